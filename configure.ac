@@ -1,0 +1,38 @@
+AC_INIT([stackview], [0.1.0])
+AC_CONFIG_SRCDIR([src/profile/profile.h])
+AC_CONFIG_AUX_DIR([build-aux])
+AM_INIT_AUTOMAKE([1.16 foreign subdir-objects tar-ustar -Wall])
+AM_SILENT_RULES([yes])
+
+AC_PROG_CC
+AM_PROG_AR
+AC_PROG_RANLIB
+PKG_PROG_PKG_CONFIG
+
+PKG_CHECK_MODULES([DEPS], [libdw >= 0.188 libelf sqlite3 >= 3.37 ncursesw libzstd zlib
+                           libdeflate liblzma capstone >= 4 libxxhash])
+dnl Other people's headers are not held to our warnings, and ncurses's feature macros are ours to set.
+DEPS_CFLAGS=$(echo " $DEPS_CFLAGS" | sed 's/ -I/ -isystem /g; s/ -D_[[A-Z]]*_SOURCE[[^ ]]*//g')
+AC_SEARCH_LIBS([cplus_demangle], [iberty], [],
+               [AC_MSG_ERROR([libiberty is missing: install libiberty-dev or binutils-devel])])
+AC_SEARCH_LIBS([sqrt], [m])
+AC_SEARCH_LIBS([dlopen], [dl])
+
+PKG_CHECK_MODULES([CMOCKA], [cmocka], [],
+                  [AC_MSG_WARN([cmocka is missing: `make check' needs it])])
+AC_CACHE_CHECK([for a Python with pytest], [ac_cv_path_PYTHON],
+  [AC_PATH_PROGS_FEATURE_CHECK([PYTHON], [python3],
+     ["$ac_path_PYTHON" -c 'import pytest, pyte' 2>/dev/null &&
+        ac_cv_path_PYTHON=$ac_path_PYTHON ac_path_PYTHON_found=:],
+     [ac_cv_path_PYTHON=no])])
+AC_SUBST([PYTHON], [$ac_cv_path_PYTHON])
+
+WARNINGS="-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion -Wformat=2 -Wvla"
+WARNINGS="$WARNINGS -Wstrict-prototypes -Wmissing-prototypes -Wwrite-strings -Wundef"
+WARNINGS="$WARNINGS -Wno-overlength-strings"
+AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat warnings as errors])],
+              [test "$enableval" = no || WARNINGS="$WARNINGS -Werror"])
+AC_SUBST([WARNINGS])
+
+AC_CONFIG_FILES([Makefile])
+AC_OUTPUT

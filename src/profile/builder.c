@@ -1,0 +1,117 @@
+#include "profile/builder.h"
+
+#include <string.h>
+
+/* Where the id of the key's row is kept: 0 for a key not seen before. */
+static Id *index_slot(RowIndex *index, const void *key, size_t size)
+{
+    uint32_t number = interner_add(&index->keys, key, size, NULL);
+    if (number > index->ids.count)
+        vec_push(&index->ids, 0);
+    return &index->ids.items[number - 1];
+}
+
+Id builder_file(ProfileBuilder *builder, const char *path)
+{
+    if (!path || !*path)
+        return 0;
+    Id *id = index_slot(&builder->files, path, strlen(path));
+    if (!*id) {
+        SourceFile file = {profile_text(builder->profile, path)};
+        *id = table_add(&builder->profile->files, file);
+    }
+    return *id;
+}
+
+Id builder_function(ProfileBuilder *builder, const Function *function)
+{
+    AUTO_BUFFER Buffer key = {0};
+    uint32_t numbers[] = {function->module, function->file, function->line, function->kind};
+    buffer_append(&key, numbers, sizeof numbers);
+    buffer_add(&key, function->raw);
+    Id *id = index_slot(&builder->functions, key.data, key.length);
+    if (!*id) {
+        Profile *profile = builder->profile;
+        Function row = *function;
+        row.raw = profile_text(profile, row.raw);
+        row.name = row.name ? profile_text(profile, row.name) : row.raw;
+        row.key = row.key ? profile_text(profile, row.key) : row.raw;
+        row.debug_name = profile_text(profile, row.debug_name);
+        *id = table_add(&profile->functions, row);
+    }
+    return *id;
+}
+
+Id builder_frame(ProfileBuilder *builder, Frame frame)
+{
+    Id *id = index_slot(&builder->frames, &frame, sizeof frame);
+    if (!*id)
+        *id = table_add(&builder->profile->frames, frame);
+    return *id;
+}
+
+Id builder_unknown_frame(ProfileBuilder *builder, Id module, Origin origin)
+{
+    Function unknown = {
+        .module = module, .raw = "[unknown]", .kind = FUNCTION_UNKNOWN, .origin = origin};
+    return builder_frame(builder, (Frame){.function = builder_function(builder, &unknown)});
+}
+
+Id builder_location(ProfileBuilder *builder, Location location)
+{
+    uint64_t key[] = {location.address, map_pair(location.module, location.frame), location.kind};
+    Id *id = index_slot(&builder->locations, key, sizeof key);
+    if (!*id)
+        *id = table_add(&builder->profile->locations, location);
+    return *id;
+}
+
+Id builder_marker(ProfileBuilder *builder, LocationKind kind, uint64_t address)
+{
+    Function marker = {.raw = location_kind_is_cut(kind) ? "[truncated]" : "[missing caller]",
+                       .kind = FUNCTION_MARKER};
+    Id frame = builder_frame(builder, (Frame){.function = builder_function(builder, &marker)});
+    return builder_location(builder, (Location){.address = address, .frame = frame, .kind = kind});
+}
+
+static uint32_t number_pair(Map *numbers, uint32_t high, uint32_t low)
+{
+    return map_get_or_put(numbers, map_pair(high, low), (uint32_t)numbers->count + 1);
+}
+
+Id builder_count(ProfileBuilder *builder, StackTotal amount)
+{
+    if (amount.samples > INT64_MAX || amount.weight > INT64_MAX)
+        return 0;
+    /* Four ids fold into one key. The top bit tells the rare (stack, sampled) pairs from stacks. */
+    uint32_t kind = number_pair(&builder->total_kinds, amount.event, amount.thread);
+    uint32_t place = amount.stack;
+    if (amount.sampled)
+        place = number_pair(&builder->total_places, amount.stack, amount.sampled) | 1U << 31;
+
+    Profile *profile = builder->profile;
+    Id fresh = (Id)profile->totals.count;
+    Id id = map_get_or_put(&builder->totals, map_pair(kind, place), fresh);
+    if (id == fresh)
+        return table_add(&profile->totals, amount);
+    StackTotal *total = &profile->totals.items[id];
+    if (total->samples + amount.samples > INT64_MAX || total->weight + amount.weight > INT64_MAX)
+        return 0;
+    total->samples += amount.samples;
+    total->weight += amount.weight;
+    return id;
+}
+
+void builder_free(ProfileBuilder *builder)
+{
+    RowIndex *indexes[] = {&builder->files, &builder->functions, &builder->frames,
+                           &builder->locations};
+    for (size_t at = 0; at < COUNT_OF(indexes); at++) {
+        interner_free(&indexes[at]->keys);
+        vec_free(&indexes[at]->ids);
+    }
+    map_free(&builder->stacks);
+    map_free(&builder->total_kinds);
+    map_free(&builder->total_places);
+    map_free(&builder->totals);
+}

@@ -1,0 +1,52 @@
+/* Adds rows to a profile so that equal things get one row. Every producer of profiles goes
+ * through it. Start with (ProfileBuilder){.profile = profile}, on tables that are still empty or
+ * whose rows need no finding again. Not thread-safe. */
+#pragma once
+
+#include "profile/profile.h"
+
+/* Rows by a key of bytes. */
+typedef struct {
+    Interner keys;
+    U32Vec ids;
+} RowIndex;
+
+typedef struct {
+    Profile *profile;
+    RowIndex files, functions, frames, locations;
+    Map stacks, total_kinds, total_places, totals;
+} ProfileBuilder;
+
+/* An empty or NULL path gives 0. */
+Id builder_file(ProfileBuilder *builder, const char *path);
+
+/* A function is its module, raw name, file, line and kind. The texts are copied and made safe;
+ * a NULL `name` or `key` takes the raw name. */
+Id builder_function(ProfileBuilder *builder, const Function *function);
+
+Id builder_frame(ProfileBuilder *builder, Frame frame);
+
+/* The frame "[unknown]" of a module. */
+Id builder_unknown_frame(ProfileBuilder *builder, Id module, Origin origin);
+
+/* A location is all of its fields as given here: one made with frame 0 is found again so. */
+Id builder_location(ProfileBuilder *builder, Location location);
+
+/* A location that is no code, complete with its frame. */
+Id builder_marker(ProfileBuilder *builder, LocationKind kind, uint64_t address);
+
+static inline Id builder_stack(ProfileBuilder *builder, Id parent, Id location)
+{
+    Id fresh = (Id)builder->profile->stacks.count;
+    Id id = map_get_or_put(&builder->stacks, map_pair(parent, location), fresh);
+    if (id == fresh)
+        vec_push(&builder->profile->stacks, (Stack){parent, location, 0});
+    return id;
+}
+
+/* Adds `amount`'s samples and weight to the total of its kind. Returns 0, and adds nothing, if a
+ * sum would pass INT64_MAX. */
+Id builder_count(ProfileBuilder *builder, StackTotal amount);
+
+/* Frees the indexes, not the profile. */
+void builder_free(ProfileBuilder *builder);

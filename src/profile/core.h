@@ -1,0 +1,201 @@
+/* The rows that say what was recorded: who ran, and through which stacks. */
+#pragma once
+
+#include "base/architecture.h"
+#include "profile/rows.h"
+
+typedef enum {
+    CALL_GRAPH_NONE,
+    CALL_GRAPH_FRAME_POINTER,
+    CALL_GRAPH_DWARF,
+    CALL_GRAPH_LBR,
+    CALL_GRAPH_TEXT, /* the stacks came as text, from an unknown method */
+    CALL_GRAPH_COUNT,
+} CallGraph;
+
+/* One input. A merged profile has several. Unknown facts are 0 or "". */
+typedef struct {
+    const char *name; /* the input's path */
+    const char *host, *architecture, *kernel, *perf_version, *command, *clock;
+    uint64_t started;  /* wall-clock nanoseconds since 1970 */
+    uint64_t duration; /* nanoseconds; sample times run from 0 to this */
+    uint64_t lost, throttled, skipped_records;
+    uint32_t call_graph;      /* CallGraph */
+    uint32_t stack_dump_size; /* bytes a sample, in DWARF mode */
+    uint32_t cpus;
+} Recording;
+
+typedef enum {
+    EVENT_COUNT_OF_THINGS, /* cycles, faults, tracepoint hits */
+    EVENT_CPU_TIME,        /* weights are nanoseconds */
+    EVENT_OFF_CPU,         /* weights are nanoseconds of waiting that ended at the sample's time */
+    EVENT_KIND_COUNT,
+} EventKind;
+
+/* Weights of different events are never added together. */
+typedef struct {
+    const char *name;
+    uint32_t kind;    /* EventKind */
+    uint32_t precise; /* whether any sample had an exact instruction pointer */
+    /* Sample counts and weights are in units of 1/scale. It is 1 but for fractional folded text. */
+    uint32_t scale;
+} Event;
+
+/* One program run by one PID: an exec starts a new row. */
+typedef struct {
+    Id recording;
+    uint32_t pid;
+    const char *name;
+} Process;
+
+/* One thread under one name: a renamed thread has a row for each name. */
+typedef struct {
+    Id process;
+    uint32_t tid;
+    const char *name; /* "" where the input has no threads */
+    uint32_t idle;    /* the kernel's idle task */
+} Thread;
+
+typedef enum {
+    MODULE_USER,
+    MODULE_KERNEL, /* the kernel or one of its modules */
+    MODULE_VDSO,
+    MODULE_JIT,      /* anonymous executable memory of one process */
+    MODULE_UNMAPPED, /* addresses that no known mapping held */
+    MODULE_KIND_COUNT,
+} ModuleKind;
+
+typedef enum {
+    ADDRESSING_ELF,      /* as in the binary's symbol table */
+    ADDRESSING_OFFSET,   /* from the file's start, because the binary was not found */
+    ADDRESSING_ABSOLUTE, /* as sampled */
+    ADDRESSING_COUNT,
+} Addressing;
+
+typedef enum {
+    SYMBOLS_NONE,
+    SYMBOLS_EXPORTED, /* a stripped binary's dynamic symbols */
+    SYMBOLS_NAMES,
+    SYMBOLS_LINES, /* names, lines and inline chains */
+    SYMBOLS_COUNT,
+} SymbolLevel;
+
+typedef struct {
+    const char *path;
+    const char *build_id;      /* lower-case hex */
+    const char *symbol_source; /* where the names came from */
+    const char *advice;        /* why names or lines are missing, and what to install or pass */
+    uint32_t kind;             /* ModuleKind */
+    uint32_t architecture;     /* Architecture */
+    uint32_t addressing;       /* Addressing */
+    uint32_t symbols;          /* SymbolLevel */
+} Module;
+
+typedef struct {
+    const char *path;
+} SourceFile;
+
+typedef enum {
+    FUNCTION_NAMED,
+    FUNCTION_UNKNOWN, /* "[unknown]": code of a module, without a symbol */
+    FUNCTION_MARKER,  /* "[truncated]" or "[missing caller]": no code at all */
+    FUNCTION_KIND_COUNT,
+} FunctionKind;
+
+typedef enum {
+    ORIGIN_MINE,
+    ORIGIN_LIBRARY,
+    ORIGIN_KERNEL,
+    ORIGIN_COUNT,
+} Origin;
+
+/* One definition. Its inlined and out-of-line copies in a module share the row. */
+typedef struct {
+    Id module;
+    const char *raw;        /* the linkage name, or the plain name where there is none */
+    const char *name;       /* demangled, with all that is known of its generic arguments */
+    const char *debug_name; /* DWARF's qualified name where it adds to `name`, else "" */
+    const char *key;        /* survives a rebuild: no hash, clone suffix, address or line */
+    Id file;                /* of the definition */
+    uint32_t line;
+    uint32_t kind;   /* FunctionKind */
+    uint32_t origin; /* Origin */
+} Function;
+
+/* One link of an inline chain. The frame without a caller is the physical one. */
+typedef struct {
+    Id caller; /* the frame that this one is inlined into; always a smaller id */
+    Id function;
+    Id file; /* the place reached within `function` */
+    uint32_t line;
+} Frame;
+
+typedef enum {
+    LOCATION_INSTRUCTION, /* sampled, or interrupted by a signal or the kernel */
+    LOCATION_RETURN,      /* a return address; its frames are those of the byte before it */
+    LOCATION_MISSING_CALLER,
+    /* The rest say why an unwind stopped early. Such a location is the root of its stack, has the
+     * frame "[truncated]", and shows only among repaired stacks. */
+    LOCATION_CUT_DUMP,    /* out of dumped bytes; `address` is the size needed, as a power of two */
+    LOCATION_CUT_NO_RULE, /* no unwind rule, and no usable frame pointer */
+    LOCATION_CUT_DEPTH,   /* the kernel's or our limit on frames */
+    LOCATION_CUT_BROKEN,  /* the next return address was no code address */
+    LOCATION_KIND_COUNT,
+} LocationKind;
+
+static inline bool location_kind_is_cut(uint32_t kind)
+{
+    return kind >= LOCATION_CUT_DUMP;
+}
+
+static inline bool location_kind_is_code(uint32_t kind)
+{
+    return kind <= LOCATION_RETURN;
+}
+
+typedef struct {
+    uint64_t address; /* in the module's addressing */
+    Id module;
+    Id frame;      /* the innermost; 0 only until the import has resolved names */
+    uint32_t kind; /* LocationKind */
+} Location;
+
+/* A node of the prefix tree of recorded stacks. Stack 0 is the empty stack. */
+typedef struct {
+    Id parent; /* always a smaller id */
+    Id location;
+    Id edge; /* the verdict on the step from the parent to here; 0 if it was not checked */
+} Stack;
+
+/* The sum of all samples that agree in event, thread, stack and sampled location. */
+typedef struct {
+    Id event, thread, stack;
+    Id sampled; /* the sampled location where it is not the stack's last, else 0 */
+    uint64_t samples, weight;
+} StackTotal;
+
+/* Samples stay in the database: see ProfileStore. Folded text has totals but no samples. */
+typedef struct {
+    uint64_t time; /* nanoseconds from its recording's start */
+    uint64_t weight;
+    Id total;
+    int32_t cpu; /* -1 if not recorded */
+} Sample;
+
+typedef enum {
+    WARNING_NOTICE,   /* worth knowing */
+    WARNING_DISTORTS, /* changes what the numbers mean */
+    WARNING_LEVEL_COUNT,
+} WarningLevel;
+
+typedef struct {
+    Id recording;
+    uint32_t level;      /* WarningLevel */
+    const char *summary; /* a few words, for a header */
+    const char *text;    /* the cause and the next step */
+} Warning;
+
+/* Facts about the database itself. */
+typedef struct {
+    const char *key, *value;
+} Meta;

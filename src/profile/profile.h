@@ -1,0 +1,72 @@
+/* A profile as plain arrays, one for each table of the database. Every text in a row is safe text
+ * (base/text.h) owned by the profile, and is never NULL in a profile that passed validation. */
+#pragma once
+
+#include "base/error.h"
+#include "base/interner.h"
+#include "base/text.h"
+#include "profile/annotation.h"
+#include "profile/core.h"
+#include "profile/note.h"
+#include "profile/store.h"
+#include "profile/verdict.h"
+
+struct Profile {
+    VEC(Meta) meta;
+    VEC(Recording) recordings;
+    VEC(Warning) warnings;
+    VEC(Event) events;
+    VEC(Process) processes;
+    VEC(Thread) threads;
+    VEC(Module) modules;
+    VEC(SourceFile) files;
+    VEC(Function) functions;
+    VEC(Frame) frames;
+    VEC(Location) locations;
+    VEC(Stack) stacks;
+    VEC(StackTotal) totals;
+    VEC(Edge) edges;
+    VEC(Inferred) inferred;
+    VEC(Note) notes;
+    VEC(Bookmark) bookmarks;
+    Annotations annotations;
+
+    Arena storage;             /* texts and blobs */
+    const char *path;          /* of the database, or "" */
+    const ProfileStore *store; /* NULL without a database */
+    void *store_state;
+};
+
+/* An empty profile: each table holds its blank row 0. */
+Profile *profile_new(void);
+
+/* Also closes the store. Accepts NULL. */
+void profile_free(Profile *profile);
+
+#define AUTO_PROFILE SCOPED(profile_free_variable)
+void profile_free_variable(Profile **profile);
+
+/* A safe copy that lives as long as the profile. NULL gives "". */
+const char *profile_text(Profile *profile, const char *text);
+const char *profile_text_n(Profile *profile, const char *text, size_t length, TextForm form);
+
+void profile_warn(Profile *profile, Id recording, WarningLevel level, const char *summary,
+                  const char *format, ...) PRINTF_LIKE(5, 6);
+
+/* The value, or "". */
+const char *profile_meta(const Profile *profile, const char *key);
+void profile_set_meta(Profile *profile, const char *key, const char *value);
+
+/* The outermost frame of a frame's inline chain. */
+static inline Id profile_physical_frame(const Profile *profile, Id frame)
+{
+    while (profile->frames.items[frame].caller)
+        frame = profile->frames.items[frame].caller;
+    return frame;
+}
+
+/* The location that annotation charges a total to. */
+static inline Id profile_sampled_location(const Profile *profile, const StackTotal *total)
+{
+    return total->sampled ? total->sampled : profile->stacks.items[total->stack].location;
+}

@@ -1,0 +1,33 @@
+/* What a loaded profile can still ask of the database behind it. */
+#pragma once
+
+#include "base/progress.h"
+#include "profile/core.h"
+#include "profile/note.h"
+
+typedef struct Profile Profile;
+
+/* Receives samples in batches. Each names a real row of the profile's totals. */
+typedef struct {
+    Error *(*take)(void *context, const Sample *samples, size_t count);
+    void *context;
+} SampleSink;
+
+typedef struct {
+    /* Passes on the samples with from <= time < to, in stored order: by recording, then by time
+     * but for records that came late. `progress` may be NULL. */
+    Error *(*scan_samples)(Profile *profile, uint64_t from, uint64_t to, SampleSink sink,
+                           const Progress *progress);
+
+    /* Fills profile->annotations; a second call does nothing. */
+    Error *(*load_annotations)(Profile *profile);
+
+    /* Each is one transaction, and changes the profile's own rows too. A note replaces the same
+     * author's on that path, and one without text removes it. A bookmark replaces its namesake.
+     * The store fills in `author` and `created`. */
+    Error *(*save_note)(Profile *profile, const Note *note);
+    Error *(*save_bookmark)(Profile *profile, const Bookmark *bookmark);
+    Error *(*remove_bookmark)(Profile *profile, const char *name);
+
+    void (*close)(Profile *profile);
+} ProfileStore;

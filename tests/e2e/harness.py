@@ -1,0 +1,84 @@
+"""Builds programs, records them and runs stackview, for the end-to-end tests."""
+
+import collections
+import json
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+SOURCE = Path(__file__).resolve().parents[2]
+SAMPLES = SOURCE / "samples"
+PROGRAMS = SOURCE / "tests" / "e2e" / "programs"
+STACKVIEW = os.environ.get("STACKVIEW", str(SOURCE / "build" / "stackview"))
+CALL_GRAPH = {"dwarf": ["--call-graph", "dwarf"], "fp": ["-g"], "none": []}
+
+
+def unavailable(reason):
+    """Skips the test, except in CI, where everything must run."""
+    if os.environ.get("CI"):
+        pytest.fail(reason)
+    pytest.skip(reason)
+
+
+def require(*tools):
+    for tool in tools:
+        if not shutil.which(tool):
+            unavailable(f"{tool} is not installed")
+
+
+def run(*command, status=0, text=True, timeout=300, **options):
+    """Runs a command and checks its exit status; status=None accepts any."""
+    words = [str(word) for word in command]
+    require(words[0])
+    done = subprocess.run(words, capture_output=True, text=text, timeout=timeout, **options)
+    assert status is None or done.returncode == status, f"{words}: {done.stderr}"
+    return done
+
+
+def stackview(*arguments, **options):
+    return run(STACKVIEW, *arguments, **options)
+
+
+def stackview_json(*arguments, **options):
+    return json.loads(stackview(*arguments, **options).stdout)
+
+
+def compile_program(compiler, source, output, *flags):
+    """Compiles one file with gcc, g++, clang, clang++ or rustc."""
+    run(compiler, source, "-o", output, *flags)
+    return Path(output)
+
+
+def require_recording():
+    require("perf")
+    paranoid = Path("/proc/sys/kernel/perf_event_paranoid")
+    if not paranoid.exists() or (os.geteuid() != 0 and int(paranoid.read_text()) > 2):
+        unavailable("perf may not record here: see kernel.perf_event_paranoid")
+
+
+def record(output, *command, mode="dwarf", event="cpu-clock:u", perf=("-N",), rate=2000, **options):
+    """Records a command of our own. Pass perf=() to let perf fill its build-ID cache."""
+    require_recording()
+    sampling = ["-e", event, *(["-F", rate] if rate else []), *CALL_GRAPH[mode], *perf]
+    quick = ["-q", "--no-bpf-event"]
+    run("perf", "record", *quick, *sampling, "-o", output, "--", *command, **options)
+    return Path(output)
+
+
+def import_recording(recording, *options):
+    database = Path(recording).with_suffix(".db")
+    stackview("import", recording, "-o", database, "--force", *options)
+    return database
+
+
+def folded(file, *options):
+    """Sample counts by stack, each a tuple of names from the command to the leaf."""
+    counts = collections.Counter()
+    export = stackview("export", file, "--format", "folded", "--weight", "samples", *options)
+    for line in export.stdout.splitlines():
+        stack, count = line.rsplit(" ", 1)
+        counts[tuple(stack.split(";"))] += float(count)
+    return counts
