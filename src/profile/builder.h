@@ -17,6 +17,12 @@ typedef struct {
     Map stacks, total_kinds, total_places, totals;
 } ProfileBuilder;
 
+/* Gives a frame to every location that has none yet, for passes that add locations. */
+typedef struct {
+    Error *(*name_new_locations)(void *context);
+    void *context;
+} LocationNamer;
+
 /* An empty or NULL path gives 0. */
 Id builder_file(ProfileBuilder *builder, const char *path);
 
