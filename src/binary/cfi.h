@@ -1,0 +1,65 @@
+/* A binary's call frame information, as rows of a few integers. Registers have the DWARF numbers
+ * of the binary's architecture. */
+#pragma once
+
+#include "base/architecture.h"
+#include "base/compiler.h"
+
+typedef struct Binary Binary;
+
+enum {
+    CFI_REGISTER_COUNT = 33,
+
+    X86_64_FRAME_POINTER = 6,
+    X86_64_STACK_POINTER = 7,
+    X86_64_RETURN_ADDRESS = 16,
+
+    AARCH64_FRAME_POINTER = 29,
+    AARCH64_LINK_REGISTER = 30,
+    AARCH64_STACK_POINTER = 31,
+    AARCH64_PROGRAM_COUNTER = 32,
+};
+
+/* One operation of a DWARF expression. */
+typedef struct {
+    uint64_t first, second; /* operands */
+    uint8_t code;           /* DW_OP_* */
+} CfiOperation;
+
+/* How to get a value of the caller's. The CFA is its stack pointer before the call. */
+typedef enum {
+    CFI_UNDEFINED,     /* for the return address: this is the outermost frame */
+    CFI_REGISTER,      /* register `base` plus `offset` */
+    CFI_AT_CFA,        /* in memory at the CFA plus `offset` */
+    CFI_EXPRESSION,    /* the result of `operations` */
+    CFI_AT_EXPRESSION, /* in memory at that result */
+} CfiRuleKind;
+
+typedef struct {
+    uint8_t kind;   /* CfiRuleKind */
+    uint8_t target; /* the register that the rule restores */
+    uint8_t base;
+    uint8_t operation_count;
+    int32_t offset;
+    const CfiOperation *operations;
+} CfiRule;
+
+typedef struct {
+    CfiRule cfa, return_address;
+    const CfiRule *saved; /* the other registers that no longer hold the caller's value */
+    uint8_t saved_count;
+    bool signal_frame; /* the caller was interrupted: its address is no return address */
+} CfiRow;
+
+/* The row at an ELF address, from .eh_frame or else .debug_frame; NULL if there is none. For a
+ * return address, ask for the byte before it. The row lives as long as the binary.
+ * Safe from many threads, and cached, but takes a lock. */
+const CfiRow *cfi_row(Binary *binary, uint64_t address);
+
+/* The rule for a register, or NULL if it still holds the caller's value. */
+const CfiRule *cfi_saved_rule(const CfiRow *row, unsigned number);
+
+/* What a Binary keeps for cfi_row. Making one reads nothing. */
+typedef struct CfiTable CfiTable;
+CfiTable *cfi_table_new(void);
+void cfi_table_free(CfiTable *table);
