@@ -1,0 +1,68 @@
+/* The code of one module: an ELF file, the vdso, the kernel or one of its modules, or one
+ * process's JIT code. A finder (binary/finder.h) opens and owns it. Every function here may be
+ * called from many threads at once, reads what it needs on first use, and returns data that lives
+ * as long as the finder. Texts are as found in the file: they are not safe text. */
+#pragma once
+
+#include "profile/core.h"
+
+typedef struct Binary Binary;
+
+Architecture binary_architecture(const Binary *binary);
+
+/* Lower-case hex, or "". */
+const char *binary_build_id(const Binary *binary);
+
+/* The file that was opened, which may not be the recorded path. */
+const char *binary_path(const Binary *binary);
+
+/* The ELF entry point, or 0. */
+uint64_t binary_entry(const Binary *binary);
+
+/* What the addresses of all functions here mean: ADDRESSING_ELF, or ADDRESSING_ABSOLUTE for JIT
+ * code and for kernel code that is known only by its symbols. */
+Addressing binary_addressing(const Binary *binary);
+
+/* The binary's address for a sampled one, which its executable mapping puts at `file_offset`.
+ * The difference from `sampled` is the same throughout one mapping. */
+uint64_t binary_address(const Binary *binary, uint64_t sampled, uint64_t file_offset);
+
+/* The file's bytes from an address to the end of its segment: code or initialised data, not
+ * relocated. Empty where there are none, and for the kernel, which patches its own code. */
+Blob binary_bytes(const Binary *binary, uint64_t address);
+
+typedef struct {
+    const char *name; /* without a symbol version; a PLT stub is "memcpy@plt" */
+    uint64_t start, end;
+    uint32_t aliases; /* symbols with this start: this[0] to this[aliases - 1], best name first */
+    bool is_global;   /* other modules can bind to it */
+    bool is_ifunc;    /* the code is a resolver, which returns the function to call */
+    bool is_stub;     /* a PLT stub */
+} Symbol;
+
+/* The function that holds the address, or NULL. It is the first of its aliases. */
+const Symbol *binary_function_at(Binary *binary, uint64_t address);
+
+/* A function of exactly this name, global before local, or NULL. It may be a later alias: then
+ * `aliases` counts from it on. */
+const Symbol *binary_function_named(Binary *binary, const char *name);
+
+/* The variable or constant that holds the address, or NULL. */
+const Symbol *binary_data_at(Binary *binary, uint64_t address);
+
+/* Where a call through a slot ends up, as far as the file says. */
+typedef struct {
+    const char *name; /* the symbol that the loader looks up, or NULL if it looks up none */
+    uint64_t address; /* the target in this binary, or 0; with a name, another module's may win */
+    bool is_ifunc;    /* `address` is that of a resolver */
+} LinkTarget;
+
+/* What the pointer at `slot` holds once loaded. False unless the program cannot change it: it is
+ * in the GOT or in memory that is read-only after relocation. */
+bool binary_slot_target(Binary *binary, uint64_t slot, LinkTarget *target);
+
+/* Where the PLT stub that holds the address leads. False if there is no stub. */
+bool binary_stub_target(Binary *binary, uint64_t address, LinkTarget *target);
+
+/* Starts to find, inflate and index the symbols and debug info on another thread. Optional. */
+void binary_prefetch(Binary *binary);
