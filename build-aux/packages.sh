@@ -1,0 +1,88 @@
+# shellcheck shell=sh disable=SC2034
+# The packages that stackview needs, by their Debian names. Sourced by bootstrap and .ci/run.
+
+BUILD_PACKAGES="gcc libc6-dev make autoconf automake pkg-config libdw-dev libelf-dev libsqlite3-dev
+    libncurses-dev libzstd-dev zlib1g-dev libdeflate-dev liblzma-dev libcapstone-dev libxxhash-dev
+    libiberty-dev"
+TEST_PACKAGES="libcmocka-dev python3-pytest python3-pytest-xdist python3-pyte python3-jsonschema"
+
+installed_packages=
+
+perf_package() {
+    if perf --version >/dev/null 2>&1; then
+        return
+    elif grep -qsi '^ID.*ubuntu' /etc/os-release; then
+        echo "linux-tools-$(uname -r)"
+    else
+        echo linux-perf
+    fi
+}
+
+# What the end-to-end tests build, record and compare with. A toolchain from elsewhere will do.
+test_tool_packages() {
+    echo "g++ clang lld mold llvm binutils elfutils dwz debuginfod libc6-dbg sqlite3 tmux xz-utils
+        zsh fish gcc-aarch64-linux-gnu libc6-dev-arm64-cross librust-tokio-dev librust-futures-dev"
+    perf_package
+    for pair in rustc:rustc cargo:cargo go:golang-go node:nodejs javac:default-jdk-headless; do
+        command -v "${pair%:*}" >/dev/null || echo "${pair#*:}"
+    done
+}
+
+as_root() {
+    if [ "$(id -u)" -eq 0 ]; then "$@"; else sudo "$@"; fi
+}
+
+# Without dpkg, a package counts as present if its library, header or program is.
+probe_package() {
+    case $1 in
+    libc6-dev | libc6-dbg) true ;;
+    libdw-dev | libelf-dev | libzstd-dev | libdeflate-dev | liblzma-dev | libxxhash-dev)
+        pkg-config --exists "${1%-dev}"
+        ;;
+    libsqlite3-dev | libcapstone-dev | libcmocka-dev)
+        pkg-config --exists "$(echo "${1%-dev}" | cut -c4-)"
+        ;;
+    libncurses-dev) pkg-config --exists ncursesw ;;
+    zlib1g-dev) pkg-config --exists zlib ;;
+    libiberty-dev) [ "$(cc -print-file-name=libiberty.a)" != libiberty.a ] ;;
+    python3-*) python3 -c "import ${1##*-}" ;;
+    *) command -v "$1" ;;
+    esac >/dev/null 2>&1
+}
+
+has_package() {
+    if command -v apt-get >/dev/null; then
+        dpkg-query -W -f '${Status}' "$1" 2>/dev/null | grep -q ' installed$'
+    else
+        probe_package "$1"
+    fi
+}
+
+apt_install() {
+    as_root env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends "$@" >&2
+}
+
+# Installs those of a list of packages that are missing, or fails and names them.
+need_packages() {
+    missing=
+    for package in $1; do
+        has_package "$package" || missing="$missing $package"
+    done
+    [ -n "$missing" ] || return 0
+    if command -v apt-get >/dev/null && as_root true; then
+        echo "bootstrap: installing$missing" >&2
+        installed_packages=yes
+        as_root apt-get update -qq >&2 || true
+        # shellcheck disable=SC2086 # a list of words
+        apt_install $missing && return 0
+        # One package that this release lacks must not cost the others.
+        failed=
+        for package in $missing; do
+            apt_install "$package" || failed="$failed $package"
+        done
+        missing=$failed
+        [ -n "$missing" ] || return 0
+    fi
+    echo "bootstrap: please install these, or what your system calls them:$missing" >&2
+    return 1
+}

@@ -1,0 +1,22 @@
+/* Which file is mapped where, at one moment. An address space never changes: mapping gives a new
+ * one that shares most of the old. So a fork copies a pointer, and other threads can unwind a
+ * sample while later records are applied. NULL is the empty address space. */
+#pragma once
+
+#include "base/arena.h"
+
+typedef struct MappedModule MappedModule;
+
+typedef struct {
+    uint64_t start, end;
+    uint64_t file_offset; /* of `start` */
+    MappedModule *module;
+} Mapping;
+
+typedef struct AddressSpace AddressSpace;
+
+/* The space with the mapping in place of whatever it overlaps. It lives as long as the arena. */
+const AddressSpace *address_space_map(Arena *arena, const AddressSpace *space, Mapping mapping);
+
+/* The mapping that holds the address, or NULL. */
+const Mapping *address_space_find(const AddressSpace *space, uint64_t address);
