@@ -1,8 +1,9 @@
 /* What the machine code says of each caller-callee edge, and how to repair it.
  *
- * The repaired form of stack S, with E its edge, is: the repaired form of S's parent, less its
- * last E.dropped recorded locations and whatever was inferred below them; then E's inferred
- * locations; then S's own location. */
+ * The repaired form of stack S, with E its edge: take S's parent, and go up E.dropped more stacks
+ * (stopping at the empty one). To the repaired form of that stack add E's inferred locations, then
+ * S's own location. This holds whatever the verdict is, and for a root, whose parent is the empty
+ * stack. An inferred location may be a marker: "[missing caller]", or "[truncated]" as a root. */
 #pragma once
 
 #include "profile/rows.h"
@@ -19,13 +20,43 @@ typedef enum {
     VERDICT_COUNT,
 } Verdict;
 
+/* The evidence for a verdict. */
+typedef enum {
+    REASON_NONE,
+    REASON_DIRECT_CALL,
+    REASON_LINKED_CALL, /* through a PLT stub or a GOT slot */
+    REASON_INDIRECT_CALL,
+    REASON_JIT,
+    REASON_NO_CODE, /* no binary, or no known function, on one side or on the way */
+    REASON_KERNEL,
+    REASON_SIGNAL,
+    REASON_CONTEXT_SWITCH, /* a thread's or coroutine's first frame, a thunk, the lazy linker */
+    REASON_ONE_PATH,       /* the code allows one way from the call to the callee */
+    REASON_MANY_PATHS,
+    REASON_INDIRECT_PATH, /* the way ends in a call or jump through a pointer */
+    REASON_ON_STACK,      /* skid: the sampled function is a frame of the stack */
+    REASON_RETURNED,      /* skid: a frame of the stack calls the sampled function elsewhere */
+    REASON_NO_PATH,
+    REASON_NO_CALL, /* the return address follows no call instruction */
+    REASON_DUMP_TOO_SMALL,
+    REASON_NO_UNWIND_RULE,
+    REASON_DEPTH_LIMIT,
+    REASON_BROKEN_CHAIN,
+    REASON_NO_FRAME_POINTER,
+    REASON_COUNT,
+} Reason;
+
 typedef struct {
-    uint32_t verdict;  /* Verdict */
-    Id caller, callee; /* locations; `callee` is one of those that share this edge */
+    uint32_t verdict; /* Verdict */
+    uint32_t reason;  /* Reason */
+    /* Locations. `caller` is 0 for a root; `callee` is one of those that share this edge, all of
+     * which are in one function. */
+    Id caller, callee;
     uint32_t dropped;
     Id first_inferred; /* with `inferred_count`, a run of rows, outermost first */
     uint32_t inferred_count;
-    const char *target; /* what the call instruction really calls */
+    const char *target;  /* what the call instruction really calls, demangled; "" if unknown */
+    const char *aliases; /* the functions that share the callee's code, demangled, one a line */
 } Edge;
 
 typedef struct {

@@ -1,0 +1,50 @@
+/* What the verdicts on a profile's edges add up to. */
+#pragma once
+
+#include "profile/profile.h"
+
+/* "confirmed", "tail-call", "skipped-caller"...: the spellings of `check --json`. */
+const char *verdict_name(Verdict verdict);
+
+/* Whether the edge leaves its stack in doubt even after repair: skid, truncated, impossible, or
+ * with a missing caller. */
+bool edge_is_doubtful(const Profile *profile, const Edge *edge);
+
+/* The share, from 0 to 1, of an event's samples whose stacks hold a doubtful edge; event 0 is all.
+ * One quick pass over stacks and totals. */
+double doubtful_share(const Profile *profile, Id event);
+
+/* Recursion is ordinary unless it passes through an edge that cannot have happened. A tail call or
+ * a skipped caller only hides frames, so the function really is on the stack twice. */
+typedef enum {
+    SUSPICION_NONE,
+    SUSPICION_GUESSED, /* there was no code to check, but the stacks have the shape of skid */
+    SUSPICION_PROVEN,
+} Suspicion;
+
+/* A Suspicion for each stack id, or NULL if all would be SUSPICION_NONE; the caller frees it. It
+ * is about the physical frame of the stack's last location, as recorded. Where that stack's edge
+ * drops frames, the repaired view has no recursion there, but should keep the node findable. */
+uint8_t *find_suspicions(const Profile *profile);
+
+/* The edges that agree in verdict, reason, the two functions, and what the call really calls. */
+typedef struct {
+    Id edge;           /* the heaviest of them; 0 for a guess at an edge that was not checked */
+    Id caller, callee; /* functions: the innermost at the call, and the physical one below it */
+    Verdict verdict;   /* VERDICT_SKID for a guess */
+    Suspicion suspicion;
+    Id repeated;      /* with a suspicion: the function that seems to recurse */
+    uint64_t samples; /* whose stacks hold such an edge, each counted once */
+} Finding;
+
+typedef struct {
+    uint64_t samples, doubtful;
+    uint64_t holding[VERDICT_COUNT]; /* samples with at least one edge of the verdict */
+    /* Each edge of each sample counts once. Edges that were not checked are unverifiable. */
+    uint64_t edges[VERDICT_COUNT], edges_by_reason[REASON_COUNT];
+    VEC(Finding) findings; /* of all verdicts but confirmed and unverifiable; heaviest first */
+} Findings;
+
+/* `samples` holds, for each stack id, the samples that end there. */
+Findings findings_collect(const Profile *profile, const uint64_t *samples);
+void findings_free(Findings *findings);
