@@ -1,0 +1,99 @@
+/* A profile seen through a shape. The browser, the reports and the exports all start here: see
+ * tree.h, flat.h, search.h, place.h, timeline.h and diff.h for what can be asked of it. */
+#pragma once
+
+#include "analysis/label.h"
+#include "analysis/selection.h"
+#include "names/short.h"
+
+enum {
+    LIMIT_SHOWN_FRAMES = 1 << 26, /* frames in all distinct stacks of one view */
+};
+
+/* A row that merges several frames has the marks of them all. */
+enum {
+    MARK_INLINED = 1 << 0,
+    MARK_PHYSICAL = 1 << 1,
+    MARK_INFERRED = 1 << 2, /* put back by a repair */
+    MARK_RECORDED = 1 << 3,
+    MARK_RECURSIVE = 1 << 4,  /* its label is among its callers too */
+    MARK_SUSPICIOUS = 1 << 5, /* recursive through an edge that cannot have happened */
+    MARK_REPAIRED = 1 << 6,   /* a repair changed the step into it */
+    MARK_OUTSIDE = 1 << 7,    /* links only: a caller of the focus, so not in the top-down tree */
+    MARK_FOCUS = 1 << 8,      /* links only */
+};
+
+typedef uint32_t LinkId;
+typedef uint32_t NodeId;
+
+/* One shown frame of one distinct stack, before frames are merged into rows. Link 0 is the root.
+ * Every link has samples. */
+typedef struct {
+    LinkId parent; /* always a smaller id */
+    LabelId label;
+    Id frame, location; /* 0 for a group */
+    Id stack;           /* the recorded stack that ends in, or whose repair added, this frame */
+    uint32_t rank;      /* orders the frames that one stack adds, whichever of them are shown */
+    NodeId node;        /* in the top-down tree */
+    uint16_t marks;
+    uint16_t hidden; /* library frames folded into it */
+} Link;
+
+typedef struct Tree Tree;
+
+/* Read-only for its users. The profile must outlive it. */
+typedef struct {
+    Profile *profile;
+    Shape shape;
+    Selection selection;
+    VEC(Label) labels;
+    LabelId *function_labels; /* by function id */
+    VEC(Link) links;
+    LinkId *leaves; /* by id in the profile's totals: where its stack ends; 0 if it is left out */
+    Tree *tree;     /* top-down; its root's total is what focus and drop leave of selection.sum */
+    struct AnalysisCache *cache;
+} Analysis;
+
+/* Copies the shape. `previous` may be NULL; an analysis of the same profile lends its names and
+ * its time range, and stays valid. `progress` may be NULL. On failure *result is untouched. */
+MUST_USE Error *analysis_new(Profile *profile, const Shape *shape, const Analysis *previous,
+                             const Progress *progress, Analysis **result);
+
+/* Accepts NULL. */
+void analysis_free(Analysis *analysis);
+
+#define AUTO_ANALYSIS SCOPED(analysis_free_variable)
+void analysis_free_variable(Analysis **analysis);
+
+/* What one of the profile's totals counts for under all filters. */
+static inline Amount analysis_amount(const Analysis *analysis, Id total)
+{
+    return analysis->leaves[total] ? analysis->selection.amounts[total] : (Amount){0};
+}
+
+/* The samples of each recorded stack under all filters, by stack id. The caller frees. */
+uint64_t *analysis_stack_samples(const Analysis *analysis);
+
+/* Replaces `links` with a total's frames as the top-down tree shows them, outermost first and
+ * without the root. The first may be a group. */
+void analysis_trace(const Analysis *analysis, Id total, U32Vec *links);
+
+/* A function's name in any of the SHAPE_NAMES styles. It lives as long as the analysis. */
+const char *analysis_function_name(const Analysis *analysis, Id function, uint32_t style);
+
+/* The short names of all functions, for names_instantiated_with. */
+const ShortNames *analysis_short_names(const Analysis *analysis);
+
+/* The label of `to` that stands for the same function or group, or 0. */
+LabelId analysis_same_label(const Analysis *from, LabelId label, const Analysis *to);
+
+/* The label with samples that a person means by `text`: an exact name or key, else the end of a
+ * name, else a regular expression. Fails, listing candidates, unless that gives exactly one. */
+MUST_USE Error *analysis_find_label(const Analysis *analysis, const char *text, LabelId *label);
+
+/* Appends what a reader of the numbers must know, one line each: the profile's distorting
+ * warnings, idle time left out, one core type of several, a step that matches nothing. */
+void analysis_caveats(const Analysis *analysis, Buffer *out);
+
+/* "(inlined)", "(partly inferred)", "(inlined, inferred)"... or "". */
+const char *marks_text(unsigned marks);

@@ -1,0 +1,52 @@
+/* Lists: functions, modules, files and lines, and one function's callers and callees. A total
+ * counts a sample once however often the row is on its stack, and ignores --recursion. */
+#pragma once
+
+#include "analysis/analysis.h"
+
+typedef struct {
+    const char *name; /* of the label, or the module's or file's path; lives with the analysis */
+    LabelId label;    /* 0 in lists of modules and files */
+    Id module, file;  /* of a function: those that it is listed under */
+    uint32_t line;    /* of a function: its definition */
+    unsigned marks;
+    Amount self, total;
+} FlatRow;
+
+/* The functions below replace the rows. The caller frees the vector. */
+typedef VEC(FlatRow) FlatRows;
+
+typedef enum {
+    FLAT_BY_FUNCTION,
+    FLAT_BY_MODULE,
+    FLAT_BY_FILE,
+} FlatGrouping;
+
+typedef enum {
+    FLAT_SORT_SELF,
+    FLAT_SORT_TOTAL,
+    FLAT_SORT_NAME,
+    FLAT_SORT_LINE, /* by file, then line */
+} FlatOrder;
+
+/* Sorted by self. */
+void flat_list(const Analysis *analysis, FlatGrouping grouping, FlatRows *rows);
+
+/* The functions of one row of a list by module or by file, given its `module` or `file`. */
+void flat_members(const Analysis *analysis, FlatGrouping grouping, Id group, FlatRows *rows);
+
+/* A row for each source line of a label, or of all with label 0, sorted by self. Time in inlined
+ * and called functions is in the total of the line that calls them. */
+void flat_lines(const Analysis *analysis, LabelId label, FlatRows *rows);
+
+void flat_sort(FlatRows *rows, FlatOrder order);
+
+/* Merged over all call sites, and sorted by total: the samples that hold that call. A caller's
+ * `self` is the function's self under it; a callee's is its own under the function. */
+typedef struct {
+    FlatRow function;
+    FlatRows callers, callees;
+} FunctionPage;
+
+FunctionPage function_page(const Analysis *analysis, LabelId label);
+void function_page_free(FunctionPage *page);

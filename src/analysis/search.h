@@ -1,0 +1,19 @@
+/* Search by shown name. */
+#pragma once
+
+#include "analysis/tree.h"
+
+typedef struct {
+    bool *labels; /* by label id: whether it matches */
+    size_t count; /* of matching labels that have samples */
+    Amount total; /* the samples with a match anywhere on their stack, each once */
+} Search;
+
+/* The text is a lenient pattern (pattern.h). An empty one matches nothing. */
+Search search_new(const Analysis *analysis, const char *text);
+void search_free(Search *search);
+
+/* The next or previous match from `node` within `top`'s subtree, in the order of the rows with
+ * everything open, wrapping around. It is `node` if that is the only one, and 0 if there is none.
+ */
+NodeId search_step(const Search *search, Tree *tree, NodeId top, NodeId node, bool forward);

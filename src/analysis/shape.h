@@ -1,0 +1,138 @@
+/* Everything that decides what a view shows, and its spelling as options. A shape names things by
+ * text, so it applies to any profile. All zero is the default shape. */
+#pragma once
+
+#include "base/error.h"
+#include "base/text.h"
+#include "base/vec.h"
+
+enum {
+    LIMIT_FOCUS_STEPS = 32,
+};
+
+enum {
+    INLINE_ON,
+    INLINE_OFF
+};
+enum {
+    SHAPE_NAMES_SHORT,
+    SHAPE_NAMES_FULL,
+    SHAPE_NAMES_RAW,
+    SHAPE_NAMES_COUNT
+};
+enum {
+    STACKS_REPAIRED,
+    STACKS_RECORDED
+};
+enum {
+    LIBRARY_SHOW,
+    LIBRARY_FOLD
+};
+enum {
+    RECURSION_KEEP,
+    RECURSION_COLLAPSE
+};
+enum {
+    WEIGHT_PERIOD,
+    WEIGHT_SAMPLES
+};
+enum {
+    GROUP_COMMAND,
+    GROUP_NONE,
+    GROUP_PROCESS,
+    GROUP_THREAD,
+    GROUP_COUNT
+};
+enum {
+    CALL_SITES_MERGE,
+    CALL_SITES_SPLIT
+};
+enum {
+    IDLE_APART,
+    IDLE_INCLUDE
+};
+
+typedef enum {
+    STEP_FOCUS,  /* keep the samples that pass through it, and start the tree there */
+    STEP_HIDE,   /* its time goes to its caller */
+    STEP_DROP,   /* leave out the samples that pass through it */
+    STEP_UNFOLD, /* show the library frames that its rows hide */
+} StepAction;
+
+typedef enum {
+    TARGET_REGEX,
+    TARGET_FUNCTION, /* a Label's `name` in any style, or its `key` */
+    TARGET_MODULE,   /* a module's path or base name */
+} StepTarget;
+
+typedef struct {
+    StepAction action;
+    StepTarget target;
+    char *text;
+} Step;
+
+typedef VEC(char *) TextList;
+
+/* Owns its texts. */
+typedef struct {
+    uint32_t inlining, names, stacks, library, recursion, weight, group, call_sites, idle;
+    char *event;                             /* NULL for the profile's main event */
+    TextList threads, processes, recordings; /* each empty for all */
+    uint64_t from, to;                       /* nanoseconds; `to` is 0 for the end */
+    TextList mine, not_mine;                 /* regular expressions */
+    VEC(Step) steps;                         /* oldest first */
+} Shape;
+
+#define AUTO_SHAPE SCOPED(shape_free)
+
+Shape shape_copy(const Shape *shape);
+
+/* Leaves the default shape. */
+void shape_free(Shape *shape);
+
+/* Both copy the text. */
+void shape_push_step(Shape *shape, StepAction action, StepTarget target, const char *text);
+void text_list_add(TextList *list, const char *text);
+
+void text_list_clear(TextList *list);
+
+/* Removes the newest step. Returns false if there is none. */
+bool shape_undo_step(Shape *shape);
+
+/* Appends a step in words, for a breadcrumb: "focus merge", "hide module libc.so.6". */
+void step_describe(const Step *step, Buffer *out);
+
+static inline bool shape_has_range(const Shape *shape)
+{
+    return shape->from || shape->to;
+}
+
+typedef struct {
+    const char *name;     /* without the dashes */
+    const char *argument; /* "REGEX", or the choices with the default first: "on|off" */
+    const char *help;
+} ShapeOption;
+
+/* The options in the order of --help; NULL past the last. */
+const ShapeOption *shape_option(size_t index);
+
+/* Applies one option. Those that make lists or steps add to them. Errors are ERROR_USAGE. */
+MUST_USE Error *shape_set(Shape *shape, const char *name, const char *value);
+
+/* Applies `--name=value` options, one a line, as a Bookmark holds them. */
+MUST_USE Error *shape_parse(Shape *shape, const char *lines);
+
+/* For an option that has choices: its present value, and a move to the next one. */
+NumberText shape_choice(const Shape *shape, const char *name);
+void shape_cycle(Shape *shape, const char *name);
+
+typedef enum {
+    SHAPE_AS_LINES, /* for shape_parse */
+    SHAPE_AS_SHELL, /* each option quoted for a shell, after a space */
+} ShapeSpelling;
+
+/* Appends the options in which the shape differs from the default. */
+void shape_print(const Shape *shape, ShapeSpelling spelling, Buffer *out);
+
+/* Appends a word so that a shell reads it back unchanged. */
+void shell_quote(Buffer *out, const char *word);

@@ -1,0 +1,105 @@
+/* Call trees, top-down and inverted, behind one interface. In both, a node's total is its self
+ * plus its children's totals. */
+#pragma once
+
+#include "analysis/analysis.h"
+
+/* Node 0 is the root. It has no self, and as a result it stands for "none". */
+typedef struct {
+    Amount total;
+    Amount self;   /* inverted: the samples that have no further caller */
+    NodeId parent; /* always a smaller id */
+    LabelId label;
+    LinkId link;              /* one of the frames merged here */
+    uint32_t depth;           /* the root's is 0 */
+    uint16_t marks;           /* MARK_ */
+    uint16_t verdicts;        /* bit 1 << Verdict for each checked edge into this frame */
+    uint16_t hidden;          /* the most library frames that it hides; see STEP_UNFOLD */
+    uint16_t recursion_depth; /* the most calls of itself that were collapsed into it, else 0 */
+} Node;
+
+struct Tree {
+    const Analysis *analysis;
+    bool inverted;
+    VEC(Node) nodes; /* an inverted tree grows, and so moves, in any call that takes it non-const */
+    struct TreeIndex *index;
+};
+
+/* The callers tree, made as it is walked. With label 0 it starts from self time; otherwise its one
+ * top row is that label with its total. Free it before its analysis. */
+Tree *tree_invert(const Analysis *analysis, LabelId label);
+
+/* Only for inverted trees. Accepts NULL. */
+void tree_free(Tree *tree);
+
+static inline const Label *tree_label(const Tree *tree, NodeId node)
+{
+    return &tree->analysis->labels.items[tree->nodes.items[node].label];
+}
+
+static inline bool tree_has_children(const Tree *tree, NodeId node)
+{
+    return tree->nodes.items[node].total.samples > tree->nodes.items[node].self.samples;
+}
+
+typedef struct {
+    const NodeId *items; /* heaviest first, then by name; valid as long as the tree */
+    size_t count;
+} Children;
+
+Children tree_children(Tree *tree, NodeId node);
+
+/* The node's index among its parent's children. */
+size_t tree_position(Tree *tree, NodeId node);
+
+/* The children that reach a weight, and the one row that stands for the others. */
+typedef struct {
+    Children shown;
+    size_t rest_count;
+    Amount rest;
+} Cut;
+
+Cut tree_cut(Tree *tree, NodeId node, uint64_t least_weight);
+
+/* The least weight that is `percent` of the whole. */
+uint64_t weight_at_percent(Amount whole, double percent);
+
+/* The node after `node` when `top`'s subtree is read from top to bottom, or 0 at the end.
+ * Without `descend` it skips the node's own subtree. */
+NodeId tree_next(Tree *tree, NodeId node, NodeId top, bool descend);
+
+/* Follows the heaviest child for as long as it outweighs the node's self. Returns the end. */
+NodeId tree_hot_path(Tree *tree, NodeId from);
+
+/* The last node of the user's own code on the hot path from the root; else that path's end. */
+NodeId tree_hot_own_code(Tree *tree);
+
+typedef struct {
+    Id file;
+    uint32_t line;
+} NodePlace;
+
+/* With call sites split, where the node was called; otherwise where it is defined. */
+NodePlace tree_source_place(const Tree *tree, NodeId node);
+
+/* Appends the ids of the profile's totals that make up the node's total, in increasing order. */
+void tree_totals(const Tree *tree, NodeId node, U32Vec *totals);
+
+typedef struct {
+    Id id;
+    Amount amount;
+} Share;
+
+typedef VEC(Share) Shares;
+
+/* Each replaces `shares`, heaviest first: the functions merged into the node; the checked edges
+ * into it (for an inferred frame, the edges whose repair added it). */
+void tree_instantiations(const Tree *tree, NodeId node, Shares *shares);
+void tree_edges(const Tree *tree, NodeId node, Shares *shares);
+
+/* Replaces `nodes` with those of a top-down tree that have any of the marks, ordered by the weight
+ * of the frames that have them. */
+void tree_marked_nodes(const Tree *tree, unsigned marks, U32Vec *nodes);
+
+/* Appends, in paragraphs that are not wrapped, why the node is where it is: see explain.h. */
+void tree_explain(const Tree *tree, NodeId node, Buffer *out);

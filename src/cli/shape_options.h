@@ -1,0 +1,24 @@
+/* The shaping options of every command that shows a profile. */
+#pragma once
+
+#include "analysis/analysis.h"
+#include "cli/command.h"
+
+/* For Command.shared: the options of analysis/shape.h, and --bookmark. */
+extern const OptionGroup shape_options;
+
+/* Fills a default shape from --bookmark and then from the other options. With a NULL profile it
+ * ignores --bookmark, which lets a command find usage errors before a long import. The shape needs
+ * shape_free on failure too. */
+MUST_USE Error *shape_from_arguments(const Arguments *arguments, const Profile *profile,
+                                     Shape *shape);
+
+/* The bookmark that --bookmark names, or NULL. */
+const Bookmark *bookmark_from_arguments(const Arguments *arguments, const Profile *profile);
+
+/* shape_from_arguments, then analysis_new. */
+MUST_USE Error *analysis_from_arguments(const Arguments *arguments, Profile *profile,
+                                        Analysis **analysis);
+
+/* Prints analysis_caveats on stderr, for output that has no place for them. */
+void print_caveats(const Analysis *analysis);
