@@ -2,8 +2,7 @@
 
 #include <string.h>
 
-/* Where the id of the key's row is kept: 0 for a key not seen before. */
-static Id *index_slot(RowIndex *index, const void *key, size_t size)
+Id *row_index_slot(RowIndex *index, const void *key, size_t size)
 {
     uint32_t number = interner_add(&index->keys, key, size, NULL);
     if (number > index->ids.count)
@@ -11,11 +10,17 @@ static Id *index_slot(RowIndex *index, const void *key, size_t size)
     return &index->ids.items[number - 1];
 }
 
+void row_index_free(RowIndex *index)
+{
+    interner_free(&index->keys);
+    vec_free(&index->ids);
+}
+
 Id builder_file(ProfileBuilder *builder, const char *path)
 {
     if (!path || !*path)
         return 0;
-    Id *id = index_slot(&builder->files, path, strlen(path));
+    Id *id = row_index_slot(&builder->files, path, strlen(path));
     if (!*id) {
         SourceFile file = {profile_text(builder->profile, path)};
         *id = table_add(&builder->profile->files, file);
@@ -29,7 +34,7 @@ Id builder_function(ProfileBuilder *builder, const Function *function)
     uint32_t numbers[] = {function->module, function->file, function->line, function->kind};
     buffer_append(&key, numbers, sizeof numbers);
     buffer_add(&key, function->raw);
-    Id *id = index_slot(&builder->functions, key.data, key.length);
+    Id *id = row_index_slot(&builder->functions, key.data, key.length);
     if (!*id) {
         Profile *profile = builder->profile;
         Function row = *function;
@@ -44,7 +49,7 @@ Id builder_function(ProfileBuilder *builder, const Function *function)
 
 Id builder_frame(ProfileBuilder *builder, Frame frame)
 {
-    Id *id = index_slot(&builder->frames, &frame, sizeof frame);
+    Id *id = row_index_slot(&builder->frames, &frame, sizeof frame);
     if (!*id)
         *id = table_add(&builder->profile->frames, frame);
     return *id;
@@ -60,7 +65,7 @@ Id builder_unknown_frame(ProfileBuilder *builder, Id module, Origin origin)
 Id builder_location(ProfileBuilder *builder, Location location)
 {
     uint64_t key[] = {location.address, map_pair(location.module, location.frame), location.kind};
-    Id *id = index_slot(&builder->locations, key, sizeof key);
+    Id *id = row_index_slot(&builder->locations, key, sizeof key);
     if (!*id)
         *id = table_add(&builder->profile->locations, location);
     return *id;
@@ -104,12 +109,10 @@ Id builder_count(ProfileBuilder *builder, StackTotal amount)
 
 void builder_free(ProfileBuilder *builder)
 {
-    RowIndex *indexes[] = {&builder->files, &builder->functions, &builder->frames,
-                           &builder->locations};
-    for (size_t at = 0; at < COUNT_OF(indexes); at++) {
-        interner_free(&indexes[at]->keys);
-        vec_free(&indexes[at]->ids);
-    }
+    row_index_free(&builder->files);
+    row_index_free(&builder->functions);
+    row_index_free(&builder->frames);
+    row_index_free(&builder->locations);
     map_free(&builder->stacks);
     map_free(&builder->total_kinds);
     map_free(&builder->total_places);

@@ -11,6 +11,10 @@ typedef struct {
     U32Vec ids;
 } RowIndex;
 
+/* Where the id of the key's row is kept, until the next call: 0 for a key not seen before. */
+Id *row_index_slot(RowIndex *index, const void *key, size_t size);
+void row_index_free(RowIndex *index);
+
 typedef struct {
     Profile *profile;
     RowIndex files, functions, frames, locations;

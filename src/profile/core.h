@@ -39,6 +39,9 @@ typedef struct {
     uint32_t precise; /* whether any sample had an exact instruction pointer */
     /* Sample counts and weights are in units of 1/scale. It is 1 but for fractional folded text. */
     uint32_t scale;
+    /* Its samples were worked out from other records, so they are no part of the recording's
+     * sample count: waits between switches, and the members of a group that its leader sampled. */
+    uint32_t derived;
 } Event;
 
 /* One program run by one PID: an exec starts a new row. */
@@ -136,7 +139,8 @@ typedef enum {
     LOCATION_MISSING_CALLER,
     /* The rest say why an unwind stopped early. Such a location is the root of its stack, has the
      * frame "[truncated]", and shows only among repaired stacks. */
-    LOCATION_CUT_DUMP,    /* out of dumped bytes; `address` is the size needed, as a power of two */
+    LOCATION_CUT_DUMP, /* out of dumped bytes; `address` is the size needed, as a power of two, or 0
+                          if the kernel could not read that part of the stack */
     LOCATION_CUT_NO_RULE, /* no unwind rule, and no usable frame pointer */
     LOCATION_CUT_DEPTH,   /* the kernel's or our limit on frames */
     LOCATION_CUT_BROKEN,  /* the next return address was no code address */

@@ -17,7 +17,7 @@ const Table warning_table = TABLE(
 
 const Table event_table =
     TABLE("event", Event, events, TEXT(Event, name), ENUMERATION(Event, kind, EVENT_KIND_COUNT),
-          ENUMERATION(Event, precise, 2), NUMBER(Event, scale));
+          ENUMERATION(Event, precise, 2), NUMBER(Event, scale), ENUMERATION(Event, derived, 2));
 
 const Table process_table = TABLE("process", Process, processes,
                                   REFERENCE(Process, recording, recording_table, COLUMN_REQUIRED),

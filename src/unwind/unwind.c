@@ -118,7 +118,8 @@ UnwindStep unwind_by_row(Unwinder *unwinder, const CfiRow *row)
     bool advances = cfa > stack_pointer || (cfa == stack_pointer && unwinder->interrupted);
     if (!advances && !row->signal_frame)
         return UNWIND_BROKEN;
-    if (!caller)
+    bool goes_nowhere = caller == unwinder->address && row->return_address.kind == CFI_REGISTER;
+    if (!caller || goes_nowhere)
         return UNWIND_BROKEN;
 
     restore_registers(unwinder, row, cfa, stack_pointer);
