@@ -7,7 +7,7 @@
 typedef struct DatabaseWriter DatabaseWriter;
 
 /* Fails at once if the path's directory cannot be written. */
-MUST_USE Error *database_writer_open(const char *path, DatabaseWriter **writer);
+MUST_USE Error *database_writer_open(const char *path, DatabaseWriter **result);
 
 /* Copies samples into a bounded queue, which a thread of the writer's drains. One caller at a
  * time. A failed write is returned by a later call, or by database_writer_finish. */

@@ -12,7 +12,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { HIDDEN_NAMES = 64 }; /* writers of one path at one time */
+enum {
+    HIDDEN_NAMES = 64
+}; /* writers of one path at one time */
 
 void file_give_to_invoker(int descriptor)
 {
@@ -71,8 +73,8 @@ static bool take_hidden_name(StagedFile *file)
 {
     AUTO_FREE char *directory = directory_of(file->path);
     for (int attempt = 0; attempt < HIDDEN_NAMES; attempt++) {
-        char *hidden = string_format("%s.%.200s.stackview-%d", directory,
-                                     path_base_name(file->path), attempt);
+        char *hidden =
+            string_format("%s.%.200s.stackview-%d", directory, path_base_name(file->path), attempt);
         remove_if_abandoned(hidden);
         if (file->descriptor >= 0 ? link_descriptor(file->descriptor, hidden)
                                   : create_locked(file, hidden)) {

@@ -32,8 +32,8 @@ static void print_options(FILE *out, const char *title, OptionVec options)
 {
     fprintf(out, "\n%s:\n", title);
     VEC_EACH (option, &options) {
-        int column = option->letter ? fprintf(out, "  -%c, ", option->letter)
-                                    : fprintf(out, "%6s", "");
+        int column =
+            option->letter ? fprintf(out, "  -%c, ", option->letter) : fprintf(out, "%6s", "");
         column += fprintf(out, "--%s", option->name);
         if (option->value)
             column += fprintf(out, " %s", option->value);
@@ -47,8 +47,8 @@ static void print_options(FILE *out, const char *title, OptionVec options)
 
 void append_usage(Buffer *out, const Command *command)
 {
-    buffer_format(out, "stackview %s [OPTION]...%s%s", command->name,
-                  *command->operands ? " " : "", command->operands);
+    buffer_format(out, "stackview %s [OPTION]...%s%s", command->name, *command->operands ? " " : "",
+                  command->operands);
 }
 
 void print_command_help(FILE *out, const Command *command)

@@ -58,7 +58,9 @@ static int choice_position(const char *choices, const char *word)
     }
 }
 
-enum { LONGEST_WORD = 31 };
+enum {
+    LONGEST_WORD = 31
+};
 
 /* Insertions, deletions, substitutions and swaps of neighbours. */
 static size_t edit_distance(const char *a, const char *b)

@@ -1,0 +1,243 @@
+#include "db/connection.h"
+
+#include "base/file.h"
+#include "base/memory.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <unistd.h>
+
+enum {
+    STEPS_PER_CHECK = 4096,
+    STEPS_PER_BYTE = 32, /* a sound scan takes less than two */
+    LONGEST_STATEMENT = 100000,
+    WAIT_FOR_LOCK_MS = 5000,
+};
+
+Error *connection_damaged(const Connection *connection, Error *cause)
+{
+    if (!cause)
+        return NULL;
+    Error *error = error_new("%s is damaged (%s); copy it again, or import the recording again",
+                             connection->path, cause->message);
+    error_free(cause);
+    return error;
+}
+
+Error *connection_check(const Connection *connection, int status)
+{
+    const char *path = connection->path;
+    switch (status & 0xff) {
+    case SQLITE_OK:
+    case SQLITE_ROW:
+    case SQLITE_DONE:
+        return NULL;
+    case SQLITE_NOTADB:
+        return error_new("%s is not a stackview database", path);
+    case SQLITE_BUSY:
+        return error_new("%s is locked by another program; try again when it has finished", path);
+    case SQLITE_READONLY:
+        return error_new("%s or its directory is read-only; work on a copy", path);
+    case SQLITE_CANTOPEN:
+    case SQLITE_IOERR:
+    case SQLITE_FULL:
+    case SQLITE_NOMEM:
+        return error_new("cannot use %s: %s", path, sqlite3_errstr(status));
+    case SQLITE_INTERRUPT:
+        return connection_damaged(connection, error_new("reading it does not end"));
+    default:
+        return connection_damaged(connection, error_new("%s", sqlite3_errmsg(connection->db)));
+    }
+}
+
+static void renew_allowance(Connection *connection)
+{
+    connection->work_left = 256 + connection->file_size / (STEPS_PER_CHECK / STEPS_PER_BYTE);
+}
+
+static int has_worked_too_long(void *context)
+{
+    Connection *connection = context;
+    connection->work_left -= connection->work_left > 0;
+    return connection->work_left == 0;
+}
+
+Error *connection_execute(Connection *connection, const char *sql)
+{
+    renew_allowance(connection);
+    return connection_check(connection, sqlite3_exec(connection->db, sql, NULL, NULL, NULL));
+}
+
+/* Returns SQLite's status. A query without rows gives 0. */
+static int query_number(Connection *connection, const char *sql, int64_t *number)
+{
+    renew_allowance(connection);
+    sqlite3_stmt *statement;
+    *number = 0;
+    int status = sqlite3_prepare_v2(connection->db, sql, -1, &statement, NULL);
+    if (status != SQLITE_OK)
+        return status;
+    if (sqlite3_step(statement) == SQLITE_ROW)
+        *number = sqlite3_column_int64(statement, 0);
+    return sqlite3_finalize(statement);
+}
+
+/* Generated columns, checks and computed defaults all need a second parenthesis, and so does an
+ * index on a function. Even preparing a query on a view can take for ever, so this looks at the
+ * schema's text alone. */
+Error *connection_check_table(Connection *connection, const char *table)
+{
+    AUTO_FREE char *sql =
+        string_format("SELECT max(type = 'table') AND min(type = 'trigger' OR"
+                      " (sql LIKE 'CREATE TABLE %%' OR sql LIKE 'CREATE INDEX %%)')"
+                      " AND sql NOT LIKE '%%(%%(%%' AND sql NOT LIKE '%%)%%)%%')"
+                      " FROM sqlite_schema WHERE tbl_name LIKE '%s'",
+                      table);
+    int64_t plain;
+    TRY(connection_check(connection, query_number(connection, sql, &plain)));
+    if (plain)
+        return NULL;
+    return connection_damaged(connection, error_new("table %s is missing or altered", table));
+}
+
+/* Rows reach us through an aggregate function, which costs about half as much as stepping a
+ * statement and asking it for each column. */
+static void visit_row(sqlite3_context *call, int count, sqlite3_value **values)
+{
+    (void)count;
+    Connection *connection = sqlite3_user_data(call);
+    connection->visit_error = connection->visit(connection->visit_context, values);
+    if (connection->visit_error)
+        sqlite3_result_error_code(call, SQLITE_ABORT);
+}
+
+static void end_visits(sqlite3_context *call)
+{
+    sqlite3_result_null(call);
+}
+
+Error *connection_scan(Connection *connection, const char *table, const char *columns,
+                       const char *condition, RowVisitor *visit, void *context)
+{
+    TRY(connection_check_table(connection, table));
+    AUTO_FREE char *sql =
+        string_format("SELECT visit(%s) FROM \"%s\" NOT INDEXED %s", columns, table, condition);
+    connection->visit = visit;
+    connection->visit_context = context;
+    connection->visit_error = NULL;
+    int64_t nothing;
+    int status = query_number(connection, sql, &nothing);
+    return connection->visit_error ? connection->visit_error : connection_check(connection, status);
+}
+
+static int open_guarded(Connection *connection, const char *name, int flags)
+{
+    static const int settings[][2] = {
+        {SQLITE_DBCONFIG_DEFENSIVE, 1},   {SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0},
+        {SQLITE_DBCONFIG_ENABLE_VIEW, 0}, {SQLITE_DBCONFIG_ENABLE_TRIGGER, 0},
+        {SQLITE_DBCONFIG_ENABLE_FKEY, 0}, {SQLITE_DBCONFIG_DQS_DML, 0},
+    };
+    int status = sqlite3_open_v2(name, &connection->db, flags | SQLITE_OPEN_NOMUTEX, NULL);
+    if (status != SQLITE_OK)
+        return status;
+    sqlite3 *db = connection->db;
+    for (size_t at = 0; at < COUNT_OF(settings); at++)
+        sqlite3_db_config(db, settings[at][0], settings[at][1], NULL);
+    sqlite3_drop_modules(db, NULL);
+    sqlite3_limit(db, SQLITE_LIMIT_SQL_LENGTH, LONGEST_STATEMENT);
+    sqlite3_limit(db, SQLITE_LIMIT_LIKE_PATTERN_LENGTH, 100);
+    sqlite3_limit(db, SQLITE_LIMIT_LENGTH, (int)MIN(connection->file_size + (1 << 24), INT32_MAX));
+    sqlite3_extended_result_codes(db, 1);
+    sqlite3_busy_timeout(db, WAIT_FOR_LOCK_MS);
+    sqlite3_progress_handler(db, STEPS_PER_CHECK, has_worked_too_long, connection);
+    return sqlite3_create_function(db, "visit", -1, SQLITE_UTF8 | SQLITE_DIRECTONLY, connection,
+                                   NULL, visit_row, end_visits);
+}
+
+static Error *open_file(Connection *connection, int flags)
+{
+    /* SQLite gives "file:..." and ":memory:" meanings of its own. */
+    AUTO_FREE char *name =
+        string_format("%s%s", *connection->path == '/' ? "" : "./", connection->path);
+    int64_t application = 0;
+    int status = open_guarded(connection, name, flags);
+    if (status == SQLITE_OK)
+        status = query_number(connection, "PRAGMA application_id", &application);
+    if (status == SQLITE_READONLY_ROLLBACK && flags == SQLITE_OPEN_READONLY) {
+        /* A crash cut the saving of a note short, and only a writer can undo it. */
+        sqlite3_close(connection->db);
+        return open_file(connection, SQLITE_OPEN_READWRITE);
+    }
+    if (status == SQLITE_OK && application != APPLICATION_ID)
+        status = SQLITE_NOTADB;
+    return connection_check(connection, status);
+}
+
+static Error *upgrade_in_memory(Connection *connection, int64_t from, const Format *format)
+{
+    sqlite3 *file = connection->db;
+    int status = open_guarded(connection, ":memory:", SQLITE_OPEN_READWRITE);
+    if (status == SQLITE_OK) {
+        sqlite3_backup *copy = sqlite3_backup_init(connection->db, "main", file, "main");
+        status = copy ? sqlite3_backup_step(copy, -1) : SQLITE_NOMEM;
+        sqlite3_backup_finish(copy);
+    }
+    sqlite3_close(file);
+    TRY(connection_check(connection, status));
+    connection->upgraded = true;
+    for (int64_t version = from; version < format->version; version++)
+        TRY(connection_execute(connection, format->upgrades[version - 1]));
+    return NULL;
+}
+
+static Error *settle_format(Connection *connection, ConnectionMode mode, const Format *format)
+{
+    int64_t oldest_reader, version;
+    TRY(connection_check(connection,
+                         query_number(connection, "PRAGMA user_version", &oldest_reader)));
+    if (oldest_reader > format->version)
+        return error_new("%s needs database format %" PRId64 ", and stackview " PACKAGE_VERSION
+                         " reads up to format %d; install a newer stackview",
+                         connection->path, oldest_reader, format->version);
+    TRY(connection_check_table(connection, "format"));
+    TRY(connection_check(connection,
+                         query_number(connection, "SELECT version FROM format", &version)));
+    if (oldest_reader < 1 || version < oldest_reader)
+        return connection_damaged(connection, error_new("it has no valid format version"));
+    if (version < format->version && mode == CONNECTION_READ)
+        return upgrade_in_memory(connection, version, format);
+    return NULL;
+}
+
+Error *connection_open(const char *path, ConnectionMode mode, const Format *format,
+                       Connection **result)
+{
+    *result = NULL;
+    AUTO_CONNECTION Connection *connection = NEW(Connection);
+    connection->path = string_copy(path);
+    int descriptor = file_open_regular(path, &connection->file_size);
+    if (descriptor < 0)
+        return error_system(errno, "cannot open %s", path);
+    close(descriptor);
+    TRY(open_file(connection,
+                  mode == CONNECTION_READ ? SQLITE_OPEN_READONLY : SQLITE_OPEN_READWRITE));
+    TRY(settle_format(connection, mode, format));
+    TRY(connection_execute(connection, "PRAGMA cell_size_check = ON; PRAGMA secure_delete = ON"));
+    *result = connection;
+    connection = NULL;
+    return NULL;
+}
+
+void connection_close(Connection *connection)
+{
+    if (!connection)
+        return;
+    sqlite3_close(connection->db);
+    free(connection->path);
+    free(connection);
+}
+
+void connection_close_variable(Connection **connection)
+{
+    connection_close(*connection);
+}

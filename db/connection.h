@@ -1,0 +1,63 @@
+/* A connection to a database that someone else may have made to do harm. It runs no view, trigger,
+ * virtual table or expression of the file's, and stops a statement that works for longer than the
+ * file's size can account for. */
+#pragma once
+
+#include "db/format.h"
+
+#include <sqlite3.h>
+
+typedef struct Connection Connection;
+
+/* Receives one row. An error ends the scan. */
+typedef Error *RowVisitor(void *context, sqlite3_value **values);
+
+struct Connection {
+    sqlite3 *db;
+    char *path;
+    uint64_t file_size;
+    bool upgraded; /* `db` is a copy in memory, brought up to the reader's format */
+
+    uint64_t work_left;
+    RowVisitor *visit;
+    void *visit_context;
+    Error *visit_error;
+};
+
+typedef enum {
+    CONNECTION_READ,
+    CONNECTION_WRITE, /* leaves an older format as it is */
+} ConnectionMode;
+
+/* Fails unless the file is a stackview database that `format` can read. */
+MUST_USE Error *connection_open(const char *path, ConnectionMode mode, const Format *format,
+                                Connection **result);
+
+/* Rolls back an open transaction. Accepts NULL. */
+void connection_close(Connection *connection);
+
+#define AUTO_CONNECTION SCOPED(connection_close_variable)
+void connection_close_variable(Connection **connection);
+
+/* Turns SQLite's status into an error for the user, or NULL. */
+MUST_USE Error *connection_check(const Connection *connection, int status);
+
+/* Says that the file is damaged, for this cause. Passes NULL through. */
+MUST_USE Error *connection_damaged(const Connection *connection, Error *cause);
+
+MUST_USE Error *connection_execute(Connection *connection, const char *sql);
+
+/* Fails unless the table exists and is plain data. Call it before naming a table in SQL. */
+MUST_USE Error *connection_check_table(Connection *connection, const char *table);
+
+/* Visits the rows of a table in order. `condition` is "" or a WHERE clause. */
+MUST_USE Error *connection_scan(Connection *connection, const char *table, const char *columns,
+                                const char *condition, RowVisitor *visit, void *context);
+
+/* Reads a whole number, or NULL as 0. Returns false for any other type. */
+static inline bool value_to_number(sqlite3_value *value, uint64_t *number)
+{
+    int type = sqlite3_value_type(value);
+    *number = type == SQLITE_INTEGER ? (uint64_t)sqlite3_value_int64(value) : 0;
+    return type == SQLITE_INTEGER || type == SQLITE_NULL;
+}

@@ -1,0 +1,150 @@
+#include "db/sample_queue.h"
+
+#include "base/memory.h"
+#include "db/format.h"
+#include "db/insert.h"
+
+#include <pthread.h>
+#include <string.h>
+
+enum {
+    QUEUED_BLOCKS = 32
+};
+
+typedef struct {
+    Sample samples[SAMPLES_PER_BLOCK];
+    size_t count;
+} SampleBlock;
+
+struct SampleQueue {
+    Inserter samples, blocks;
+    pthread_t thread;
+    bool has_thread;
+
+    pthread_mutex_t lock;
+    pthread_cond_t changed;
+    size_t filled, written; /* blocks so far; the producer fills the one at `filled` */
+    bool closing;
+    int status;
+
+    SampleBlock ring[QUEUED_BLOCKS];
+};
+
+static void bind_sample(const void *rows, size_t index, sqlite3_stmt *statement, int first)
+{
+    const Sample *sample = (const Sample *)rows + index;
+    sqlite3_bind_int64(statement, first, (sqlite3_int64)sample->time);
+    sqlite3_bind_int64(statement, first + 1, sample->total);
+    if (sample->cpu < 0)
+        sqlite3_bind_null(statement, first + 2);
+    else
+        sqlite3_bind_int64(statement, first + 2, sample->cpu);
+    sqlite3_bind_int64(statement, first + 3, (sqlite3_int64)sample->weight);
+}
+
+static void bind_block(const void *rows, size_t index, sqlite3_stmt *statement, int first)
+{
+    const SampleBlock *block = (const SampleBlock *)rows + index;
+    uint64_t earliest = UINT64_MAX, latest = 0;
+    for (size_t at = 0; at < block->count; at++) {
+        earliest = MIN(earliest, block->samples[at].time);
+        latest = MAX(latest, block->samples[at].time);
+    }
+    sqlite3_bind_int64(statement, first, (sqlite3_int64)earliest);
+    sqlite3_bind_int64(statement, first + 1, (sqlite3_int64)latest);
+}
+
+/* Called with the lock held, which it lets go of meanwhile. After a failure it only discards. */
+static void write_next_block(SampleQueue *queue)
+{
+    SampleBlock *block = &queue->ring[queue->written % QUEUED_BLOCKS];
+    int status = queue->status;
+    pthread_mutex_unlock(&queue->lock);
+    if (status == SQLITE_OK)
+        status = inserter_add(&queue->samples, block->samples, block->count);
+    if (status == SQLITE_OK)
+        status = inserter_add(&queue->blocks, block, 1);
+    block->count = 0;
+    pthread_mutex_lock(&queue->lock);
+    queue->status = status;
+    queue->written++;
+    pthread_cond_signal(&queue->changed);
+}
+
+static void *drain(void *context)
+{
+    SampleQueue *queue = context;
+    pthread_mutex_lock(&queue->lock);
+    while (queue->written < queue->filled || !queue->closing) {
+        if (queue->written < queue->filled)
+            write_next_block(queue);
+        else
+            pthread_cond_wait(&queue->changed, &queue->lock);
+    }
+    pthread_mutex_unlock(&queue->lock);
+    return NULL;
+}
+
+SampleQueue *sample_queue_new(sqlite3 *db)
+{
+    SampleQueue *queue = NEW(SampleQueue);
+    queue->samples = (Inserter){
+        .db = db, .target = "sample (time, total, cpu, weight)", .columns = 4, .bind = bind_sample};
+    queue->blocks = (Inserter){
+        .db = db, .target = "sample_block (earliest, latest)", .columns = 2, .bind = bind_block};
+    pthread_mutex_init(&queue->lock, NULL);
+    pthread_cond_init(&queue->changed, NULL);
+    queue->has_thread = pthread_create(&queue->thread, NULL, drain, queue) == 0;
+    return queue;
+}
+
+static bool submit_block(SampleQueue *queue)
+{
+    pthread_mutex_lock(&queue->lock);
+    queue->filled++;
+    pthread_cond_signal(&queue->changed);
+    if (!queue->has_thread)
+        write_next_block(queue);
+    while (queue->filled - queue->written == QUEUED_BLOCKS)
+        pthread_cond_wait(&queue->changed, &queue->lock);
+    bool sound = queue->status == SQLITE_OK;
+    pthread_mutex_unlock(&queue->lock);
+    return sound;
+}
+
+bool sample_queue_add(SampleQueue *queue, const Sample *samples, size_t count)
+{
+    while (count) {
+        SampleBlock *block = &queue->ring[queue->filled % QUEUED_BLOCKS];
+        size_t taken = MIN(count, SAMPLES_PER_BLOCK - block->count);
+        memcpy(block->samples + block->count, samples, taken * sizeof *samples);
+        block->count += taken;
+        samples += taken;
+        count -= taken;
+        if (block->count == SAMPLES_PER_BLOCK && !submit_block(queue))
+            return false;
+    }
+    return true;
+}
+
+int sample_queue_close(SampleQueue *queue)
+{
+    if (!queue)
+        return SQLITE_OK;
+    if (queue->ring[queue->filled % QUEUED_BLOCKS].count)
+        submit_block(queue);
+    pthread_mutex_lock(&queue->lock);
+    queue->closing = true;
+    pthread_cond_signal(&queue->changed);
+    pthread_mutex_unlock(&queue->lock);
+    if (queue->has_thread)
+        pthread_join(queue->thread, NULL);
+
+    int status = queue->status;
+    inserter_free(&queue->samples);
+    inserter_free(&queue->blocks);
+    pthread_cond_destroy(&queue->changed);
+    pthread_mutex_destroy(&queue->lock);
+    free(queue);
+    return status;
+}

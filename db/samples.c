@@ -1,0 +1,109 @@
+/* Scans the samples of a time range, passing over the blocks that lie outside it. */
+#include "base/memory.h"
+#include "db/store.h"
+
+#include <inttypes.h>
+
+typedef struct {
+    uint64_t first, last; /* ids of sample_block */
+} BlockRun;
+
+typedef struct {
+    Connection *connection;
+    const Profile *profile;
+    uint64_t from, to;
+    SampleSink sink;
+    const Progress *progress;
+
+    VEC(BlockRun) runs;
+    uint64_t blocks_seen, blocks_wanted;
+    uint64_t next_id, samples_seen, weight;
+    size_t count;
+    Sample batch[SAMPLES_PER_BLOCK];
+} Scan;
+
+static Error *bad_row(const Scan *scan, const char *table, uint64_t id)
+{
+    return connection_damaged(scan->connection,
+                              error_new("row %" PRIu64 " of table %s is impossible", id, table));
+}
+
+static Error *visit_block(void *context, sqlite3_value **values)
+{
+    Scan *scan = context;
+    uint64_t id, earliest, latest;
+    if (!value_to_number(values[0], &id) || !value_to_number(values[1], &earliest) ||
+        !value_to_number(values[2], &latest) || id != scan->blocks_seen + 1 ||
+        scan->blocks_seen * SAMPLES_PER_BLOCK > scan->connection->file_size)
+        return bad_row(scan, "sample_block", scan->blocks_seen + 1);
+    scan->blocks_seen++;
+    if (latest < scan->from || earliest >= scan->to)
+        return NULL;
+    scan->blocks_wanted++;
+    if (scan->runs.count && vec_last(&scan->runs).last == id - 1)
+        vec_last(&scan->runs).last = id;
+    else
+        vec_push(&scan->runs, (BlockRun){id, id});
+    return NULL;
+}
+
+static Error *flush_batch(Scan *scan)
+{
+    if (scan->count)
+        TRY(scan->sink.take(scan->sink.context, scan->batch, scan->count));
+    scan->count = 0;
+    return progress_update(scan->progress, "reading samples", scan->samples_seen,
+                           scan->blocks_wanted * SAMPLES_PER_BLOCK);
+}
+
+static Error *visit_sample(void *context, sqlite3_value **values)
+{
+    Scan *scan = context;
+    uint64_t time, total, cpu, weight;
+    if ((uint64_t)sqlite3_value_int64(values[0]) != scan->next_id ||
+        !value_to_number(values[1], &time) || !value_to_number(values[2], &total) ||
+        !value_to_number(values[3], &cpu) || !value_to_number(values[4], &weight) || !total ||
+        total >= scan->profile->totals.count || cpu > INT32_MAX ||
+        __builtin_add_overflow(scan->weight, weight, &scan->weight))
+        return bad_row(scan, "sample", scan->next_id);
+    scan->next_id++;
+    if (time >= scan->from && time < scan->to) {
+        bool has_cpu = cpu || sqlite3_value_type(values[3]) != SQLITE_NULL;
+        scan->batch[scan->count++] = (Sample){time, weight, (Id)total, has_cpu ? (int32_t)cpu : -1};
+    }
+    return ++scan->samples_seen % SAMPLES_PER_BLOCK ? NULL : flush_batch(scan);
+}
+
+static Error *scan_runs(Scan *scan)
+{
+    TRY(connection_scan(scan->connection, "sample_block", "id, earliest, latest", "", visit_block,
+                        scan));
+    VEC_EACH (run, &scan->runs) {
+        scan->next_id = (run->first - 1) * SAMPLES_PER_BLOCK + 1;
+        uint64_t last = run->last * SAMPLES_PER_BLOCK;
+        AUTO_FREE char *condition =
+            string_format("WHERE rowid BETWEEN %" PRIu64 " AND %" PRIu64, scan->next_id, last);
+        TRY(connection_scan(scan->connection, "sample", "id, time, total, cpu, weight", condition,
+                            visit_sample, scan));
+        uint64_t at_least = run->last == scan->blocks_seen ? last - SAMPLES_PER_BLOCK + 1 : last;
+        if (scan->next_id <= at_least)
+            return bad_row(scan, "sample", scan->next_id);
+    }
+    return flush_batch(scan);
+}
+
+Error *database_scan_samples(Profile *profile, uint64_t from, uint64_t to, SampleSink sink,
+                             const Progress *progress)
+{
+    const Database *database = profile->store_state;
+    AUTO_FREE Scan *scan = NEW(Scan);
+    scan->connection = database->connection;
+    scan->profile = profile;
+    scan->from = from;
+    scan->to = to;
+    scan->sink = sink;
+    scan->progress = progress;
+    Error *error = scan_runs(scan);
+    vec_free(&scan->runs);
+    return error;
+}

@@ -1,0 +1,21 @@
+/* The parts of the ProfileStore that a database provides. A profile's `store_state` is its
+ * Database. The contracts are in profile/store.h. */
+#pragma once
+
+#include "db/connection.h"
+
+typedef struct {
+    Connection *connection;
+    bool has_annotations;
+} Database;
+
+/* Replaces the profile's rows of each listed table with the file's, unvalidated. Threads with a
+ * connection each may load different tables, if at most one of them has texts or blobs. */
+MUST_USE Error *load_tables(Connection *connection, const Table *const *tables, Profile *profile);
+
+Error *database_scan_samples(Profile *profile, uint64_t from, uint64_t to, SampleSink sink,
+                             const Progress *progress);
+
+Error *database_save_note(Profile *profile, const Note *note);
+Error *database_save_bookmark(Profile *profile, const Bookmark *bookmark);
+Error *database_remove_bookmark(Profile *profile, const char *name);

@@ -1,0 +1,111 @@
+#include "db/writer.h"
+
+#include "base/memory.h"
+#include "db/descriptor_vfs.h"
+#include "db/format.h"
+#include "db/insert.h"
+#include "db/sample_queue.h"
+#include "profile/cell.h"
+#include "profile/validate.h"
+
+#include <unistd.h>
+
+struct DatabaseWriter {
+    StagedFile file;
+    sqlite3 *db;
+    SampleQueue *queue; /* NULL once the samples have ended */
+    int status;         /* SQLite's, of the first failure */
+};
+
+static Error *check(DatabaseWriter *writer, int status)
+{
+    if (writer->status == SQLITE_OK)
+        writer->status = status;
+    if (writer->status == SQLITE_OK)
+        return NULL;
+    int cause = writer->db ? descriptor_database_errno(writer->db) : 0;
+    if (cause)
+        return error_system(cause, "cannot write %s", writer->file.path);
+    return error_new("cannot write %s: %s", writer->file.path, sqlite3_errstr(writer->status));
+}
+
+static Error *execute(DatabaseWriter *writer, const char *sql)
+{
+    return check(writer, sqlite3_exec(writer->db, sql, NULL, NULL, NULL));
+}
+
+Error *database_writer_open(const char *path, DatabaseWriter **result)
+{
+    *result = NULL;
+    AUTO_WRITER DatabaseWriter *writer = NEW(DatabaseWriter);
+    TRY(staged_file_open(path, &writer->file));
+    TRY(check(writer, descriptor_database_open(writer->file.descriptor, &writer->db)));
+    AUTO_BUFFER Buffer schema = {0};
+    buffer_add(&schema, "BEGIN;");
+    append_schema(&schema);
+    TRY(execute(writer, schema.data));
+    writer->queue = sample_queue_new(writer->db);
+    *result = writer;
+    writer = NULL;
+    return NULL;
+}
+
+static Error *end_samples(DatabaseWriter *writer)
+{
+    int status = sample_queue_close(writer->queue);
+    writer->queue = NULL;
+    return check(writer, status);
+}
+
+static Error *take_samples(void *context, const Sample *samples, size_t count)
+{
+    DatabaseWriter *writer = context;
+    if (writer->queue && sample_queue_add(writer->queue, samples, count))
+        return NULL;
+    return end_samples(writer);
+}
+
+SampleSink database_writer_samples(DatabaseWriter *writer)
+{
+    return (SampleSink){take_samples, writer};
+}
+
+/* SQLite would replay the replaced database's journal into the new one. */
+static void remove_side_files(const char *path)
+{
+    static const char *const suffixes[] = {"-journal", "-wal"};
+    for (size_t at = 0; at < COUNT_OF(suffixes); at++) {
+        AUTO_FREE char *side_file = string_format("%s%s", path, suffixes[at]);
+        unlink(side_file);
+    }
+}
+
+Error *database_writer_finish(DatabaseWriter *writer, const Profile *profile,
+                              Replacement replacement)
+{
+    TRY(error_context(profile_validate(profile), "cannot write %s", writer->file.path));
+    TRY(end_samples(writer));
+    EACH_TABLE (table, all_tables()) {
+        TableRows rows = table_rows(table, profile);
+        TRY(check(writer, insert_rows(writer->db, table, row_at(table, rows, 1), rows.count - 1)));
+    }
+    TRY(execute(writer, "COMMIT"));
+    TRY(staged_file_commit(&writer->file, replacement));
+    remove_side_files(writer->file.path);
+    return NULL;
+}
+
+void database_writer_free(DatabaseWriter *writer)
+{
+    if (!writer)
+        return;
+    sample_queue_close(writer->queue);
+    sqlite3_close(writer->db);
+    staged_file_close(&writer->file);
+    free(writer);
+}
+
+void database_writer_free_variable(DatabaseWriter **writer)
+{
+    database_writer_free(*writer);
+}

@@ -1,0 +1,80 @@
+/* One column of one row, reached through its description. */
+#pragma once
+
+#include "profile/table.h"
+
+#include <string.h>
+
+#define EACH_TABLE(table, list)                                                                    \
+    for (const Table *const *table##_at = (list), *(table); ((table) = *table##_at); table##_at++)
+#define EACH_COLUMN(column, table)                                                                 \
+    for (const Column *(column) = (table)->columns; (column)->name; (column)++)
+
+static inline bool column_is_text(const Column *column)
+{
+    return column->type == COLUMN_TEXT || column->type == COLUMN_LINES;
+}
+
+static inline bool table_is_among(const Table *wanted, const Table *const *tables)
+{
+    while (*tables && *tables != wanted)
+        tables++;
+    return *tables != NULL;
+}
+
+static inline void *row_at(const Table *table, TableRows rows, size_t id)
+{
+    return rows.items + id * table->row_size;
+}
+
+/* For numbers, references and runs. */
+static inline uint64_t cell_number(const Column *column, const void *row)
+{
+    const void *cell = (const char *)row + column->offset;
+    return column->size == sizeof(uint32_t) ? *(const uint32_t *)cell : *(const uint64_t *)cell;
+}
+
+static inline void cell_set_number(const Column *column, void *row, uint64_t number)
+{
+    void *cell = (char *)row + column->offset;
+    if (column->size == sizeof(uint32_t))
+        *(uint32_t *)cell = (uint32_t)number;
+    else
+        *(uint64_t *)cell = number;
+}
+
+/* The bytes of a text or a blob. */
+static inline Blob cell_bytes(const Column *column, const void *row)
+{
+    const void *cell = (const char *)row + column->offset;
+    if (column->type == COLUMN_BLOB)
+        return *(const Blob *)cell;
+    const char *text = *(const char *const *)cell;
+    return (Blob){(const uint8_t *)text, text ? strlen(text) : 0};
+}
+
+/* Stores a copy that the profile owns; a text is made safe. */
+static inline void cell_set_bytes(const Column *column, void *row, Profile *profile, Blob value)
+{
+    void *cell = (char *)row + column->offset;
+    if (column->type == COLUMN_BLOB)
+        *(Blob *)cell = (Blob){arena_copy(&profile->storage, value.bytes, value.size), value.size};
+    else
+        *(const char **)cell =
+            profile_text_n(profile, (const char *)value.bytes, value.size,
+                           column->type == COLUMN_LINES ? TEXT_LINES : TEXT_ONE_LINE);
+}
+
+/* Stores a changed copy of table_rows' result. */
+static inline void table_set_rows(const Table *table, Profile *profile, TableRows rows)
+{
+    memcpy((char *)profile + table->offset, &rows, sizeof rows);
+}
+
+/* Leaves only row 0. */
+static inline void table_clear(const Table *table, Profile *profile)
+{
+    TableRows rows = table_rows(table, profile);
+    rows.count = 1;
+    table_set_rows(table, profile, rows);
+}

@@ -1,0 +1,131 @@
+#include "profile/validate.h"
+
+#include "base/bounds.h"
+#include "base/memory.h"
+#include "profile/cell.h"
+
+enum {
+    /* Markers and a kernel part come on top of the frames that an import keeps. */
+    DEEPEST_STACK = 2 * LIMIT_STACK_DEPTH,
+    /* Inline chains and repairs multiply a stack row into frames, which a small hostile file could
+     * use to fill memory. Real profiles stay below a tenth of this. */
+    FRAMES_PER_STACK_ROW = 128,
+    FRAMES_ALWAYS_ALLOWED = 1 << 22,
+};
+
+static bool cell_is_valid(const Column *column, const void *row, size_t id, uint64_t bound)
+{
+    uint64_t value = cell_number(column, row);
+    if (column->type == COLUMN_RUN) {
+        uint64_t length = cell_number(column + 1, row);
+        return !length || (value && value < bound && length <= bound - value);
+    }
+    return value < (column->flags & COLUMN_EARLIER ? id : bound) &&
+           (value || !(column->flags & COLUMN_REQUIRED));
+}
+
+Error *validate_tables(const Profile *profile, const Table *const *tables)
+{
+    EACH_TABLE (table, tables) {
+        TableRows rows = table_rows(table, profile);
+        if (rows.count > LIMIT_TABLE_ROWS)
+            return error_new("table %s has more than %d rows", table->name, LIMIT_TABLE_ROWS);
+        EACH_COLUMN (column, table) {
+            size_t bound =
+                column->target ? table_rows(column->target, profile).count : column->bound;
+            for (size_t id = 1; bound && id < rows.count; id++)
+                if (!cell_is_valid(column, row_at(table, rows, id), id, bound))
+                    return error_new("row %zu of table %s has an impossible %s", id, table->name,
+                                     column->name);
+        }
+    }
+    return NULL;
+}
+
+/* Fills in the length of each location's inline chain. */
+static Error *measure_locations(const Profile *profile, uint16_t *lengths)
+{
+    AUTO_FREE uint16_t *depths = NEW_ARRAY(uint16_t, profile->frames.count);
+    EACH_ID (id, &profile->frames) {
+        depths[id] = (uint16_t)(depths[profile->frames.items[id].caller] + 1);
+        if (depths[id] > LIMIT_INLINE_DEPTH)
+            return error_new("an inline chain is longer than %d frames", LIMIT_INLINE_DEPTH);
+    }
+    EACH_ID (id, &profile->locations)
+        lengths[id] = depths[profile->locations.items[id].frame];
+    return NULL;
+}
+
+static Error *check_expansion(const Profile *profile)
+{
+    AUTO_FREE uint16_t *lengths = NEW_ARRAY(uint16_t, profile->locations.count);
+    TRY(measure_locations(profile, lengths));
+    AUTO_FREE uint64_t *inferred_before = NEW_ARRAY(uint64_t, profile->inferred.count + 1);
+    EACH_ID (id, &profile->inferred)
+        inferred_before[id + 1] =
+            inferred_before[id] + lengths[profile->inferred.items[id].location];
+
+    uint64_t frames = 0;
+    uint64_t allowed =
+        FRAMES_ALWAYS_ALLOWED + (uint64_t)FRAMES_PER_STACK_ROW * profile->stacks.count;
+    EACH_ID (id, &profile->stacks) {
+        const Stack *stack = &profile->stacks.items[id];
+        const Edge *edge = &profile->edges.items[stack->edge];
+        frames += lengths[stack->location];
+        if (edge->inferred_count)
+            frames += inferred_before[edge->first_inferred + edge->inferred_count] -
+                      inferred_before[edge->first_inferred];
+        if (frames > allowed)
+            return error_new("its stacks expand to over %d frames a row", FRAMES_PER_STACK_ROW);
+    }
+    return NULL;
+}
+
+static Error *check_depths(const Profile *profile)
+{
+    typedef struct {
+        uint16_t recorded, kept;
+    } Depth;
+    AUTO_FREE Depth *depths = NEW_ARRAY(Depth, profile->stacks.count);
+    EACH_ID (id, &profile->stacks) {
+        const Stack *stack = &profile->stacks.items[id];
+        Depth above = depths[stack->parent];
+        uint32_t dropped = profile->edges.items[stack->edge].dropped;
+        if (above.recorded >= DEEPEST_STACK)
+            return error_new("a stack is deeper than %d frames", DEEPEST_STACK);
+        if (dropped > above.kept)
+            return error_new("the repair of stack %u drops more frames than it has", id);
+        depths[id] = (Depth){(uint16_t)(above.recorded + 1), (uint16_t)(above.kept - dropped + 1)};
+    }
+    return NULL;
+}
+
+static bool add_within_range(uint64_t *sum, uint64_t amount)
+{
+    return !__builtin_add_overflow(*sum, amount, sum) && *sum <= INT64_MAX;
+}
+
+static Error *check_sums(const Profile *profile)
+{
+    EACH_ID (id, &profile->events)
+        if (!profile->events.items[id].scale)
+            return error_new("event %s has a scale of 0", profile->events.items[id].name);
+    AUTO_FREE uint64_t *weights = NEW_ARRAY(uint64_t, profile->events.count);
+    uint64_t samples = 0;
+    EACH_ID (id, &profile->totals) {
+        const StackTotal *total = &profile->totals.items[id];
+        if (!add_within_range(&samples, total->samples) ||
+            !add_within_range(&weights[total->event], total->weight))
+            return error_new("the total of event %s does not fit in 63 bits",
+                             profile->events.items[total->event].name);
+    }
+    return NULL;
+}
+
+Error *profile_validate(const Profile *profile)
+{
+    TRY(validate_tables(profile, all_tables()));
+    TRY(check_expansion(profile));
+    TRY(check_depths(profile));
+    return check_sums(profile);
+}
