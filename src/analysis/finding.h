@@ -5,6 +5,10 @@
 
 /* "confirmed", "tail-call", "skipped-caller"...: the spellings of `check --json`. */
 const char *verdict_name(Verdict verdict);
+const char *reason_name(Reason reason);
+
+/* Whether the repair has a "[missing caller]" in place of a physical frame. */
+bool edge_misses_caller(const Profile *profile, const Edge *edge);
 
 /* Whether the edge leaves its stack in doubt even after repair: skid, truncated, impossible, or
  * with a missing caller. */
@@ -36,6 +40,15 @@ typedef struct {
     Id repeated;      /* with a suspicion: the function that seems to recurse */
     uint64_t samples; /* whose stacks hold such an edge, each counted once */
 } Finding;
+
+/* The finding that the edge into a stack belongs to, without samples. */
+Finding finding_at(const Profile *profile, Id stack, Suspicion suspicion);
+
+/* Numbers distinct findings from 0, in order of first sight. */
+size_t finding_number(Interner *numbers, const Profile *profile, const Finding *finding);
+
+/* For qsort: heaviest first. */
+int compare_findings(const void *left, const void *right);
 
 typedef struct {
     uint64_t samples, doubtful;
