@@ -1,0 +1,16 @@
+/* Puts the terminal back when the process ends by exit() or by a signal, where curses cannot safely
+ * be called. */
+#pragma once
+
+#include "base/compiler.h"
+
+/* Remembers the terminal's present modes, and catches the fatal signals that are not ignored. */
+void rescue_install(int terminal);
+
+/* From now on, a rescue also writes this sequence. */
+void rescue_arm(const char *sequence);
+
+/* While another program has the terminal, Ctrl-C and Ctrl-\ are meant for it. */
+void rescue_lend(bool lent);
+
+void rescue_remove(void);
