@@ -83,20 +83,15 @@ static Error *check_expansion(const Profile *profile)
 
 static Error *check_depths(const Profile *profile)
 {
-    typedef struct {
-        uint16_t recorded, kept;
-    } Depth;
-    AUTO_FREE Depth *depths = NEW_ARRAY(Depth, profile->stacks.count);
+    AUTO_FREE uint16_t *depths = NEW_ARRAY(uint16_t, profile->stacks.count);
     EACH_ID (id, &profile->stacks) {
-        const Stack *stack = &profile->stacks.items[id];
-        Depth above = depths[stack->parent];
-        uint32_t dropped = profile->edges.items[stack->edge].dropped;
-        if (above.recorded >= DEEPEST_STACK)
+        depths[id] = (uint16_t)(depths[profile->stacks.items[id].parent] + 1);
+        if (depths[id] > DEEPEST_STACK)
             return error_new("a stack is deeper than %d frames", DEEPEST_STACK);
-        if (dropped > above.kept)
-            return error_new("the repair of stack %u drops more frames than it has", id);
-        depths[id] = (Depth){(uint16_t)(above.recorded + 1), (uint16_t)(above.kept - dropped + 1)};
     }
+    EACH_ID (id, &profile->edges)
+        if (profile->edges.items[id].dropped > DEEPEST_STACK)
+            return error_new("a repair drops more than %d frames", DEEPEST_STACK);
     return NULL;
 }
 

@@ -7,6 +7,6 @@
 MUST_USE Error *validate_tables(const Profile *profile, const Table *const *tables);
 
 /* The same for all tables, and then: inline chains and stacks, recorded or repaired, are within
- * the limits; no repair drops more than its stack has; no event's scale is 0; and the sums of all
- * samples, and of each event's weights, are at most INT64_MAX. */
+ * the limits; no event's scale is 0; and the sums of all samples, and of each event's weights, are
+ * at most INT64_MAX. */
 MUST_USE Error *profile_validate(const Profile *profile);
