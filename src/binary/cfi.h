@@ -9,15 +9,6 @@ typedef struct Binary Binary;
 
 enum {
     CFI_REGISTER_COUNT = 33,
-
-    X86_64_FRAME_POINTER = 6,
-    X86_64_STACK_POINTER = 7,
-    X86_64_RETURN_ADDRESS = 16,
-
-    AARCH64_FRAME_POINTER = 29,
-    AARCH64_LINK_REGISTER = 30,
-    AARCH64_STACK_POINTER = 31,
-    AARCH64_PROGRAM_COUNTER = 32,
 };
 
 /* One operation of a DWARF expression. */
@@ -58,6 +49,10 @@ const CfiRow *cfi_row(Binary *binary, uint64_t address);
 
 /* The rule for a register, or NULL if it still holds the caller's value. */
 const CfiRule *cfi_saved_rule(const CfiRow *row, unsigned number);
+
+/* The code that the address's entry in .eh_frame covers, which bounds a function even in a stripped
+ * binary. False without an entry, or without the usual search table. */
+bool cfi_function_range(Binary *binary, uint64_t address, uint64_t *start, uint64_t *end);
 
 /* What a Binary keeps for cfi_row. Making one reads nothing. */
 typedef struct CfiTable CfiTable;

@@ -1,16 +1,17 @@
 /* From a FILE argument to a loaded profile, importing it first if it is a recording. */
 #pragma once
 
-#include "import/options.h"
+#include "cli/import_options.h"
 #include "profile/profile.h"
 
 /* Loads `path`: a database, a recording, or "-" for standard input. NULL stands for perf.db or
- * perf.data, whichever is newer. A recording is imported to a database beside it, or that database
- * is reused; progress and the summary go to stderr. The caller frees the profile. */
-MUST_USE Error *open_profile(const char *path, const ImportOptions *options, Profile **profile);
+ * perf.data, whichever is newer. A recording is imported to its usual database, or that is reused;
+ * progress and the summary go to stderr. The command must have the group `import_options`. The
+ * caller frees the profile. */
+MUST_USE Error *open_profile(const Arguments *arguments, const char *path, Profile **profile);
 
 /* Imports `input` to `output`, or to its usual database if that is NULL, with progress and the
  * summary on stderr. An existing file is replaced only if it was made from the same path and holds
- * no notes, or with options->force. `written` may be NULL; else the caller frees it. */
+ * no notes, or with options->force. `profile` may be NULL; else the caller frees it. */
 MUST_USE Error *import_to_database(const char *input, const char *output,
-                                   const ImportOptions *options, char **written);
+                                   const ImportOptions *options, Profile **profile);

@@ -1,16 +1,20 @@
 /* What the user can choose about an import. All zero is the default. */
 #pragma once
 
+#include "annotate/capture.h"
 #include "binary/finder.h"
 
 typedef struct {
     BinarySearch search;
-    StringVec source_dirs;
-    StringVec source_maps; /* each FROM=TO */
-    bool no_source, no_code;
+    CaptureOptions capture;
     bool force;
     unsigned jobs; /* 0 for every core */
 } ImportOptions;
+
+/* The number of threads to use. */
+unsigned import_jobs(const ImportOptions *options);
+
+#define AUTO_IMPORT_OPTIONS SCOPED(import_options_free)
 
 /* Frees the lists, whose texts are borrowed. */
 void import_options_free(ImportOptions *options);

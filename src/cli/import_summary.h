@@ -1,0 +1,7 @@
+/* What an import says when it is done. */
+#pragma once
+
+#include "profile/profile.h"
+
+/* Prints on stderr the counts, what the database contains, and the warnings. */
+void print_import_summary(const Profile *profile, const char *database, uint64_t nanoseconds);

@@ -1,0 +1,169 @@
+#include "cli/open.h"
+
+#include "base/file.h"
+#include "base/memory.h"
+#include "cli/import_summary.h"
+#include "cli/meter.h"
+#include "db/reader.h"
+#include "import/import.h"
+#include "import/provenance.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <libgen.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static const char default_recording[] = "perf.data", default_database[] = "perf.db";
+
+static char *database_beside(const char *input)
+{
+    struct stat status;
+    if (strcmp(input, "-") == 0 || (stat(input, &status) == 0 && S_ISFIFO(status.st_mode)) ||
+        text_starts_with(input, "/dev/stdin"))
+        return string_copy(default_database);
+    size_t length = strlen(input);
+    while (length > 1 && input[length - 1] == '/')
+        length--;
+    AUTO_FREE char *stem = string_copy_n(input, length);
+    if (text_ends_with(stem, ".data"))
+        stem[length - strlen(".data")] = '\0';
+    return string_format("%s.db", stem);
+}
+
+/* Root may write anywhere, but should respect a directory that was made read-only. */
+static bool can_create(const char *path)
+{
+    AUTO_FREE char *copy = string_copy(path);
+    const char *directory = dirname(copy);
+    struct stat status;
+    return stat(directory, &status) == 0 && status.st_mode & 0222 && access(directory, W_OK) == 0;
+}
+
+static Error *usual_database(const char *input, char **database)
+{
+    *database = database_beside(input);
+    AUTO_FREE char *cache = directory_for_cache();
+    if (can_create(*database) || !cache)
+        return NULL;
+    AUTO_FREE char *beside = *database;
+    AUTO_FREE char *absolute = absolute_path(input);
+    AUTO_FREE char *directory = string_format("%s/databases", cache);
+    *database = string_format("%s/%016" PRIx64 "-%s", directory,
+                              hash_bytes(absolute, strlen(absolute)), path_base_name(beside));
+    return directory_create(directory);
+}
+
+static Profile *peek(const char *database)
+{
+    Profile *profile = NULL;
+    Error *error = database_peek(database, &profile);
+    error_free(error);
+    return error ? NULL : profile;
+}
+
+static Error *decide_replacement(ImportJob *job)
+{
+    struct stat output, input;
+    job->replacement = REPLACE_KEEPING_OLD;
+    if (stat(job->output, &output) != 0)
+        return NULL;
+    if (stat(job->input, &input) == 0 && input.st_dev == output.st_dev &&
+        input.st_ino == output.st_ino)
+        return error_new("%s is the input itself; choose another name with -o", job->output);
+    if (job->options->force)
+        return NULL;
+    AUTO_PROFILE Profile *earlier = peek(job->output);
+    if (!earlier || !provenance_is_of(earlier, job->input))
+        return error_new("%s exists and was not imported from %s; pass --force to replace it, or "
+                         "use `stackview import -o` to choose another name",
+                         job->output, job->input);
+    if (earlier->notes.count > 1 || earlier->bookmarks.count > 1)
+        return error_new("%s holds notes or saved views, and importing %s again would replace it; "
+                         "open it by its own name, rename it, or pass --force",
+                         job->output, job->input);
+    return NULL;
+}
+
+static Error *check_input_exists(const char *input)
+{
+    if (strcmp(input, "-") == 0 || access(input, F_OK) == 0)
+        return NULL;
+    return error_new("cannot open %s: %s; check the name, or record with "
+                     "`stackview record -- COMMAND`",
+                     input, strerror(errno));
+}
+
+Error *import_to_database(const char *input, const char *output, const ImportOptions *options,
+                          Profile **profile)
+{
+    TRY(check_input_exists(input));
+    AUTO_FREE char *usual = NULL;
+    if (!output)
+        TRY(usual_database(input, &usual));
+    Meter meter;
+    ImportJob job = {.input = input,
+                     .output = output ? output : usual,
+                     .options = options,
+                     .progress = &meter.progress};
+    TRY(decide_replacement(&job));
+
+    AUTO_PROFILE Profile *imported = profile_new();
+    meter_start(&meter);
+    Error *error = import_run(&job, imported);
+    uint64_t elapsed = meter_stop(&meter);
+    TRY(error);
+    print_import_summary(imported, job.output, elapsed);
+    if (profile) {
+        TRY(database_attach(job.output, imported));
+        *profile = imported;
+        imported = NULL;
+    }
+    return NULL;
+}
+
+static bool is_reusable(const char *database, const char *input, const ImportOptions *options)
+{
+    AUTO_PROFILE Profile *earlier = options->force ? NULL : peek(database);
+    return earlier && provenance_is_current(earlier, input, options);
+}
+
+static Error *open_recording(const char *input, const ImportOptions *options, Profile **profile)
+{
+    AUTO_FREE char *beside = database_beside(input);
+    if (is_reusable(beside, input, options))
+        return database_load(beside, profile);
+    AUTO_FREE char *usual = NULL;
+    TRY(usual_database(input, &usual));
+    if (strcmp(usual, beside) != 0 && is_reusable(usual, input, options))
+        return database_load(usual, profile);
+    return import_to_database(input, usual, options, profile);
+}
+
+static const char *default_file(void)
+{
+    struct stat recording, database;
+    if (stat(default_database, &database) != 0)
+        return default_recording;
+    if (stat(default_recording, &recording) != 0)
+        return default_database;
+    int order = COMPARE(recording.st_mtim.tv_sec, database.st_mtim.tv_sec);
+    if (order ? order > 0 : recording.st_mtim.tv_nsec > database.st_mtim.tv_nsec)
+        return default_recording;
+    return default_database;
+}
+
+Error *open_profile(const Arguments *arguments, const char *path, Profile **profile)
+{
+    AUTO_IMPORT_OPTIONS ImportOptions options = {0};
+    TRY(import_options_from_arguments(arguments, &options));
+    if (!path && access(default_recording, F_OK) != 0 && access(default_database, F_OK) != 0)
+        return error_new("there is no perf.db or perf.data here; name a file, or record with "
+                         "`stackview record -- COMMAND`");
+    path = path ? path : default_file();
+    TRY(check_input_exists(path));
+    if (database_is_sqlite(path))
+        return database_load(path, profile);
+    return open_recording(path, &options, profile);
+}
