@@ -63,26 +63,24 @@ static Profile *peek(const char *database)
     return error ? NULL : profile;
 }
 
-static Error *decide_replacement(ImportJob *job)
+Error *import_check_output(const char *input, const char *output, const ImportOptions *options)
 {
-    struct stat output, input;
-    job->replacement = REPLACE_KEEPING_OLD;
-    if (stat(job->output, &output) != 0)
+    struct stat old, source;
+    if (stat(output, &old) != 0)
         return NULL;
-    if (stat(job->input, &input) == 0 && input.st_dev == output.st_dev &&
-        input.st_ino == output.st_ino)
-        return error_new("%s is the input itself; choose another name with -o", job->output);
-    if (job->options->force)
+    if (stat(input, &source) == 0 && source.st_dev == old.st_dev && source.st_ino == old.st_ino)
+        return error_new("%s is the input itself; choose another name with -o", output);
+    if (options->force)
         return NULL;
-    AUTO_PROFILE Profile *earlier = peek(job->output);
-    if (!earlier || !provenance_is_of(earlier, job->input))
+    AUTO_PROFILE Profile *earlier = peek(output);
+    if (!earlier || !provenance_is_of(earlier, input))
         return error_new("%s exists and was not imported from %s; pass --force to replace it, or "
                          "use `stackview import -o` to choose another name",
-                         job->output, job->input);
+                         output, input);
     if (earlier->notes.count > 1 || earlier->bookmarks.count > 1)
         return error_new("%s holds notes or saved views, and importing %s again would replace it; "
                          "open it by its own name, rename it, or pass --force",
-                         job->output, job->input);
+                         output, input);
     return NULL;
 }
 
@@ -105,9 +103,10 @@ Error *import_to_database(const char *input, const char *output, const ImportOpt
     Meter meter;
     ImportJob job = {.input = input,
                      .output = output ? output : usual,
+                     .replacement = REPLACE_KEEPING_OLD,
                      .options = options,
                      .progress = &meter.progress};
-    TRY(decide_replacement(&job));
+    TRY(import_check_output(input, job.output, options));
 
     AUTO_PROFILE Profile *imported = profile_new();
     meter_start(&meter);
