@@ -22,7 +22,8 @@ typedef struct {
 /* Fills `names`. `raw` is the linkage name or symbol, or the plain name where there is none; names
  * that perf or a JIT has already demangled are fine. `qualified` is DWARF's name, or NULL: the
  * DW_AT_name of each enclosing namespace, type and function and of the function itself, joined
- * by "::". An unnamed namespace is "(anonymous namespace)", and an unnamed class "{unnamed type}". */
+ * by "::". An unnamed namespace is "(anonymous namespace)", and an unnamed class "{unnamed type}".
+ */
 void names_describe(FunctionNames *names, const char *raw, const char *qualified);
 
 void function_names_free(FunctionNames *names);
