@@ -16,7 +16,7 @@ check_LIBRARIES = libtestsupport.a
 libtestsupport_a_SOURCES =
 check_PROGRAMS =
 
-EXTRA_DIST = LICENSE README.md bootstrap docs
+EXTRA_DIST = LICENSE README.md bootstrap build-aux/check-rooms build-aux/packages.sh bench docs
 CLEANFILES =
 AM_DEFAULT_SOURCE_EXT = .c
 

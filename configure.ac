@@ -22,7 +22,7 @@ PKG_CHECK_MODULES([CMOCKA], [cmocka], [],
                   [AC_MSG_WARN([cmocka is missing: `make check' needs it])])
 AC_CACHE_CHECK([for a Python with pytest], [ac_cv_path_PYTHON],
   [AC_PATH_PROGS_FEATURE_CHECK([PYTHON], [python3],
-     ["$ac_path_PYTHON" -c 'import pytest, pyte' 2>/dev/null &&
+     ["$ac_path_PYTHON" -c 'import pytest, xdist, pyte' 2>/dev/null &&
         ac_cv_path_PYTHON=$ac_path_PYTHON ac_path_PYTHON_found=:],
      [ac_cv_path_PYTHON=no])])
 AC_SUBST([PYTHON], [$ac_cv_path_PYTHON])
