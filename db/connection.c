@@ -33,7 +33,8 @@ Error *connection_check(const Connection *connection, int status)
     case SQLITE_DONE:
         return NULL;
     case SQLITE_NOTADB:
-        return error_new("%s is not a stackview database", path);
+        return error_new(
+            "%s is not a stackview database; `stackview import` makes one from a recording", path);
     case SQLITE_BUSY:
         return error_new("%s is locked by another program; try again when it has finished", path);
     case SQLITE_READONLY:

@@ -69,7 +69,7 @@ static void bind_described(const void *context, size_t index, sqlite3_stmt *stat
     const DescribedRows *rows = context;
     const void *row = rows->first + index * rows->table->row_size;
     EACH_COLUMN (column, rows->table) {
-        if (column_is_text(column) || column->type == COLUMN_BLOB)
+        if (column_holds_bytes(column))
             bind_bytes(rows->table, column, row, statement, first++);
         else if (column->target && !cell_number(column, row))
             sqlite3_bind_null(statement, first++);

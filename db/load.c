@@ -67,7 +67,7 @@ static Error *load_row(void *context, sqlite3_value **values)
     sqlite3_value **value = values;
     EACH_COLUMN (column, table) {
         uint64_t number;
-        if (column_is_text(column) || column->type == COLUMN_BLOB) {
+        if (column_holds_bytes(column)) {
             if (!load_bytes(loading, column, values, row))
                 return bad_row(loading, column->name);
         } else if (value_to_number(*value, &number) &&

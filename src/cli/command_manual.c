@@ -1,16 +1,23 @@
 #include "cli/commands.h"
+#include "cli/help.h"
 
 static Error *run_manual(const Arguments *arguments, int *status)
 {
     (void)status;
-    return error_new("%s is not available yet", arguments->command->name);
+    static void (*const printers[])(FILE *) = {print_man_page, print_bash_completion,
+                                               print_zsh_completion, print_fish_completion};
+    printers[option_choice(arguments, "format")](stdout);
+    return NULL;
 }
 
 const Command manual_command = {
     .name = "manual",
     .operands = "",
     .summary = "print the man page or a completion script",
-    .least_operands = 0,
-    .most_operands = 0,
+    .description = "For a copy of stackview that was not installed. Read the page with "
+                   "'stackview manual | man -l -', and turn completion on with "
+                   "'source <(stackview manual --format bash)'.",
+    .options =
+        (const Option[]){{"format", "man|bash|zsh|fish", "what to print (default: man)", 0}, {0}},
     .run = run_manual,
 };

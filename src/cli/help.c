@@ -11,6 +11,15 @@ enum {
 };
 
 const char program_summary[] = "explore perf recordings in the terminal";
+const char program_default[] = "Without a command, stackview browses FILE: a database or a "
+                               "recording, by default the newer of perf.db and perf.data.";
+
+const OptionGroup program_options = {
+    .title = "Options",
+    .options = (const Option[]){{"help", NULL, "show the commands, or a command's options", 'h'},
+                                {"version", NULL, "show the version", 0},
+                                {0}},
+};
 
 /* The cursor is at column `indent` already. A newline in the text starts a paragraph. */
 static void print_wrapped(FILE *out, const char *text, int indent)
@@ -73,17 +82,12 @@ void print_program_help(FILE *out)
             "       stackview COMMAND [OPTION]... [ARGUMENT]...\n"
             "E%s.\n\n",
             program_summary + 1);
-    print_wrapped(out,
-                  "Without a command, stackview browses FILE: a database or a recording, by "
-                  "default the newer of perf.db and perf.data.",
-                  0);
+    print_wrapped(out, program_default, 0);
     fputs("\nCommands:\n", out);
     for (const Command *const *command = all_commands; *command; command++)
         fprintf(out, "  %-11s%s\n", (*command)->name, (*command)->summary);
-    fputs("\nOptions:\n"
-          "  -h, --help     show this help\n"
-          "      --version  show the version\n\n"
-          "Start with 'stackview record -- PROGRAM'. 'stackview COMMAND --help' lists a\n"
+    print_options(out, program_options.title, group_options(&program_options));
+    fputs("\nStart with 'stackview record -- PROGRAM'. 'stackview COMMAND --help' lists a\n"
           "command's options.\n",
           out);
 }

@@ -7,6 +7,8 @@
 #include <stdio.h>
 
 extern const char program_summary[];
+extern const char program_default[]; /* what happens without a command */
+extern const OptionGroup program_options;
 
 /* Appends "stackview NAME [OPTION]... OPERANDS". */
 void append_usage(Buffer *out, const Command *command);

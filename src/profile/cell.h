@@ -15,6 +15,11 @@ static inline bool column_is_text(const Column *column)
     return column->type == COLUMN_TEXT || column->type == COLUMN_LINES;
 }
 
+static inline bool column_holds_bytes(const Column *column)
+{
+    return column_is_text(column) || column->type == COLUMN_BLOB;
+}
+
 static inline bool table_is_among(const Table *wanted, const Table *const *tables)
 {
     while (*tables && *tables != wanted)

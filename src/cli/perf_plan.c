@@ -1,0 +1,190 @@
+#include "cli/perf_plan.h"
+
+#include "base/memory.h"
+#include "base/text.h"
+#include "cli/child.h"
+
+#include <errno.h>
+#include <linux/perf_event.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+/* Each level drops what an older perf, an older kernel or a tighter limit may refuse. */
+typedef enum {
+    LEVEL_FULL,
+    LEVEL_WITHOUT_BUILD_ID_MAPS,
+    LEVEL_PLAIN,
+    LEVEL_COUNT,
+} Level;
+
+enum {
+    LARGEST_BUFFER_KB = 8 << 10, /* for one CPU */
+    ALL_BUFFERS_KB = 256 << 10,
+};
+
+bool perf_words_have(const StringVec *words, char letter, const char *name)
+{
+    static const char flags[] = "abdginqsvBNPRTW"; /* letters that others can follow in one word */
+    VEC_EACH (each, words) {
+        const char *word = *each;
+        if (text_starts_with(word, "--")) {
+            if (text_starts_with(word + 2, name) && strchr("=", word[2 + strlen(name)]))
+                return true;
+        } else if (word[0] == '-' && memchr(word + 1, letter, strspn(word + 1, flags) + 1)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static long kernel_setting(const char *name, long otherwise)
+{
+    AUTO_FREE char *path = string_format("/proc/sys/kernel/%s", name);
+    FILE *file = fopen(path, "re");
+    if (!file)
+        return otherwise;
+    char line[32];
+    long value = fgets(line, sizeof line, file) ? strtol(line, NULL, 10) : otherwise;
+    fclose(file);
+    return value;
+}
+
+/* Opens a counter on ourselves. Returns an errno value. */
+static int try_event(uint32_t type, uint64_t config)
+{
+    struct perf_event_attr attributes = {.type = type,
+                                         .size = PERF_ATTR_SIZE_VER0,
+                                         .config = config,
+                                         .sample_period = 1000000,
+                                         .disabled = 1,
+                                         .exclude_kernel = 1};
+    long descriptor = syscall(SYS_perf_event_open, &attributes, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
+    return descriptor < 0 ? errno : close((int)descriptor);
+}
+
+/* Plain `cycles` is not precise, so its address agrees with its stack. The clock serves where
+ * there is no PMU, where two kinds of core would split the total, and beside waiting time. perf
+ * itself narrows either to user space if it must. */
+static const char *main_event(const PerfWishes *wishes)
+{
+    bool is_hybrid = access("/sys/bus/event_source/devices/cpu_atom", F_OK) == 0 ||
+                     access("/sys/bus/event_source/devices/armv8_pmuv3_1", F_OK) == 0;
+    if (wishes->off_cpu || is_hybrid || try_event(PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES))
+        return "cpu-clock";
+    return "cycles";
+}
+
+/* perf's own buffers hold only a few large stack dumps, and lose samples on a busy machine. */
+static uint64_t buffer_kb(void)
+{
+    uint64_t cpus = (uint64_t)MAX(sysconf(_SC_NPROCESSORS_ONLN), 1);
+    uint64_t allowed = ALL_BUFFERS_KB / cpus;
+    struct rlimit limit;
+    if (geteuid() != 0 && getrlimit(RLIMIT_MEMLOCK, &limit) == 0) {
+        uint64_t granted = (uint64_t)kernel_setting("perf_event_mlock_kb", 516);
+        allowed = MIN(allowed, granted + limit.rlim_cur / 1024 / cpus - 4);
+    }
+    uint64_t size = LARGEST_BUFFER_KB;
+    while (size > 512 && size > allowed)
+        size /= 2;
+    return size;
+}
+
+PRINTF_LIKE(3, 4)
+static void add_word(StringVec *words, Arena *storage, const char *format, ...)
+{
+    AUTO_BUFFER Buffer word = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    buffer_vformat(&word, format, arguments);
+    va_end(arguments);
+    vec_push(words, arena_string(storage, buffer_text(&word)));
+}
+
+static void add_options(const PerfWishes *wishes, Level level, Arena *storage, StringVec *words)
+{
+    const StringVec *extra = &wishes->extra;
+    vec_push(words, "perf");
+    vec_push(words, "record");
+    if (!perf_words_have(extra, 'e', "event"))
+        add_word(words, storage, "--event=%s", main_event(wishes));
+    if (!perf_words_have(extra, 'F', "freq") && !perf_words_have(extra, 'c', "count"))
+        add_word(words, storage, "--freq=%u", wishes->frequency);
+    if (!perf_words_have(extra, 'g', "call-graph"))
+        add_word(words, storage, "--call-graph=dwarf,%u", wishes->stack_size);
+    if (level == LEVEL_PLAIN)
+        return;
+    vec_push(words, "--compression-level=1");
+    vec_push(words, "--no-bpf-event");
+    add_word(words, storage, "--mmap-pages=%juK", (uintmax_t)buffer_kb());
+    /* When it compresses, perf collects no build IDs at the end. */
+    if (level == LEVEL_FULL)
+        vec_push(words, "--buildid-mmap");
+}
+
+/* Records `true` with the words so far, and with `event` if it is not NULL. */
+static bool rehearse(const StringVec *words, const char *event, Buffer *complaint)
+{
+    AUTO_VEC StringVec trial = {0};
+    VEC_EACH (word, words)
+        vec_push(&trial, *word);
+    const char *const tail[] = {event, "--no-buildid", "--output=/dev/null", "--", "true"};
+    for (size_t at = !event; at < COUNT_OF(tail); at++)
+        vec_push(&trial, tail[at]);
+    buffer_truncate(complaint, 0);
+    return child_try(&trial, complaint);
+}
+
+static Error *explain_refusal(const Buffer *complaint)
+{
+    long paranoid = kernel_setting("perf_event_paranoid", 2);
+    int cause = try_event(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK);
+    if (cause == EACCES && paranoid > 2)
+        return error_new("perf may not record: kernel.perf_event_paranoid is %ld. Run\n"
+                         "  sudo sysctl kernel.perf_event_paranoid=2\n"
+                         "(or 1, to see the kernel too), or run stackview under sudo",
+                         paranoid);
+    if (cause == EACCES || cause == EPERM || cause == ENOSYS)
+        return error_new("perf may not record: perf_event_open is blocked here (%s). Start a "
+                         "container with --cap-add PERFMON, or record from its host with "
+                         "`stackview record -p PID`",
+                         strerror(cause));
+    int length = (int)MIN(complaint->length, 2000);
+    while (length && complaint->data[length - 1] == '\n')
+        length--;
+    return error_new("perf cannot record here. It says:\n%.*s", length, buffer_text(complaint));
+}
+
+Error *perf_plan(const PerfWishes *wishes, Arena *storage, StringVec *words)
+{
+    if (!program_exists("perf"))
+        return error_new("perf is not installed. Install it with one of\n"
+                         "  sudo apt install linux-perf               (Debian)\n"
+                         "  sudo apt install linux-tools-$(uname -r)  (Ubuntu)\n"
+                         "  sudo dnf install perf                     (Fedora, RHEL)\n"
+                         "  sudo pacman -S perf                       (Arch)");
+    AUTO_BUFFER Buffer complaint = {0};
+    for (Level level = LEVEL_FULL;; level++) {
+        if (level == LEVEL_COUNT)
+            return explain_refusal(&complaint);
+        words->count = 0;
+        add_options(wishes, level, storage, words);
+        if (rehearse(words, NULL, &complaint))
+            break;
+    }
+    if (wishes->off_cpu) {
+        /* Without :k, perf would quietly narrow the event to user space, where it never fires. */
+        if (!rehearse(words, "--event=context-switches:k", &complaint))
+            return error_new("--off-cpu samples inside the kernel, which is not permitted here. "
+                             "Run\n  sudo sysctl kernel.perf_event_paranoid=1\n"
+                             "or run stackview under sudo");
+        vec_push(words, "--event=context-switches/period=1,name=context-switches/");
+        vec_push(words, "--switch-events");
+    }
+    VEC_EACH (word, &wishes->extra)
+        vec_push(words, *word);
+    return NULL;
+}

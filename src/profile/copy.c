@@ -1,0 +1,291 @@
+#include "profile/copy.h"
+
+#include "base/memory.h"
+#include "profile/builder.h"
+#include "profile/cell.h"
+
+typedef struct {
+    const Table *table;
+    bool copied_as_runs;
+    RowIndex index; /* the rows written so far, by identity */
+    Interner names; /* of the rows that users pick by name */
+    U32Vec namesakes;
+
+    /* For each row of the source. */
+    bool *needed;
+    Id *new_ids;
+} TableCopy;
+
+struct ProfileCopier {
+    Profile *to;
+    const Profile *from;
+    VEC(TableCopy) tables; /* in the order of all_tables */
+    Buffer key;
+    Map events_taken; /* the events of `to` that the source has been given */
+    VEC(Sample) samples;
+    SampleSink next;
+};
+
+static TableCopy *copy_of(const ProfileCopier *copier, const Table *table)
+{
+    TableCopy *copy = copier->tables.items;
+    while (copy->table != table)
+        copy++;
+    return copy;
+}
+
+static const void *source_row(const ProfileCopier *copier, const Table *table, uint64_t id)
+{
+    return row_at(table, table_rows(table, copier->from), id);
+}
+
+ProfileCopier *copier_new(Profile *to)
+{
+    ProfileCopier *copier = NEW(ProfileCopier);
+    copier->to = to;
+    EACH_TABLE (table, all_tables()) {
+        vec_push(&copier->tables, (TableCopy){.table = table});
+        EACH_COLUMN (column, table)
+            if (column->type == COLUMN_RUN)
+                copy_of(copier, column->target)->copied_as_runs = true;
+    }
+    return copier;
+}
+
+/* Which rows are needed */
+
+static void need_targets(const ProfileCopier *copier, const Table *table, Id id)
+{
+    const void *row = source_row(copier, table, id);
+    EACH_COLUMN (column, table) {
+        if (!column->target)
+            continue;
+        uint64_t length = column->type == COLUMN_RUN ? cell_number(column + 1, row) : 1;
+        if (length)
+            memset(copy_of(copier, column->target)->needed + cell_number(column, row), true,
+                   length);
+    }
+}
+
+/* References lead to earlier tables and earlier rows, so one backward pass follows them all. */
+static void follow_references(const ProfileCopier *copier)
+{
+    for (size_t at = copier->tables.count; at-- > 0;) {
+        const TableCopy *copy = &copier->tables.items[at];
+        for (Id id = (Id)table_rows(copy->table, copier->from).count - 1; id > 0; id--)
+            if (copy->needed[id])
+                need_targets(copier, copy->table, id);
+    }
+}
+
+/* Nothing refers to annotations: they go with their module. */
+static void need_annotations(const ProfileCopier *copier)
+{
+    const bool *modules = copy_of(copier, &module_table)->needed;
+    EACH_TABLE (table, annotation_tables) {
+        TableRows rows = table_rows(table, copier->from);
+        EACH_COLUMN (column, table)
+            if (column->target == &module_table)
+                EACH_ID (id, &rows)
+                    copy_of(copier, table)->needed[id] =
+                        modules[cell_number(column, row_at(table, rows, id))];
+    }
+}
+
+static void find_needed_rows(const ProfileCopier *copier)
+{
+    static const Table *const always[] = {&recording_table, &warning_table,  &event_table,
+                                          &note_table,      &bookmark_table, NULL};
+    EACH_TABLE (table, always)
+        memset(copy_of(copier, table)->needed, true, table_rows(table, copier->from).count);
+    bool *totals = copy_of(copier, &total_table)->needed;
+    EACH_ID (id, &copier->from->totals)
+        totals[id] =
+            copier->from->totals.items[id].samples || copier->from->totals.items[id].weight;
+    follow_references(copier);
+    need_annotations(copier);
+    follow_references(copier);
+}
+
+/* Which rows are the same */
+
+static bool stays_distinct(const Table *table, const void *row)
+{
+    static const Table *const tables[] = {&recording_table, &warning_table, &process_table,
+                                          &thread_table,    &total_table,   NULL};
+    if (table != &module_table)
+        return table_is_among(table, tables);
+    /* Without a build ID, one path may stand for different code. */
+    const Module *module = row;
+    return !*module->build_id && module->addressing == ADDRESSING_ELF && module->symbols;
+}
+
+static uint64_t translated_number(const ProfileCopier *copier, const Column *column,
+                                  const void *row)
+{
+    uint64_t number = cell_number(column, row);
+    return column->target ? copy_of(copier, column->target)->new_ids[number] : number;
+}
+
+static uint64_t identifying_number(const ProfileCopier *copier, const Table *table,
+                                   const Column *column, const void *row)
+{
+    uint64_t number = translated_number(copier, column, row);
+    if (table == &event_table && column->offset == offsetof(Event, precise))
+        return 0;
+    if (table == &edge_table && column->offset == offsetof(Edge, callee)) {
+        /* It is whichever location of its function was seen first. */
+        Id frame = profile_physical_frame(copier->to, copier->to->locations.items[number].frame);
+        return copier->to->frames.items[frame].function;
+    }
+    return number;
+}
+
+static void append_identity(ProfileCopier *copier, const Table *table, const void *row)
+{
+    EACH_COLUMN (column, table) {
+        if (column->type == COLUMN_RUN) {
+            for (uint64_t at = 0; at < cell_number(column + 1, row); at++)
+                append_identity(copier, column->target,
+                                source_row(copier, column->target, cell_number(column, row) + at));
+        } else if (column_holds_bytes(column)) {
+            Blob value = cell_bytes(column, row);
+            buffer_append(&copier->key, &value.size, sizeof value.size);
+            buffer_append(&copier->key, value.bytes, value.size);
+        } else {
+            uint64_t number = identifying_number(copier, table, column, row);
+            buffer_append(&copier->key, &number, sizeof number);
+        }
+    }
+}
+
+/* Copying */
+
+static Id append_row(ProfileCopier *copier, const Table *table, const void *row)
+{
+    void *fresh = table_append_blank(table, copier->to);
+    EACH_COLUMN (column, table) {
+        if (column->type == COLUMN_RUN) {
+            for (uint64_t at = 0; at < cell_number(column + 1, row); at++) {
+                const void *item =
+                    source_row(copier, column->target, cell_number(column, row) + at);
+                cell_set_number(column, fresh, append_row(copier, column->target, item) - at);
+            }
+        } else if (column_holds_bytes(column)) {
+            cell_set_bytes(column, fresh, copier->to, cell_bytes(column, row));
+        } else {
+            cell_set_number(column, fresh, translated_number(copier, column, row));
+        }
+    }
+    return (Id)table_rows(table, copier->to).count - 1;
+}
+
+static void make_name_unique(Profile *profile, TableCopy *copy, const char **name)
+{
+    bool is_new;
+    uint32_t first = interner_add_string(&copy->names, *name, &is_new);
+    while (!is_new) {
+        AUTO_FREE char *numbered = string_format("%s#%u", interner_key(&copy->names, first),
+                                                 ++copy->namesakes.items[first - 1]);
+        *name = profile_text(profile, numbered);
+        interner_add_string(&copy->names, *name, &is_new);
+    }
+    vec_push(&copy->namesakes, 1);
+}
+
+static Id copy_row(ProfileCopier *copier, TableCopy *copy, const void *row)
+{
+    const Table *table = copy->table;
+    Profile *to = copier->to;
+    if (stays_distinct(table, row))
+        return append_row(copier, table, row);
+    buffer_truncate(&copier->key, 0);
+    append_identity(copier, table, row);
+    uint32_t number = interner_add(&copy->index.keys, copier->key.data, copier->key.length, NULL);
+    bool is_new = number > copy->index.ids.count;
+    Id id = is_new ? 0 : copy->index.ids.items[number - 1];
+
+    /* Two events of one recording are never added together, however alike they look. */
+    if (is_new || (table == &event_table && map_get(&copier->events_taken, id))) {
+        id = append_row(copier, table, row);
+        if (table == &event_table)
+            make_name_unique(to, copy, &to->events.items[id].name);
+        if (table == &bookmark_table)
+            make_name_unique(to, copy, &to->bookmarks.items[id].name);
+    }
+    if (is_new)
+        vec_push(&copy->index.ids, id);
+    if (table == &event_table) {
+        map_put(&copier->events_taken, id, 1);
+        to->events.items[id].precise |= ((const Event *)row)->precise;
+    }
+    return id;
+}
+
+static void forget_source(ProfileCopier *copier)
+{
+    VEC_EACH (copy, &copier->tables) {
+        free(copy->needed);
+        free(copy->new_ids);
+    }
+    map_free(&copier->events_taken);
+}
+
+void copier_add(ProfileCopier *copier, const Profile *from)
+{
+    forget_source(copier);
+    copier->from = from;
+    VEC_EACH (copy, &copier->tables) {
+        copy->needed = NEW_ARRAY(bool, table_rows(copy->table, from).count);
+        copy->new_ids = NEW_ARRAY(Id, table_rows(copy->table, from).count);
+    }
+    find_needed_rows(copier);
+    VEC_EACH (copy, &copier->tables) {
+        TableRows rows = table_rows(copy->table, from);
+        EACH_ID (id, &rows)
+            if (copy->needed[id] && !copy->copied_as_runs)
+                copy->new_ids[id] = copy_row(copier, copy, row_at(copy->table, rows, id));
+    }
+}
+
+static Error *copy_samples(void *context, const Sample *samples, size_t count)
+{
+    ProfileCopier *copier = context;
+    const Id *totals = copy_of(copier, &total_table)->new_ids;
+    copier->samples.count = 0;
+    for (size_t at = 0; at < count; at++) {
+        Sample sample = samples[at];
+        sample.total = totals[sample.total];
+        if (sample.total)
+            vec_push(&copier->samples, sample);
+    }
+    return copier->next.take(copier->next.context, copier->samples.items, copier->samples.count);
+}
+
+SampleSink copier_samples(ProfileCopier *copier, SampleSink next)
+{
+    copier->next = next;
+    return (SampleSink){copy_samples, copier};
+}
+
+void copier_free(ProfileCopier *copier)
+{
+    if (!copier)
+        return;
+    forget_source(copier);
+    VEC_EACH (copy, &copier->tables) {
+        interner_free(&copy->index.keys);
+        vec_free(&copy->index.ids);
+        interner_free(&copy->names);
+        vec_free(&copy->namesakes);
+    }
+    vec_free(&copier->tables);
+    vec_free(&copier->samples);
+    buffer_free(&copier->key);
+    free(copier);
+}
+
+void copier_free_variable(ProfileCopier **copier)
+{
+    copier_free(*copier);
+}
