@@ -34,10 +34,12 @@ Blob binary_bytes(const Binary *binary, uint64_t address);
 typedef struct {
     const char *name; /* without a symbol version; a PLT stub is "memcpy@plt" */
     uint64_t start, end;
-    uint32_t aliases; /* symbols with this start: this[0] to this[aliases - 1], best name first */
-    bool is_global;   /* other modules can bind to it */
-    bool is_ifunc;    /* the code is a resolver, which returns the function to call */
-    bool is_stub;     /* a PLT stub */
+    uint32_t aliases;   /* symbols with this start: this[0] to this[aliases - 1], best name first */
+    bool is_global;     /* other modules can bind to it */
+    bool is_ifunc;      /* the code is a resolver, which returns the function to call */
+    bool is_stub;       /* a PLT stub */
+    bool size_is_guess; /* the symbol has none, so it ends at the next */
+    const char *source; /* a local symbol's file, as the symbol table has it, or NULL */
 } Symbol;
 
 /* The function that holds the address, or NULL. It is the first of its aliases. */
@@ -63,6 +65,10 @@ bool binary_slot_target(Binary *binary, uint64_t slot, LinkTarget *target);
 
 /* Where the PLT stub that holds the address leads. False if there is no stub. */
 bool binary_stub_target(Binary *binary, uint64_t address, LinkTarget *target);
+
+/* Asks debuginfod, if it is configured, for a source file by its absolute path. Returns the path
+ * of the local copy, which the caller frees, or NULL. */
+char *binary_download_source(const Binary *binary, const char *source);
 
 /* Starts to find, inflate and index the symbols and debug info on another thread. Optional. */
 void binary_prefetch(Binary *binary);

@@ -3,6 +3,8 @@
 #pragma once
 
 #include "binary/binary.h"
+#include "binary/cfi.h"
+#include "binary/place.h"
 
 #include <elfutils/libdw.h>
 
@@ -10,13 +12,15 @@
  * memory is read-only: do not pass it to dwarf_begin_elf or elf_compress. */
 Elf *binary_open_elf(const Binary *binary);
 
+CfiTable *binary_cfi_table(const Binary *binary);
+
 typedef struct DwarfReader DwarfReader;
 
 /* Sections to inflate. A reader must not touch those that it did not ask for. */
 typedef enum {
     DWARF_UNITS = 1,     /* DIEs, strings, ranges and lines */
     DWARF_LOCATIONS = 2, /* location lists */
-    DWARF_FRAMES = 4,    /* .debug_frame, for dwarf_getcfi */
+    DWARF_FRAMES = 4,    /* .debug_frame, for dwarf_getcfi; ask for it alone */
 } DwarfParts;
 
 /* Reads the binary's own debug info or its debug file's. NULL if that lacks DIEs (when they are
@@ -40,3 +44,18 @@ bool dwarf_reader_scope(DwarfReader *reader, Dwarf_Die *die, Dwarf_Die *scope);
 /* The path that an attribute such as DW_AT_decl_file names, or NULL. Much cheaper than
  * dwarf_decl_file. Accepts a NULL attribute. It lives as long as the reader. */
 const char *dwarf_reader_file(DwarfReader *reader, Dwarf_Attribute *attribute);
+
+/* What a subprogram or an inlined call is a copy of. It lives as long as the finder. */
+const Definition *dwarf_reader_definition(DwarfReader *reader, Dwarf_Die *function);
+
+/* Visits the DIEs under one, parents first, in linear time even without DW_AT_sibling. */
+typedef struct {
+    Dwarf_Die die;
+    size_t depth; /* 0 for the root */
+    const uint8_t *unit_end;
+} DieWalk;
+
+DieWalk die_walk_from(Dwarf_Die *root);
+
+/* Moves to the next DIE, passing over the present one's children unless `descend`. */
+bool die_walk_next(DieWalk *walk, bool descend);

@@ -23,6 +23,7 @@ typedef struct {
     /* The kernel and its modules: the symbol in "[kernel.kallsyms]_text", and its address. */
     const char *reference_symbol;
     uint64_t reference_address;
+    const char *kernel_build_id; /* for a module, the kernel's */
 
     /* JIT code: the path of a jit-PID.dump that the process mapped. It is read on first use. */
     const char *jitdump;

@@ -1,0 +1,315 @@
+#include "binary/debug_info.h"
+
+#include "base/memory.h"
+#include "binary/internal.h"
+
+#include <dwarf.h>
+#include <sys/stat.h>
+
+DebugInfo *debug_info_new(Binary *binary)
+{
+    DebugInfo *info = NEW(DebugInfo);
+    info->binary = binary;
+    return info;
+}
+
+static void reader_free(DwarfReader *reader)
+{
+    VEC_EACH (table, &reader->line_tables)
+        line_table_free(*table);
+    vec_free(&reader->line_tables);
+    vec_free(&reader->definitions);
+    map_free(&reader->line_table_numbers);
+    map_free(&reader->definition_numbers);
+    arena_free(&reader->storage);
+    dwarf_handle_close(&reader->own);
+    dwarf_handle_close(&reader->shared);
+    free(reader);
+}
+
+static DwarfReader *reader_new(DebugInfo *info, const DebugImage *image, const DebugImage *shared)
+{
+    DwarfReader *reader = NEW(DwarfReader);
+    reader->info = info;
+    reader->own = debug_image_open(image);
+    if (shared)
+        reader->shared = debug_image_open(shared);
+    if (!reader->own.dwarf || (shared && !reader->shared.dwarf)) {
+        reader_free(reader);
+        return NULL;
+    }
+    if (shared)
+        dwarf_setalt(reader->own.dwarf, reader->shared.dwarf);
+    return reader;
+}
+
+void debug_info_add_ranges(const DebugInfo *info, Dwarf_Die *die, RangeIndex *index, Range like)
+{
+    Dwarf_Addr base;
+    for (ptrdiff_t next = 0; (next = dwarf_ranges(die, next, &base, &like.start, &like.end)) > 0;)
+        if (like.start >= info->code_start)
+            range_index_add(index, like);
+}
+
+/* Where units claim the same code, the linker kept the first one's. */
+static Range unit_range(Dwarf_Off unit)
+{
+    return (Range){.value = unit, .rank = ~unit};
+}
+
+/* .debug_aranges saves reading each unit's first DIE, but only for the units that it lists. */
+static void index_units(DebugInfo *info, Dwarf *dwarf)
+{
+    SCOPED(map_free) Map listed = {0};
+    Dwarf_Aranges *aranges;
+    size_t count;
+    if (dwarf_getaranges(dwarf, &aranges, &count) != 0)
+        count = 0;
+    for (size_t at = 0; at < count; at++) {
+        Dwarf_Addr start;
+        Dwarf_Word size;
+        Dwarf_Off unit;
+        if (dwarf_getarangeinfo(dwarf_onearange(aranges, at), &start, &size, &unit) != 0 ||
+            start < info->code_start)
+            continue;
+        Range range = unit_range(unit);
+        range.start = start;
+        range.end = start + size;
+        range_index_add(&info->units, range);
+        map_put(&listed, unit, 1);
+    }
+    size_t header_size;
+    for (Dwarf_Off offset = 0, next;
+         dwarf_nextcu(dwarf, offset, &next, &header_size, NULL, NULL, NULL) == 0; offset = next) {
+        Dwarf_Off unit = offset + header_size;
+        Dwarf_Die die;
+        if (!map_get(&listed, unit) && dwarf_offdie(dwarf, unit, &die))
+            debug_info_add_ranges(info, &die, &info->units, unit_range(unit));
+    }
+    range_index_finish(&info->units);
+}
+
+static uint64_t lowest_code_address(const ElfFile *file)
+{
+    uint64_t lowest = UINT64_MAX;
+    VEC_EACH (section, &file->sections)
+        if (section->header.sh_flags & SHF_EXECINSTR && section->header.sh_addr)
+            lowest = MIN(lowest, section->header.sh_addr);
+    return lowest == UINT64_MAX ? 1 : lowest;
+}
+
+static DebugImage *load_image(DebugInfo *info, const ElfFile *file, unsigned now, unsigned later)
+{
+    DebugImage *image = debug_image_new(info->binary->finder, file, now | later);
+    if (!image)
+        return NULL;
+    pthread_mutex_lock(&info->lock);
+    vec_push(&info->images, image);
+    pthread_mutex_unlock(&info->lock);
+    return debug_image_load(image, now) ? image : NULL;
+}
+
+/* False if the file depends on one that dwz made, and that cannot be had. */
+static bool load_shared_file(DebugInfo *info)
+{
+    const ElfSection *section = elf_file_section(info->file, ".gnu_debugaltlink");
+    if (!section)
+        return true;
+    Cursor link = elf_file_cursor(info->file, section->bytes);
+    const char *name = cursor_string(&link);
+    BuildId id = build_id_from_bytes((Blob){link.at, link.left});
+    info->shared_file = search_shared_debug_file(info->binary, info->file, name, &id);
+    if (info->shared_file)
+        info->shared_image = load_image(info, info->shared_file, DWARF_UNITS, 0);
+    if (!info->shared_image)
+        buffer_format(&info->problem,
+                      "its debug info needs %s, which is missing or damaged: pass that through "
+                      "--binary or --debug-dir",
+                      name);
+    return info->shared_image;
+}
+
+static const ElfFile *file_with_section(Binary *binary, const char *name)
+{
+    if (!binary->file || binary->file->header.e_type == ET_REL)
+        return NULL;
+    if (elf_file_section(binary->file, name))
+        return binary->file;
+    const ElfFile *debug_file = binary_debug_file(binary);
+    return debug_file && elf_file_section(debug_file, name) ? debug_file : NULL;
+}
+
+static void load(DebugInfo *info)
+{
+    info->file = file_with_section(info->binary, ".debug_info");
+    if (!info->file || !load_shared_file(info))
+        return;
+    DebugImage *image = load_image(info, info->file, DWARF_UNITS, DWARF_LOCATIONS);
+    DwarfReader *reader = image ? reader_new(info, image, info->shared_image) : NULL;
+    if (!reader) {
+        buffer_format(&info->problem,
+                      "the debug info in %s is damaged or too big for the memory left: reinstall "
+                      "or rebuild it",
+                      info->file->path);
+        return;
+    }
+    info->image = image;
+    info->code_start = lowest_code_address(info->file);
+    index_units(info, reader->own.dwarf);
+    dwarf_reader_close(reader);
+}
+
+DebugInfo *debug_info_of(Binary *binary)
+{
+    DebugInfo *info = binary->debug_info;
+    if (once_begin(&info->loaded)) {
+        load(info);
+        once_end(&info->loaded);
+    }
+    return info;
+}
+
+void debug_info_free(DebugInfo *info)
+{
+    VEC_EACH (reader, &info->idle_readers)
+        reader_free(*reader);
+    VEC_EACH (outline, &info->outlines)
+        outline_free(*outline);
+    VEC_EACH (image, &info->images)
+        debug_image_free(*image);
+    vec_free(&info->images);
+    vec_free(&info->idle_readers);
+    vec_free(&info->outlines);
+    vec_free(&info->units);
+    map_free(&info->outline_numbers);
+    buffer_free(&info->problem);
+    elf_file_close(info->shared_file);
+    free(info);
+}
+
+static DwarfReader *open_frames(Binary *binary)
+{
+    DebugInfo *info = binary->debug_info;
+    if (once_begin(&info->frames_loaded)) {
+        const ElfFile *file = file_with_section(binary, ".debug_frame");
+        info->frames = file ? load_image(info, file, DWARF_FRAMES, 0) : NULL;
+        once_end(&info->frames_loaded);
+    }
+    DwarfReader *reader = info->frames ? reader_new(info, info->frames, NULL) : NULL;
+    if (reader)
+        reader->is_for_frames = true;
+    return reader;
+}
+
+DwarfReader *dwarf_reader_open(Binary *binary, unsigned parts)
+{
+    if (parts == DWARF_FRAMES)
+        return open_frames(binary);
+    DebugInfo *info = debug_info_of(binary);
+    if (!info->image || !debug_image_load(info->image, parts))
+        return NULL;
+    pthread_mutex_lock(&info->lock);
+    DwarfReader *idle = NULL;
+    if (info->idle_readers.count)
+        idle = info->idle_readers.items[--info->idle_readers.count];
+    pthread_mutex_unlock(&info->lock);
+    return idle ? idle : reader_new(info, info->image, info->shared_image);
+}
+
+void dwarf_reader_close(DwarfReader *reader)
+{
+    if (!reader)
+        return;
+    if (reader->is_for_frames) {
+        reader_free(reader);
+        return;
+    }
+    pthread_mutex_lock(&reader->info->lock);
+    vec_push(&reader->info->idle_readers, reader);
+    pthread_mutex_unlock(&reader->info->lock);
+}
+
+Dwarf *dwarf_reader_handle(const DwarfReader *reader)
+{
+    return reader->own.dwarf;
+}
+
+static const char *string_attribute(Dwarf_Die *die, unsigned name)
+{
+    Dwarf_Attribute attribute;
+    return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
+}
+
+/* Replaces a skeleton by its split unit, or notes that the .dwo file is missing. */
+static void follow_skeleton(DebugInfo *info, Dwarf_Die *unit)
+{
+    const char *name = string_attribute(unit, DW_AT_dwo_name);
+    if (!name)
+        name = string_attribute(unit, DW_AT_GNU_dwo_name);
+    if (!name)
+        return;
+    const char *directory = string_attribute(unit, DW_AT_comp_dir);
+    AUTO_FREE char *path =
+        name[0] != '/' && directory ? string_format("%s/%s", directory, name) : string_copy(name);
+    /* libdw would open whatever is there, and wait for ever on a FIFO. */
+    struct stat status;
+    bool is_safe = stat(path, &status) != 0 || S_ISREG(status.st_mode);
+    Dwarf_Die split;
+    if (is_safe && dwarf_cu_info(unit->cu, NULL, NULL, NULL, &split, NULL, NULL, NULL) == 0 &&
+        split.addr) {
+        *unit = split;
+        return;
+    }
+    finder_note_missing(info->binary->finder, path);
+    pthread_mutex_lock(&info->lock);
+    if (!info->missing_split_file || strcmp(name, info->missing_split_file) < 0)
+        info->missing_split_file = name;
+    pthread_mutex_unlock(&info->lock);
+}
+
+bool dwarf_reader_unit(DwarfReader *reader, uint64_t address, Dwarf_Die *unit)
+{
+    const Range *range = range_index_find(&reader->info->units, address);
+    if (!range || !dwarf_offdie(reader->own.dwarf, range->value, unit))
+        return false;
+    follow_skeleton(reader->info, unit);
+    return true;
+}
+
+static LineTable read_line_table(const DwarfReader *reader, Dwarf_CU *unit)
+{
+    bool is_shared = dwarf_cu_getdwarf(unit) == reader->shared.dwarf;
+    const DebugImage *image = is_shared ? reader->info->shared_image : reader->info->image;
+    LineSections sections = {debug_image_section(image, ".debug_line"),
+                             debug_image_section(image, ".debug_line_str"),
+                             debug_image_section(image, ".debug_str")};
+    /* A split unit has its skeleton's table, but a split type unit has one in the .dwo file. */
+    Dwarf_Die die;
+    Dwarf_Attribute attribute;
+    Dwarf_Word offset;
+    uint8_t type;
+    if (dwarf_cu_info(unit, NULL, &type, &die, NULL, NULL, NULL, NULL) != 0 ||
+        type == DW_UT_split_type ||
+        dwarf_formudata(dwarf_attr_integrate(&die, DW_AT_stmt_list, &attribute), &offset) != 0)
+        return (LineTable){0};
+    return line_table_read(&sections, offset, string_attribute(&die, DW_AT_comp_dir));
+}
+
+LineTable *dwarf_reader_line_table(DwarfReader *reader, Dwarf_CU *unit)
+{
+    uint32_t fresh = (uint32_t)reader->line_tables.count + 1;
+    uint32_t number = map_get_or_put(&reader->line_table_numbers, (uintptr_t)unit, fresh);
+    if (number == fresh) {
+        LineTable table = read_line_table(reader, unit);
+        vec_push(&reader->line_tables, arena_copy(&reader->storage, &table, sizeof table));
+    }
+    return reader->line_tables.items[number - 1];
+}
+
+const char *dwarf_reader_file(DwarfReader *reader, Dwarf_Attribute *attribute)
+{
+    Dwarf_Word file;
+    if (dwarf_formudata(attribute, &file) != 0)
+        return NULL;
+    return line_table_path(dwarf_reader_line_table(reader, attribute->cu), file);
+}

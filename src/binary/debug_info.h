@@ -1,0 +1,60 @@
+/* A binary's DWARF: what its readers share, and what each keeps for itself. */
+#pragma once
+
+#include "base/map.h"
+#include "binary/debug_image.h"
+#include "binary/line_table.h"
+#include "binary/once.h"
+#include "binary/range_index.h"
+
+typedef struct Outline Outline;
+
+typedef struct DebugInfo {
+    Binary *binary;
+    Once loaded;
+    const ElfFile *file;  /* NULL if none has DIEs */
+    DebugImage *image;    /* NULL if they cannot be used */
+    ElfFile *shared_file; /* dwz's */
+    DebugImage *shared_image;
+    Buffer problem;      /* why they cannot */
+    RangeIndex units;    /* the values are offsets of unit DIEs */
+    uint64_t code_start; /* the linker leaves lower addresses for code that it dropped */
+
+    Once frames_loaded;
+    DebugImage *frames;
+
+    pthread_mutex_t lock;     /* guards the rest */
+    VEC(DebugImage *) images; /* owns them all: even a damaged one may be writing to the cache */
+    VEC(DwarfReader *) idle_readers;
+    Map outline_numbers; /* by where the unit's DIE is in memory */
+    VEC(Outline *) outlines;
+    const char *missing_split_file; /* the first by name */
+} DebugInfo;
+
+/* A closed reader of DIEs waits for its next use, so what it returned stays valid. */
+struct DwarfReader {
+    DebugInfo *info;
+    bool is_for_frames;
+    DwarfHandle own, shared;
+    Map line_table_numbers; /* by Dwarf_CU */
+    VEC(LineTable *) line_tables;
+    Map definition_numbers; /* by where the DIE is in memory */
+    VEC(const Definition *) definitions;
+    Arena storage;
+};
+
+DebugInfo *debug_info_new(Binary *binary);
+void debug_info_free(DebugInfo *info);
+
+/* The binary's debug info, found, inflated and indexed. */
+DebugInfo *debug_info_of(Binary *binary);
+
+/* The line table of the unit that a DIE or an attribute is in. */
+LineTable *dwarf_reader_line_table(DwarfReader *reader, Dwarf_CU *unit);
+
+/* Adds the address ranges of a DIE, with `like`'s value and rank. */
+void debug_info_add_ranges(const DebugInfo *info, Dwarf_Die *die, RangeIndex *index, Range like);
+
+/* As dwarf_reader_function, in a unit that is known. */
+bool outline_function(DwarfReader *reader, Dwarf_Die *unit, uint64_t address, Dwarf_Die *function);
+void outline_free(Outline *outline);

@@ -1,0 +1,156 @@
+/* A function's names and place, gathered along its abstract origins and specifications. */
+#include "base/bounds.h"
+#include "binary/debug_info.h"
+#include "binary/symbol_table.h"
+
+#include <dwarf.h>
+
+enum {
+    MAX_REFERENCES = 16,
+    MAX_SCOPES = 64
+};
+
+typedef struct {
+    const char *name, *linkage_name;
+    Dwarf_Attribute file; /* its code is 0 if there is none */
+    Dwarf_Word line, column;
+    Dwarf_Die origin;      /* the last DIE along abstract origins */
+    Dwarf_Die declaration; /* the last of all, which is in the function's scope */
+    Dwarf_Attribute reference;
+} Facts;
+
+static int gather_attribute(Dwarf_Attribute *attribute, void *context)
+{
+    Facts *facts = context;
+    unsigned code = dwarf_whatattr(attribute);
+    if (code == DW_AT_name && !facts->name)
+        facts->name = dwarf_formstring(attribute);
+    else if ((code == DW_AT_linkage_name || code == DW_AT_MIPS_linkage_name) &&
+             !facts->linkage_name)
+        facts->linkage_name = dwarf_formstring(attribute);
+    else if (code == DW_AT_decl_file && !facts->file.code)
+        facts->file = *attribute;
+    else if (code == DW_AT_decl_line && !facts->line)
+        dwarf_formudata(attribute, &facts->line);
+    else if (code == DW_AT_decl_column && !facts->column)
+        dwarf_formudata(attribute, &facts->column);
+    else if (code == DW_AT_abstract_origin || code == DW_AT_specification ||
+             code == DW_AT_signature)
+        facts->reference = *attribute;
+    return DWARF_CB_OK;
+}
+
+static Facts gather_facts(const Dwarf_Die *die)
+{
+    Facts facts = {.origin = *die, .declaration = *die};
+    for (int step = 0; step < MAX_REFERENCES; step++) {
+        facts.reference.code = 0;
+        dwarf_getattrs(&facts.declaration, gather_attribute, &facts, 0);
+        Dwarf_Die next;
+        if (!facts.reference.code || !dwarf_formref_die(&facts.reference, &next))
+            break;
+        facts.declaration = next;
+        if (facts.reference.code == DW_AT_abstract_origin)
+            facts.origin = next;
+    }
+    return facts;
+}
+
+static bool is_c(int language)
+{
+    return language == DW_LANG_C89 || language == DW_LANG_C || language == DW_LANG_C99 ||
+           language == DW_LANG_C11;
+}
+
+/* Not positive for a unit that dwz made. */
+static int language_of(Dwarf_Die *die)
+{
+    Dwarf_Die unit;
+    return dwarf_diecu(die, &unit, NULL, NULL) ? dwarf_srclang(&unit) : -1;
+}
+
+static const char *scope_name(Dwarf_Die *scope, const Facts *facts)
+{
+    if (facts->name)
+        return facts->name;
+    return dwarf_tag(scope) == DW_TAG_namespace ? "(anonymous namespace)" : "{unnamed type}";
+}
+
+/* Sets the qualified name. gcc gives a lambda's place to its class only, so that is taken too. */
+static void qualify(DwarfReader *reader, Facts *facts, Definition *definition)
+{
+    const char *names[MAX_SCOPES] = {facts->name ? facts->name : ""};
+    size_t count = 1;
+    Dwarf_Die inner = facts->declaration, scope;
+    while (count < MAX_SCOPES && dwarf_reader_scope(reader, &inner, &scope)) {
+        Facts outer = gather_facts(&scope);
+        if (count == 1 && !outer.name && dwarf_tag(&scope) != DW_TAG_namespace) {
+            definition->in_unnamed_class = true;
+            if (!facts->line) {
+                facts->file = outer.file;
+                facts->line = outer.line;
+                facts->column = outer.column;
+            }
+        }
+        names[count++] = scope_name(&scope, &outer);
+        inner = outer.declaration;
+    }
+    AUTO_BUFFER Buffer text = {0};
+    while (count-- && text.length < LIMIT_NAME_LENGTH) {
+        buffer_add(&text, names[count]);
+        buffer_add(&text, count ? "::" : "");
+    }
+    if (facts->name)
+        definition->qualified = arena_string(&reader->storage, buffer_text(&text));
+}
+
+/* The DIE's offset, told apart from the same offset in a .dwo file or in dwz's. */
+static uint64_t identity_of(const DwarfReader *reader, Dwarf_Die *die)
+{
+    uint64_t file = dwarf_cu_getdwarf(die->cu) == reader->shared.dwarf;
+    if (!file && dwarf_cu_getdwarf(die->cu) != reader->own.dwarf)
+        dwarf_cu_info(die->cu, NULL, NULL, NULL, NULL, &file, NULL, NULL);
+    return hash_mix(file) ^ dwarf_dieoffset(die);
+}
+
+static Definition read_definition(DwarfReader *reader, Dwarf_Die *function)
+{
+    Facts facts = gather_facts(function);
+    int language = language_of(&facts.declaration);
+    Definition definition = {
+        .is_mangled = facts.linkage_name && symbol_name_is_mangled(facts.linkage_name),
+        .identity = identity_of(reader, &facts.origin),
+    };
+    if (language == DW_LANG_Rust ||
+        (!is_c(language) && language != DW_LANG_Go && (!facts.linkage_name || !facts.line)))
+        qualify(reader, &facts, &definition);
+
+    /* In C a linkage name is an assembler label, such as glibc's __GI_memcpy. */
+    if (facts.linkage_name && (definition.is_mangled || !facts.name || !is_c(language)))
+        definition.raw = facts.linkage_name;
+    else
+        definition.raw = definition.qualified ? definition.qualified : facts.name;
+    if (!definition.raw)
+        definition.raw = "";
+    definition.file = facts.file.code ? dwarf_reader_file(reader, &facts.file) : NULL;
+    definition.line = definition.file ? (uint32_t)facts.line : 0;
+    definition.column = (uint32_t)facts.column;
+    return definition;
+}
+
+const Definition *dwarf_reader_definition(DwarfReader *reader, Dwarf_Die *function)
+{
+    Dwarf_Die die = *function, origin;
+    Dwarf_Attribute attribute;
+    if (dwarf_tag(&die) == DW_TAG_inlined_subroutine &&
+        dwarf_formref_die(dwarf_attr(&die, DW_AT_abstract_origin, &attribute), &origin))
+        die = origin;
+    uint32_t fresh = (uint32_t)reader->definitions.count + 1;
+    uint32_t number = map_get_or_put(&reader->definition_numbers, (uintptr_t)die.addr, fresh);
+    if (number == fresh) {
+        Definition definition = read_definition(reader, &die);
+        vec_push(&reader->definitions,
+                 arena_copy(&reader->storage, &definition, sizeof definition));
+    }
+    return reader->definitions.items[number - 1];
+}

@@ -1,0 +1,177 @@
+/* Names that a runtime wrote for its generated code: perf map files and jitdump. */
+#include "base/memory.h"
+#include "base/text.h"
+#include "binary/internal.h"
+
+#include <inttypes.h>
+#include <sys/stat.h>
+
+enum {
+    JITDUMP_MAGIC = 0x4a695444,
+    JITDUMP_LOAD = 0,
+    JITDUMP_MOVE = 1,
+    JITDUMP_RECORD_HEADER = 16
+};
+
+static void add_code(SymbolTable *table, const char *name, size_t length, uint64_t start,
+                     uint64_t size)
+{
+    Symbol symbol = {
+        .name = arena_copy(&table->names, name, length), .start = start, .end = start + size};
+    vec_push(&table->symbols, symbol);
+}
+
+/* Each line is "START SIZE NAME", in hex with or without 0x. A last line may be half written. */
+static void read_perf_map(SymbolTable *table, MappedFile file)
+{
+    AUTO_BUFFER Buffer line = {0};
+    for (Cursor rest = cursor_over(file.bytes, file.size, false); rest.left;) {
+        const uint8_t *newline = memchr(rest.at, '\n', rest.left);
+        size_t length = newline ? (size_t)(newline - rest.at) + 1 : rest.left;
+        buffer_truncate(&line, 0);
+        buffer_append(&line, cursor_take(&rest, length), length);
+        char *size_text, *name;
+        uint64_t start = strtoull(line.data, &size_text, 16);
+        uint64_t size = strtoull(size_text, &name, 16);
+        size_t gap = strspn(name, " \t"), name_length = strcspn(name + gap, "\r\n");
+        if (size && gap && name_length)
+            add_code(table, name + gap, name_length, start, size);
+    }
+}
+
+static void read_jitdump_record(SymbolTable *table, Map *by_index, uint32_t kind, Cursor record)
+{
+    cursor_take(&record, 2 * sizeof(uint32_t) + sizeof(uint64_t)); /* pid, tid and mapping */
+    if (kind == JITDUMP_MOVE)
+        cursor_u64(&record); /* the old address */
+    uint64_t start = cursor_u64(&record);
+    uint64_t size = cursor_u64(&record);
+    uint64_t index = cursor_u64(&record);
+    uint32_t moved = kind == JITDUMP_MOVE ? map_get(by_index, index) : 0;
+    const char *name = moved ? table->symbols.items[moved - 1].name : "";
+    if (kind == JITDUMP_LOAD)
+        name = cursor_string(&record);
+    if (record.overrun || !*name)
+        return;
+    add_code(table, name, strlen(name), start, size);
+    map_put(by_index, index, (uint32_t)table->symbols.count);
+}
+
+static void read_jitdump(SymbolTable *table, MappedFile file)
+{
+    Cursor rest = cursor_over(file.bytes, file.size, false);
+    uint32_t magic = cursor_u32(&rest);
+    rest.swap = magic != JITDUMP_MAGIC;
+    if (rest.swap && __builtin_bswap32(magic) != JITDUMP_MAGIC)
+        return;
+    cursor_u32(&rest); /* the version */
+    uint32_t header_size = cursor_u32(&rest);
+    cursor_take(&rest, (uint64_t)header_size - 3 * sizeof(uint32_t));
+    SCOPED(map_free) Map by_index = {0};
+    while (rest.left) {
+        uint32_t kind = cursor_u32(&rest);
+        uint32_t size = cursor_u32(&rest);
+        cursor_u64(&rest); /* the time */
+        Cursor record = cursor_slice(&rest, (uint64_t)size - JITDUMP_RECORD_HEADER);
+        if (kind == JITDUMP_LOAD || kind == JITDUMP_MOVE)
+            read_jitdump_record(table, &by_index, kind, record);
+    }
+}
+
+/* Reads the first of the files that names any code. */
+static bool read_first(Binary *binary, const PathList *paths,
+                       void (*read)(SymbolTable *table, MappedFile file))
+{
+    VEC_EACH (path, paths) {
+        MappedFile file;
+        error_free(file_map(*path, &file));
+        read(&binary->functions, file);
+        file_unmap(&file);
+        if (binary->functions.symbols.count) {
+            buffer_add(&binary->symbol_source, *path);
+            return true;
+        }
+        finder_note_missing(binary->finder, *path);
+    }
+    return false;
+}
+
+/* The PID by which a live process knows itself, or 0 if there is no such process. */
+static uint32_t innermost_pid(uint32_t pid)
+{
+    AUTO_FREE char *path = string_format("/proc/%" PRIu32 "/status", pid);
+    AUTO_BUFFER Buffer status = {0};
+    if (!read_pseudo_file(path, &status))
+        return 0;
+    const char *line = strstr(buffer_text(&status), "\nNSpid:");
+    if (!line)
+        return pid;
+    const char *last = strchrnul(line + 1, '\n');
+    while (last > line && last[-1] != '\t')
+        last--;
+    return (uint32_t)strtoul(last, NULL, 10);
+}
+
+/* Whether the process that now has the recorded PID has the recorded code's address mapped. */
+static bool is_still_mapped(const BinaryRequest *request)
+{
+    AUTO_FREE char *path = string_format("/proc/%" PRIu32 "/maps", request->pid);
+    AUTO_BUFFER Buffer maps = {0};
+    char *rest = read_pseudo_file(path, &maps) ? maps.data : NULL;
+    for (char *line, *dash; (line = strsep(&rest, "\n"));)
+        if (strtoull(line, &dash, 16) < request->end && *dash == '-' &&
+            strtoull(dash + 1, NULL, 16) > request->start)
+            return true;
+    return false;
+}
+
+/* `inner` is the path as the process itself would write it, and `outer` goes by the recorded PID.
+ */
+static PathList candidates(const Binary *binary, const char *outer, const char *inner)
+{
+    const BinaryRequest *request = &binary->request;
+    PathList paths = {0};
+    VEC_EACH (root, &binary->finder->symfs)
+        vec_push(&paths, string_format("%s%s", *root, outer));
+    VEC_EACH (directory, &binary->finder->debug_dirs)
+        vec_push(&paths, string_format("%s/%s", *directory, path_base_name(outer)));
+    /* On another machine the same PID is another process. */
+    if (provenance_machine(request) == MACHINE_OTHER)
+        return paths;
+    if (is_still_mapped(request))
+        vec_push(&paths, string_format("/proc/%" PRIu32 "/root%s", request->pid, inner));
+    vec_push(&paths, string_copy(outer));
+    return paths;
+}
+
+static bool read_names(Binary *binary)
+{
+    const BinaryRequest *request = &binary->request;
+    if (*request->jitdump) {
+        SCOPED(path_list_free)
+        PathList dumps = candidates(binary, request->jitdump, request->jitdump);
+        if (read_first(binary, &dumps, read_jitdump))
+            return true;
+    }
+    AUTO_FREE char *outer = string_format("/tmp/perf-%" PRIu32 ".map", request->pid);
+    AUTO_FREE char *inner = string_format("/tmp/perf-%" PRIu32 ".map", innermost_pid(request->pid));
+    SCOPED(path_list_free) PathList maps = candidates(binary, outer, inner);
+    return read_first(binary, &maps, read_perf_map);
+}
+
+void jit_read_functions(Binary *binary)
+{
+    if (!read_names(binary)) {
+        binary->symbol_problem =
+            "no perf map or jitdump names this generated code: run node with --perf-basic-prof, or "
+            "java with -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit";
+        return;
+    }
+    binary->level = SYMBOLS_NAMES;
+    symbol_table_finish_as_history(&binary->functions);
+    for (size_t at = 0; at < binary->functions.symbols.count; at++) {
+        const Symbol *symbol = &binary->functions.symbols.items[at];
+        range_index_add(&binary->first_jit_code, (Range){symbol->start, symbol->end, at, ~at});
+    }
+    range_index_finish(&binary->first_jit_code);
+}

@@ -1,0 +1,233 @@
+/* Names for the kernel and its modules, from vmlinux or a kallsyms listing of the same build. */
+#include "base/memory.h"
+#include "base/text.h"
+#include "binary/internal.h"
+
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#define LIVE_KALLSYMS "/proc/kallsyms"
+
+/* kallsyms has no sizes, so a function is taken to end at the next symbol, or after this much. */
+enum {
+    MAX_FUNCTION_SIZE = 256 * 1024,
+    MODULE_START_SLACK = 4096
+};
+
+typedef struct {
+    uint64_t address;
+    const char *name, *module; /* the kernel proper is module "" */
+    char type;
+} KernelSymbol;
+
+struct Kallsyms {
+    char *path;
+    Once read;
+    Buffer text; /* holds the names */
+    VEC(KernelSymbol) symbols;
+};
+
+static Kallsyms *kallsyms_shared(BinaryFinder *finder, const char *path)
+{
+    Kallsyms *found = NULL;
+    pthread_mutex_lock(&finder->lock);
+    VEC_EACH (kallsyms, &finder->kallsyms)
+        if (strcmp((*kallsyms)->path, path) == 0)
+            found = *kallsyms;
+    if (!found) {
+        found = NEW(Kallsyms);
+        found->path = string_copy(path);
+        vec_push(&finder->kallsyms, found);
+    }
+    pthread_mutex_unlock(&finder->lock);
+    return found;
+}
+
+void kallsyms_free(Kallsyms *kallsyms)
+{
+    free(kallsyms->path);
+    buffer_free(&kallsyms->text);
+    vec_free(&kallsyms->symbols);
+    free(kallsyms);
+}
+
+/* A line is "ADDRESS TYPE NAME", and then "\t[MODULE]" unless it is the kernel's own. */
+static void kallsyms_parse_line(Kallsyms *kallsyms, char *line)
+{
+    char *rest;
+    uint64_t address = strtoull(line, &rest, 16);
+    if (!address || rest[0] != ' ' || !rest[1] || rest[2] != ' ' || !rest[3])
+        return;
+    KernelSymbol symbol = {address, rest + 3, "", rest[1]};
+    char *tab = strchr(rest + 3, '\t');
+    if (tab && tab[1] == '[') {
+        *tab = *strchrnul(tab + 2, ']') = '\0';
+        symbol.module = tab + 2;
+    }
+    vec_push(&kallsyms->symbols, symbol);
+}
+
+static void kallsyms_read(Kallsyms *kallsyms)
+{
+    if (!once_begin(&kallsyms->read))
+        return;
+    char *rest = read_pseudo_file(kallsyms->path, &kallsyms->text) ? kallsyms->text.data : NULL;
+    for (char *line; (line = strsep(&rest, "\n"));)
+        kallsyms_parse_line(kallsyms, line);
+    once_end(&kallsyms->read);
+}
+
+static bool is_kernel_proper(const BinaryRequest *request)
+{
+    return text_starts_with(request->path, "[kernel.") ||
+           text_starts_with(path_base_name(request->path), "vmlinux");
+}
+
+/* "/lib/modules/6.1/nf-nat.ko.xz" and "[nf_nat]" are both nf_nat. The caller frees it. */
+static char *module_name(const BinaryRequest *request)
+{
+    const char *base = is_kernel_proper(request) ? "" : path_base_name(request->path);
+    base += base[0] == '[';
+    char *name = string_copy_n(base, strcspn(base, ".]"));
+    for (char *dash; (dash = strchr(name, '-'));)
+        *dash = '_';
+    return name;
+}
+
+static BuildId build_id_in_notes_file(const char *path)
+{
+    AUTO_BUFFER Buffer notes = {0};
+    read_pseudo_file(path, &notes);
+    return build_id_from_notes(cursor_over(notes.data, notes.length, false));
+}
+
+static BuildId kernel_build_id(const Binary *binary)
+{
+    return is_kernel_proper(&binary->request) ? binary->build_id
+                                              : build_id_from_text(binary->request.kernel_build_id);
+}
+
+static bool is_running(const Binary *binary)
+{
+    BuildId recorded = kernel_build_id(binary);
+    BuildId running = build_id_in_notes_file("/sys/kernel/notes");
+    bool by_id = recorded.hex[0] && running.hex[0];
+    if (by_id ? !build_id_matches(&recorded, &running)
+              : !provenance_is_this_kernel(&binary->request))
+        return false;
+    if (is_kernel_proper(&binary->request) || !binary->build_id.hex[0])
+        return true;
+    AUTO_FREE char *name = module_name(&binary->request);
+    AUTO_FREE char *notes = string_format("/sys/module/%s/notes/.note.gnu.build-id", name);
+    BuildId loaded = build_id_in_notes_file(notes);
+    return build_id_matches(&binary->build_id, &loaded);
+}
+
+static bool open_vmlinux(Binary *binary, bool download)
+{
+    const BinaryRequest *request = &binary->request;
+    if (!is_kernel_proper(request) || !request->reference_address)
+        return false;
+    ElfFile *file = search_vmlinux(binary, download);
+    uint64_t reference = file ? elf_symbol_value(file, request->reference_symbol) : 0;
+    if (!reference) {
+        elf_file_close(file);
+        return false;
+    }
+    binary->file = file;
+    binary->kernel_bias = reference - request->reference_address;
+    return true;
+}
+
+static bool open_kallsyms(Binary *binary)
+{
+    BuildId id = kernel_build_id(binary);
+    AUTO_FREE char *cached = search_perf_cache_path(binary->finder, &id, "kallsyms");
+    /* The cached copy is quicker to read, but may have the modules of an earlier boot. */
+    bool has_cached = cached && access(cached, R_OK) == 0;
+    if (!(has_cached && is_kernel_proper(&binary->request)) && is_running(binary))
+        binary->kallsyms = kallsyms_shared(binary->finder, LIVE_KALLSYMS);
+    else if (has_cached)
+        binary->kallsyms = kallsyms_shared(binary->finder, cached);
+    else if (cached)
+        finder_note_missing(binary->finder, cached);
+    return binary->kallsyms;
+}
+
+bool kernel_open(Binary *binary, Buffer *advice)
+{
+    if (!binary->request.reference_address) {
+        buffer_add(advice, "the recording does not say where the kernel was loaded: record as "
+                           "root, or with kernel.kptr_restrict=0");
+        return false;
+    }
+    if (open_vmlinux(binary, false) || open_kallsyms(binary) || open_vmlinux(binary, true))
+        return true;
+    buffer_format(advice,
+                  "it cannot be shown to be the running kernel: import where you recorded, %sor "
+                  "unpack the output of `perf archive` into ~/.debug",
+                  is_kernel_proper(&binary->request) ? "pass its vmlinux through --binary, " : "");
+    return false;
+}
+
+static bool is_code(const KernelSymbol *symbol)
+{
+    return strchr("tTwW", symbol->type) && symbol->name[0] != '$';
+}
+
+/* Sets what to add to the listing's addresses. Returns why it cannot be used, or NULL. */
+static const char *find_shift(const Binary *binary, const char *module, uint64_t *shift)
+{
+    const BinaryRequest *request = &binary->request;
+    uint64_t reference = 0, lowest = UINT64_MAX;
+    VEC_EACH (symbol, &binary->kallsyms->symbols) {
+        if (!reference && !*symbol->module && strcmp(symbol->name, request->reference_symbol) == 0)
+            reference = symbol->address;
+        if (is_code(symbol) && strcmp(symbol->module, module) == 0)
+            lowest = MIN(lowest, symbol->address);
+    }
+    if (!reference)
+        return "kallsyms hides its addresses: import as root, or set kernel.kptr_restrict=0";
+    *shift = request->reference_address - reference;
+    if (*shift && !kernel_build_id(binary).hex[0])
+        return "the machine has restarted, and the recording has no build ID to match the kernel "
+               "by: pass its vmlinux through --binary";
+    if (*module && (*shift || lowest - request->start >= MODULE_START_SLACK))
+        return "the module is no longer loaded where it was: import before it is unloaded or the "
+               "machine restarts";
+    return NULL;
+}
+
+static void add_symbols(Binary *binary, const char *module, uint64_t shift)
+{
+    const BinaryRequest *request = &binary->request;
+    VEC_EACH (entry, &binary->kallsyms->symbols) {
+        if (strcmp(entry->module, module) != 0)
+            continue;
+        Symbol symbol = {.name = entry->name,
+                         .start = entry->address + shift,
+                         .is_global = entry->type != 't',
+                         .size_is_guess = true};
+        /* What is no function stays, with no extent, to end the function before it. */
+        bool is_end_mark = strcmp(entry->name, "_etext") == 0 || !strcmp(entry->name, "_einittext");
+        symbol.end = symbol.start + (is_code(entry) && !is_end_mark ? MAX_FUNCTION_SIZE : 0);
+        if (*module && request->end)
+            symbol.end = MIN(symbol.end, request->end);
+        if (entry->name[0] != '$')
+            vec_push(&binary->functions.symbols, symbol);
+    }
+}
+
+void kernel_read_functions(Binary *binary)
+{
+    kallsyms_read(binary->kallsyms);
+    AUTO_FREE char *module = module_name(&binary->request);
+    uint64_t shift = 0;
+    binary->symbol_problem = find_shift(binary, module, &shift);
+    if (binary->symbol_problem)
+        return;
+    add_symbols(binary, module, shift);
+    symbol_table_finish(&binary->functions);
+    binary->level = SYMBOLS_NAMES;
+    buffer_add(&binary->symbol_source, binary->kallsyms->path);
+}

@@ -1,0 +1,44 @@
+/* One unit's line table. libdw decodes and sorts every row even to name a file; this reads the
+ * header alone, and runs the program once for a batch of addresses without keeping its rows. */
+#pragma once
+
+#include "base/arena.h"
+#include "base/cursor.h"
+#include "binary/place.h"
+
+typedef struct {
+    Cursor lines, line_strings, strings; /* .debug_line, .debug_line_str and .debug_str */
+} LineSections;
+
+typedef struct {
+    const char *name; /* NULL for an unused number */
+    uint64_t directory;
+    const uint8_t *md5;
+    const char *path; /* made on first use */
+} LineFile;
+
+typedef VEC(LineFile) LineFiles;
+
+typedef struct {
+    const char *compile_directory;
+    LineFiles directories, files;
+    Cursor program;
+    const uint8_t *operand_counts; /* of the standard opcodes, from 1 */
+    uint8_t instruction_size, line_range, opcode_base;
+    int8_t line_base;
+    Arena paths;
+} LineTable;
+
+/* A table that cannot be read is an empty one. `compile_directory` may be NULL. */
+LineTable line_table_read(const LineSections *sections, uint64_t offset,
+                          const char *compile_directory);
+
+/* A file's path without "." and "..", or NULL. It lives as long as the table. */
+const char *line_table_path(LineTable *table, uint64_t file);
+
+/* Sets the file and line of each place; addresses[i] is that of places[i], in ascending order.
+ * Sequences that start below `code_start` are of code that the linker dropped. */
+void line_table_resolve(LineTable *table, uint64_t code_start, const uint64_t *addresses,
+                        CodePlace *const *places, size_t count);
+
+void line_table_free(LineTable *table);

@@ -1,0 +1,245 @@
+/* Relocations and PLT stubs of x86-64 and aarch64. */
+#include "base/memory.h"
+#include "base/text.h"
+#include "binary/internal.h"
+
+enum {
+    X86_STUB_ALIGNMENT = 8,
+    X86_STUB_SIZE = 16,
+    AARCH64_STUB_INSTRUCTIONS = 6
+};
+
+typedef struct {
+    const uint8_t *entry; /* an Elf64_Rela */
+    uint32_t symbols;     /* the section number of its symbol table */
+} Relocation;
+
+struct Links {
+    VEC(Relocation) relocations;
+    Map by_slot;
+    Once stubs_read;
+    SymbolTable stubs;
+    Map slot_of_stub; /* to a relocation's number */
+};
+
+static Links *links_of(Binary *binary)
+{
+    if (!once_begin(&binary->links_read))
+        return binary->links;
+    Links *links = binary->links = NEW(Links);
+    VEC_EACH (section, &binary->file->sections) {
+        if (section->header.sh_type != SHT_RELA || !(section->header.sh_flags & SHF_ALLOC))
+            continue;
+        Cursor entries = elf_file_cursor(binary->file, section->bytes);
+        map_reserve(&links->by_slot, links->by_slot.count + entries.left / sizeof(Elf64_Rela));
+        while (entries.left >= sizeof(Elf64_Rela)) {
+            Cursor entry = cursor_slice(&entries, sizeof(Elf64_Rela));
+            vec_push(&links->relocations, (Relocation){entry.at, section->header.sh_link});
+            map_put(&links->by_slot, cursor_u64(&entry), (uint32_t)links->relocations.count);
+        }
+    }
+    once_end(&binary->links_read);
+    return links;
+}
+
+static bool has_links(const Binary *binary)
+{
+    return binary->has_code && elf_file_architecture(binary->file) != ARCHITECTURE_OTHER;
+}
+
+static bool read_symbol_target(const ElfFile *file, uint32_t table, uint64_t number,
+                               LinkTarget *target)
+{
+    if (table >= file->sections.count)
+        return false;
+    const ElfSection *section = &file->sections.items[table];
+    Cursor symbol = elf_file_cursor(file, section->bytes);
+    cursor_take_array(&symbol, number, sizeof(Elf64_Sym));
+    target->name = elf_file_string(file, section->header.sh_link, cursor_u32(&symbol));
+    target->is_ifunc = ELF64_ST_TYPE(cursor_u8(&symbol)) == STT_GNU_IFUNC;
+    cursor_u8(&symbol); /* visibility */
+    bool is_defined = cursor_u16(&symbol) != SHN_UNDEF;
+    target->address = is_defined ? cursor_u64(&symbol) : 0;
+    return !symbol.overrun && target->name && *target->name;
+}
+
+static bool read_relocation(Binary *binary, uint32_t number, LinkTarget *target)
+{
+    const Relocation *relocation = &binary->links->relocations.items[number - 1];
+    Cursor entry = elf_file_cursor(binary->file, (Blob){relocation->entry, sizeof(Elf64_Rela)});
+    cursor_u64(&entry); /* the slot */
+    uint64_t info = cursor_u64(&entry);
+    uint64_t addend = cursor_u64(&entry);
+    *target = (LinkTarget){.address = addend};
+    /* The two architectures' numbers do not collide. */
+    switch (ELF64_R_TYPE(info)) {
+    case R_X86_64_RELATIVE:
+    case R_AARCH64_RELATIVE:
+        return true;
+    case R_X86_64_IRELATIVE:
+    case R_AARCH64_IRELATIVE:
+        target->is_ifunc = true;
+        return true;
+    case R_X86_64_64:
+    case R_X86_64_GLOB_DAT:
+    case R_X86_64_JUMP_SLOT:
+    case R_AARCH64_ABS64:
+    case R_AARCH64_GLOB_DAT:
+    case R_AARCH64_JUMP_SLOT:
+        return !addend &&
+               read_symbol_target(binary->file, relocation->symbols, ELF64_R_SYM(info), target);
+    default:
+        return false;
+    }
+}
+
+static bool is_in_section(const ElfFile *file, uint64_t address, bool (*is_named)(const char *))
+{
+    VEC_EACH (section, &file->sections)
+        if (address - section->header.sh_addr < section->header.sh_size && is_named(section->name))
+            return true;
+    return false;
+}
+
+static bool is_got_name(const char *name)
+{
+    return strcmp(name, ".got") == 0 || strcmp(name, ".got.plt") == 0;
+}
+
+static bool is_plt_name(const char *name)
+{
+    return text_starts_with(name, ".plt") || strcmp(name, ".iplt") == 0;
+}
+
+static bool is_constant(const ElfFile *file, uint64_t slot)
+{
+    VEC_EACH (segment, &file->segments) {
+        bool is_read_only = segment->p_type == PT_GNU_RELRO ||
+                            (segment->p_type == PT_LOAD && !(segment->p_flags & PF_W));
+        if (is_read_only && slot - segment->p_vaddr < segment->p_memsz)
+            return true;
+    }
+    return is_in_section(file, slot, is_got_name);
+}
+
+bool binary_slot_target(Binary *binary, uint64_t slot, LinkTarget *target)
+{
+    if (!has_links(binary) || !is_constant(binary->file, slot))
+        return false;
+    uint32_t number = map_get(&links_of(binary)->by_slot, slot);
+    if (number)
+        return read_relocation(binary, number, target);
+    /* A fixed executable, and a packed relative relocation, keep the address in place. */
+    Cursor value = elf_file_cursor(binary->file, elf_file_bytes_at(binary->file, slot));
+    *target = (LinkTarget){.address = cursor_u64(&value)};
+    return target->address;
+}
+
+static bool skip_bytes(Cursor *code, const char *bytes)
+{
+    size_t size = strlen(bytes);
+    return code->left >= size && memcmp(code->at, bytes, size) == 0 && cursor_take(code, size);
+}
+
+/* These two return the size of the stub at the start of `code`, or 0. */
+
+static size_t decode_x86_stub(Cursor code, uint64_t address, uint64_t *slot)
+{
+    size_t size = code.left;
+    skip_bytes(&code, "\xf3\x0f\x1e\xfa"); /* endbr64 */
+    if (skip_bytes(&code, "\x41\xbb"))     /* mold's mov $index, %r11d */
+        cursor_u32(&code);
+    skip_bytes(&code, "\xf2");          /* bnd */
+    if (!skip_bytes(&code, "\xff\x25")) /* jmp *slot(%rip) */
+        return 0;
+    int32_t displacement = (int32_t)cursor_u32(&code);
+    *slot = address + (size - code.left) + displacement;
+    return code.overrun ? 0 : MIN(size, X86_STUB_SIZE);
+}
+
+static size_t decode_aarch64_stub(Cursor code, uint64_t address, uint64_t *slot)
+{
+    size_t size = code.left;
+    skip_bytes(&code, "\x5f\x24\x03\xd5"); /* bti c */
+    uint64_t page = (address + size - code.left) & ~(uint64_t)0xfff;
+    uint32_t adrp = cursor_u32(&code); /* adrp x16, page */
+    uint32_t load = cursor_u32(&code); /* ldr x17, [x16, offset] */
+    if ((adrp & 0x9f00001f) != 0x90000010 || (load & 0xffc003ff) != 0xf9400211)
+        return 0;
+    uint64_t pages = (adrp >> 5 & 0x7ffff) << 2 | (adrp >> 29 & 3);
+    uint64_t sign = 1 << 20;
+    *slot = page + (((pages ^ sign) - sign) << 12) + (load >> 10 & 0xfff) * sizeof(uint64_t);
+    for (int count = 2; count < AARCH64_STUB_INSTRUCTIONS; count++)
+        if (cursor_u32(&code) == 0xd61f0220) /* br x17 */
+            return size - code.left;
+    return 0;
+}
+
+static bool add_stub(Binary *binary, uint64_t start, size_t size, uint64_t slot)
+{
+    Links *links = binary->links;
+    uint32_t number = map_get(&links->by_slot, slot);
+    LinkTarget target;
+    if (!number || !read_relocation(binary, number, &target))
+        return false;
+    if (!target.name) {
+        const Symbol *local = symbol_table_at(binary_functions(binary), target.address);
+        target.name = local && local->start == target.address ? local->name : "[unknown]";
+    }
+    AUTO_FREE char *name = string_format("%s@plt", target.name);
+    Symbol stub = {.name = arena_string(&links->stubs.names, name),
+                   .start = start,
+                   .end = start + size,
+                   .is_stub = true,
+                   .size_is_guess = true};
+    vec_push(&links->stubs.symbols, stub);
+    map_put(&links->slot_of_stub, start, number);
+    return true;
+}
+
+static void read_stubs(Binary *binary, const ElfSection *section)
+{
+    bool is_x86 = elf_file_architecture(binary->file) == ARCHITECTURE_X86_64;
+    for (Cursor code = elf_file_cursor(binary->file, section->bytes); code.left;) {
+        uint64_t address = section->header.sh_addr + section->bytes.size - code.left, slot = 0;
+        size_t size = (is_x86 ? decode_x86_stub : decode_aarch64_stub)(code, address, &slot);
+        bool is_stub = size && add_stub(binary, address, size, slot);
+        if (is_x86)
+            cursor_take(&code, X86_STUB_ALIGNMENT);
+        else
+            cursor_take(&code, is_stub ? size : sizeof(uint32_t));
+    }
+}
+
+const Symbol *links_stub_at(Binary *binary, uint64_t address)
+{
+    if (!has_links(binary) || !is_in_section(binary->file, address, is_plt_name))
+        return NULL;
+    Links *links = links_of(binary);
+    if (once_begin(&links->stubs_read)) {
+        VEC_EACH (section, &binary->file->sections)
+            if (is_plt_name(section->name))
+                read_stubs(binary, section);
+        symbol_table_finish(&links->stubs);
+        once_end(&links->stubs_read);
+    }
+    return symbol_table_at(&links->stubs, address);
+}
+
+bool binary_stub_target(Binary *binary, uint64_t address, LinkTarget *target)
+{
+    const Symbol *stub = links_stub_at(binary, address);
+    return stub &&
+           read_relocation(binary, map_get(&binary->links->slot_of_stub, stub->start), target);
+}
+
+void links_free(Links *links)
+{
+    if (!links)
+        return;
+    vec_free(&links->relocations);
+    map_free(&links->by_slot);
+    map_free(&links->slot_of_stub);
+    symbol_table_free(&links->stubs);
+    free(links);
+}

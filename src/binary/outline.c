@@ -1,0 +1,187 @@
+/* Where a unit's functions and scopes are. libdw can neither find a function by address nor a
+ * DIE's parent without walking the unit, so it is walked once and the answers are shared. */
+#include "base/memory.h"
+#include "binary/debug_info.h"
+
+#include <dwarf.h>
+
+enum {
+    MAX_SCOPE_DEPTH = 1024
+};
+
+struct Outline {
+    /* Nearly all functions are at the top or in namespaces. Offsets count from the unit's DIE. */
+    Once walked;
+    RangeIndex functions;
+    U64Vec members; /* the DIEs found there that have children, in order */
+    U32Vec parents; /* for each, the position of its namespace among them, plus 1 */
+    U64Vec ends;    /* for each, an offset past its children and before any later DIE's */
+
+    /* The rest are inside classes or other functions, and are sought only after a miss. */
+    Once walked_fully;
+    RangeIndex all_functions;
+};
+
+DieWalk die_walk_from(Dwarf_Die *root)
+{
+    DieWalk walk = {.die = *root, .unit_end = root->addr};
+    Dwarf_Off offset = dwarf_dieoffset(root), next;
+    Dwarf_Half version;
+    uint8_t type;
+    uint64_t signature;
+    if (dwarf_cu_info(root->cu, &version, &type, NULL, NULL, NULL, NULL, NULL) != 0)
+        return walk;
+    bool is_in_debug_types = version < 5 && (type == DW_UT_type || type == DW_UT_split_type);
+    if (dwarf_next_unit(dwarf_cu_getdwarf(root->cu), offset - dwarf_cuoffset(root), &next, NULL,
+                        NULL, NULL, NULL, NULL, is_in_debug_types ? &signature : NULL, NULL) == 0)
+        walk.unit_end += next - offset;
+    return walk;
+}
+
+bool die_walk_next(DieWalk *walk, bool descend)
+{
+    Dwarf_Die next;
+    if (descend && dwarf_child(&walk->die, &next) == 0) {
+        walk->die = next;
+        walk->depth++;
+        return true;
+    }
+    int status = walk->depth ? dwarf_siblingof(&walk->die, &next) : -1;
+    if (status < 0 || !next.addr)
+        return false;
+    /* After a last child libdw gives the address of the zero that ends the list. */
+    uint8_t *at = next.addr;
+    for (; at < walk->unit_end && !*at; at++)
+        if (--walk->depth == 0)
+            return false;
+    walk->die = (Dwarf_Die){.addr = at, .cu = walk->die.cu};
+    return at < walk->unit_end;
+}
+
+static uint64_t offset_in(const Dwarf_Die *unit, const Dwarf_Die *die)
+{
+    return (uint64_t)((const uint8_t *)die->addr - (const uint8_t *)unit->addr);
+}
+
+static Dwarf_Die die_at(const Dwarf_Die *unit, uint64_t offset)
+{
+    return (Dwarf_Die){.addr = (uint8_t *)unit->addr + offset, .cu = unit->cu};
+}
+
+static void add_if_function(const DebugInfo *info, RangeIndex *index, Dwarf_Die *die,
+                            uint64_t offset)
+{
+    if (dwarf_tag(die) == DW_TAG_subprogram &&
+        (dwarf_hasattr(die, DW_AT_low_pc) || dwarf_hasattr(die, DW_AT_ranges)))
+        debug_info_add_ranges(info, die, index, (Range){.value = offset, .rank = ~offset});
+}
+
+static void walk_namespaces(const DebugInfo *info, Outline *outline, Dwarf_Die *unit)
+{
+    AUTO_VEC U32Vec open = {0}; /* members that may have more children, by depth */
+    DieWalk walk = die_walk_from(unit);
+    for (bool descend = true; die_walk_next(&walk, descend);) {
+        uint64_t offset = offset_in(unit, &walk.die);
+        for (; open.count >= walk.depth; open.count--)
+            outline->ends.items[vec_last(&open)] = offset;
+        int tag = dwarf_tag(&walk.die);
+        descend = tag == DW_TAG_namespace || tag == DW_TAG_module;
+        add_if_function(info, &outline->functions, &walk.die, offset);
+        if (dwarf_haschildren(&walk.die) > 0) {
+            vec_push(&outline->parents, open.count ? vec_last(&open) + 1 : 0);
+            vec_push(&open, (uint32_t)outline->members.count);
+            vec_push(&outline->members, offset);
+            vec_push(&outline->ends, UINT64_MAX);
+        }
+    }
+    range_index_finish(&outline->functions);
+}
+
+static Outline *outline_of(DebugInfo *info, Dwarf_Die *unit)
+{
+    pthread_mutex_lock(&info->lock);
+    uint32_t fresh = (uint32_t)info->outlines.count + 1;
+    uint32_t number = map_get_or_put(&info->outline_numbers, (uintptr_t)unit->addr, fresh);
+    if (number == fresh)
+        vec_push(&info->outlines, NEW(Outline));
+    Outline *outline = info->outlines.items[number - 1];
+    pthread_mutex_unlock(&info->lock);
+    if (once_begin(&outline->walked)) {
+        walk_namespaces(info, outline, unit);
+        once_end(&outline->walked);
+    }
+    return outline;
+}
+
+static const RangeIndex *all_functions(const DebugInfo *info, Outline *outline, Dwarf_Die *unit)
+{
+    if (once_begin(&outline->walked_fully)) {
+        for (DieWalk walk = die_walk_from(unit); die_walk_next(&walk, true);)
+            add_if_function(info, &outline->all_functions, &walk.die, offset_in(unit, &walk.die));
+        range_index_finish(&outline->all_functions);
+        once_end(&outline->walked_fully);
+    }
+    return &outline->all_functions;
+}
+
+bool outline_function(DwarfReader *reader, Dwarf_Die *unit, uint64_t address, Dwarf_Die *function)
+{
+    Outline *outline = outline_of(reader->info, unit);
+    const Range *range = range_index_find(&outline->functions, address);
+    if (!range)
+        range = range_index_find(all_functions(reader->info, outline, unit), address);
+    if (range)
+        *function = die_at(unit, range->value);
+    return range;
+}
+
+bool dwarf_reader_function(DwarfReader *reader, uint64_t address, Dwarf_Die *function)
+{
+    Dwarf_Die unit;
+    return dwarf_reader_unit(reader, address, &unit) &&
+           outline_function(reader, &unit, address, function);
+}
+
+/* Moves `scope`, which holds `die`, inwards to the nearest one that is not a mere block. */
+static void narrow_scope(Dwarf_Die *scope, const Dwarf_Die *die)
+{
+    Dwarf_Die holder = *scope, next;
+    for (size_t depth = 0; depth < MAX_SCOPE_DEPTH && dwarf_child(&holder, &next) == 0; depth++) {
+        do
+            holder = next;
+        while (holder.addr < die->addr && dwarf_siblingof(&holder, &next) == 0 &&
+               next.addr <= die->addr);
+        if (holder.addr >= die->addr)
+            return;
+        if (dwarf_tag(&holder) != DW_TAG_lexical_block)
+            *scope = holder;
+    }
+}
+
+bool dwarf_reader_scope(DwarfReader *reader, Dwarf_Die *die, Dwarf_Die *scope)
+{
+    Dwarf_Die unit, inner = *die;
+    if (!dwarf_diecu(&inner, &unit, NULL, NULL))
+        return false;
+    const Outline *outline = outline_of(reader->info, &unit);
+    uint64_t offset = offset_in(&unit, &inner);
+    size_t number = first_at_least(outline->members.items, outline->members.count, offset);
+    while (number && outline->ends.items[number - 1] <= offset)
+        number = outline->parents.items[number - 1];
+    if (!number)
+        return false;
+    *scope = die_at(&unit, outline->members.items[number - 1]);
+    if (dwarf_tag(scope) != DW_TAG_namespace)
+        narrow_scope(scope, &inner);
+    return true;
+}
+
+void outline_free(Outline *outline)
+{
+    vec_free(&outline->functions);
+    vec_free(&outline->members);
+    vec_free(&outline->parents);
+    vec_free(&outline->ends);
+    vec_free(&outline->all_functions);
+    free(outline);
+}

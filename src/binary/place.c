@@ -1,0 +1,232 @@
+#include "binary/place.h"
+
+#include "base/bounds.h"
+#include "base/memory.h"
+#include "base/parallel.h"
+#include "binary/debug_info.h"
+#include "binary/internal.h"
+
+#include <dwarf.h>
+
+/* Places of one unit or one function, by ascending address. */
+typedef struct {
+    CodePlace **places;
+    uint64_t *addresses;
+    size_t count;
+} Batch;
+
+/* A function or an inlined call that the walk is inside. Its scope is made only if it is hit. */
+typedef struct {
+    Dwarf_Die die;
+    size_t depth;
+    const InlineScope *scope;
+} OpenCall;
+
+typedef VEC(OpenCall) OpenCalls;
+
+static const InlineScope *make_scope(DwarfReader *reader, Dwarf_Die *die, const InlineScope *outer)
+{
+    InlineScope scope = {.outer = outer, .definition = dwarf_reader_definition(reader, die)};
+    if (outer) {
+        Dwarf_Attribute attribute;
+        Dwarf_Word line = 0;
+        dwarf_formudata(dwarf_attr(die, DW_AT_call_line, &attribute), &line);
+        scope.call_file = dwarf_reader_file(reader, dwarf_attr(die, DW_AT_call_file, &attribute));
+        scope.call_line = scope.call_file ? (uint32_t)line : 0;
+    }
+    return arena_copy(&reader->storage, &scope, sizeof scope);
+}
+
+static const InlineScope *innermost_scope(DwarfReader *reader, OpenCalls *calls)
+{
+    size_t made = calls->count;
+    while (!calls->items[made - 1].scope)
+        made--;
+    for (OpenCall *call = calls->items + made; call < calls->items + calls->count; call++)
+        call->scope = make_scope(reader, &call->die, call[-1].scope);
+    return vec_last(calls).scope;
+}
+
+static void claim_places(DwarfReader *reader, OpenCalls *calls, Batch batch)
+{
+    Dwarf_Addr base, start, end;
+    for (ptrdiff_t next = 0;
+         (next = dwarf_ranges(&vec_last(calls).die, next, &base, &start, &end)) > 0;) {
+        size_t at = first_at_least(batch.addresses, batch.count, start);
+        for (; at < batch.count && batch.addresses[at] < end; at++)
+            batch.places[at]->scope = innermost_scope(reader, calls);
+    }
+}
+
+/* Parents come before children, so the last call to claim a place is its innermost. */
+static void resolve_function(DwarfReader *reader, Dwarf_Die *function, Batch batch)
+{
+    AUTO_VEC OpenCalls calls = {0};
+    vec_push(&calls, (OpenCall){*function, 0, make_scope(reader, function, NULL)});
+    for (size_t at = 0; at < batch.count; at++)
+        batch.places[at]->scope = calls.items[0].scope;
+    DieWalk walk = die_walk_from(function);
+    for (bool descend = true; die_walk_next(&walk, descend);) {
+        while (vec_last(&calls).depth >= walk.depth)
+            calls.count--;
+        int tag = dwarf_tag(&walk.die);
+        descend =
+            tag == DW_TAG_lexical_block || tag == DW_TAG_try_block || tag == DW_TAG_catch_block;
+        if (tag == DW_TAG_inlined_subroutine && calls.count < LIMIT_INLINE_DEPTH) {
+            vec_push(&calls, (OpenCall){walk.die, walk.depth, NULL});
+            claim_places(reader, &calls, batch);
+            descend = true;
+        }
+    }
+}
+
+/* A place with the unit or function that it is in. */
+typedef struct {
+    CodePlace *place;
+    const void *owner;
+    uint64_t part;
+} Member;
+
+typedef struct {
+    VEC(Member) members;
+    VEC(CodePlace *) places;
+    U64Vec addresses;
+    VEC(Batch) batches;
+} Grouping;
+
+static int compare_members(const void *left, const void *right)
+{
+    const Member *a = left, *b = right;
+    if (a->owner != b->owner)
+        return COMPARE((uintptr_t)a->owner, (uintptr_t)b->owner);
+    return a->part != b->part ? COMPARE(a->part, b->part)
+                              : COMPARE(a->place->address, b->place->address);
+}
+
+/* Sorts the members, and makes a batch of each run that agrees in owner and part. */
+static void group(Grouping *grouping)
+{
+    vec_sort(&grouping->members, compare_members);
+    vec_resize(&grouping->places, grouping->members.count);
+    vec_resize(&grouping->addresses, grouping->members.count);
+    for (size_t at = 0; at < grouping->members.count; at++) {
+        const Member *member = &grouping->members.items[at];
+        grouping->places.items[at] = member->place;
+        grouping->addresses.items[at] = member->place->address;
+        if (!at || member->owner != member[-1].owner || member->part != member[-1].part)
+            vec_push(&grouping->batches,
+                     (Batch){grouping->places.items + at, grouping->addresses.items + at, 0});
+        vec_last(&grouping->batches).count++;
+    }
+}
+
+static void grouping_free(Grouping *grouping)
+{
+    vec_free(&grouping->members);
+    vec_free(&grouping->places);
+    vec_free(&grouping->addresses);
+    vec_free(&grouping->batches);
+}
+
+static void resolve_scopes(DwarfReader *reader, Dwarf_Die *unit, Batch batch)
+{
+    SCOPED(grouping_free) Grouping functions = {0};
+    Dwarf_Die function;
+    for (size_t at = 0; at < batch.count; at++)
+        if (outline_function(reader, unit, batch.addresses[at], &function))
+            vec_push(&functions.members, (Member){batch.places[at], function.addr, 0});
+    group(&functions);
+    VEC_EACH (part, &functions.batches)
+        if (outline_function(reader, unit, part->addresses[0], &function))
+            resolve_function(reader, &function, *part);
+}
+
+static void resolve_unit(void *batches, size_t index, unsigned worker)
+{
+    (void)worker;
+    Batch batch = ((const Batch *)batches)[index];
+    DwarfReader *reader = dwarf_reader_open(batch.places[0]->binary, DWARF_UNITS);
+    Dwarf_Die unit;
+    if (reader && dwarf_reader_unit(reader, batch.addresses[0], &unit)) {
+        line_table_resolve(dwarf_reader_line_table(reader, unit.cu), reader->info->code_start,
+                           batch.addresses, batch.places, batch.count);
+        resolve_scopes(reader, &unit, batch);
+    }
+    dwarf_reader_close(reader);
+}
+
+/* A binary's debug info and its symbols are two tasks. */
+static void load_binary(void *binaries, size_t index, unsigned worker)
+{
+    (void)worker;
+    Binary *binary = ((Binary **)binaries)[index / 2];
+    if (index % 2)
+        binary_functions(binary);
+    else
+        debug_info_of(binary);
+}
+
+static void load_binaries(const CodePlace *places, size_t count, unsigned jobs)
+{
+    AUTO_VEC VEC(Binary *) binaries = {0};
+    SCOPED(map_free) Map seen = {0};
+    for (size_t at = 0; at < count; at++) {
+        uint32_t fresh = (uint32_t)binaries.count + 1;
+        if (map_get_or_put(&seen, (uintptr_t)places[at].binary, fresh) == fresh)
+            vec_push(&binaries, places[at].binary);
+    }
+    parallel_for(2 * binaries.count, jobs, load_binary, binaries.items);
+}
+
+static int compare_biggest_first(const void *left, const void *right)
+{
+    return COMPARE(((const Batch *)right)->count, ((const Batch *)left)->count);
+}
+
+void places_resolve(CodePlace *places, size_t count, unsigned jobs)
+{
+    load_binaries(places, count, jobs);
+    SCOPED(grouping_free) Grouping units = {0};
+    for (CodePlace *place = places; count--; place++) {
+        *place = (CodePlace){.binary = place->binary, .address = place->address};
+        place->symbol = binary_function_at(place->binary, place->address);
+        const Range *unit = range_index_find(&debug_info_of(place->binary)->units, place->address);
+        if (unit && !(place->symbol && place->symbol->is_stub))
+            vec_push(&units.members, (Member){place, place->binary, unit->value});
+    }
+    group(&units);
+    vec_sort(&units.batches, compare_biggest_first);
+    parallel_for(units.batches.count, jobs, resolve_unit, units.batches.items);
+}
+
+const char *place_physical_name(const CodePlace *place)
+{
+    const InlineScope *scope = place->scope;
+    while (scope && scope->outer)
+        scope = scope->outer;
+    const char *declared = scope && *scope->definition->raw ? scope->definition->raw : NULL;
+    const Symbol *symbol = place->symbol;
+    if (!symbol || (declared && scope->definition->is_mangled))
+        return declared;
+    /* Among aliases, the one that the lines belong to, unless it is an internal name. */
+    for (uint32_t at = 0; declared && at < symbol->aliases; at++)
+        if (strcmp(symbol[at].name, declared) == 0 &&
+            symbol_name_obscurity(declared) <= symbol_name_obscurity(symbol->name))
+            return declared;
+    return symbol->name;
+}
+
+bool binary_has_namesakes(Binary *binary, const char *name)
+{
+    return binary->file && symbol_table_has_namesakes(binary_functions(binary), name);
+}
+
+bool binary_reused_address(Binary *binary, uint64_t address)
+{
+    if (binary->request.kind != MODULE_JIT)
+        return false;
+    const SymbolTable *table = binary_functions(binary);
+    const Range *first = range_index_find(&binary->first_jit_code, address);
+    return first && strcmp(table->symbols.items[first->value].name,
+                           symbol_table_at(table, address)->name) != 0;
+}

@@ -1,0 +1,80 @@
+/* Evidence, short of a build ID, that a file here is the one that a recording saw. */
+#include "binary/internal.h"
+
+#include <linux/fs.h>
+#include <sys/ioctl.h>
+#include <sys/stat.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#if defined(__x86_64__)
+#define THIS_ARCHITECTURE ARCHITECTURE_X86_64
+#elif defined(__aarch64__)
+#define THIS_ARCHITECTURE ARCHITECTURE_AARCH64
+#else
+#define THIS_ARCHITECTURE ARCHITECTURE_OTHER
+#endif
+
+Machine provenance_machine(const BinaryRequest *request)
+{
+    struct utsname system;
+    if (request->architecture && request->architecture != THIS_ARCHITECTURE)
+        return MACHINE_OTHER;
+    if (!*request->host || uname(&system) != 0)
+        return MACHINE_UNKNOWN;
+    return strcmp(request->host, system.nodename) == 0 ? MACHINE_THIS : MACHINE_OTHER;
+}
+
+bool provenance_is_this_kernel(const BinaryRequest *request)
+{
+    struct utsname system;
+    return provenance_machine(request) == MACHINE_THIS && uname(&system) == 0 &&
+           strcmp(request->kernel_release, system.release) == 0;
+}
+
+/* File systems reuse inode numbers at once, and tell the uses apart by a generation. */
+static bool generation_differs(const char *path, uint64_t recorded)
+{
+    int descriptor = recorded ? file_open_regular(path, NULL) : -1;
+    if (descriptor < 0)
+        return false;
+    long generation = 0;
+    bool is_known = ioctl(descriptor, FS_IOC_GETVERSION, &generation) == 0 && generation;
+    close(descriptor);
+    return is_known && (uint32_t)generation != (uint32_t)recorded;
+}
+
+const char *provenance_doubt(const Binary *binary, const char *path)
+{
+    const BinaryRequest *request = &binary->request;
+    struct stat status;
+    if (stat(path, &status) != 0)
+        return "cannot be read";
+    uint64_t modified = (uint64_t)status.st_mtim.tv_sec * 1000000000 + status.st_mtim.tv_nsec;
+    if (request->recorded_at && modified > request->recorded_at)
+        return "has changed since the recording";
+
+    Machine machine = provenance_machine(request);
+    /* overlayfs may put the number of a layer in an inode's high bits. */
+    if (request->inode && (uint32_t)request->inode == (uint32_t)status.st_ino &&
+        !generation_differs(path, request->inode_generation))
+        return NULL;
+    if (machine == MACHINE_OTHER)
+        return "is this machine's, and the recording is from another";
+    if (request->inode || binary->was_deleted)
+        return "is not the file that ran";
+    return machine == MACHINE_THIS ? NULL : "cannot be shown to be the file that ran";
+}
+
+bool read_pseudo_file(const char *path, Buffer *contents)
+{
+    int descriptor = file_open_regular(path, NULL);
+    if (descriptor < 0)
+        return false;
+    char chunk[16384];
+    ssize_t size;
+    while ((size = read(descriptor, chunk, sizeof chunk)) > 0)
+        buffer_append(contents, chunk, (size_t)size);
+    close(descriptor);
+    return size == 0;
+}
