@@ -65,6 +65,7 @@ static MappedModule *intern_module(Modules *modules, BinaryRequest request, cons
     if (request.kind == MODULE_KERNEL) {
         request.reference_symbol = modules->kernel_symbol;
         request.reference_address = modules->kernel_address;
+        request.kernel_build_id = modules->kernel_build_id;
     }
     MappedModule *module = NEW(MappedModule);
     module->request = request;
@@ -133,7 +134,9 @@ MappedModule *modules_for_kernel(Modules *modules, const PerfRecord *record)
     modules->kernel_address = record->mmap.offset;
     request.start = record->mmap.start;
     request.end = record->mmap.start + record->mmap.size;
-    return intern_module(modules, request, &record->mmap, record->mmap.offset);
+    MappedModule *kernel = intern_module(modules, request, &record->mmap, record->mmap.offset);
+    modules->kernel_build_id = kernel->request.build_id;
+    return kernel;
 }
 
 MappedModule *modules_for_unmapped(Modules *modules)

@@ -30,7 +30,7 @@ typedef struct {
     /* The reading thread's. */
     Interner keys;
     VEC(MappedModule *) all; /* by key number, less one */
-    const char *kernel_symbol;
+    const char *kernel_symbol, *kernel_build_id;
     uint64_t kernel_address;
     Map jitdumps; /* from a PID to the key number of its dump */
 
