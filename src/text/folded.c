@@ -1,0 +1,278 @@
+#include "text/folded.h"
+
+#include <inttypes.h>
+
+enum {
+    MOST_DECIMALS = 6
+};
+
+typedef struct {
+    Slice name;
+    bool is_inlined, is_inferred, is_kernel, is_jit;
+} MarkedName;
+
+/* One physical frame of a line, with what is inlined into it. */
+typedef struct {
+    Id module, frame;
+    bool is_inferred;
+} Step;
+
+typedef struct {
+    Scribe *scribe;
+    Id thread;
+    Id event, earlier_event; /* the latter only where each line has two counts */
+    size_t first_total;
+    int decimals; /* the totals count in units of ten to the minus this */
+    bool has_rounded;
+    VEC(Step) steps;
+    U32Vec inferred; /* the locations that wait for the next recorded frame */
+    Interner inferred_runs;
+} Folded;
+
+static bool take_count(Slice *line, Decimal *count)
+{
+    Slice rest = *line;
+    if (!slice_to_fraction(slice_take_last_word(&rest), count) || slice_is_empty(slice_trim(rest)))
+        return false;
+    *line = slice_trim(rest);
+    return true;
+}
+
+bool folded_is_line(Slice line)
+{
+    Decimal count;
+    return take_count(&line, &count) && !memchr(line.start, '\0', slice_length(line));
+}
+
+bool folded_is_filler(Slice line)
+{
+    line = slice_trim(line);
+    if (!slice_starts_with(line, "#"))
+        return slice_is_empty(line);
+    /* A thread's name may start with the same sign. */
+    return slice_starts_with(line, "# ") || !slice_find(line, ";") || !folded_is_line(line);
+}
+
+static Slice last_name(Slice stack)
+{
+    const char *separator = memrchr(stack.start, ';', slice_length(stack));
+    return (Slice){separator ? separator + 1 : stack.start, stack.end};
+}
+
+typedef enum {
+    COUNTS_ONE,
+    COUNTS_TWO,
+    COUNTS_UNCLEAR
+} Counts;
+
+/* A name may end in a number too, but hardly the names at the ends of all lines unless they are
+ * much the same. */
+static Counts counts_on_each_line(const Lines *lines)
+{
+    Counts counts = COUNTS_ONE;
+    Slice first = {0};
+    for (Slice text = lines_preview(lines); !slice_is_empty(text);) {
+        Slice line = lines_take(lines, &text);
+        Decimal count;
+        if (folded_is_filler(line) || !take_count(&line, &count))
+            continue;
+        if (!take_count(&line, &count))
+            return COUNTS_ONE;
+        Slice leaf = last_name(line);
+        if (counts == COUNTS_ONE) {
+            first = leaf;
+            counts = COUNTS_UNCLEAR;
+        } else if (slice_length(leaf) != slice_length(first) ||
+                   memcmp(leaf.start, first.start, slice_length(leaf)) != 0) {
+            counts = COUNTS_TWO;
+        }
+    }
+    return counts;
+}
+
+static MarkedName take_marks(Slice name)
+{
+    MarkedName marked = {.name = name};
+    while (slice_length(marked.name) > strlen("_[k]") && marked.name.end[-1] == ']') {
+        if (slice_drop_suffix(&marked.name, "_[i]"))
+            marked.is_inlined = true;
+        else if (slice_drop_suffix(&marked.name, "_[k]"))
+            marked.is_kernel = true;
+        else if (slice_drop_suffix(&marked.name, "_[j]"))
+            marked.is_jit = true;
+        else if (slice_drop_suffix(&marked.name, "_[r]"))
+            marked.is_inferred = true;
+        else
+            break;
+    }
+    return marked;
+}
+
+/* These have no module or address here, so they keep their text as it is. */
+static bool is_marker(Slice name)
+{
+    return slice_starts_with(name, "[unknown]") || slice_equals(name, "[truncated]") ||
+           slice_equals(name, "[missing caller]") || slice_equals(name, "[no frames]");
+}
+
+static Id module_of(Scribe *scribe, MarkedName marked)
+{
+    if (marked.is_kernel)
+        return scribe_module(scribe, slice_of("[kernel]"), MODULE_KERNEL);
+    return marked.is_jit ? scribe_module(scribe, slice_of("[jit]"), MODULE_JIT) : 0;
+}
+
+static void add_frame(Folded *folded, MarkedName marked)
+{
+    Scribe *scribe = folded->scribe;
+    if (!marked.is_inlined || folded->steps.count == 0)
+        vec_push(&folded->steps, (Step){module_of(scribe, marked), 0, marked.is_inferred});
+    Step *step = &vec_last(&folded->steps);
+    FunctionKind kind = is_marker(marked.name) ? FUNCTION_MARKER : FUNCTION_NAMED;
+    Id function = scribe_function(scribe, step->module, marked.name, kind);
+    step->frame =
+        builder_frame(scribe->builder, (Frame){.caller = step->frame, .function = function});
+}
+
+static Error *read_steps(Folded *folded, Slice stack)
+{
+    size_t inlined = 0;
+    folded->steps.count = 0;
+    while (!slice_is_empty(stack)) {
+        MarkedName marked = take_marks(slice_trim(slice_split(&stack, ";")));
+        if (slice_is_empty(marked.name))
+            continue;
+        TRY(scribe_check_name(folded->scribe, marked.name));
+        add_frame(folded, marked);
+        inlined = marked.is_inlined ? inlined + 1 : 0;
+        TRY(scribe_check_depths(folded->scribe, folded->steps.count, inlined));
+    }
+    return NULL;
+}
+
+/* Inferred frames stay beside the recorded stack, as in the profile that they came from. */
+static void attach_inferred(Folded *folded, Id stack_id)
+{
+    Profile *profile = scribe_profile(folded->scribe);
+    Stack *stack = &profile->stacks.items[stack_id];
+    Edge edge = {.caller = profile->stacks.items[stack->parent].location,
+                 .callee = stack->location,
+                 .first_inferred = (Id)profile->inferred.count,
+                 .inferred_count = (uint32_t)folded->inferred.count,
+                 .target = "",
+                 .aliases = ""};
+    VEC_EACH (location, &folded->inferred)
+        vec_push(&profile->inferred, (Inferred){*location});
+    stack->edge = table_add(&profile->edges, edge);
+}
+
+static Id build_stack(Folded *folded)
+{
+    ProfileBuilder *builder = folded->scribe->builder;
+    U32Vec *inferred = &folded->inferred;
+    Id stack = 0;
+    VEC_EACH (step, &folded->steps) {
+        bool is_leaf = step == &vec_last(&folded->steps);
+        Location location = {.module = step->module,
+                             .frame = step->frame,
+                             .kind = is_leaf ? LOCATION_INSTRUCTION : LOCATION_RETURN};
+        if (step->is_inferred && !is_leaf) {
+            vec_push(inferred, builder_location(builder, location));
+            continue;
+        }
+        /* The address tells apart the ways from one caller to one callee. */
+        if (inferred->count)
+            location.address = interner_add(&folded->inferred_runs, inferred->items,
+                                            inferred->count * sizeof(Id), NULL);
+        stack = builder_stack(builder, stack, builder_location(builder, location));
+        if (inferred->count && !builder->profile->stacks.items[stack].edge)
+            attach_inferred(folded, stack);
+        inferred->count = 0;
+    }
+    return stack;
+}
+
+static void refine_unit(Folded *folded, Decimal count)
+{
+    Profile *profile = scribe_profile(folded->scribe);
+    folded->has_rounded |= -count.exponent > MOST_DECIMALS;
+    for (; folded->decimals < MIN(-count.exponent, MOST_DECIMALS); folded->decimals++) {
+        for (size_t id = folded->event; id < profile->events.count; id++)
+            profile->events.items[id].scale *= 10;
+        for (size_t id = folded->first_total; id < profile->totals.count; id++) {
+            /* A sum that no longer fits stays too large, and fails validation. */
+            StackTotal *total = &profile->totals.items[id];
+            total->samples = total->weight =
+                total->weight > INT64_MAX / 10 ? (uint64_t)INT64_MAX + 1 : total->weight * 10;
+        }
+    }
+}
+
+static Error *add_count(Folded *folded, Id event, Id stack, Decimal count)
+{
+    refine_unit(folded, count);
+    uint64_t units = decimal_scaled(count, folded->decimals);
+    StackTotal amount = {event, folded->thread, stack, .samples = units, .weight = units};
+    Id total;
+    return units ? scribe_count(folded->scribe, amount, &total) : NULL;
+}
+
+static Error *read_line(Folded *folded, Slice line)
+{
+    Decimal count, earlier_count;
+    if (!folded_is_line(line) || !take_count(&line, &count)) {
+        scribe_skip_line(folded->scribe);
+        return NULL;
+    }
+    if (folded->earlier_event && !take_count(&line, &earlier_count))
+        return error_new("line %" PRIu64 " has one count, but the lines before it have two; give "
+                         "all lines the same number",
+                         folded->scribe->lines->number);
+    TRY(read_steps(folded, line));
+    Id stack = build_stack(folded);
+    TRY(add_count(folded, folded->event, stack, count));
+    return folded->earlier_event ? add_count(folded, folded->earlier_event, stack, earlier_count)
+                                 : NULL;
+}
+
+static void add_events(Folded *folded)
+{
+    Profile *profile = scribe_profile(folded->scribe);
+    Id recording = folded->scribe->recording;
+    Counts counts = counts_on_each_line(folded->scribe->lines);
+    Event event = {.name = counts == COUNTS_TWO ? "after" : "samples", .scale = 1};
+    folded->event = table_add(&profile->events, event);
+    if (counts == COUNTS_TWO) {
+        Event earlier = {.name = "before", .scale = 1, .derived = true};
+        folded->earlier_event = table_add(&profile->events, earlier);
+        profile_warn(profile, recording, WARNING_NOTICE, "two counts",
+                     "each line has two counts, read as the events `before` and `after`; choose "
+                     "with --event");
+    } else if (counts == COUNTS_UNCLEAR) {
+        profile_warn(profile, recording, WARNING_NOTICE, "one count or two",
+                     "each line ends in two numbers after the same name; the first was read as "
+                     "part of that name, and the last as the count");
+    }
+}
+
+Error *folded_read(Scribe *scribe)
+{
+    Profile *profile = scribe_profile(scribe);
+    Folded folded = {.scribe = scribe, .first_total = profile->totals.count};
+    Id process =
+        table_add(&profile->processes, (Process){.recording = scribe->recording, .name = ""});
+    folded.thread = table_add(&profile->threads, (Thread){.process = process, .name = ""});
+    add_events(&folded);
+
+    Error *error = NULL;
+    for (Slice line; !error && lines_next(scribe->lines, &line);)
+        if (!folded_is_filler(line))
+            error = read_line(&folded, line);
+    if (folded.has_rounded)
+        profile_warn(profile, scribe->recording, WARNING_NOTICE, "counts rounded",
+                     "counts were rounded to %d decimal places", MOST_DECIMALS);
+    vec_free(&folded.steps);
+    vec_free(&folded.inferred);
+    interner_free(&folded.inferred_runs);
+    return error;
+}

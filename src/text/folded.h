@@ -1,0 +1,12 @@
+/* Folded stacks: "root;...;leaf COUNT" on each line. */
+#pragma once
+
+#include "text/scribe.h"
+
+/* Whether a line has that form. */
+bool folded_is_line(Slice line);
+
+/* Whether a line is blank or a comment. */
+bool folded_is_filler(Slice line);
+
+MUST_USE Error *folded_read(Scribe *scribe);

@@ -1,0 +1,41 @@
+/* The lines of a text input, gunzipped if need be, without line ends or a byte-order mark. */
+#pragma once
+
+#include "text/import.h"
+#include "text/slice.h"
+
+enum {
+    TEXT_LIMIT_LINE_LENGTH = 16 << 20,
+    /* What gzip may expand to: an allowance, and so much more for each byte. */
+    TEXT_LIMIT_EXPANDED_BYTES = 256 << 20,
+    TEXT_LIMIT_BYTES_PER_BYTE = 500,
+};
+
+typedef struct {
+    TextInput input;
+    const Progress *progress;
+    uint64_t size, done, expanded; /* the size of a pipe is 0 */
+    struct Gunzip *gunzip;         /* NULL for plain text */
+
+    VEC(char) buffer;
+    size_t start; /* of the next line */
+    char line_end;
+    uint64_t number; /* of the line last given, from 1 */
+    bool has_ended;
+    bool is_cut;  /* the compressed data broke off */
+    Error *error; /* why the lines ended early; lines_close hands it over */
+} Lines;
+
+/* Reads the first part of the input. Call lines_close whatever happens. */
+void lines_open(Lines *lines, const TextInput *input, const Progress *progress);
+
+/* The part that lines_open read, to tell the form by: whole lines, unless there is only one. */
+Slice lines_preview(const Lines *lines);
+
+/* Takes a line off the front of a preview. */
+Slice lines_take(const Lines *lines, Slice *text);
+
+/* The line is valid until the next call. Returns false at the end or on an error. */
+bool lines_next(Lines *lines, Slice *line);
+
+MUST_USE Error *lines_close(Lines *lines);

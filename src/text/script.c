@@ -1,0 +1,238 @@
+#include "text/script.h"
+
+#include "text/script_stack.h"
+
+enum {
+    SAMPLES_PER_DELIVERY = 4096
+};
+
+typedef struct {
+    Scribe *scribe;
+    Landmark landmark;
+    SampleSink sink;
+    VEC(Sample) samples;
+    RowIndex events, processes, threads;
+    Map latest_process; /* by pid */
+    bool has_started;
+    uint64_t start;
+
+    /* The sample whose frames are being read. */
+    bool is_open;
+    bool has_own_frame; /* on its header's line, which a call chain then replaces */
+    StackTotal total;
+    Sample sample;
+    ScriptStack stack;
+} Script;
+
+static EventKind kind_of_event(const ScriptHeader *header)
+{
+    if (!header->has_period)
+        return EVENT_COUNT_OF_THINGS;
+    if (slice_starts_with(header->event, "offcpu-time"))
+        return EVENT_OFF_CPU;
+    bool is_clock = slice_starts_with(header->event, "cpu-clock") ||
+                    slice_starts_with(header->event, "task-clock");
+    return is_clock ? EVENT_CPU_TIME : EVENT_COUNT_OF_THINGS;
+}
+
+static Id event_of(Script *script, const ScriptHeader *header)
+{
+    Scribe *scribe = script->scribe;
+    Id *id = scribe_slot(scribe, &script->events, 0, 0, header->event);
+    if (!*id) {
+        const char *name = scribe_text(scribe, header->event);
+        Event event = {.name = *name ? name : "samples", .kind = kind_of_event(header), .scale = 1};
+        *id = table_add(&scribe_profile(scribe)->events, event);
+    }
+    return *id;
+}
+
+/* The text shows no exec, so a new name on the main thread stands for one. */
+static Id process_of(Script *script, const ScriptHeader *header)
+{
+    Id latest = map_get(&script->latest_process, header->pid);
+    if (latest && header->pid != header->tid)
+        return latest;
+    Scribe *scribe = script->scribe;
+    Id *id = scribe_slot(scribe, &script->processes, header->pid, 0, header->command);
+    if (!*id) {
+        Process process = {scribe->recording, header->pid, scribe_text(scribe, header->command)};
+        *id = table_add(&scribe_profile(scribe)->processes, process);
+    }
+    map_put(&script->latest_process, header->pid, *id);
+    return *id;
+}
+
+static Id thread_of(Script *script, const ScriptHeader *header)
+{
+    Scribe *scribe = script->scribe;
+    Id *id = scribe_slot(scribe, &script->threads, header->pid, header->tid, header->command);
+    if (!*id) {
+        Thread thread = {.process = process_of(script, header),
+                         .tid = header->tid,
+                         .name = scribe_text(scribe, header->command),
+                         .idle = header->tid == 0 && slice_starts_with(header->command, "swapper")};
+        *id = table_add(&scribe_profile(scribe)->threads, thread);
+    }
+    return *id;
+}
+
+static uint64_t time_from_start(Script *script, uint64_t time)
+{
+    Recording *recording = scribe_recording(script->scribe);
+    if (time > INT64_MAX)
+        return recording->duration; /* perf's closing off-CPU sums have no real time */
+    if (!script->has_started)
+        script->start = time;
+    script->has_started = true;
+    time -= MIN(time, script->start);
+    recording->duration = MAX(recording->duration, time);
+    return time;
+}
+
+static Error *deliver_samples(Script *script)
+{
+    size_t count = script->samples.count;
+    script->samples.count = 0;
+    return count ? script->sink.take(script->sink.context, script->samples.items, count) : NULL;
+}
+
+static Error *close_sample(Script *script)
+{
+    if (!script->is_open)
+        return NULL;
+    script->is_open = false;
+    TRY(script_stack_finish(&script->stack, &script->total.stack));
+    TRY(scribe_count(script->scribe, script->total, &script->sample.total));
+    vec_push(&script->samples, script->sample);
+    return script->samples.count < SAMPLES_PER_DELIVERY ? NULL : deliver_samples(script);
+}
+
+static void read_side_record(Script *script, Slice record)
+{
+    Recording *recording = scribe_recording(script->scribe);
+    uint64_t lost;
+    if (slice_drop_prefix(&record, "PERF_RECORD_LOST lost ") &&
+        slice_to_decimal(slice_trim(record), &lost))
+        recording->lost += MIN(lost, INT64_MAX - recording->lost);
+}
+
+static Error *open_sample(Script *script, const ScriptHeader *header)
+{
+    TRY(close_sample(script));
+    if (!slice_is_empty(header->side_record)) {
+        read_side_record(script, header->side_record);
+        return NULL;
+    }
+    TRY(scribe_check_name(script->scribe, header->command));
+    TRY(scribe_check_name(script->scribe, header->event));
+    uint64_t weight = header->has_period ? header->period : 1;
+    script->total = (StackTotal){.event = event_of(script, header),
+                                 .thread = thread_of(script, header),
+                                 .samples = 1,
+                                 .weight = weight};
+    script->sample = (Sample){time_from_start(script, header->time), weight, 0, header->cpu};
+    script->is_open = true;
+    return script_stack_add(&script->stack, header->frame, &script->has_own_frame);
+}
+
+static Error *add_chain_frame(Script *script, Slice line, bool *is_frame)
+{
+    if (!script->is_open && script->landmark == LANDMARK_NONE) {
+        ScriptHeader nameless;
+        script_parse_header((Slice){line.end, line.end}, LANDMARK_NONE, &nameless);
+        TRY(open_sample(script, &nameless));
+    }
+    *is_frame = false;
+    if (script->is_open)
+        TRY(script_stack_add(&script->stack, line, is_frame));
+    if (*is_frame && script->has_own_frame) {
+        script->stack.frames.items[0] = vec_last(&script->stack.frames);
+        script->stack.frames.count = 1;
+        script->has_own_frame = false;
+    }
+    return NULL;
+}
+
+/* The lines of `perf script --header`. */
+static void read_comment(Scribe *scribe, Slice line)
+{
+    Recording *recording = scribe_recording(scribe);
+    Slice key = slice_split(&line, " : "), value = slice_trim(line);
+    const char **fact = slice_equals(key, "# hostname")       ? &recording->host
+                        : slice_equals(key, "# os release")   ? &recording->kernel
+                        : slice_equals(key, "# perf version") ? &recording->perf_version
+                        : slice_equals(key, "# arch")         ? &recording->architecture
+                        : slice_equals(key, "# cmdline")      ? &recording->command
+                                                              : NULL;
+    uint64_t cpus;
+    if (fact && !**fact)
+        *fact = scribe_text(scribe, value);
+    if (slice_equals(key, "# nrcpus online") && slice_to_decimal(value, &cpus))
+        recording->cpus = (uint32_t)MIN(cpus, UINT32_MAX);
+}
+
+static bool is_header(const Script *script, Slice line, ScriptHeader *header)
+{
+    if (*line.start == '\t' || slice_starts_with(line, "# "))
+        return false;
+    /* Some texts have lost the tabs before their frames, and a symbol may end in a colon. */
+    bool expects_frame = script->is_open && !script->has_own_frame;
+    ScriptFrame frame;
+    if (script->landmark == LANDMARK_EVENT && expects_frame && script_parse_frame(line, &frame) &&
+        !slice_is_empty(frame.module))
+        return false;
+    return script_parse_header(line, script->landmark, header) &&
+           (*line.start != '#' || script->landmark == LANDMARK_TIME);
+}
+
+static Error *read_line(Script *script, Slice line)
+{
+    ScriptHeader header;
+    ScriptSource source;
+    bool is_understood = false;
+    if (slice_is_empty(slice_trim(line)) || script_is_decoration(line))
+        return close_sample(script);
+    if (memchr(line.start, '\0', slice_length(line))) {
+        scribe_skip_line(script->scribe);
+        return NULL;
+    }
+    bool is_source = script->stack.frames.count > 0 && script_parse_source(line, &source);
+    if ((!is_source || script->landmark != LANDMARK_NONE) && is_header(script, line, &header))
+        return open_sample(script, &header);
+    if (is_source) {
+        TRY(scribe_check_name(script->scribe, source.file));
+        script_stack_add_source(&script->stack, &source);
+    } else if (*line.start == '#') {
+        read_comment(script->scribe, line);
+    } else if (!slice_starts_with(line, "PERF_RECORD_")) {
+        TRY(add_chain_frame(script, line, &is_understood));
+        if (!is_understood)
+            scribe_skip_line(script->scribe);
+    }
+    return NULL;
+}
+
+static Error *read_lines(Script *script)
+{
+    for (Slice line; lines_next(script->scribe->lines, &line);)
+        TRY(read_line(script, line));
+    /* The last sample of a text that broke off may lack its callers. */
+    if (!script->scribe->lines->is_cut || script->has_own_frame)
+        TRY(close_sample(script));
+    return deliver_samples(script);
+}
+
+Error *script_read(Scribe *scribe, Landmark landmark, SampleSink sink)
+{
+    Script script = {
+        .scribe = scribe, .landmark = landmark, .sink = sink, .stack = {.scribe = scribe}};
+    Error *error = read_lines(&script);
+    script_stack_free(&script.stack);
+    vec_free(&script.samples);
+    row_index_free(&script.events);
+    row_index_free(&script.processes);
+    row_index_free(&script.threads);
+    map_free(&script.latest_process);
+    return error;
+}

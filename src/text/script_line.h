@@ -1,0 +1,46 @@
+/* The kinds of line that `perf script` prints. Its fields are chosen by the user and not labelled,
+ * and names may hold spaces, so they are told apart by their shape and perf's column widths. */
+#pragma once
+
+#include "text/slice.h"
+
+/* The surest landmark that a text's sample headers have. */
+typedef enum {
+    LANDMARK_NONE,
+    LANDMARK_EVENT, /* "cycles:u:" */
+    LANDMARK_TIME,  /* "12.345678:" */
+} Landmark;
+
+/* "COMMAND PID/TID [CPU] TIME: PERIOD EVENT: FRAME", of which any part may be absent. */
+typedef struct {
+    Slice command, event, frame;
+    Slice side_record; /* from "PERF_RECORD_" on, if the line is no sample */
+    uint32_t pid, tid; /* equal if only one is given */
+    int32_t cpu;       /* -1 if absent */
+    uint64_t time, period;
+    bool has_period;
+} ScriptHeader;
+
+/* With LANDMARK_NONE any line is a header. */
+bool script_parse_header(Slice line, Landmark landmark, ScriptHeader *header);
+
+/* "ADDRESS SYMBOL+OFFSET (MODULE)"; only the address is required. */
+typedef struct {
+    uint64_t address;
+    Slice symbol, module;
+    bool is_inlined;
+} ScriptFrame;
+
+bool script_parse_frame(Slice line, ScriptFrame *frame);
+
+/* "  FILE:LINE" or "  MODULE[ADDRESS]", which follows a frame under -F +srcline. */
+typedef struct {
+    Slice file; /* empty if unknown */
+    uint32_t line;
+    bool is_inlined;
+} ScriptSource;
+
+bool script_parse_source(Slice line, ScriptSource *source);
+
+/* Whether a line holds only what we have no use for: source code, registers or instructions. */
+bool script_is_decoration(Slice line);

@@ -1,0 +1,136 @@
+#include "text/script_stack.h"
+
+static ModuleKind kind_of_module(Slice path, uint64_t address)
+{
+    if (slice_equals(path, "[unknown]"))
+        return MODULE_UNMAPPED;
+    if (slice_starts_with(path, "[vdso") || slice_equals(path, "[vsyscall]"))
+        return MODULE_VDSO;
+    if (address >> 48 == 0xffff || slice_starts_with(path, "[kernel") ||
+        slice_starts_with(path, "[guest.kernel") || slice_find(path, "/vmlinux") ||
+        slice_ends_with(path, ".ko") || slice_find(path, ".ko."))
+        return MODULE_KERNEL;
+    if ((slice_find(path, "/perf-") && slice_ends_with(path, ".map")) ||
+        slice_find(path, "/jitted-") || slice_starts_with(path, "[JIT]"))
+        return MODULE_JIT;
+    return MODULE_USER;
+}
+
+static Error *learn_frame(ScriptStack *stack, const ScriptFrame *frame)
+{
+    Scribe *scribe = stack->scribe;
+    TRY(scribe_check_name(scribe, frame->symbol));
+    TRY(scribe_check_name(scribe, frame->module));
+    PrintedFrame printed = {.address = frame->address, .is_inlined = frame->is_inlined};
+    ModuleKind kind = kind_of_module(frame->module, frame->address);
+    if (!slice_is_empty(frame->module))
+        printed.module = scribe_module(scribe, frame->module, kind);
+    else if (kind == MODULE_KERNEL)
+        printed.module = scribe_module(scribe, slice_of("[kernel]"), kind);
+    if (!slice_is_empty(frame->symbol) && !slice_equals(frame->symbol, "[unknown]"))
+        printed.symbol =
+            interner_add(&stack->symbols, frame->symbol.start, slice_length(frame->symbol), NULL);
+    vec_push(&stack->known_frames, printed);
+    return NULL;
+}
+
+Error *script_stack_add(ScriptStack *stack, Slice line, bool *is_frame)
+{
+    uint32_t known = interner_find(&stack->known_lines, line.start, slice_length(line));
+    ScriptFrame frame;
+    *is_frame = known || script_parse_frame(line, &frame);
+    if (!*is_frame)
+        return NULL;
+    if (!known) {
+        TRY(learn_frame(stack, &frame));
+        known = interner_add(&stack->known_lines, line.start, slice_length(line), NULL);
+    }
+    vec_push(&stack->frames, stack->known_frames.items[known - 1]);
+    return scribe_check_depths(stack->scribe, stack->frames.count, 0);
+}
+
+void script_stack_add_source(ScriptStack *stack, const ScriptSource *source)
+{
+    PrintedFrame *frame = &vec_last(&stack->frames);
+    Buffer *path = &stack->scribe->key;
+    buffer_truncate(path, 0);
+    buffer_append(path, source->file.start, slice_length(source->file));
+    frame->file = builder_file(stack->scribe->builder, buffer_text(path));
+    frame->line = source->line;
+    frame->is_inlined |= source->is_inlined;
+}
+
+/* Adds the frames of one line to an inline chain. Java's perf maps name a whole chain at once, as
+ * "outer->inner". */
+static Error *extend_chain(ScriptStack *stack, const PrintedFrame *printed, Id module, Id *chain,
+                           size_t *length)
+{
+    Scribe *scribe = stack->scribe;
+    Slice names =
+        slice_of(printed->symbol ? interner_key(&stack->symbols, printed->symbol) : "[unknown]");
+    bool is_java = scribe_profile(scribe)->modules.items[module].kind == MODULE_JIT &&
+                   slice_find(names, "::") && !slice_find(names, "operator->");
+    do {
+        Slice name = slice_split(&names, is_java ? "->" : "\n");
+        FunctionKind kind = printed->symbol ? FUNCTION_NAMED : FUNCTION_UNKNOWN;
+        Frame frame = {*chain, scribe_function(scribe, module, name, kind), printed->file,
+                       printed->line};
+        *chain = builder_frame(scribe->builder, frame);
+        TRY(scribe_check_depths(scribe, 0, (*length)++));
+    } while (!slice_is_empty(names));
+    return NULL;
+}
+
+/* `run` is the lines of one address, innermost first. The last counts as the physical frame even
+ * if perf calls it inlined, which it does when DWARF's name differs from the symbol's. */
+static Error *locate(ScriptStack *stack, const PrintedFrame *run, size_t count, LocationKind kind,
+                     Id *location)
+{
+    Id *known = row_index_slot(&stack->known_runs[kind], run, count * sizeof *run);
+    if (!*known) {
+        Location place = {.address = run->address, .module = run[count - 1].module, .kind = kind};
+        if (!place.module && !run[count - 1].symbol)
+            place.module = scribe_module(stack->scribe, slice_of("[unknown]"), MODULE_UNMAPPED);
+        size_t length = 0;
+        while (count-- > 0)
+            TRY(extend_chain(stack, &run[count], place.module, &place.frame, &length));
+        *known = builder_location(stack->scribe->builder, place);
+    }
+    *location = *known;
+    return NULL;
+}
+
+static bool is_kernel(const ScriptStack *stack, const PrintedFrame *frame)
+{
+    return scribe_profile(stack->scribe)->modules.items[frame->module].kind == MODULE_KERNEL;
+}
+
+Error *script_stack_finish(ScriptStack *stack, Id *id)
+{
+    const PrintedFrame *frames = stack->frames.items;
+    *id = 0;
+    for (size_t end = stack->frames.count, start; end > 0; end = start) {
+        start = end - 1;
+        while (start > 0 && frames[start - 1].is_inlined &&
+               frames[start - 1].address == frames[start].address)
+            start--;
+        bool was_running = start == 0 || (is_kernel(stack, &frames[start - 1]) &&
+                                          !is_kernel(stack, &frames[end - 1]));
+        Id location = 0;
+        TRY(locate(stack, &frames[start], end - start,
+                   was_running ? LOCATION_INSTRUCTION : LOCATION_RETURN, &location));
+        *id = builder_stack(stack->scribe->builder, *id, location);
+    }
+    stack->frames.count = 0;
+    return NULL;
+}
+
+void script_stack_free(ScriptStack *stack)
+{
+    vec_free(&stack->frames);
+    vec_free(&stack->known_frames);
+    interner_free(&stack->symbols);
+    interner_free(&stack->known_lines);
+    for (size_t kind = 0; kind < COUNT_OF(stack->known_runs); kind++)
+        row_index_free(&stack->known_runs[kind]);
+}
