@@ -160,7 +160,7 @@ static void take_file_identity(Cursor *body, uint16_t misc, PerfMmap *mapping)
         mapping->device_major = cursor_u32(body);
         mapping->device_minor = cursor_u32(body);
         mapping->inode = cursor_u64(body);
-        cursor_u64(body); /* the inode's generation */
+        mapping->inode_generation = cursor_u64(body);
     }
 }
 

@@ -45,7 +45,7 @@ typedef struct {
 typedef struct {
     uint64_t start, size, offset;
     const char *path;
-    uint64_t inode; /* 0 if not recorded */
+    uint64_t inode, inode_generation; /* 0 if not recorded */
     uint32_t device_major, device_minor;
     uint32_t protection;    /* PROT_ bits; old records tell only whether the memory is executable */
     uint32_t build_id_size; /* 0 if the record has none */
