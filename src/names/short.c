@@ -116,6 +116,7 @@ static bool try_details(Namer *namer, Namesake *set, size_t count, ShortStyle *s
                            try_detail(namer, set, count, style, DETAIL_NESTING))) ||
            try_more_path(namer, set, count, style) ||
            try_detail(namer, set, count, style, DETAIL_TRAIT) ||
+           try_detail(namer, set, count, style, DETAIL_TRAIT | DETAIL_TRAIT_PATH) ||
            (parameters_are_telling(namer, set, count) &&
             (try_detail(namer, set, count, style, DETAIL_PARAMETERS) ||
              try_detail(namer, set, count, style, DETAIL_PARAMETERS | DETAIL_WHOLE_PARAMETERS)));

@@ -110,7 +110,7 @@ void part_append(Buffer *out, const NamePart *part)
 }
 
 /* Appends "<Type as Trait>::" in place of the words before the end of the impl. */
-static void append_impl(Buffer *out, const Path *path, size_t first)
+static void append_impl(Buffer *out, const Path *path, size_t first, bool with_trait_path)
 {
     const RustImpl *impl = &path->impl;
     buffer_add_char(out, '<');
@@ -122,7 +122,7 @@ static void append_impl(Buffer *out, const Path *path, size_t first)
         append_word(out, &path->words[at], false);
     }
     buffer_add(out, " as ");
-    type_append(out, impl->trait, (TypeDetail){.arguments = true});
+    type_append(out, impl->trait, (TypeDetail){.paths = with_trait_path, .arguments = true});
     buffer_add(out, ">::");
 }
 
@@ -139,7 +139,7 @@ static void append_parameters(Buffer *out, const NamePart *word, ShortStyle styl
 static void append_path(Buffer *out, const Path *path, size_t first, Place place, ShortStyle style)
 {
     if (style.details & DETAIL_TRAIT && path->after_impl && span_length(path->impl.trait)) {
-        append_impl(out, path, MIN(first, path->after_impl - 1));
+        append_impl(out, path, MIN(first, path->after_impl - 1), style.details & DETAIL_TRAIT_PATH);
         first = path->after_impl;
     }
     const NamePart *last = &path->words[path->count - 1];

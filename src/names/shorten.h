@@ -5,11 +5,12 @@
 
 /* Details that tell namesakes apart, in the order in which they are tried. */
 typedef enum {
-    DETAIL_ORDINAL = 1 << 0,    /* of a closure that has a place */
-    DETAIL_NESTING = 1 << 1,    /* the closures around it */
-    DETAIL_TRAIT = 1 << 2,      /* <Type as Trait>::method */
-    DETAIL_PARAMETERS = 1 << 3, /* their types' own names */
-    DETAIL_WHOLE_PARAMETERS = 1 << 4,
+    DETAIL_ORDINAL = 1 << 0, /* of a closure that has a place */
+    DETAIL_NESTING = 1 << 1, /* the closures around it */
+    DETAIL_TRAIT = 1 << 2,   /* <Type as Trait>::method */
+    DETAIL_TRAIT_PATH = 1 << 3,
+    DETAIL_PARAMETERS = 1 << 4, /* their types' own names */
+    DETAIL_WHOLE_PARAMETERS = 1 << 5,
 } Detail;
 
 /* All zero gives the plain short name. */
