@@ -7,7 +7,6 @@
 #include <string.h>
 
 enum {
-    LARGEST_DUMP = 65528, /* what perf record accepts */
     NAMES_LISTED = 8,
     CAUSES_LISTED = 3,
 };
@@ -73,7 +72,7 @@ static void tell_repair(const Story *story)
     for (uint32_t at = 0; at < edge->inferred_count; at++) {
         Id location = story->profile->inferred.items[edge->first_inferred + at].location;
         buffer_format(story->out, " > %s",
-                      story->explainer->names[physical_function(story->profile, location)]);
+                      story->explainer->names[profile_physical_function(story->profile, location)]);
     }
     buffer_format(story->out, " > %s.", story->callee);
     if (edge->reason == REASON_MANY_PATHS)
@@ -158,51 +157,16 @@ static void tell_folded(const Story *story)
                "with -fno-ipa-icf (gcc) or -Z merge-functions=disabled (rustc).\n");
 }
 
-static void tell_dump_too_small(const Story *story)
-{
-    uint64_t needed = story->profile->locations.items[story->edge->caller].address;
-    buffer_format(story->out, "Cause: the stack dump ended within the frame of %s.\n", story->callee);
-    if (needed > LARGEST_DUMP + 8)
-        buffer_add(story->out, "No dump can be large enough: build with -fno-omit-frame-pointer "
-                               "(-C force-frame-pointers=yes) and record with -g.");
-    else
-        buffer_format(story->out,
-                      "A larger dump would help: record with --call-graph dwarf,%u or more.",
-                      (unsigned)MIN(needed, LARGEST_DUMP));
-}
-
 static void tell_truncated(const Story *story)
 {
     Buffer *out = story->out;
     buffer_format(out, "Recorded: stacks that begin at %s, which starts no thread, in ",
                   story->callee);
     add_share(out, story->explainer, story->finding->samples);
-    buffer_add(out, ". Repaired, they are gathered under [truncated].\n");
-    switch (story->edge->reason) {
-    case REASON_DUMP_TOO_SMALL:
-        tell_dump_too_small(story);
-        break;
-    case REASON_NO_UNWIND_RULE:
-        buffer_add(out, "Cause: no unwind rule covers that code.\nImport with its binary at hand, "
-                        "compile it with -fasynchronous-unwind-tables, or have its JIT keep frame "
-                        "pointers (java -XX:+PreserveFramePointer).");
-        break;
-    case REASON_DEPTH_LIMIT:
-        buffer_add(out, "Cause: the stack is deeper than the limit on frames.\nRaise the "
-                        "kernel.perf_event_max_stack sysctl before recording.");
-        break;
-    case REASON_NO_FRAME_POINTER:
-        buffer_add(out, "Cause: the chain of frame pointers ends there, in code built without "
-                        "them.\nRecord with --call-graph dwarf, or build that code with "
-                        "-fno-omit-frame-pointer.");
-        break;
-    default:
-        buffer_add(out, "Cause: the next return address was no code address, so the unwind rule "
-                        "did not fit the stack. Skid does this, and so do hand-written assembly "
-                        "and JIT code.\nRecord an event without :p, and keep frame pointers.");
-        break;
-    }
-    buffer_add(out, " The program is not at fault.\n");
+    buffer_add(out, ". Repaired, they are gathered under [truncated].\nCause: ");
+    describe_truncation(out, story->edge->reason, story->callee,
+                        story->profile->locations.items[story->edge->caller].address);
+    buffer_add(out, ".\nThe program is not at fault.\n");
 }
 
 static void tell_impossible(const Story *story)
@@ -302,7 +266,7 @@ static Finding cause_of(const Profile *profile, Id stack, Suspicion suspicion)
     Finding cause = finding_at(
         profile, suspicion == SUSPICION_PROVEN ? culprit_of(profile, stack) : stack, suspicion);
     if (suspicion)
-        cause.repeated = physical_function(profile, profile->stacks.items[stack].location);
+        cause.repeated = profile_physical_function(profile, profile->stacks.items[stack].location);
     return cause;
 }
 

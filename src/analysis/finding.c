@@ -99,7 +99,7 @@ Finding finding_at(const Profile *profile, Id stack, Suspicion suspicion)
     Finding finding = {
         .edge = row->edge,
         .caller = innermost_function(profile, profile->stacks.items[row->parent].location),
-        .callee = physical_function(profile, row->location),
+        .callee = profile_physical_function(profile, row->location),
         .verdict = suspicion == SUSPICION_GUESSED ? VERDICT_SKID : edge_into(profile, stack)->verdict,
         .suspicion = suspicion,
     };
@@ -174,7 +174,7 @@ static void enter(void *context, Id stack, bool has_children)
         Finding *culprit = &collector->result->findings.items[step.culprit - 1];
         culprit->suspicion = suspicion;
         if (!culprit->repeated)
-            culprit->repeated = physical_function(profile, profile->stacks.items[stack].location);
+            culprit->repeated = profile_physical_function(profile, profile->stacks.items[stack].location);
     } else if (suspicion && step.own) {
         Finding *own = &collector->result->findings.items[step.own - 1];
         own->suspicion = suspicion;

@@ -40,7 +40,7 @@ static void enter(void *context, Id stack, bool has_children)
     const Edge *edge = edge_into(profile, stack);
     PathFrame caller = vec_last(&search->path), frame = caller;
     uint32_t depth = (uint32_t)search->path.count;
-    frame.function = physical_function(profile, profile->stacks.items[stack].location);
+    frame.function = profile_physical_function(profile, profile->stacks.items[stack].location);
     frame.earlier = search->depths[frame.function];
     if (edge->verdict == VERDICT_SKID || edge->verdict == VERDICT_IMPOSSIBLE)
         frame.last_false = depth;
@@ -81,8 +81,8 @@ static void guess(Search *search)
     const Profile *profile = search->profile;
     VEC_EACH (id, &search->candidates) {
         const Stack *stack = &profile->stacks.items[*id];
-        Id callee = physical_function(profile, stack->location);
-        Id caller = physical_function(profile, profile->stacks.items[stack->parent].location);
+        Id callee = profile_physical_function(profile, stack->location);
+        Id caller = profile_physical_function(profile, profile->stacks.items[stack->parent].location);
         if (!search->recurses[callee] && !map_get(&search->plain_calls, map_pair(caller, callee))) {
             search->suspicions[*id] = SUSPICION_GUESSED;
             search->found = true;

@@ -12,13 +12,7 @@ typedef struct {
 /* Visits the stacks that are `wanted`, by stack id. A wanted stack's parent must be so too. */
 void walk_stacks(const Profile *profile, const bool *wanted, StackVisitor visitor);
 
-/* The function of a location's physical frame, and of its innermost one. 0 for location 0. */
-static inline Id physical_function(const Profile *profile, Id location)
-{
-    Id frame = profile_physical_frame(profile, profile->locations.items[location].frame);
-    return profile->frames.items[frame].function;
-}
-
+/* 0 for location 0. */
 static inline Id innermost_function(const Profile *profile, Id location)
 {
     return profile->frames.items[profile->locations.items[location].frame].function;

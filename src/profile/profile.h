@@ -65,6 +65,13 @@ static inline Id profile_physical_frame(const Profile *profile, Id frame)
     return frame;
 }
 
+/* The function of a location's physical frame; 0 for location 0. */
+static inline Id profile_physical_function(const Profile *profile, Id location)
+{
+    Id frame = profile_physical_frame(profile, profile->locations.items[location].frame);
+    return profile->frames.items[frame].function;
+}
+
 /* The location that annotation charges a total to. */
 static inline Id profile_sampled_location(const Profile *profile, const StackTotal *total)
 {

@@ -6,6 +6,7 @@
  * stack. An inferred location may be a marker: "[missing caller]", or "[truncated]" as a root. */
 #pragma once
 
+#include "base/buffer.h"
 #include "profile/rows.h"
 
 typedef enum {
@@ -52,7 +53,7 @@ typedef struct {
     /* Locations. `caller` is 0 for a root; `callee` is one of those that share this edge, all of
      * which are in one function. */
     Id caller, callee;
-    uint32_t dropped;
+    uint32_t dropped; /* LIMIT_STACK_DEPTH for all */
     Id first_inferred; /* with `inferred_count`, a run of rows, outermost first */
     uint32_t inferred_count;
     const char *target;  /* what the call instruction really calls, demangled; "" if unknown */
@@ -62,3 +63,7 @@ typedef struct {
 typedef struct {
     Id location;
 } Inferred;
+
+/* Appends why stacks end at a function, and what would help. It starts in lower case and has no
+ * final full stop. `dump_needed` is the address of the LOCATION_CUT_DUMP. */
+void describe_truncation(Buffer *out, Reason reason, const char *function, uint64_t dump_needed);

@@ -1,0 +1,63 @@
+#include "verify/folded.h"
+
+#include "binary/namesakes.h"
+#include "names/describe.h"
+
+#include <string.h>
+
+enum { NAME_LIMIT = 64 };
+
+void add_symbol_name(Buffer *out, const char *symbol)
+{
+    if (!names_demangle(out, symbol))
+        buffer_add(out, symbol);
+}
+
+/* The C library gives most functions several names on purpose, and is never linked with ICF. */
+static bool is_c_library(const Module *module)
+{
+    static const char *const names[] = {"libc.so", "libc-", "libm.so", "libm-", "libpthread", "ld-"};
+    for (size_t at = 0; at < COUNT_OF(names); at++)
+        if (text_starts_with(path_base_name(module->path), names[at]))
+            return true;
+    return module->kind != MODULE_USER;
+}
+
+/* Without debug info, C aliases are told by their habit: malloc, __libc_malloc, __malloc64. */
+static bool are_variants(const Interner *names)
+{
+    for (uint32_t number = 1; number <= names->keys.count; number++)
+        if (interner_key(names, number)[0] == '_')
+            return true;
+    return false;
+}
+
+void list_folded_functions(const CodeGraph *graph, const Routine *routine, Buffer *names)
+{
+    const Symbol *symbol = routine->symbol;
+    if (!symbol || symbol->aliases < 2 || routine->kind != ROUTINE_CODE ||
+        is_c_library(&graph->profile->modules.items[routine->module]))
+        return;
+    Interner distinct = {0};
+    AUTO_BUFFER Buffer bare = {0}, name = {0};
+    bool mangled = false;
+    for (uint32_t at = 0; at < symbol->aliases && distinct.keys.count < NAME_LIMIT; at++) {
+        buffer_truncate(&bare, 0);
+        buffer_truncate(&name, 0);
+        buffer_append(&bare, symbol[at].name, names_length_without_suffixes(symbol[at].name));
+        bool demangled = names_demangle(&name, buffer_text(&bare));
+        mangled |= demangled;
+        interner_add_string(&distinct, buffer_text(demangled ? &name : &bare), NULL);
+    }
+    bool folded = distinct.keys.count > 1;
+    if (folded && !mangled) {
+        int definitions = binary_count_definitions(routine->binary, symbol);
+        folded = definitions < 0 ? !are_variants(&distinct) : definitions > 1;
+    }
+    for (uint32_t number = 1; folded && number <= distinct.keys.count; number++) {
+        const char *each = interner_key(&distinct, number);
+        buffer_add(names, number > 1 ? "\n" : "");
+        text_append_safe(names, each, strlen(each), TEXT_ONE_LINE);
+    }
+    interner_free(&distinct);
+}

@@ -1,0 +1,194 @@
+#include "verify/routine.h"
+
+#include "base/memory.h"
+#include "binary/cfi.h"
+#include "verify/frame.h"
+#include "verify/pointer.h"
+#include "verify/trace.h"
+
+#include <string.h>
+
+enum { LONGEST_ROUTINE = 1 << 26 };
+
+CodeGraph *code_graph_new(const Profile *profile, Binary *const *binaries)
+{
+    CodeGraph *graph = NEW(CodeGraph);
+    graph->profile = profile;
+    graph->binaries = binaries;
+    graph->pointer.kind = ROUTINE_POINTER;
+    graph->lost.kind = ROUTINE_LOST;
+    graph->sampled = NEW_ARRAY(bool, profile->modules.count);
+    graph->pointees = NEW_ARRAY(struct Pointees *, profile->modules.count);
+    EACH_ID (id, &profile->locations)
+        graph->sampled[profile->locations.items[id].module] = true;
+    return graph;
+}
+
+void code_graph_free(CodeGraph *graph)
+{
+    VEC_EACH (routine, &graph->all) {
+        vec_free(&(*routine)->choices);
+        vec_free(&(*routine)->sites);
+        vec_free(&(*routine)->parts);
+        listing_free((*routine)->listing);
+        free(*routine);
+    }
+    for (size_t at = 0; at < COUNT_OF(graph->decoders); at++)
+        decoder_free(graph->decoders[at]);
+    EACH_ID (module, &graph->profile->modules)
+        pointees_free(graph->pointees[module]);
+    free(graph->pointees);
+    vec_free(&graph->all);
+    interner_free(&graph->keys);
+    free(graph->sampled);
+    free(graph);
+}
+
+static Routine *intern(CodeGraph *graph, const void *key, size_t size, bool *is_new)
+{
+    uint32_t number = interner_add(&graph->keys, key, size, is_new);
+    if (*is_new) {
+        vec_push(&graph->all, NEW(Routine));
+        vec_last(&graph->all)->number = number;
+    }
+    return graph->all.items[number - 1];
+}
+
+Routine *routine_keyed(CodeGraph *graph, RoutineKind kind, Id module, uint64_t key, bool *is_new)
+{
+    uint64_t whole_key[] = {map_pair(kind, module), key}; /* holds a NUL, unlike any name */
+    Routine *routine = intern(graph, whole_key, sizeof whole_key, is_new);
+    if (*is_new) {
+        routine->kind = kind;
+        routine->module = module;
+        routine->binary = graph->binaries[module];
+    }
+    return routine;
+}
+
+Routine *routine_importing(CodeGraph *graph, const char *name)
+{
+    bool is_new;
+    Routine *routine = intern(graph, name, strlen(name), &is_new);
+    routine->kind = ROUTINE_IMPORT;
+    routine->import = name;
+    return routine;
+}
+
+static Binary *readable_binary(const CodeGraph *graph, Id module)
+{
+    const Module *row = &graph->profile->modules.items[module];
+    Binary *binary = module ? graph->binaries[module] : NULL;
+    bool is_file = row->kind == MODULE_USER || row->kind == MODULE_VDSO;
+    return binary && is_file && row->addressing == ADDRESSING_ELF &&
+                   binary_architecture(binary) != ARCHITECTURE_OTHER
+               ? binary
+               : NULL;
+}
+
+Routine *routine_at(CodeGraph *graph, Id module, uint64_t address)
+{
+    Binary *binary = readable_binary(graph, module);
+    if (!binary)
+        return NULL;
+    const Symbol *symbol = binary_function_at(binary, address);
+    uint64_t start = symbol ? symbol->start : 0, end = symbol ? symbol->end : 0;
+    if (!symbol && !cfi_function_range(binary, address, &start, &end))
+        return NULL;
+    if (end <= start || end - start > MIN(binary_bytes(binary, start).size, LONGEST_ROUTINE))
+        return NULL;
+    bool is_new;
+    Routine *routine = routine_keyed(graph, symbol && symbol->is_stub ? ROUTINE_STUB : ROUTINE_CODE,
+                                     module, start, &is_new);
+    if (is_new) {
+        routine->start = start;
+        routine->end = end;
+        routine->symbol = symbol;
+    }
+    return routine;
+}
+
+static bool may_leave(const Routine *routine, const Scanned *instruction)
+{
+    if (instruction->flow != FLOW_JUMP && instruction->flow != FLOW_BRANCH)
+        return instruction->flow == FLOW_CALL;
+    return !instruction->direct || instruction->target < routine->start ||
+           instruction->target >= routine->end;
+}
+
+void routine_sweep(Routine *routine)
+{
+    if (routine->swept)
+        return;
+    routine->swept = true;
+    Architecture architecture = routine_architecture(routine);
+    const uint8_t *bytes = binary_bytes(routine->binary, routine->start).bytes;
+    Flow last = FLOW_STOP;
+    for (uint64_t at = routine->start; at < routine->end;) {
+        Scanned found =
+            scan_instruction(architecture, bytes + (at - routine->start), routine->end - at, at);
+        if (found.landmark == LANDMARK_SET_FRAME && !routine->frame_set_at &&
+            frame_is_set_before(routine, at + found.length))
+            routine->frame_set_at = at;
+        routine->saves_frame_pointer |= found.landmark == LANDMARK_SAVE_FRAME;
+        routine->has_data |= !found.valid;
+        routine->returns |= found.flow == FLOW_RETURN;
+        if (found.landmark != LANDMARK_PADDING)
+            last = found.flow;
+        at += found.length;
+        if (may_leave(routine, &found))
+            vec_push(&routine->sites, (Site){.next = at, .instruction = found});
+    }
+    /* Assembly may run on into the next function, as __memcpy_chk does. */
+    if ((last == FLOW_NEXT || last == FLOW_BRANCH) && !routine->has_data) {
+        Scanned onward = {.flow = FLOW_JUMP, .direct = true, .target = routine->end};
+        for (int skipped = 0; skipped < 64; skipped++) {
+            Blob rest = binary_bytes(routine->binary, onward.target);
+            Scanned found = rest.size ? scan_instruction(architecture, rest.bytes, rest.size, 0)
+                                      : (Scanned){0};
+            if (found.landmark != LANDMARK_PADDING)
+                break;
+            onward.target += found.length;
+        }
+        vec_push(&routine->sites, (Site){.next = routine->end, .instruction = onward});
+    }
+}
+
+Site *routine_call_before(Routine *routine, uint64_t return_address)
+{
+    routine_sweep(routine);
+    size_t low = 0, high = routine->sites.count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (routine->sites.items[middle].next < return_address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    Site *site = low < routine->sites.count ? &routine->sites.items[low] : NULL;
+    return site && site->next == return_address && site->instruction.flow == FLOW_CALL ? site : NULL;
+}
+
+bool routine_is_named(const Routine *routine, const char *name)
+{
+    size_t length = strlen(name);
+    length += length && name[length - 1] == '*' ? -1 : 1;
+    for (uint32_t at = 0; routine->symbol && at < routine->symbol->aliases; at++)
+        if (strncmp(routine->symbol[at].name, name, length) == 0)
+            return true;
+    return false;
+}
+
+bool routine_is_go(const Routine *routine)
+{
+    return routine->symbol && strchr(routine->symbol->name, '.') &&
+           binary_function_named(routine->binary, "runtime.main");
+}
+
+bool routine_is_among(const Routine *routine, const char *const *names)
+{
+    for (; *names; names++)
+        if (routine_is_named(routine, *names))
+            return true;
+    return false;
+}

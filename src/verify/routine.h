@@ -1,0 +1,94 @@
+/* The program as a graph: stretches of code, and the calls and jumps that leave them. All of it is
+ * found on first use and kept. */
+#pragma once
+
+#include "binary/binary.h"
+#include "code/scan.h"
+#include "profile/profile.h"
+
+typedef struct Routine Routine;
+typedef VEC(Routine *) Routines;
+
+/* A call, or a jump that may leave its routine. */
+typedef struct {
+    uint64_t next; /* the address after it */
+    Scanned instruction;
+    bool resolved;
+    Routine *destination; /* see site_destination */
+} Site;
+
+typedef enum {
+    ROUTINE_CODE,
+    /* The rest leave no frame, and only pass control on. */
+    ROUTINE_STUB,    /* of the PLT */
+    ROUTINE_CHOICE,  /* what an IFUNC resolver returns, or a register holds */
+    ROUTINE_IMPORT,  /* a name that the loader looks up */
+    ROUTINE_POINTER, /* any function whose address is taken */
+    ROUTINE_LOST,    /* code that we cannot read */
+} RoutineKind;
+
+struct Routine {
+    uint32_t number; /* from 1, in order of first use */
+    RoutineKind kind;
+    Id module;
+    Binary *binary;
+    uint64_t start, end;
+    const Symbol *symbol; /* NULL in stripped code */
+    const char *import;
+    Routines choices; /* of a stub or a choice */
+
+    /* What routine_sweep finds. */
+    bool swept, has_data, returns;
+    bool saves_frame_pointer; /* with no frame: it uses the register for something else */
+    uint64_t frame_set_at;    /* the instruction that makes the frame pointer its own, or 0 */
+    VEC(Site) sites;          /* in order of address */
+
+    Routines parts;          /* see routine_parts */
+    struct Listing *listing; /* for verify/trace.h */
+};
+
+typedef struct {
+    const Profile *profile;
+    Binary *const *binaries;
+    bool *sampled;    /* by module id: some location is in it */
+    Interner keys;    /* numbers the routines */
+    Routines all;     /* by number - 1 */
+    Decoder *decoders[ARCHITECTURE_COUNT];
+    struct Pointees **pointees; /* by module id, for verify/pointer.h */
+    Routine pointer, lost;
+} CodeGraph;
+
+CodeGraph *code_graph_new(const Profile *profile, Binary *const *binaries);
+void code_graph_free(CodeGraph *graph);
+
+/* The function or stub that holds an address; NULL if its bounds or bytes are unknown. */
+Routine *routine_at(CodeGraph *graph, Id module, uint64_t address);
+
+/* The routine of this kind and key. `is_new` says whether the caller must fill it in. */
+Routine *routine_keyed(CodeGraph *graph, RoutineKind kind, Id module, uint64_t key, bool *is_new);
+Routine *routine_importing(CodeGraph *graph, const char *name);
+
+/* Reads the code from start to end, once. */
+void routine_sweep(Routine *routine);
+
+/* The call instruction that ends at the address, or NULL. */
+Site *routine_call_before(Routine *routine, uint64_t return_address);
+
+/* Whether one of its symbols has this name, which may end in "*". */
+bool routine_is_named(const Routine *routine, const char *name);
+
+/* The same for a list that ends in NULL. */
+bool routine_is_among(const Routine *routine, const char *const *names);
+
+/* Go keeps frame pointers that its unwind rows never mention, and methods in tables of offsets. */
+bool routine_is_go(const Routine *routine);
+
+static inline Architecture routine_architecture(const Routine *routine)
+{
+    return binary_architecture(routine->binary);
+}
+
+static inline uint64_t site_address(const Site *site)
+{
+    return site->next - site->instruction.length;
+}
