@@ -93,7 +93,8 @@ MappedModule *modules_for_mmap(Modules *modules, const PerfRecord *record, uint3
                              .pid = record->pid,
                              .start = mmap->start,
                              .end = mmap->start + mmap->size,
-                             .inode = mmap->inode};
+                             .inode = mmap->inode,
+                             .inode_generation = mmap->inode_generation};
     if (record->mode == PERF_MODE_KERNEL) {
         request.kind = MODULE_KERNEL;
         return intern_module(modules, request, mmap, mmap->start);
