@@ -90,7 +90,7 @@ Error *connection_check_table(Connection *connection, const char *table)
 {
     AUTO_FREE char *sql =
         string_format("SELECT max(type = 'table') AND min(type = 'trigger' OR"
-                      " (sql LIKE 'CREATE TABLE %%' OR sql LIKE 'CREATE INDEX %%)')"
+                      " (sql LIKE 'CREATE TABLE %%' OR sql LIKE 'CREATE %%)' AND type = 'index')"
                       " AND sql NOT LIKE '%%(%%(%%' AND sql NOT LIKE '%%)%%)%%')"
                       " FROM sqlite_schema WHERE tbl_name LIKE '%s'",
                       table);

@@ -1,6 +1,7 @@
 /* The only writes to an existing database. */
 #include "base/memory.h"
 #include "db/insert.h"
+#include "db/reader.h"
 #include "db/store.h"
 #include "profile/cell.h"
 
@@ -8,7 +9,7 @@
 #include <time.h>
 #include <unistd.h>
 
-static const char *current_author(Profile *profile)
+const char *database_author(Profile *profile)
 {
     const char *name = geteuid() == 0 ? getenv("SUDO_USER") : NULL;
     if (!name || !*name)
@@ -64,7 +65,7 @@ Error *database_save_note(Profile *profile, const Note *note)
 {
     Note row = {.path = safe_lines(profile, note->path),
                 .text = safe_lines(profile, note->text),
-                .author = current_author(profile),
+                .author = database_author(profile),
                 .created = (uint64_t)time(NULL)};
     Change change = {
         &note_table, "path = ? AND author = ?", {row.path, row.author}, *row.text ? &row : NULL};
@@ -77,7 +78,7 @@ Error *database_save_bookmark(Profile *profile, const Bookmark *bookmark)
                     .view = profile_text(profile, bookmark->view),
                     .options = safe_lines(profile, bookmark->options),
                     .path = safe_lines(profile, bookmark->path),
-                    .author = current_author(profile),
+                    .author = database_author(profile),
                     .created = (uint64_t)time(NULL)};
     Change change = {&bookmark_table, "name = ?", {row.name}, &row};
     return error_context(apply(profile, change), "cannot save the bookmark");

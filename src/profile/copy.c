@@ -92,17 +92,29 @@ static void need_annotations(const ProfileCopier *copier)
     }
 }
 
+/* A recording goes with its totals, and its warnings go with it; but one is always left. */
+static void need_recordings(const ProfileCopier *copier)
+{
+    const Profile *from = copier->from;
+    bool *recordings = copy_of(copier, &recording_table)->needed;
+    if (!memchr(recordings + 1, true, from->recordings.count - 1))
+        memset(recordings, true, from->recordings.count);
+    recordings[0] = true;
+    EACH_ID (id, &from->warnings)
+        copy_of(copier, &warning_table)->needed[id] = recordings[from->warnings.items[id].recording];
+}
+
 static void find_needed_rows(const ProfileCopier *copier)
 {
-    static const Table *const always[] = {&recording_table, &warning_table,  &event_table,
-                                          &note_table,      &bookmark_table, NULL};
+    static const Table *const always[] = {&event_table, &note_table, &bookmark_table, NULL};
+    const Profile *from = copier->from;
     EACH_TABLE (table, always)
-        memset(copy_of(copier, table)->needed, true, table_rows(table, copier->from).count);
+        memset(copy_of(copier, table)->needed, true, table_rows(table, from).count);
     bool *totals = copy_of(copier, &total_table)->needed;
-    EACH_ID (id, &copier->from->totals)
-        totals[id] =
-            copier->from->totals.items[id].samples || copier->from->totals.items[id].weight;
+    EACH_ID (id, &from->totals)
+        totals[id] = from->totals.items[id].samples || from->totals.items[id].weight;
     follow_references(copier);
+    need_recordings(copier);
     need_annotations(copier);
     follow_references(copier);
 }

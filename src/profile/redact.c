@@ -25,12 +25,15 @@ typedef struct {
     bool left_a_name;
 } Redactor;
 
-static bool is_everyday(const char *name)
+static bool is_everyday(const Redactor *redactor, const char *name)
 {
     static const char *const words[] = {
         "admin",   "agent", "bench",  "build",  "builder",   "client", "debian", "default",
         "deploy",  "guest", "linux",  "local",  "master",    "nobody", "runner", "server",
         "service", "store", "ubuntu", "worker", "localhost", "runtime"};
+    VEC_EACH (insisted, &redactor->hints->insisted)
+        if (strcasecmp(*insisted, name) == 0)
+            return false;
     for (size_t at = 0; at < COUNT_OF(words); at++)
         if (strcmp(name, words[at]) == 0)
             return true;
@@ -149,7 +152,7 @@ static size_t name_at(Redactor *redactor, const char *text, const char *at, Text
             continue;
         lower[length] = '\0';
         bool is_word = !are_joined(before, at[0]) && !are_joined(at[length - 1], at[length]);
-        if (!is_everyday(lower) && (is_word || length >= SHORTEST_EMBEDDED))
+        if (!is_everyday(redactor, lower) && (is_word || length >= SHORTEST_EMBEDDED))
             return length;
         if (is_word && (role == IN_PROSE || before == '/' || at[length] == '/'))
             return length;
@@ -215,6 +218,8 @@ static void learn_names(Redactor *redactor)
     const Profile *profile = redactor->profile;
     VEC_EACH (name, &redactor->hints->names)
         learn_name_and_first_label(redactor, *name);
+    VEC_EACH (name, &redactor->hints->insisted)
+        learn_name(redactor, *name, strlen(*name));
     VEC_EACH (recording, &profile->recordings)
         learn_name_and_first_label(redactor, recording->host);
     VEC_EACH (note, &profile->notes)

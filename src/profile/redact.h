@@ -4,7 +4,8 @@
 #include "profile/profile.h"
 
 typedef struct {
-    StringVec names;  /* of users, hosts or anything else, beyond those that the profile reveals */
+    StringVec names;  /* of users and hosts, beyond those that the profile reveals */
+    StringVec insisted; /* names that never count as everyday */
     const char *home; /* one more home directory, or NULL */
 } RedactionHints;
 

@@ -1,0 +1,169 @@
+#include "db/reader.h"
+#include "db/writer.h"
+#include "profile/cell.h"
+#include "tests/support/db_random.h"
+#include "tests/support/unit.h"
+
+#include <signal.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static void assert_same_rows(const Table *table, TableRows left, TableRows right)
+{
+    assert_int_equal(left.count, right.count);
+    EACH_ID (id, &left) {
+        const void *a = row_at(table, left, id), *b = row_at(table, right, id);
+        EACH_COLUMN (column, table) {
+            if (!column_holds_bytes(column)) {
+                assert_int_equal(cell_number(column, a), cell_number(column, b));
+                continue;
+            }
+            Blob wanted = cell_bytes(column, a), got = cell_bytes(column, b);
+            assert_int_equal(wanted.size, got.size);
+            assert_memory_equal(wanted.bytes, got.bytes, got.size);
+        }
+    }
+}
+
+/* The largest is read on two connections. */
+TEST(every_cell_comes_back)
+{
+    static const size_t sizes[] = {0, 1, 99, 100, 201, 3500};
+    for (size_t at = 0; at < COUNT_OF(sizes); at++) {
+        AUTO_PROFILE Profile *written = random_profile(at + 1, sizes[at]), *read = NULL;
+        assert_ok(database_load(write_database("cells.db", written, NULL), &read));
+        assert_int_equal(read->annotations.sources.count, 1);
+        assert_ok(read->store->load_annotations(read));
+        assert_ok(read->store->load_annotations(read));
+        EACH_TABLE (table, all_tables())
+            assert_same_rows(table, table_rows(table, written), table_rows(table, read));
+    }
+}
+
+TEST(a_time_range_gives_exactly_its_samples_late_ones_included)
+{
+    AUTO_PROFILE Profile *profile = random_profile(7, 20);
+    AUTO_VEC SampleVec samples = random_samples(7, profile, 140001);
+    const char *path = write_database("samples.db", profile, &samples);
+    assert_ok(database_attach(path, profile));
+    uint64_t seed = 3;
+    for (int round = 0; round < 8; round++) {
+        uint64_t from = round ? unit_random(&seed, 141000) * 1000 : 0;
+        uint64_t to = round ? from + unit_random(&seed, 9000) * 1000 : UINT64_MAX;
+        AUTO_VEC SampleVec got = {0};
+        assert_ok(profile->store->scan_samples(profile, from, to, collect_samples(&got), NULL));
+        size_t next = 0;
+        VEC_EACH (sample, &samples) {
+            if (sample->time < from || sample->time >= to)
+                continue;
+            assert_true(next < got.count);
+            assert_memory_equal(sample, &got.items[next++], sizeof *sample);
+        }
+        assert_int_equal(next, got.count);
+    }
+    struct stat status;
+    assert_int_equal(stat(path, &status), 0);
+    assert_true((size_t)status.st_size < 30 * samples.count);
+}
+
+static bool refuse(void *context, const char *stage, uint64_t done, uint64_t total)
+{
+    return !(context || stage || done || total);
+}
+
+TEST(a_scan_can_be_cancelled)
+{
+    AUTO_PROFILE Profile *profile = random_profile(1, 3);
+    AUTO_VEC SampleVec samples = random_samples(1, profile, 9000), got = {0};
+    assert_ok(database_attach(write_database("cancel.db", profile, &samples), profile));
+    assert_fails(profile->store->scan_samples(profile, 0, UINT64_MAX, collect_samples(&got),
+                                              &(Progress){refuse, NULL}),
+                 "cancelled");
+    assert_true(got.count < samples.count);
+}
+
+static size_t event_count(const char *path)
+{
+    AUTO_PROFILE Profile *profile = NULL;
+    assert_ok(database_load(path, &profile));
+    return profile->events.count - 1;
+}
+
+TEST(the_earlier_file_changes_only_as_asked)
+{
+    AUTO_PROFILE Profile *first = random_profile(1, 2), *second = random_profile(2, 3);
+    const char *path = write_database("earlier.db", first, NULL);
+    AUTO_WRITER DatabaseWriter *abandoned = NULL, *timid = NULL, *keeping = NULL;
+    assert_ok(database_writer_open(path, &abandoned));
+    assert_ok(database_writer_open(path, &timid));
+    assert_ok(database_writer_open(path, &keeping));
+    assert_fails(database_writer_finish(timid, second, REPLACE_NOTHING), "File exists");
+    assert_int_equal(event_count(path), 2);
+    assert_ok(database_writer_finish(keeping, second, REPLACE_KEEPING_OLD));
+    assert_int_equal(event_count(path), 3);
+    assert_int_equal(event_count(unit_scratch_path("earlier.db.old")), 2);
+}
+
+TEST(a_failed_write_names_its_cause_and_spares_the_earlier_file)
+{
+    AUTO_PROFILE Profile *profile = random_profile(1, 2);
+    const char *path = write_database("full.db", profile, NULL);
+    AUTO_VEC SampleVec samples = random_samples(1, profile, 4000);
+    struct rlimit before;
+    getrlimit(RLIMIT_FSIZE, &before);
+    signal(SIGXFSZ, SIG_IGN);
+    setrlimit(RLIMIT_FSIZE, &(struct rlimit){1 << 18, before.rlim_max});
+    AUTO_WRITER DatabaseWriter *writer = NULL;
+    assert_ok(database_writer_open(path, &writer));
+    SampleSink sink = database_writer_samples(writer);
+    Error *error = NULL;
+    for (int round = 0; round < 1000 && !error; round++)
+        error = sink.take(sink.context, samples.items, samples.count);
+    setrlimit(RLIMIT_FSIZE, &before);
+    assert_fails(error, "File too large");
+    assert_fails(database_writer_finish(writer, profile, REPLACE_FILE), "File too large");
+    assert_int_equal(event_count(path), 2);
+}
+
+TEST(notes_of_two_authors_live_side_by_side)
+{
+    AUTO_PROFILE Profile *mine = profile_new(), *yours = NULL, *later = NULL;
+    const char *path = write_database("notes.db", mine, NULL);
+    assert_ok(database_attach(path, mine));
+    assert_ok(database_load(path, &yours));
+    unsetenv("SUDO_USER");
+    setenv("USER", "ann", 1);
+    assert_ok(mine->store->save_note(mine, &(Note){.path = "main\nf", .text = "first"}));
+    assert_ok(mine->store->save_note(mine, &(Note){.path = "", .text = "gone"}));
+    assert_ok(mine->store->save_note(mine, &(Note){.path = "main\nf", .text = "it's\n\033[2J"}));
+    assert_ok(mine->store->save_note(mine, &(Note){.path = "", .text = ""}));
+    assert_ok(mine->store->save_bookmark(mine, &(Bookmark){.name = "hot", .view = "tree"}));
+    assert_ok(mine->store->save_bookmark(mine, &(Bookmark){.name = "cold", .view = "tree"}));
+    setenv("USER", "ben", 1);
+    assert_ok(yours->store->save_note(yours, &(Note){.path = "main\nf", .text = "second"}));
+    assert_ok(yours->store->save_bookmark(yours, &(Bookmark){.name = "hot", .view = "flat"}));
+    assert_ok(yours->store->remove_bookmark(yours, "cold"));
+    assert_int_equal(yours->notes.count, 3);
+
+    assert_ok(database_peek(path, &later));
+    assert_int_equal(later->notes.count, 3);
+    assert_string_equal(later->notes.items[1].text, "it's\n\\x1b[2J");
+    assert_string_equal(later->notes.items[1].author, "ann");
+    assert_string_equal(later->notes.items[2].author, "ben");
+    assert_int_equal(later->bookmarks.count, 2);
+    assert_string_equal(later->bookmarks.items[1].view, "flat");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_cell_comes_back),
+        cmocka_unit_test(a_time_range_gives_exactly_its_samples_late_ones_included),
+        cmocka_unit_test(a_scan_can_be_cancelled),
+        cmocka_unit_test(the_earlier_file_changes_only_as_asked),
+        cmocka_unit_test(a_failed_write_names_its_cause_and_spares_the_earlier_file),
+        cmocka_unit_test(notes_of_two_authors_live_side_by_side),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
