@@ -1,16 +1,239 @@
+#include "base/memory.h"
+#include "cli/child.h"
 #include "cli/commands.h"
+#include "cli/open.h"
+#include "cli/output.h"
+#include "cli/parse.h"
+#include "cli/perf_plan.h"
+#include "db/reader.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <string.h>
+#include <unistd.h>
+
+enum {
+    DEFAULT_FREQUENCY = 997, /* out of step with timers */
+    DEFAULT_STACK_SIZE = 32768,
+    LARGEST_STACK_SIZE = 65528,
+};
+
+typedef struct {
+    const Arguments *arguments;
+    const char *database;
+    uint32_t pid;
+    double seconds;
+    PerfWishes wishes;
+    ImportOptions import;
+    StringVec words; /* perf's command line */
+    Arena storage;
+    char *recording;
+} Session;
+
+static void session_free(Session *session)
+{
+    vec_free(&session->wishes.extra);
+    import_options_free(&session->import);
+    vec_free(&session->words);
+    arena_free(&session->storage);
+    free(session->recording);
+}
+
+static Error *read_options(Session *session)
+{
+    const Arguments *arguments = session->arguments;
+    PerfWishes *wishes = &session->wishes;
+    *wishes = (PerfWishes){.frequency = DEFAULT_FREQUENCY,
+                           .stack_size = DEFAULT_STACK_SIZE,
+                           .off_cpu = option_given(arguments, "off-cpu")};
+    session->database = option_text(arguments, "output", "perf.db");
+    TRY(option_unsigned(arguments, "pid", 1, INT32_MAX, &session->pid));
+    TRY(option_real(arguments, "duration", 0.001, 1e6, &session->seconds));
+    TRY(option_unsigned(arguments, "frequency", 1, 1000000, &wishes->frequency));
+    TRY(option_unsigned(arguments, "stack-size", 8, LARGEST_STACK_SIZE, &wishes->stack_size));
+    AUTO_VEC StringVec extras = option_texts(arguments, "perf-args");
+    VEC_EACH (text, &extras)
+        TRY(split_words(*text, &session->storage, &wishes->extra));
+    if (perf_words_have(&wishes->extra, 'o', "output"))
+        return error_usage("use --keep FILE, not --perf-args, to name the recording");
+    return import_options_from_arguments(arguments, &session->import);
+}
+
+static Error *check_target(const Session *session)
+{
+    const char *program = operand_at(session->arguments, 0);
+    const StringVec *extra = &session->wishes.extra;
+    if (program && session->pid)
+        return error_usage("give -p PID or a command, not both");
+    if (program && !program_exists(program))
+        return error_new("cannot run %s: there is no such program, or it is not executable",
+                         program);
+    if (session->pid && kill((pid_t)session->pid, 0) != 0 && errno == ESRCH)
+        return error_new("there is no process %u", session->pid);
+    bool perf_has_target = perf_words_have(extra, 'a', "all-cpus") ||
+                           perf_words_have(extra, 'C', "cpu") ||
+                           perf_words_have(extra, 't', "tid") ||
+                           perf_words_have(extra, 'p', "pid") || perf_words_have(extra, 'u', "uid");
+    if (!program && !session->pid && !perf_has_target)
+        return error_usage("say what to record: `stackview record -- COMMAND`, or -p PID");
+    return NULL;
+}
+
+/* As perf does with perf.data, a run replaces the last one's database and keeps it as NAME.old. */
+static Error *check_database(const Session *session)
+{
+    const char *path = session->database;
+    if (session->import.force || access(path, F_OK) != 0)
+        return NULL;
+    AUTO_PROFILE Profile *earlier = NULL;
+    error_free(database_peek(path, &earlier));
+    if (earlier && earlier->notes.count == 1 && earlier->bookmarks.count == 1)
+        return NULL;
+    return error_new("%s %s; pass --force to replace it, or name another file with -o", path,
+                     earlier ? "holds notes or saved views" : "exists and is no database of ours");
+}
+
+/* A recording holds stack memory, so only its owner may read it. */
+static Error *create_recording(Session *session)
+{
+    const char *kept = option_text(session->arguments, "keep", NULL);
+    SCOPED(staged_file_close) StagedFile trial = {0};
+    TRY(staged_file_open(session->database, &trial));
+    if (kept && strcmp(kept, session->database) == 0)
+        return error_usage("--keep and -o name the same file");
+    if (kept && !session->import.force && access(kept, F_OK) == 0)
+        return error_new("%s exists; pass --force to replace it, or give --keep another name",
+                         kept);
+    if (kept) {
+        session->recording = string_copy(kept);
+        return NULL;
+    }
+    session->recording = string_format("%s.XXXXXX.data", session->database);
+    int descriptor = mkostemps(session->recording, (int)strlen(".data"), O_CLOEXEC);
+    if (descriptor < 0)
+        return error_system(errno, "cannot create %s", session->recording);
+    close(descriptor);
+    return NULL;
+}
+
+/* Returns the seconds after which perf must be stopped, or 0 if it stops by itself. */
+static double add_output_and_target(Session *session)
+{
+    StringVec *words = &session->words;
+    AUTO_FREE char *output = string_format("--output=%s", session->recording);
+    vec_push(words, arena_string(&session->storage, output));
+    if (session->pid) {
+        vec_push(words, "--pid");
+        vec_push(words, option_text(session->arguments, "pid", ""));
+    }
+    const StringVec *command = &session->arguments->operands;
+    if (command->count || session->seconds > 0)
+        vec_push(words, "--");
+    VEC_EACH (word, command)
+        vec_push(words, *word);
+    if (command->count)
+        return session->seconds;
+    if (session->seconds > 0) {
+        /* Timed by perf, the duration does not include perf's own start. */
+        AUTO_FREE char *seconds = string_format("%.3f", session->seconds);
+        vec_push(words, "sleep");
+        vec_push(words, arena_string(&session->storage, seconds));
+    } else {
+        print_notice("recording; press Ctrl-C to stop");
+    }
+    return 0;
+}
+
+/* Whether perf got as far as writing records. */
+static bool claim_recording(const char *path)
+{
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
+    if (descriptor < 0)
+        return false;
+    char magic[4];
+    bool begun = read(descriptor, magic, sizeof magic) > 0 || errno == EISDIR;
+    file_give_to_invoker(descriptor);
+    close(descriptor);
+    return begun;
+}
+
+static Error *run_perf(Session *session)
+{
+    ChildEnd end;
+    double seconds = add_output_and_target(session);
+    TRY(child_run(&session->words, seconds, &end));
+    errno = 0;
+    if (!claim_recording(session->recording))
+        return error_new("perf recorded nothing (exit status %d)%s", end.status,
+                         session->pid ? "; another user's process needs sudo" : "");
+    if (end.status && !end.interrupted)
+        print_notice("the recording ended with exit status %d; importing what it holds",
+                     end.status);
+    return NULL;
+}
+
+static Error *import_recording(Session *session)
+{
+    /* A note may have been added while perf ran. */
+    Error *error = check_database(session);
+    ImportOptions options = session->import;
+    options.force = true;
+    if (!error)
+        error = import_to_database(session->recording, session->database, &options, NULL);
+    if (error)
+        print_notice("the recording is kept as %s", session->recording);
+    return error;
+}
+
+static Error *browse(const char *database, int *status)
+{
+    SCOPED(arguments_free) Arguments arguments = {.command = &browse_command};
+    vec_push(&arguments.operands, database);
+    return browse_command.run(&arguments, status);
+}
 
 static Error *run_record(const Arguments *arguments, int *status)
 {
-    (void)status;
-    return error_new("%s is not available yet", arguments->command->name);
+    SCOPED(session_free) Session session = {.arguments = arguments};
+    TRY(read_options(&session));
+    TRY(check_target(&session));
+    TRY(check_database(&session));
+    TRY(perf_plan(&session.wishes, &session.storage, &session.words));
+    TRY(create_recording(&session));
+    Error *error = run_perf(&session);
+    if (!error)
+        TRY(import_recording(&session));
+    if (!option_given(arguments, "keep"))
+        unlink(session.recording);
+    if (error || option_given(arguments, "no-browse") || !isatty(STDOUT_FILENO))
+        return error;
+    return browse(session.database, status);
 }
+
+static const Option options[] = {
+    {"output", "DB", "the database to write (default: perf.db)", 'o'},
+    {"pid", "PID", "attach to a running process", 'p'},
+    {"duration", "SECONDS", "stop after this long; a command is then ended too", 'd'},
+    {"off-cpu", NULL, "also record where threads wait", 0},
+    {"frequency", "HZ", "samples a second for each running thread (default: 997)", 'F'},
+    {"stack-size", "BYTES", "stack to copy with each sample (default: 32768, at most 65528)", 0},
+    {"perf-args", "ARGS", "more options for perf record, which win over the defaults", 0},
+    {"keep", "FILE", "keep perf's recording, under this name", 0},
+    {"no-browse", NULL, "stop after the import", 0},
+    {0},
+};
 
 const Command record_command = {
     .name = "record",
     .operands = "[-- COMMAND...]",
     .summary = "record a program with perf, then import and browse",
-    .least_operands = 0,
+    .description = "Runs perf record with DWARF call graphs and compression. Ctrl-C ends the "
+                   "recording early and keeps it. An earlier database becomes DB.old, unless it "
+                   "holds notes. The browser opens if standard output is a terminal.",
     .most_operands = ANY_NUMBER,
+    .operands_are_command = true,
+    .options = options,
+    .shared = {&import_options},
     .run = run_record,
 };
