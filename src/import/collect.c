@@ -5,6 +5,7 @@
 
 enum {
     ENTRIES_PER_TASK = 256,
+    PREFETCH_AHEAD = 2,
 
     /* A round's tasks: the two that only one thread can do go first. */
     TASK_READ = 0,
@@ -70,6 +71,8 @@ static void walk_entries(Pipeline *pipeline, size_t first, unsigned worker)
     Walker walker = {&pipeline->sites, pipeline->caches[worker], pipeline->architecture, &found};
     for (size_t at = first; at < MIN(first + ENTRIES_PER_TASK, stage->entries.count); at++) {
         Entry *entry = &stage->entries.items[at];
+        if (at + PREFETCH_AHEAD < stage->entries.count)
+            walk_prefetch(entry[PREFETCH_AHEAD].record);
         if (entry->record->kind == PERF_SAMPLE && !entry->record->sample.repeats) {
             entry->walk = walk_sample(&walker, entry->record, entry->spaces);
             entry->walker = worker;

@@ -117,6 +117,25 @@ static bool start_unwinder(Unwinder *unwinder, Architecture architecture, const 
                         sample->stack.left);
 }
 
+static void prefetch(Cursor bytes)
+{
+    enum {
+        CACHE_LINE = 64,
+        USUALLY_READ = 768
+    };
+    for (size_t at = 0; at < MIN(bytes.left, USUALLY_READ); at += CACHE_LINE)
+        __builtin_prefetch(bytes.at + at);
+}
+
+void walk_prefetch(const PerfRecord *record)
+{
+    if (record->kind == PERF_SAMPLE) {
+        prefetch(record->sample.chain);
+        prefetch(record->sample.registers);
+        prefetch(record->sample.stack);
+    }
+}
+
 Walk walk_sample(const Walker *walker, const PerfRecord *record, Spaces spaces)
 {
     const PerfSample *sample = &record->sample;

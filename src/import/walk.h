@@ -21,4 +21,8 @@ typedef struct {
     SiteVec *found; /* the list that walks append to */
 } Walker;
 
+/* Starts to fetch the bytes that a walk will read first, which are never in the processor's cache.
+ */
+void walk_prefetch(const PerfRecord *record);
+
 Walk walk_sample(const Walker *walker, const PerfRecord *record, Spaces spaces);

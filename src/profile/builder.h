@@ -48,6 +48,10 @@ Id builder_marker(ProfileBuilder *builder, LocationKind kind, uint64_t address);
 static inline Id builder_stack(ProfileBuilder *builder, Id parent, Id location)
 {
     Id fresh = (Id)builder->profile->stacks.count;
+    /* A node's first child is usually its hottest, and was added right after it. */
+    const Stack *next = builder->profile->stacks.items + parent + 1;
+    if (parent + 1 < fresh && next->parent == parent && next->location == location)
+        return parent + 1;
     Id id = map_get_or_put(&builder->stacks, map_pair(parent, location), fresh);
     if (id == fresh)
         vec_push(&builder->profile->stacks, (Stack){parent, location, 0});
