@@ -41,12 +41,14 @@ static bool parse_javascript(Span text, ManagedName *name)
 /* "py::name:/path/file.py" */
 static bool parse_python(Span text, ManagedName *name)
 {
+    Span whole = text;
     const char *colon =
         span_take(&text, "py::") ? memchr(text.start, ':', span_length(text)) : NULL;
     if (!colon || colon == text.start || span_starts((Span){colon, text.end}, "::"))
         return false;
     name->own = (Span){text.start, colon};
     name->file = (Span){colon + 1, text.end};
+    name->lasting = whole;
     return name->is_script = true;
 }
 
@@ -95,6 +97,7 @@ static bool parse_java_descriptor(Span text, ManagedName *name)
     name->package = (Span){class.start, slash ? slash + 1 : class.start};
     name->owner = (Span){name->package.end, own};
     name->own = method;
+    name->lasting = text;
     return span_length(name->package) < span_length(class);
 }
 
@@ -192,7 +195,12 @@ void managed_append(Buffer *out, const ManagedName *name, ManagedDetail detail)
 
 void managed_append_key(Buffer *out, const ManagedName *name)
 {
-    ManagedName anywhere = *name;
-    anywhere.position = (Span){0};
-    managed_append(out, &anywhere, (ManagedDetail){true, true, true});
+    if (span_length(name->lasting)) {
+        span_append(out, name->lasting);
+    } else if (name->is_script) {
+        buffer_add(out, "JS:");
+        span_append(out, (Span){name->own.start, name->file.end});
+    } else {
+        managed_append(out, name, (ManagedDetail){.package = true, .parameters = true});
+    }
 }

@@ -11,6 +11,7 @@ typedef struct {
     Span parameters; /* Java's */
     Span file;       /* a script's path */
     Span position;   /* in the script: ":12:5" */
+    Span lasting;    /* the whole name, if it is a key as it stands */
     bool is_script;
 } ManagedName;
 
