@@ -28,6 +28,7 @@ struct Browser {
     DiffBasis basis;
     VEC(Shape) earlier_shapes; /* before each filter, for undoing */
     double doubtful;           /* the share of samples */
+    size_t thread_count;       /* with samples in the view */
     U32Vec note_nodes;         /* by note id: where it hangs in the top-down tree, or 0 */
 
     ViewId view;

@@ -52,5 +52,5 @@ void row_end_draw(const RowEnd *end, Canvas row, Pen pen);
 /* For REQUEST_SCROLL_LEFT and _RIGHT. Returns false for other requests. */
 bool scroll_sideways(int *scroll, Request request);
 
-/* A line of faint text in the middle of a canvas that has nothing else to show. */
+/* Text in the middle of a canvas that has nothing else to show. */
 void draw_notice(Canvas canvas, const char *text);

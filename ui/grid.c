@@ -8,8 +8,8 @@
 #include <string.h>
 #include <wchar.h>
 
-static const wchar_t glyphs[] = L"▾▸▶│├└┌┐┘┤┬┴┼─·…⋯↻█▉▊▋▌▍▎▏▁▂▃▄▅▆▇░›→←↑↓▲▼◀×±≈✎µ";
-static const char ascii_twins[] = "-+>||`..'|+++-|~~@#####::|_.,:=+*.>><^v^v<x~~#u";
+static const wchar_t glyphs[] = L"▾▸▶│├└┌┐┘┤┬┴┼─·…⋯↻█▉▊▋▌▍▎▏▁▂▃▄▅▆▇░›→←↑↓▲▼◀×±≈✎µ•";
+static const char ascii_twins[] = "-+>||`..'|+++-|~~@#####::|_.,:=+*.>><^v^v<x~~#u.";
 _Static_assert(COUNT_OF(glyphs) == COUNT_OF(ascii_twins), "each glyph has one twin");
 
 static uint32_t ascii_twin(uint32_t character)

@@ -42,6 +42,8 @@ bool list_move(List *list, size_t count, Request request)
 void list_fit(List *list, size_t count, int height)
 {
     size_t rows = (size_t)MAX(height, 1);
+    if (!list->height && list->cursor >= rows)
+        list->top = list->cursor - rows / 2;
     list->height = height;
     list->cursor = moved(list->cursor, 0, count);
     list->top = MIN(list->top, count > rows ? count - rows : 0);
@@ -64,6 +66,24 @@ bool list_click(List *list, size_t count, int y)
     bool again = list->cursor == list->top + y;
     list->cursor = list->top + y;
     return again;
+}
+
+bool list_seek(List *list, List *before, size_t count, Seek seek,
+               bool (*matches)(const void *context, size_t row), const void *context)
+{
+    if (seek == SEEK_BEGIN)
+        *before = *list;
+    if (seek == SEEK_BEST || seek == SEEK_CANCEL)
+        *list = *before;
+    size_t start = seek == SEEK_BEST ? count - 1 : list->cursor;
+    for (size_t step = 1; seek != SEEK_BEGIN && seek != SEEK_CANCEL && step <= count; step++) {
+        size_t row = (start + (seek == SEEK_PREVIOUS ? count - step : step)) % count;
+        if (matches(context, row)) {
+            list_jump(list, row);
+            return true;
+        }
+    }
+    return false;
 }
 
 void list_draw_cursor(Canvas canvas, int y, int from, int to)

@@ -51,16 +51,16 @@ static Canvas draw(Screen *screen, const Picker *picker, List *list)
     return inside;
 }
 
-static void find(const Picker *picker, List *list, const char *text)
+typedef struct {
+    const Picker *picker;
+    const char *text;
+} Query;
+
+static bool item_matches(const void *context, size_t row)
 {
-    for (size_t step = 1; text && step <= picker->items.count; step++) {
-        size_t row = (list->cursor + step) % picker->items.count;
-        const PickerItem *item = &picker->items.items[row];
-        if (strcasestr(item->label, text) || strcasestr(item->remark, text)) {
-            list_jump(list, row);
-            return;
-        }
-    }
+    const Query *query = context;
+    const PickerItem *item = &query->picker->items.items[row];
+    return strcasestr(item->label, query->text) || strcasestr(item->remark, query->text);
 }
 
 Request picker_run(Screen *screen, Picker *picker)
@@ -92,8 +92,8 @@ Request picker_run(Screen *screen, Picker *picker)
             free(sought);
             sought = prompt_run(screen, (Prompt){.label = "Find: "});
         }
-        if (request == REQUEST_SEARCH || request == REQUEST_NEXT_MATCH)
-            find(picker, &list, sought);
+        if (sought && (request == REQUEST_SEARCH || request == REQUEST_NEXT_MATCH))
+            list_seek(&list, &list, picker->items.count, SEEK_NEXT, item_matches, &(Query){picker, sought});
         list_move(&list, picker->items.count, request);
         screen_handle(screen, request);
     }

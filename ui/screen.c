@@ -21,6 +21,7 @@ Error *screen_open(Screen *screen)
 {
     TRY(config_load(&screen->config));
     TRY(terminal_open(&screen->config.theme, screen->config.mouse));
+    screen->coloured = terminal_has_colour();
     terminal_prepare(&screen->grid);
     return NULL;
 }

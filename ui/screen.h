@@ -10,6 +10,7 @@ typedef struct {
     Grid grid;
     void (*draw)(void *context, Canvas canvas); /* what lies beneath any dialog */
     void *context;
+    bool coloured;
     bool hung_up; /* every loop must end */
     uint64_t shown_at, work_began_at;
     bool cancelled;

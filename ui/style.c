@@ -33,7 +33,7 @@ static const struct {
     [STYLE_WORSE] = {"worse", "red", 0},
     [STYLE_BETTER] = {"better", "green", 0},
     [STYLE_WAITING] = {"waiting", "blue", LOOK_DIM},
-    [STYLE_RANGE] = {"range", "reverse yellow", LOOK_REVERSE},
+    [STYLE_RANGE] = {"range", "yellow", LOOK_BOLD},
     [STYLE_FLAME_MINE] = {"flame-mine", "black on 221", LOOK_BOLD},
     [STYLE_FLAME_LIBRARY] = {"flame-library", "black on 116", 0},
     [STYLE_FLAME_KERNEL] = {"flame-kernel", "black on 176", LOOK_DIM},

@@ -21,7 +21,7 @@ enum { ESCAPE_DELAY_MS = 100 };
 static struct {
     SCREEN *screen;
     FILE *keyboard;
-    bool ascii;
+    bool ascii, coloured;
     struct {
         attr_t attributes;
         short pair;
@@ -113,6 +113,7 @@ static void load_theme(const Theme *theme)
 {
     bool coloured = !variable_has("NO_COLOR", "") && has_colors() && start_color() == OK &&
                     use_default_colors() == OK && COLOR_PAIRS > STYLE_COUNT;
+    terminal.coloured = coloured;
     for (int style = 0; style < STYLE_COUNT; style++) {
         const Look *look = &theme->looks[style];
         unsigned wanted = coloured ? look->attributes : look->monochrome;
@@ -202,6 +203,11 @@ void terminal_close(void)
     close_keyboard(terminal.keyboard);
     vec_free(&terminal.typed_ahead);
     memset(&terminal, 0, sizeof terminal);
+}
+
+bool terminal_has_colour(void)
+{
+    return terminal.coloured;
 }
 
 void terminal_prepare(Grid *grid)

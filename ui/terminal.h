@@ -26,6 +26,8 @@ bool terminal_is_available(void);
 MUST_USE Error *terminal_open(const Theme *theme, bool mouse);
 void terminal_close(void);
 
+bool terminal_has_colour(void);
+
 /* Gives the grid the terminal's size and character set, and clears it. */
 void terminal_prepare(Grid *grid);
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/diff.h"
+#include "ui/list.h"
 #include "ui/screen.h"
 
 typedef struct Browser Browser;
@@ -11,20 +12,12 @@ typedef struct {
     const Analysis *analysis; /* that `label` belongs to; NULL if the cursor is on nothing */
     LabelId label;            /* 0 if the row is no function */
     const Tree *tree;         /* that `node` belongs to; NULL if the row is no call path */
-    NodeId node;
+    NodeId node; /* in a diff, of its tree */
     Id module, file; /* if 0, those of the label's function */
     uint32_t line;
     Amount self, total;
     const DiffRow *change; /* in a diff */
 } Subject;
-
-typedef enum {
-    SEEK_BEGIN, /* the prompt opens: remember the place */
-    SEEK_BEST,  /* the text changed: start from the remembered place again */
-    SEEK_CANCEL,
-    SEEK_NEXT,
-    SEEK_PREVIOUS,
-} Seek;
 
 /* `state` is the view's own: `state_size` bytes that start as zero and last until the end. */
 typedef struct {
@@ -47,10 +40,10 @@ typedef struct {
 
     Subject (*subject)(Browser *browser, void *state);
 
-    /* Frees what the state owns, which may still be all zero. */
-    void (*release)(void *state);
-
     /* The rest may be NULL. */
+
+    /* Frees what the state owns. */
+    void (*release)(void *state);
 
     /* In the coordinates of `draw`. Returns true to have REQUEST_OPEN follow. */
     bool (*click)(Browser *browser, void *state, int x, int y);

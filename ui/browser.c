@@ -1,0 +1,215 @@
+#include "ui/browser.h"
+
+#include "analysis/finding.h"
+#include "analysis/place.h"
+#include "analysis/timeline.h"
+#include "base/memory.h"
+#include "ui/seek.h"
+#include "ui/subject.h"
+
+#include <string.h>
+
+static const View *const profile_views[VIEW_COUNT] = {
+    [VIEW_TREE] = &tree_view,           [VIEW_CALLERS] = &callers_view,
+    [VIEW_FUNCTIONS] = &functions_view, [VIEW_FLAME] = &flame_view,
+    [VIEW_TIMELINE] = &timeline_view,   [VIEW_PAGE] = &page_view,
+    [VIEW_LINES] = &lines_view,
+};
+
+static const View *const diff_views[VIEW_COUNT] = {
+    [VIEW_TREE] = &tree_view,
+    [VIEW_FUNCTIONS] = &changes_view,
+    [VIEW_FLAME] = &flame_view,
+};
+
+const View *browser_view(const Browser *browser, ViewId id)
+{
+    return browser->diff ? diff_views[id] : profile_views[id];
+}
+
+ViewId browser_find_view(const Browser *browser, const char *name)
+{
+    ViewId id = 0;
+    while (id < VIEW_COUNT &&
+           !(browser_view(browser, id) && strcmp(browser_view(browser, id)->name, name) == 0))
+        id++;
+    return id;
+}
+
+Subject browser_subject(Browser *browser)
+{
+    void *state = browser->states[browser->view];
+    return state ? browser_view(browser, browser->view)->subject(browser, state) : browser->subject;
+}
+
+/* An inverted tree belongs to its view, and may not outlive the next key. */
+static Subject lasting(Subject subject)
+{
+    if (subject.tree && subject.tree->inverted) {
+        subject.tree = NULL;
+        subject.node = 0;
+    }
+    return subject;
+}
+
+void browser_show(Browser *browser, ViewId id, Subject subject)
+{
+    const View *view = browser_view(browser, id);
+    browser->view = id;
+    browser->subject = subject.analysis ? lasting(subject) : subject_of_label(browser->analysis, 0);
+    if (!browser->states[id])
+        browser->states[id] = memory_zeroed(1, view->state_size);
+    view->enter(browser, browser->states[id]);
+}
+
+void browser_visit(Browser *browser, ViewId id, Subject subject)
+{
+    /* A view that is about one function returns to that, wherever its cursor is. */
+    Subject here = browser->view >= VIEW_TAB_COUNT ? browser->subject : browser_subject(browser);
+    vec_push(&browser->visits, (Visit){browser->view, lasting(here)});
+    browser_show(browser, id, subject);
+}
+
+bool browser_return(Browser *browser)
+{
+    if (!browser->visits.count)
+        return false;
+    Visit visit = browser->visits.items[--browser->visits.count];
+    browser_show(browser, visit.view, visit.subject);
+    return true;
+}
+
+typedef struct {
+    Analysis *analysis, *old;
+    Diff *diff;
+} Analyses;
+
+static void analyses_free(Analyses *analyses)
+{
+    diff_free(analyses->diff);
+    analysis_free(analyses->analysis);
+    analysis_free(analyses->old);
+}
+
+static Error *analyse(Browser *browser, Profile *old, const Shape *shape, Analyses *made)
+{
+    Progress progress = screen_progress(&browser->screen);
+    TRY(analysis_new(browser->profile, shape, browser->analysis, &progress, &made->analysis));
+    if (!old)
+        return NULL;
+    TRY(analysis_new(old, shape, browser->old, &progress, &made->old));
+    return diff_new(made->old, made->analysis, browser->basis, &made->diff);
+}
+
+/* Tells the views, while what they still point to is alive. */
+static void carry_over(Browser *browser, Subject selected)
+{
+    browser->subject = subject_carry(&selected, browser->analysis);
+    VEC_EACH (visit, &browser->visits)
+        visit->subject = subject_carry(&visit->subject, browser->analysis);
+    for (ViewId id = 0; id < VIEW_COUNT; id++)
+        if (browser->states[id] && browser_view(browser, id)->reshape)
+            browser_view(browser, id)->reshape(browser, browser->states[id]);
+}
+
+Error *browser_analyse(Browser *browser, Profile *old, const Shape *shape)
+{
+    SCOPED(analyses_free) Analyses spare = {0};
+    TRY(analyse(browser, old, shape, &spare));
+    Subject selected =
+        browser->view >= VIEW_TAB_COUNT ? browser->subject : lasting(browser_subject(browser));
+    Analyses earlier = {browser->analysis, browser->old, browser->diff};
+    browser->analysis = spare.analysis;
+    browser->old = spare.old;
+    browser->diff = spare.diff;
+    spare = earlier;
+
+    Id event = browser->analysis->selection.event;
+    if (!earlier.analysis || earlier.analysis->selection.event != event)
+        browser->doubtful = doubtful_share(browser->profile, event);
+    AUTO_VEC ThreadRows threads = {0};
+    thread_list(browser->analysis, GROUP_THREAD, true, &threads);
+    browser->thread_count = threads.count;
+    seek_renew(browser);
+    browser_place_notes(browser);
+    carry_over(browser, selected);
+    if (browser->states[browser->view])
+        browser_show(browser, browser->view, browser->subject);
+    return NULL;
+}
+
+bool browser_reshape(Browser *browser, const Shape *shape)
+{
+    Profile *old = browser->old ? browser->old->profile : NULL;
+    return !browser_failed(browser, browser_analyse(browser, old, shape));
+}
+
+bool browser_filter(Browser *browser, const Shape *shape)
+{
+    Shape before = shape_copy(&browser->analysis->shape);
+    if (!browser_reshape(browser, shape)) {
+        shape_free(&before);
+        return false;
+    }
+    vec_push(&browser->earlier_shapes, before);
+    return true;
+}
+
+void browser_place_notes(Browser *browser)
+{
+    const Profile *profile = browser->profile;
+    browser->note_nodes.count = 0;
+    vec_resize(&browser->note_nodes, profile->notes.count);
+    EACH_ID (note, &profile->notes)
+        if (!browser->diff && *profile->notes.items[note].path)
+            browser->note_nodes.items[note] =
+                analysis_find_path(browser->analysis, profile->notes.items[note].path);
+}
+
+const Note *browser_note_at(const Browser *browser, NodeId node)
+{
+    EACH_ID (note, &browser->note_nodes)
+        if (node && browser->note_nodes.items[note] == node)
+            return &browser->profile->notes.items[note];
+    return NULL;
+}
+
+void browser_say(Browser *browser, const char *format, ...)
+{
+    buffer_truncate(&browser->message, 0);
+    va_list arguments;
+    va_start(arguments, format);
+    buffer_vformat(&browser->message, format, arguments);
+    va_end(arguments);
+}
+
+bool browser_failed(Browser *browser, Error *error)
+{
+    if (!error)
+        return false;
+    browser_say(browser, "%s", error->message);
+    error_free(error);
+    return true;
+}
+
+KeyName browser_key(const Browser *browser, Request request)
+{
+    return keymap_hint(&browser->screen.config.keymap, request);
+}
+
+void browser_free(Browser *browser)
+{
+    for (ViewId id = 0; id < VIEW_COUNT; id++) {
+        if (browser->states[id] && browser_view(browser, id)->release)
+            browser_view(browser, id)->release(browser->states[id]);
+        free(browser->states[id]);
+    }
+    seek_set(browser, NULL);
+    analyses_free(&(Analyses){browser->analysis, browser->old, browser->diff});
+    VEC_EACH (shape, &browser->earlier_shapes)
+        shape_free(shape);
+    vec_free(&browser->earlier_shapes);
+    vec_free(&browser->note_nodes);
+    vec_free(&browser->visits);
+    buffer_free(&browser->message);
+}

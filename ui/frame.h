@@ -1,0 +1,10 @@
+/* The whole screen: header, tabs, breadcrumb, the view in front, the detail pane and the footer. */
+#pragma once
+
+#include "ui/browser.h"
+
+/* For Screen.draw; the context is the Browser. */
+void frame_draw(void *context, Canvas canvas);
+
+/* The view whose tab is at a column, or VIEW_COUNT. */
+ViewId frame_tab_at(const Browser *browser, int x);

@@ -1,0 +1,203 @@
+#include "ui/outline_draw.h"
+
+#include "ui/cells.h"
+#include "ui/subject.h"
+
+enum {
+    INDENT = 2,
+    NAME_ROOM = 36, /* what the cursor's name is sure of, where the screen has it */
+    OUTDENT_STEP = 12,
+    WRITTEN_WIDTH = 120,
+    LIMIT_WRITTEN_ROWS = 10000,
+};
+
+/* Only a parent of several indents its children, so depth costs width only where a tree forks. */
+typedef struct {
+    VEC(bool) continues; /* for each fork above the row, innermost first: whether more follows */
+    bool is_branch;      /* the innermost fork is the row's own parent */
+} Guides;
+
+static void find_guides(Outline *outline, Row row, Guides *guides)
+{
+    guides->continues.count = 0;
+    guides->is_branch = row & ROW_REST;
+    if (row & ROW_REST)
+        vec_push(&guides->continues, false);
+    for (NodeId node = row_node(row), top = outline_top(outline); node != top;) {
+        NodeId parent = hierarchy_parent(outline->hierarchy, node);
+        Children siblings = hierarchy_children(outline->hierarchy, parent);
+        if (siblings.count > 1) {
+            guides->is_branch |= node == row;
+            vec_push(&guides->continues, siblings.items[siblings.count - 1] != node);
+        }
+        node = parent;
+    }
+}
+
+static void draw_guides(Pen *pen, const Guides *guides, int outdent)
+{
+    size_t count = guides->continues.count, skipped = (size_t)outdent / INDENT;
+    if (skipped)
+        pen_text(pen, STYLE_FAINT, count < skipped ? "◀ " : "… ");
+    for (size_t level = count - MIN(count, skipped); level-- && pen_room(pen);) {
+        bool continues = guides->continues.items[level];
+        if (!level && guides->is_branch)
+            pen_text(pen, STYLE_PLAIN, continues ? "├─" : "└─");
+        else
+            pen_text(pen, STYLE_PLAIN, continues ? "│ " : "  ");
+    }
+}
+
+static Amount whole_for(const Outline *outline, const Browser *browser, Row row)
+{
+    Hierarchy hierarchy = outline->hierarchy;
+    if (browser->numbers == NUMBERS_OF_ZOOM)
+        return hierarchy_total(hierarchy, outline_top(outline));
+    if (browser->numbers == NUMBERS_OF_PARENT)
+        return hierarchy_total(hierarchy,
+                               row & ROW_REST ? row_node(row) : hierarchy_parent(hierarchy, row));
+    return browser->analysis->selection.sum;
+}
+
+static void mark_node(RowEnd *end, const Browser *browser, const Tree *tree, NodeId id)
+{
+    const Node *node = &tree->nodes.items[id];
+    bool suspicious = node->marks & MARK_SUSPICIOUS;
+    if (browser->marks_recursion && node->marks & (MARK_RECURSIVE | MARK_SUSPICIOUS)) {
+        row_end_mark(end, suspicious ? STYLE_SUSPICIOUS : STYLE_RECURSION, suspicious ? "!↻" : "↻");
+        if (end->style != STYLE_MATCH)
+            end->style = suspicious ? STYLE_SUSPICIOUS : STYLE_RECURSION;
+    }
+    if (node->recursion_depth)
+        row_end_mark(end, STYLE_RECURSION, "↻ depth %u", node->recursion_depth);
+    row_end_mark(end, node->marks & MARK_INFERRED ? STYLE_FILTER : STYLE_FAINT, "%s",
+                 marks_text(node->marks));
+    if (node->marks & MARK_REPAIRED && node->verdicts & 1 << VERDICT_SKID)
+        row_end_mark(end, STYLE_FILTER, "(moved)");
+    if (node->hidden)
+        row_end_mark(end, STYLE_BAR, "⋯%u", node->hidden);
+    if (!tree->inverted && browser_note_at(browser, id))
+        row_end_mark(end, STYLE_NOTE, "✎ note");
+}
+
+static void describe_node(RowEnd *end, Buffer *aside, const Browser *browser, Hierarchy hierarchy,
+                          NodeId node)
+{
+    Subject subject = hierarchy_subject(hierarchy, node);
+    end->name = hierarchy_name(hierarchy, node);
+    end->style = label_style(browser, subject.analysis, subject.label);
+    if (hierarchy.tree)
+        mark_node(end, browser, hierarchy.tree, node);
+    if (end->style == STYLE_SUSPICIOUS) {
+        buffer_format(aside, "suspicious: press %s", browser_key(browser, REQUEST_WHY).text);
+        end->aside_style = STYLE_SUSPICIOUS;
+    } else {
+        place_text(subject.analysis->profile, subject_module(&subject), subject_place(&subject),
+                   aside);
+    }
+    end->aside = buffer_text(aside);
+}
+
+static void draw_row(Outline *outline, const Browser *browser, Canvas canvas, Row row,
+                     Guides *guides)
+{
+    Hierarchy hierarchy = outline->hierarchy;
+    NodeId node = row_node(row);
+    AUTO_BUFFER Buffer text = {0};
+    RowEnd end = {.selected = row == outline->cursor,
+                  .uncut = outline->scroll > 0,
+                  .aside_style = STYLE_FAINT};
+    Pen pen = pen_at(canvas, 1, 0);
+    Amount whole = whole_for(outline, browser, row);
+    if (row & ROW_REST) {
+        Cut cut = outline_cut(outline, node);
+        pen_amounts(&pen, browser, cut.rest, (Amount){0}, cut.rest, whole);
+        buffer_format(&text, "[%zu more, below %g%%]", cut.rest_count, browser->min_percent);
+        end.name = buffer_text(&text);
+    } else {
+        Subject subject = hierarchy_subject(hierarchy, node);
+        if (subject.change)
+            pen_change(&pen, hierarchy.diff, &subject.change->total);
+        else
+            pen_amounts(&pen, browser, subject.total, subject.self, subject.total, whole);
+        describe_node(&end, &text, browser, hierarchy, node);
+    }
+    pen = pen_at(canvas_part(canvas, pen.x, 0, canvas.width, 1), -outline->scroll, 0);
+    find_guides(outline, row, guides);
+    draw_guides(&pen, guides, outline->outdent);
+    pen_text(&pen, STYLE_PLAIN,
+             row & ROW_REST                            ? "▸ "
+             : outline_is_open(outline, node)          ? "▾ "
+             : hierarchy_has_children(hierarchy, node) ? "▸ "
+                                                       : "• ");
+    row_end_draw(&end, canvas, pen);
+}
+
+/* Returns the width left for the tree. */
+static int draw_headings(const Outline *outline, const Browser *browser, Canvas canvas,
+                         const char *caption)
+{
+    Pen pen = pen_at(canvas, 1, 0);
+    if (outline->hierarchy.diff)
+        pen_change_headings(&pen, "Total");
+    else
+        pen_amount_headings(&pen, browser, "Total", "Self");
+    int room = pen_room(&pen);
+    if (outline->zooms.count) {
+        pen_format(&pen, STYLE_FILTER, "zoomed in: %s goes back",
+                   browser_key(browser, REQUEST_BACK).text);
+    } else {
+        pen_fitted(&pen, STYLE_FAINT, caption, room, CUT_END);
+    }
+    return room;
+}
+
+/* Moves in big steps, so that most keys leave the other rows alone. */
+static void keep_name_in_view(Outline *outline, int width, Guides *guides)
+{
+    find_guides(outline, outline->cursor, guides);
+    int indent = INDENT * (int)guides->continues.count;
+    int most = MAX(INDENT, width - MIN(NAME_ROOM, width * 2 / 3));
+    if (indent <= most)
+        outline->outdent = indent < outline->outdent + INDENT ? 0 : outline->outdent;
+    if (indent - outline->outdent > most || (outline->outdent && indent <= outline->outdent))
+        outline->outdent = MAX(0, indent - MAX(most - OUTDENT_STEP, most / 2)) / INDENT * INDENT;
+}
+
+void outline_draw(Outline *outline, const Browser *browser, Canvas canvas, const char *caption)
+{
+    Canvas headings = canvas_take_top(&canvas, canvas.height > 1);
+    int width = draw_headings(outline, browser, headings, caption);
+    Guides guides = {0};
+    outline_lay_out(outline, canvas.height);
+    keep_name_in_view(outline, width, &guides);
+    for (int y = 0; y < (int)outline->rows.count; y++)
+        draw_row(outline, browser, canvas_part(canvas, 0, y, canvas.width, 1),
+                 outline->rows.items[y], &guides);
+    vec_free(&guides.continues);
+}
+
+void outline_write(Outline *outline, const Browser *browser, Buffer *out)
+{
+    Outline plain = outline_copy(outline);
+    plain.scroll = plain.outdent = 0;
+    plain.cursor = ROW_NONE;
+    Grid grid = {.ascii = browser->screen.grid.ascii};
+    Guides guides = {0};
+    grid_resize(&grid, WRITTEN_WIDTH, 1);
+    draw_headings(&plain, browser, canvas_of(&grid), "");
+    Row row = outline_top(&plain);
+    for (int count = 0;; count++, row = outline_next(&plain, row)) {
+        grid_row_text(&grid, 0, out);
+        buffer_add_char(out, '\n');
+        if (row == ROW_NONE || count == LIMIT_WRITTEN_ROWS)
+            break;
+        grid_resize(&grid, WRITTEN_WIDTH, 1);
+        draw_row(&plain, browser, canvas_of(&grid), row, &guides);
+    }
+    if (row != ROW_NONE)
+        buffer_add(out, "[more rows follow: `stackview report` prints them all]\n");
+    vec_free(&guides.continues);
+    grid_free(&grid);
+    outline_free(&plain);
+}

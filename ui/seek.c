@@ -1,0 +1,162 @@
+#include "ui/seek.h"
+
+#include "base/memory.h"
+#include "ui/cells.h"
+#include "ui/prompt.h"
+#include "ui/subject.h"
+
+#include <string.h>
+
+void seek_renew(Browser *browser)
+{
+    search_free(&browser->search);
+    search_free(&browser->old_search);
+    browser->search = browser->old_search = (Search){0};
+    if (browser->sought)
+        browser->search = search_new(browser->analysis, browser->sought);
+    if (browser->sought && browser->old)
+        browser->old_search = search_new(browser->old, browser->sought);
+}
+
+void seek_set(Browser *browser, const char *text)
+{
+    free(browser->sought);
+    browser->sought = text && *text ? string_copy(text) : NULL;
+    seek_renew(browser);
+}
+
+/* The position after or before `present` in a ring of `count`; `present` is `count` for none. */
+static size_t ring_step(size_t present, size_t count, bool forward)
+{
+    if (present == count)
+        return forward ? 0 : count - 1;
+    return (present + (forward ? 1 : count - 1)) % count;
+}
+
+/* For views that show one function or start from one: steps through the matches by their total. */
+static bool seek_function(Browser *browser, Seek seek)
+{
+    if (!browser->search.count)
+        return false;
+    AUTO_VEC FlatRows rows = {0};
+    flat_list(browser->analysis, FLAT_BY_FUNCTION, &rows);
+    size_t count = 0;
+    VEC_EACH (row, &rows)
+        if (label_matches(browser, browser->analysis, row->label))
+            rows.items[count++] = *row;
+    rows.count = count;
+    if (!count)
+        return false;
+    flat_sort(&rows, FLAT_SORT_TOTAL);
+    size_t at = 0;
+    while (at < count && (seek == SEEK_BEST ? strcmp(rows.items[at].name, browser->sought) != 0
+                                            : rows.items[at].label != browser->subject.label))
+        at++;
+    at = seek == SEEK_BEST ? at % count : ring_step(at, count, seek == SEEK_NEXT);
+    browser_show(browser, browser->view, subject_of_label(browser->analysis, rows.items[at].label));
+    return true;
+}
+
+static bool seek_in_view(Browser *browser, Seek seek)
+{
+    const View *view = browser_view(browser, browser->view);
+    if (view->seek)
+        return view->seek(browser, browser->states[browser->view], seek);
+    return seek != SEEK_BEGIN && seek != SEEK_CANCEL && seek_function(browser, seek);
+}
+
+static const char *on_typing(void *context, const char *text)
+{
+    Browser *browser = context;
+    seek_set(browser, text);
+    return seek_in_view(browser, SEEK_BEST) || !*text ? NULL : "no match here";
+}
+
+static void ask(Browser *browser)
+{
+    AUTO_FREE char *before = string_copy(browser->sought ? browser->sought : "");
+    Subject start = browser->subject;
+    seek_in_view(browser, SEEK_BEGIN);
+    AUTO_FREE char *text = prompt_run(&browser->screen, (Prompt){"/", NULL, on_typing, browser});
+    if (text && *text) {
+        if (!browser->search.count && !browser->old_search.count)
+            browser_say(browser, "No function matches %s", text);
+        return;
+    }
+    seek_set(browser, before);
+    seek_in_view(browser, SEEK_CANCEL);
+    if (text && *before) /* as in less, an empty search repeats the last */
+        seek_in_view(browser, SEEK_NEXT);
+    else if (!browser_view(browser, browser->view)->seek)
+        browser_show(browser, browser->view, start);
+}
+
+static void repeat(Browser *browser, Seek seek)
+{
+    if (!browser->sought)
+        browser_say(browser, "Search first, with %s", browser_key(browser, REQUEST_SEARCH).text);
+    else if (!seek_in_view(browser, seek))
+        browser_say(browser, "Nothing here matches %s", browser->sought);
+}
+
+/* Returns false if there are no nodes. */
+static bool visit_nodes(Browser *browser, const U32Vec *nodes, const char *what, bool forward)
+{
+    if (!nodes->count)
+        return false;
+    Tree *tree = browser->analysis->tree;
+    Subject selected = browser_subject(browser);
+    size_t at = 0;
+    while (at < nodes->count && (selected.tree != tree || nodes->items[at] != selected.node))
+        at++;
+    at = ring_step(at, nodes->count, forward);
+    browser_show(browser, browser->view == VIEW_FLAME ? VIEW_FLAME : VIEW_TREE,
+                 subject_of_node(tree, nodes->items[at]));
+    browser_say(browser, "%s %zu of %zu, by weight: %s explains it", what, at + 1, nodes->count,
+                browser_key(browser, REQUEST_WHY).text);
+    return true;
+}
+
+/* Suspicious nodes come first, then repaired ones. */
+static void seek_suspicious(Browser *browser, bool forward)
+{
+    const Tree *tree = browser->analysis->tree;
+    AUTO_VEC U32Vec nodes = {0}, repaired = {0};
+    tree_marked_nodes(tree, MARK_SUSPICIOUS, &nodes);
+    size_t suspicious = nodes.count;
+    tree_marked_nodes(tree, MARK_REPAIRED, &repaired);
+    VEC_EACH (node, &repaired)
+        if (!(tree->nodes.items[*node].marks & MARK_SUSPICIOUS))
+            vec_push(&nodes, *node);
+    const char *what = !suspicious                 ? "Repaired node"
+                       : suspicious == nodes.count ? "Suspicious node"
+                                                   : "Suspicious or repaired node";
+    if (!visit_nodes(browser, &nodes, what, forward))
+        browser_say(browser, "No node of this tree is suspicious or repaired");
+}
+
+static void seek_recursion(Browser *browser, bool forward)
+{
+    const Tree *tree = browser->analysis->tree;
+    AUTO_VEC U32Vec nodes = {0};
+    tree_marked_nodes(tree, MARK_RECURSIVE, &nodes);
+    browser->marks_recursion = true;
+    if (!visit_nodes(browser, &nodes, "Recursion", forward))
+        browser_say(browser, "No function appears below itself in this tree");
+}
+
+bool seek_handle(Browser *browser, Request request)
+{
+    if (request == REQUEST_SEARCH)
+        ask(browser);
+    else if (request == REQUEST_NEXT_MATCH || request == REQUEST_PREVIOUS_MATCH)
+        repeat(browser, request == REQUEST_NEXT_MATCH ? SEEK_NEXT : SEEK_PREVIOUS);
+    else if (!browser->diff && (request == REQUEST_NEXT_SPOT || request == REQUEST_PREVIOUS_SPOT))
+        seek_suspicious(browser, request == REQUEST_NEXT_SPOT);
+    else if (!browser->diff &&
+             (request == REQUEST_NEXT_RECURSION || request == REQUEST_PREVIOUS_RECURSION))
+        seek_recursion(browser, request == REQUEST_NEXT_RECURSION);
+    else
+        return false;
+    return true;
+}

@@ -1,0 +1,94 @@
+#include "ui/subject.h"
+
+#include "analysis/place.h"
+
+#include <string.h>
+
+Subject subject_of_label(const Analysis *analysis, LabelId label)
+{
+    return (Subject){.analysis = analysis, .label = label};
+}
+
+Subject subject_of_node(const Tree *tree, NodeId node)
+{
+    const Node *row = &tree->nodes.items[node];
+    NodePlace place = node ? tree_source_place(tree, node) : (NodePlace){0};
+    return (Subject){tree->analysis, row->label, tree,       node, 0,
+                     place.file,     place.line, row->self, row->total, NULL};
+}
+
+Subject subject_of_row(const Analysis *analysis, const FlatRow *row)
+{
+    return (Subject){analysis,  row->label, NULL,      0,          row->module,
+                     row->file, row->line,  row->self, row->total, NULL};
+}
+
+Subject subject_of_change(const Diff *diff, const DiffRow *row)
+{
+    Subject subject = row->old_label && !row->new_label
+                          ? subject_of_label(diff->old, row->old_label)
+                          : subject_of_label(diff->new, row->new_label);
+    subject.change = row;
+    return subject;
+}
+
+const Label *subject_frame(const Subject *subject)
+{
+    const Label *label = subject->label ? &subject->analysis->labels.items[subject->label] : NULL;
+    return label && label_is_frame(label) ? label : NULL;
+}
+
+NodeId subject_node(const Subject *subject)
+{
+    if (subject->tree && !subject->tree->inverted)
+        return subject->node;
+    if (!subject->label)
+        return 0;
+    const Tree *tree = subject->analysis->tree;
+    const Node *nodes = tree->nodes.items;
+    NodeId best = 0;
+    EACH_ID (node, &tree->nodes)
+        if (nodes[node].label == subject->label &&
+            (!best || nodes[node].total.weight > nodes[best].total.weight))
+            best = node;
+    return best;
+}
+
+Id subject_module(const Subject *subject)
+{
+    const Label *label = subject_frame(subject);
+    return subject->module || !label ? subject->module : label->module;
+}
+
+NodePlace subject_place(const Subject *subject)
+{
+    const Label *label = subject_frame(subject);
+    if (subject->file || !label)
+        return (NodePlace){subject->file, subject->line};
+    const Function *function = &subject->analysis->profile->functions.items[label->function];
+    return (NodePlace){function->file, function->line};
+}
+
+bool subject_is_same_function(const Subject *left, const Subject *right)
+{
+    if (!left->label || !right->label)
+        return false;
+    if (left->analysis == right->analysis)
+        return left->label == right->label;
+    return strcmp(left->analysis->labels.items[left->label].key,
+                  right->analysis->labels.items[right->label].key) == 0;
+}
+
+Subject subject_carry(const Subject *subject, const Analysis *to)
+{
+    const Analysis *from = subject->analysis;
+    if (!from || from->profile != to->profile)
+        return subject_of_label(to, 0);
+    if (subject->tree == from->tree)
+        return subject_of_node(to->tree, tree_counterpart(from->tree, subject->node, to->tree));
+    Subject carried = subject_of_label(to, analysis_same_label(from, subject->label, to));
+    carried.module = subject->module;
+    carried.file = subject->file;
+    carried.line = subject->line;
+    return carried;
+}

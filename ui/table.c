@@ -1,0 +1,77 @@
+#include "ui/table.h"
+
+#include "ui/subject.h"
+
+static void draw_row(const Table *table, const Browser *browser, Canvas canvas, size_t at,
+                     Amount whole, RowStyler *styler)
+{
+    const FlatRow *row = &table->rows.items[at];
+    AUTO_BUFFER Buffer place = {0}, text = {0};
+    place_text(browser->profile, row->module, (NodePlace){row->file, row->line}, &place);
+    RowEnd end = {.name = row->name,
+                  .style = label_style(browser, browser->analysis, row->label),
+                  .aside = row->label ? buffer_text(&place) : NULL,
+                  .aside_style = STYLE_FAINT,
+                  .selected = at == table->list.cursor,
+                  .uncut = table->scroll > 0};
+    row_end_mark(&end, STYLE_FAINT, "%s", marks_text(row->marks));
+    Pen pen = pen_at(canvas, 1, 0);
+    pen_amounts(&pen, browser, row->total, row->self,
+                table->order == FLAT_SORT_SELF ? row->self : row->total, whole);
+    pen = pen_at(canvas_part(canvas, pen.x, 0, canvas.width, 1), -table->scroll, 0);
+    if (styler)
+        styler(browser, table, at, &pen, &end, &text);
+    row_end_draw(&end, canvas, pen);
+}
+
+void table_draw(Table *table, const Browser *browser, Canvas canvas, const char *caption,
+                Amount whole, RowStyler *styler)
+{
+    Pen pen = pen_at(canvas_take_top(&canvas, canvas.height > 1), 1, 0);
+    pen_amount_headings(&pen, browser, table->order == FLAT_SORT_TOTAL ? "▼Total" : "Total",
+                        table->order == FLAT_SORT_SELF ? "▼Self" : "Self");
+    pen_fitted(&pen, STYLE_FAINT, caption, pen_room(&pen), CUT_MIDDLE);
+    List *list = &table->list;
+    list_fit(list, table->rows.count, canvas.height);
+    for (int y = 0; y < canvas.height && list->top + y < table->rows.count; y++)
+        draw_row(table, browser, canvas_part(canvas, 0, y, canvas.width, 1), list->top + y, whole,
+                 styler);
+}
+
+bool table_handle(Table *table, Request request)
+{
+    if (request == REQUEST_LEFT || request == REQUEST_RIGHT)
+        request = request == REQUEST_LEFT ? REQUEST_SCROLL_LEFT : REQUEST_SCROLL_RIGHT;
+    return list_move(&table->list, table->rows.count, request) ||
+           scroll_sideways(&table->scroll, request);
+}
+
+const FlatRow *table_selected(const Table *table)
+{
+    return table->list.cursor < table->rows.count ? &table->rows.items[table->list.cursor] : NULL;
+}
+
+void table_sort(Table *table, FlatOrder order)
+{
+    table->order = order;
+    flat_sort(&table->rows, order);
+    table->list.cursor = table->list.top = 0;
+}
+
+Subject table_subject(Browser *browser, void *state)
+{
+    const FlatRow *row = table_selected(state);
+    return row ? subject_of_row(browser->analysis, row) : browser->subject;
+}
+
+bool table_click(Browser *browser, void *state, int x, int y)
+{
+    (void)browser, (void)x;
+    Table *table = state;
+    return list_click(&table->list, table->rows.count, y - 1);
+}
+
+void table_release(void *state)
+{
+    vec_free(&((Table *)state)->rows);
+}

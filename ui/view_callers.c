@@ -1,0 +1,164 @@
+/* The inverted tree: from self time up, or from all of one function's time. */
+#include "ui/cells.h"
+#include "ui/outline_draw.h"
+#include "ui/subject.h"
+
+typedef struct {
+    Outline outline; /* owns its tree, which is NULL until the view is entered */
+    LabelId root;    /* the one function, or 0 */
+    bool reshaped;
+} CallersState;
+
+static void release(void *state)
+{
+    CallersState *callers = state;
+    tree_free(callers->outline.hierarchy.tree);
+    outline_free(&callers->outline);
+    callers->root = 0;
+}
+
+static void start(const Browser *browser, CallersState *callers, LabelId root)
+{
+    release(callers);
+    callers->root = root;
+    outline_reset(&callers->outline, (Hierarchy){tree_invert(browser->analysis, root), NULL});
+}
+
+static NodeId child_with_label(Tree *tree, NodeId node, LabelId label)
+{
+    Children children = tree_children(tree, node);
+    for (size_t at = 0; at < children.count; at++)
+        if (tree->nodes.items[children.items[at]].label == label)
+            return children.items[at];
+    return 0;
+}
+
+/* A function without self time has no top row: it is found above its hottest callee. */
+static NodeId find_row(Tree *inverted, const Subject *subject)
+{
+    NodeId row = child_with_label(inverted, 0, subject->label), wanted = subject_node(subject);
+    if (row || !wanted || !subject_frame(subject))
+        return row;
+    Tree *tree = subject->analysis->tree;
+    for (NodeId node = tree_hot_path(tree, wanted);; node = tree->nodes.items[node].parent) {
+        row = child_with_label(inverted, row, tree->nodes.items[node].label);
+        if (!row || node == wanted)
+            return row;
+    }
+}
+
+static Subject subject(Browser *browser, void *state)
+{
+    (void)browser;
+    const Outline *outline = &((CallersState *)state)->outline;
+    return hierarchy_subject(outline->hierarchy, row_node(outline->cursor));
+}
+
+static void show_among_all(const Browser *browser, CallersState *callers, const Subject *wanted)
+{
+    Outline *outline = &callers->outline;
+    if (!outline->hierarchy.tree || callers->root)
+        start(browser, callers, 0);
+    NodeId row = find_row(outline->hierarchy.tree, wanted);
+    if (row) {
+        outline_jump(outline, row);
+        outline_set_open(outline, row, true);
+    }
+}
+
+/* Opens as far as the callers first part ways. */
+static void show_alone(const Browser *browser, CallersState *callers, LabelId label)
+{
+    start(browser, callers, label);
+    Outline *outline = &callers->outline;
+    Children children = {&outline->cursor, 1};
+    while (children.count == 1) {
+        outline_set_open(outline, children.items[0], true);
+        children = hierarchy_children(outline->hierarchy, children.items[0]);
+    }
+}
+
+static void enter(Browser *browser, void *state)
+{
+    CallersState *callers = state;
+    const Subject *wanted = &browser->subject;
+    bool stays = callers->outline.hierarchy.tree &&
+                 (callers->reshaped || subject(browser, state).label == wanted->label);
+    /* Whoever searched for a function asks about all of its time, not only its own. */
+    if (!callers->reshaped && subject_frame(wanted) &&
+        label_matches(browser, wanted->analysis, wanted->label))
+        show_alone(browser, callers, wanted->label);
+    else if (!stays)
+        show_among_all(browser, callers, wanted);
+    callers->reshaped = false;
+    outline_set_minimum(&callers->outline, browser);
+}
+
+static void reshape(Browser *browser, void *state)
+{
+    CallersState *callers = state;
+    Tree *earlier = callers->outline.hierarchy.tree;
+    if (!earlier || browser->view != VIEW_CALLERS) {
+        release(callers);
+        return;
+    }
+    callers->root = analysis_same_label(earlier->analysis, callers->root, browser->analysis);
+    outline_carry(&callers->outline,
+                  (Hierarchy){tree_invert(browser->analysis, callers->root), NULL});
+    tree_free(earlier);
+    callers->reshaped = true;
+}
+
+static void draw(Browser *browser, void *state, Canvas canvas)
+{
+    CallersState *callers = state;
+    outline_draw(&callers->outline, browser, canvas,
+                 callers->root ? "all of one function's time, by its callers"
+                               : "where time is spent, with its callers below");
+}
+
+static bool handle(Browser *browser, void *state, Request request)
+{
+    CallersState *callers = state;
+    if (outline_handle(&callers->outline, request))
+        return true;
+    Subject selected = subject(browser, state);
+    selected = subject_of_label(browser->analysis, selected.label);
+    if (callers->root && (request == REQUEST_VARY || request == REQUEST_BACK))
+        show_among_all(browser, callers, &selected);
+    else if (request == REQUEST_VARY && subject_frame(&selected))
+        show_alone(browser, callers, selected.label);
+    else
+        return false;
+    outline_set_minimum(&callers->outline, browser);
+    return true;
+}
+
+static bool click(Browser *browser, void *state, int x, int y)
+{
+    (void)browser, (void)x;
+    return outline_click(&((CallersState *)state)->outline, y - 1);
+}
+
+static void write_text(Browser *browser, void *state, Buffer *out)
+{
+    outline_write(&((CallersState *)state)->outline, browser, out);
+}
+
+const View callers_view = {
+    .name = "callers",
+    .title = "Callers",
+    .state_size = sizeof(CallersState),
+    .hints = (const Hint[]){{REQUEST_HOT_PATH, "main callers"},
+                            {REQUEST_VARY, "one function or all"},
+                            {REQUEST_ZOOM, "zoom"},
+                            {0}},
+    .enter = enter,
+    .draw = draw,
+    .handle = handle,
+    .subject = subject,
+    .release = release,
+    .click = click,
+    .reshape = reshape,
+    .write = write_text,
+};

@@ -1,0 +1,127 @@
+/* The call tree, from callers down. */
+#include "ui/outline_draw.h"
+#include "ui/subject.h"
+
+typedef struct {
+    Outline outline;
+    Outline before_search;
+    bool started, reshaped;
+} TreeState;
+
+static void start(Browser *browser, Outline *outline)
+{
+    Hierarchy hierarchy = hierarchy_of(browser);
+    NodeId opening = hierarchy_opening(hierarchy);
+    outline_reset(outline, hierarchy);
+    outline_reveal(outline, hierarchy_hot_path(hierarchy, opening));
+    outline_jump(outline, opening);
+}
+
+static void enter(Browser *browser, void *state)
+{
+    TreeState *tree = state;
+    Outline *outline = &tree->outline;
+    if (!tree->started)
+        start(browser, outline);
+    NodeId present = row_node(outline->cursor);
+    NodeId wanted = hierarchy_find(outline->hierarchy, &browser->subject, present);
+    outline_set_minimum(outline, browser);
+    if (wanted != present && !tree->reshaped)
+        outline_jump(outline, wanted);
+    /* Folded, the whole way from the root is what there is to read. */
+    if ((!tree->started || tree->reshaped) && browser->analysis->shape.library == LIBRARY_FOLD)
+        outline->scrolling = SCROLL_FROM_TOP;
+    tree->started = true;
+    tree->reshaped = false;
+}
+
+static void reshape(Browser *browser, void *state)
+{
+    TreeState *tree = state;
+    Outline *outline = &tree->outline;
+    outline_carry(outline, hierarchy_of(browser));
+    tree->reshaped = browser->view == VIEW_TREE;
+    /* With nothing left of the old place, as after picking another thread, open as at first. */
+    if (outline->cursor == outline_top(outline) && !outline_is_open(outline, outline->cursor) &&
+        browser->subject.node != outline->cursor)
+        start(browser, outline);
+}
+
+static void draw(Browser *browser, void *state, Canvas canvas)
+{
+    outline_draw(&((TreeState *)state)->outline, browser, canvas, "");
+}
+
+static bool handle(Browser *browser, void *state, Request request)
+{
+    (void)browser;
+    return outline_handle(&((TreeState *)state)->outline, request);
+}
+
+static Subject subject(Browser *browser, void *state)
+{
+    (void)browser;
+    const Outline *outline = &((TreeState *)state)->outline;
+    return hierarchy_subject(outline->hierarchy, row_node(outline->cursor));
+}
+
+static bool click(Browser *browser, void *state, int x, int y)
+{
+    (void)browser, (void)x;
+    return outline_click(&((TreeState *)state)->outline, y - 1);
+}
+
+static bool seek(Browser *browser, void *state, Seek how)
+{
+    TreeState *tree = state;
+    Outline *outline = &tree->outline;
+    if (how == SEEK_BEGIN) {
+        outline_free(&tree->before_search);
+        tree->before_search = outline_copy(outline);
+        return false;
+    }
+    if (how == SEEK_BEST || how == SEEK_CANCEL) {
+        outline_free(outline);
+        *outline = outline_copy(&tree->before_search);
+    }
+    NodeId top = outline->zooms.count ? outline_top(outline) : 0;
+    NodeId found = how == SEEK_CANCEL ? 0
+                                      : hierarchy_seek(outline->hierarchy, browser, top,
+                                                       row_node(outline->cursor), how);
+    if (found)
+        outline_jump(outline, found);
+    return found != 0;
+}
+
+static void write_text(Browser *browser, void *state, Buffer *out)
+{
+    outline_write(&((TreeState *)state)->outline, browser, out);
+}
+
+static void release(void *state)
+{
+    TreeState *tree = state;
+    outline_free(&tree->outline);
+    outline_free(&tree->before_search);
+}
+
+const View tree_view = {
+    .name = "tree",
+    .title = "Tree",
+    .state_size = sizeof(TreeState),
+    .hints = (const Hint[]){{REQUEST_HOT_PATH, "hot path"},
+                            {REQUEST_ZOOM, "zoom"},
+                            {REQUEST_FOCUS, "focus"},
+                            {REQUEST_PAGE, "who calls it"},
+                            {REQUEST_ANNOTATE, "source"},
+                            {0}},
+    .enter = enter,
+    .draw = draw,
+    .handle = handle,
+    .subject = subject,
+    .release = release,
+    .click = click,
+    .seek = seek,
+    .reshape = reshape,
+    .write = write_text,
+};
