@@ -35,7 +35,7 @@ static bool switch_view(Browser *browser, ViewId id)
 
 static bool cycle_view(Browser *browser, bool forward)
 {
-    ViewId id = browser->view < VIEW_TAB_COUNT ? browser->view : VIEW_TAB_COUNT - forward;
+    ViewId id = browser->view < VIEW_TAB_COUNT ? browser->view : (ViewId)(VIEW_TAB_COUNT - forward);
     do
         id = (id + (forward ? 1 : VIEW_TAB_COUNT - 1)) % VIEW_TAB_COUNT;
     while (!browser_view(browser, id));

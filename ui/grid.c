@@ -188,7 +188,7 @@ size_t text_prefix_for_width(const char *text, size_t length, int width)
     return at;
 }
 
-void pen_fitted(Pen *pen, Style style, const char *text, int width, Cut cut)
+void pen_fitted(Pen *pen, Style style, const char *text, int width, Ellipsis cut)
 {
     int whole = (int)text_width(text);
     if (whole <= width) {

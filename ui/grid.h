@@ -74,10 +74,10 @@ typedef enum {
     CUT_END,
     CUT_FRONT,
     CUT_MIDDLE,
-} Cut;
+} Ellipsis;
 
 /* At most `width` cells; an ellipsis stands for what was cut. */
-void pen_fitted(Pen *pen, Style style, const char *text, int width, Cut cut);
+void pen_fitted(Pen *pen, Style style, const char *text, int width, Ellipsis cut);
 
 /* Exactly `width` cells, with the text at their right end. */
 void pen_right(Pen *pen, Style style, const char *text, int width);
