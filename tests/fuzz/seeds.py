@@ -1,0 +1,70 @@
+"""Writes a harness's first inputs: seeds.py HARNESS DIRECTORY."""
+
+import gzip
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+SOURCE = Path(__file__).resolve().parents[2]
+sys.path.insert(0, str(SOURCE / "tests" / "e2e"))
+
+from perf_writer import KERNEL, USER, USER_DEFERRED, Recording  # noqa: E402
+
+TEXTS = [
+    b"# hostname : h\nmy app 7/8 [001] 1.5: 900 cycles:u:\n\t10 in+0x4 (inlined)\n"
+    b"\t10 _ZN1a1bEv+0x4 (/p (deleted))\n  p.c:3\n\t20 A::b->C::d (/tmp/perf-7.map)\n\n",
+    b"   p 7 cycles:     ffffffff81000000 schedule ([kernel.kallsyms])\n",
+    b"p\n\t10 main\n\np 7 1.0: PERF_RECORD_LOST lost 3\n",
+    b"main;f_[i];g_[r];[truncated];h_[k] 2.5\r\nmain;j_[j] 1e3\n",
+    b"main;f 1 2\nmain;g 3 4\n",
+]
+NAMES = [
+    b"_ZNSt6vectorIiSaIiEE9push_backERKi\n_ZNSt6vectorIlSaIlEE9push_backERKl.isra.0",
+    b"_ZN4core3ptr13drop_in_place17h0123456789abcdefE.llvm.7\tcore::ptr::drop_in_place<a::B>",
+    b"_RNCNvCs1234_4demo4main0B3_\n<a::B<T> as c::D>::e::{{closure}}",
+    b"f(int)::{lambda(char)#1}::operator()(char) const\nLjava/io/Writer;::write\nmain.(*T).run",
+]
+
+
+def recordings():
+    for big_endian in (False, True):
+        recording = Recording(big_endian=big_endian)
+        group = recording.event("cycles", chain=True, group=True)
+        dwarf = recording.event("instructions", stack_size=32)
+        lbr = recording.event("page-faults", lbr=True, period=1)
+        waits = recording.event("offcpu-time", raw=True)
+        recording.build_id("/p", "abcd")
+        recording.comm(7, "p", is_exec=True)
+        recording.mmap(7, "/p", 0x1000, 0x1000, build_id="abcd")
+        recording.fork(8, 7)
+        recording.sample(group, 7, 2**63, chain=[KERNEL, 2**63, USER_DEFERRED, 5], counts=[1, 2])
+        recording.finish_round()
+        recording.deferred_chain(7, 5, [0x1010, 0x1020])
+        recording.sample(dwarf, 8, 0x1010, registers={}, stack=bytes(16), time=5)
+        recording.sample(lbr, 8, 0x1010, chain=[USER, 0x1010], branches=[(0x1020, 0x1000)])
+        recording.sample(waits, 8, 0, raw=recording.words([8 << 32 | 8, 9, 2, USER, 0x1010, 0]))
+        recording.switch(8, out=True)
+        recording.lost(3)
+        recording.record(81, b"\x28\xb5\x2f\xfd\x00\x00\x40\x00\x00" + recording.records[4])
+        yield recording.contents()
+        yield recording.contents(pipe=True)
+
+
+def databases(directory):
+    program = os.environ.get("STACKVIEW", "stackview")
+    for index, contents in enumerate([next(recordings()), TEXTS[0], TEXTS[3]]):
+        command = [program, "import", "-", "--force", "-o", directory / f"seed-{index}"]
+        subprocess.run(command, input=contents, capture_output=True, check=True)
+
+
+def main(harness, directory):
+    if harness == "database":
+        return databases(directory)
+    seeds = {"perf": recordings(), "text": [*TEXTS, gzip.compress(TEXTS[0])], "names": NAMES}
+    for index, contents in enumerate(seeds[harness]):
+        (directory / f"seed-{index}").write_bytes(contents)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1], Path(sys.argv[2]))

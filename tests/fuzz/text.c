@@ -1,0 +1,14 @@
+/* Whatever text is accepted must give a valid profile whose names are safe to print. */
+#include "tests/fuzz/fuzz.h"
+#include "text/import.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
+{
+    AUTO_PROFILE Profile *profile = profile_new();
+    ProfileBuilder builder = {.profile = profile};
+    TextInput input = {.name = "fuzz", .descriptor = -1, .prefix = bytes, .prefix_size = size};
+    if (succeeded(text_import(&input, &builder, (SampleSink){require_known_totals, profile}, NULL)))
+        require_sound(profile);
+    builder_free(&builder);
+    return 0;
+}
