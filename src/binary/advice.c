@@ -30,6 +30,12 @@ static void advise_on_missing_debug_info(const Binary *binary, Buffer *advice)
     buffer_add(advice, ", or pass its debug file through --debug-dir");
 }
 
+SymbolLevel binary_symbol_level(Binary *binary)
+{
+    binary_functions(binary);
+    return debug_info_of(binary)->units.count ? SYMBOLS_LINES : binary->level;
+}
+
 SymbolLevel binary_describe_symbols(Binary *binary, bool has_lines, Buffer *source, Buffer *advice)
 {
     binary_functions(binary);

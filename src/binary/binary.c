@@ -38,6 +38,11 @@ Blob binary_bytes(const Binary *binary, uint64_t address)
     return binary->has_code ? elf_file_bytes_at(binary->file, address) : (Blob){0};
 }
 
+bool binary_has_code(const Binary *binary)
+{
+ return binary->has_code;
+}
+
 Elf *binary_open_elf(const Binary *binary)
 {
     return binary->has_code ? elf_handle_over(binary->file->bytes) : NULL;

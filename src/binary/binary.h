@@ -31,6 +31,9 @@ uint64_t binary_address(const Binary *binary, uint64_t sampled, uint64_t file_of
  * relocated. Empty where there are none, and for the kernel, which patches its own code. */
 Blob binary_bytes(const Binary *binary, uint64_t address);
 
+/* False where binary_bytes is always empty, as when only a debug file was found. */
+bool binary_has_code(const Binary *binary);
+
 typedef struct {
     const char *name; /* without a symbol version; a PLT stub is "memcpy@plt" */
     uint64_t start, end;

@@ -16,6 +16,7 @@ typedef struct {
     Dwarf_Word line, column;
     Dwarf_Die origin;      /* the last DIE along abstract origins */
     Dwarf_Die declaration; /* the last of all, which is in the function's scope */
+    bool is_external;
     Dwarf_Attribute reference;
 } Facts;
 
@@ -34,6 +35,8 @@ static int gather_attribute(Dwarf_Attribute *attribute, void *context)
         dwarf_formudata(attribute, &facts->line);
     else if (code == DW_AT_decl_column && !facts->column)
         dwarf_formudata(attribute, &facts->column);
+    else if (code == DW_AT_external)
+ dwarf_formflag(attribute, &facts->is_external);
     else if (code == DW_AT_abstract_origin || code == DW_AT_specification ||
              code == DW_AT_signature)
         facts->reference = *attribute;
@@ -69,39 +72,74 @@ static int language_of(Dwarf_Die *die)
     return dwarf_diecu(die, &unit, NULL, NULL) ? dwarf_srclang(&unit) : -1;
 }
 
-static const char *scope_name(Dwarf_Die *scope, const Facts *facts)
+static bool is_class(Dwarf_Die *die)
 {
-    if (facts->name)
-        return facts->name;
-    return dwarf_tag(scope) == DW_TAG_namespace ? "(anonymous namespace)" : "{unnamed type}";
+    int tag = dwarf_tag(die);
+    return tag == DW_TAG_structure_type || tag == DW_TAG_class_type;
 }
 
-/* Sets the qualified name. gcc gives a lambda's place to its class only, so that is taken too. */
-static void qualify(DwarfReader *reader, Facts *facts, Definition *definition)
+/* The place of a lambda's class among the unnamed classes of its function, in source order. */
+static unsigned rank_in_function(Dwarf_Die *function, const Facts *class)
 {
-    const char *names[MAX_SCOPES] = {facts->name ? facts->name : ""};
-    size_t count = 1;
-    Dwarf_Die inner = facts->declaration, scope;
-    while (count < MAX_SCOPES && dwarf_reader_scope(reader, &inner, &scope)) {
-        Facts outer = gather_facts(&scope);
-        if (count == 1 && !outer.name && dwarf_tag(&scope) != DW_TAG_namespace) {
-            definition->in_unnamed_class = true;
-            if (!facts->line) {
-                facts->file = outer.file;
-                facts->line = outer.line;
-                facts->column = outer.column;
-            }
-        }
-        names[count++] = scope_name(&scope, &outer);
-        inner = outer.declaration;
+    unsigned rank = 1;
+    DieWalk walk = die_walk_from(function);
+    for (bool descend = true; die_walk_next(&walk, descend);) {
+        descend = dwarf_tag(&walk.die) == DW_TAG_lexical_block;
+        if (!is_class(&walk.die) || dwarf_hasattr(&walk.die, DW_AT_name))
+            continue;
+        Facts other = gather_facts(&walk.die);
+        if (other.line != class->line)
+            rank += other.line < class->line;
+        else if (other.column != class->column)
+            rank += other.column < class->column;
+        else
+            rank += other.declaration.addr < class->declaration.addr;
+    }
+    return rank;
+}
+
+static void add_scope_name(Buffer *text, Facts *scope, Dwarf_Die *outer)
+{
+    if (scope->name)
+        buffer_add(text, scope->name);
+    else if (dwarf_tag(&scope->origin) == DW_TAG_namespace)
+        buffer_add(text, "(anonymous namespace)");
+    else if (outer && dwarf_tag(outer) == DW_TAG_subprogram)
+        buffer_format(text, "{unnamed type#%u}", rank_in_function(outer, scope));
+    else
+        buffer_add(text, "{unnamed type}");
+    buffer_add(text, "::");
+}
+
+/* The qualified name. gcc gives a lambda's place to its class only, so that is taken too. */
+static const char *qualify(DwarfReader *reader, Facts *facts)
+{
+    Dwarf_Die scopes[MAX_SCOPES], inner = facts->declaration;
+    Facts outer[MAX_SCOPES];
+    size_t count = 0;
+    for (; count < MAX_SCOPES && dwarf_reader_scope(reader, &inner, &scopes[count]); count++) {
+        outer[count] = gather_facts(&scopes[count]);
+        inner = outer[count].declaration;
+    }
+    if (!facts->line && count && !outer[0].name && is_class(&scopes[0])) {
+        facts->file = outer[0].file;
+        facts->line = outer[0].line;
     }
     AUTO_BUFFER Buffer text = {0};
-    while (count-- && text.length < LIMIT_NAME_LENGTH) {
-        buffer_add(&text, names[count]);
-        buffer_add(&text, count ? "::" : "");
-    }
-    if (facts->name)
-        definition->qualified = arena_string(&reader->storage, buffer_text(&text));
+    for (size_t at = count; at && text.length < LIMIT_NAME_LENGTH; at--)
+        add_scope_name(&text, &outer[at - 1], at < count ? &scopes[at] : NULL);
+    buffer_add(&text, facts->name);
+    return arena_string(&reader->storage, buffer_text(&text));
+}
+
+static bool needs_qualifying(const Facts *facts, int language)
+{
+    if (!facts->name || is_c(language) || language == DW_LANG_Go)
+        return false;
+    /* A Rust function that is exported under its plain name is known by that. */
+    if (language == DW_LANG_Rust)
+        return facts->linkage_name || !facts->is_external;
+    return !facts->linkage_name || !facts->line;
 }
 
 /* The DIE's offset, told apart from the same offset in a .dwo file or in dwz's. */
@@ -121,9 +159,8 @@ static Definition read_definition(DwarfReader *reader, Dwarf_Die *function)
         .is_mangled = facts.linkage_name && symbol_name_is_mangled(facts.linkage_name),
         .identity = identity_of(reader, &facts.origin),
     };
-    if (language == DW_LANG_Rust ||
-        (!is_c(language) && language != DW_LANG_Go && (!facts.linkage_name || !facts.line)))
-        qualify(reader, &facts, &definition);
+    if (needs_qualifying(&facts, language))
+ definition.qualified = qualify(reader, &facts);
 
     /* In C a linkage name is an assembler label, such as glibc's __GI_memcpy. */
     if (facts.linkage_name && (definition.is_mangled || !facts.name || !is_c(language)))
@@ -134,7 +171,6 @@ static Definition read_definition(DwarfReader *reader, Dwarf_Die *function)
         definition.raw = "";
     definition.file = facts.file.code ? dwarf_reader_file(reader, &facts.file) : NULL;
     definition.line = definition.file ? (uint32_t)facts.line : 0;
-    definition.column = (uint32_t)facts.column;
     return definition;
 }
 

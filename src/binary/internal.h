@@ -110,6 +110,9 @@ Machine provenance_machine(const BinaryRequest *request);
 /* Whether it was made on this machine, with the release of the kernel that is running. */
 bool provenance_is_this_kernel(const BinaryRequest *request);
 
+/* Whether the process that now has the recorded PID is old enough to be the recorded one. */
+bool provenance_process_is_alive(const BinaryRequest *request);
+
 /* For a module without a build ID: why the file may not be the one that ran, or NULL. */
 const char *provenance_doubt(const Binary *binary, const char *path);
 

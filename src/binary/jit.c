@@ -112,19 +112,6 @@ static uint32_t innermost_pid(uint32_t pid)
     return (uint32_t)strtoul(last, NULL, 10);
 }
 
-/* Whether the process that now has the recorded PID has the recorded code's address mapped. */
-static bool is_still_mapped(const BinaryRequest *request)
-{
-    AUTO_FREE char *path = string_format("/proc/%" PRIu32 "/maps", request->pid);
-    AUTO_BUFFER Buffer maps = {0};
-    char *rest = read_pseudo_file(path, &maps) ? maps.data : NULL;
-    for (char *line, *dash; (line = strsep(&rest, "\n"));)
-        if (strtoull(line, &dash, 16) < request->end && *dash == '-' &&
-            strtoull(dash + 1, NULL, 16) > request->start)
-            return true;
-    return false;
-}
-
 /* `inner` is the path as the process itself would write it, and `outer` goes by the recorded PID.
  */
 static PathList candidates(const Binary *binary, const char *outer, const char *inner)
@@ -138,7 +125,7 @@ static PathList candidates(const Binary *binary, const char *outer, const char *
     /* On another machine the same PID is another process. */
     if (provenance_machine(request) == MACHINE_OTHER)
         return paths;
-    if (is_still_mapped(request))
+    if (provenance_process_is_alive(request))
         vec_push(&paths, string_format("/proc/%" PRIu32 "/root%s", request->pid, inner));
     vec_push(&paths, string_copy(outer));
     return paths;

@@ -10,9 +10,8 @@ typedef struct {
     const char *raw;       /* the linkage name, else the qualified or plain one; never NULL */
     const char *qualified; /* with its scopes: for Rust, and for C++ without a linkage name */
     const char *file;
-    uint32_t line, column;
+    uint32_t line;
     bool is_mangled;
-    bool in_unnamed_class; /* as a lambda's operator() is */
     uint64_t identity;     /* the same for all copies that one DIE of a binary describes */
 } Definition;
 
@@ -48,6 +47,9 @@ bool binary_has_namesakes(Binary *binary, const char *name);
 
 /* Whether differently named JIT code lay at the address at different times. The last is shown. */
 bool binary_reused_address(Binary *binary, uint64_t address);
+
+/* The most that is known of any of the binary's code. */
+SymbolLevel binary_symbol_level(Binary *binary);
 
 /* Says where the binary's names come from, and how to get more. `has_lines` is whether most of
  * the places that were asked for had a line. */

@@ -1,10 +1,13 @@
 /* Evidence, short of a build ID, that a file here is the one that a recording saw. */
+#include "base/memory.h"
 #include "binary/internal.h"
 
+#include <inttypes.h>
 #include <linux/fs.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <sys/utsname.h>
+#include <time.h>
 #include <unistd.h>
 
 #if defined(__x86_64__)
@@ -14,6 +17,13 @@
 #else
 #define THIS_ARCHITECTURE ARCHITECTURE_OTHER
 #endif
+
+enum { NANOSECONDS_A_SECOND = 1000000000 };
+
+static uint64_t nanoseconds(struct timespec time)
+{
+    return (uint64_t)time.tv_sec * NANOSECONDS_A_SECOND + time.tv_nsec;
+}
 
 Machine provenance_machine(const BinaryRequest *request)
 {
@@ -30,6 +40,22 @@ bool provenance_is_this_kernel(const BinaryRequest *request)
     struct utsname system;
     return provenance_machine(request) == MACHINE_THIS && uname(&system) == 0 &&
            strcmp(request->kernel_release, system.release) == 0;
+}
+
+bool provenance_process_is_alive(const BinaryRequest *request)
+{
+    enum { FIELDS_FROM_NAME_TO_START_TIME = 20 };
+    AUTO_FREE char *path = string_format("/proc/%" PRIu32 "/stat", request->pid);
+    AUTO_BUFFER Buffer status = {0};
+    const char *field = read_pseudo_file(path, &status) ? strrchr(buffer_text(&status), ')') : NULL;
+    for (int count = 0; field && count < FIELDS_FROM_NAME_TO_START_TIME; count++)
+        field = strchr(field + 1, ' ');
+    struct timespec now, since_boot;
+    if (!field || clock_gettime(CLOCK_REALTIME, &now) || clock_gettime(CLOCK_BOOTTIME, &since_boot))
+        return false;
+    uint64_t started = nanoseconds(now) - nanoseconds(since_boot) +
+                       strtoull(field, NULL, 10) * (NANOSECONDS_A_SECOND / sysconf(_SC_CLK_TCK));
+    return !request->recorded_at || started <= request->recorded_at;
 }
 
 /* File systems reuse inode numbers at once, and tell the uses apart by a generation. */
@@ -50,8 +76,7 @@ const char *provenance_doubt(const Binary *binary, const char *path)
     struct stat status;
     if (stat(path, &status) != 0)
         return "cannot be read";
-    uint64_t modified = (uint64_t)status.st_mtim.tv_sec * 1000000000 + status.st_mtim.tv_nsec;
-    if (request->recorded_at && modified > request->recorded_at)
+    if (request->recorded_at && nanoseconds(status.st_mtim) > request->recorded_at)
         return "has changed since the recording";
 
     Machine machine = provenance_machine(request);

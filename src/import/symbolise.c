@@ -76,7 +76,7 @@ static Id frame_within(Symboliser *symboliser, Id module, Id physical, const Inl
     Frame frame = {.function = physical, .file = function_maker_file(maker, file), .line = line};
     if (scope && scope->outer) {
         frame.caller = map_get(&symboliser->frames_by_scope, scope_key(scope, physical));
-        frame.function = function_maker_inlined(maker, module, scope->definition, file, line);
+        frame.function = function_maker_inlined(maker, module, scope->definition);
     }
     return builder_frame(symboliser->builder, frame);
 }
@@ -113,12 +113,16 @@ static void count_coverage(Symboliser *symboliser, Id module, const CodePlace *p
 static void make_frames(Symboliser *symboliser, const Work *work)
 {
     Location *locations = symboliser->builder->profile->locations.items;
+    for (size_t at = 0; at < work->places.count; at++) {
+        Id module = locations[work->locations.items[at]].module;
+        function_maker_observe(&symboliser->functions, module, &work->places.items[at]);
+        count_coverage(symboliser, module, &work->places.items[at]);
+    }
     AUTO_FREE Id *physical = NEW_ARRAY(Id, work->places.count);
     for (size_t at = 0; at < work->places.count; at++) {
         Id module = locations[work->locations.items[at]].module;
         physical[at] =
             function_maker_physical(&symboliser->functions, module, &work->places.items[at]);
-        count_coverage(symboliser, module, &work->places.items[at]);
     }
     for (size_t at = 0; at < work->places.count; at++) {
         Location *location = &locations[work->locations.items[at]];

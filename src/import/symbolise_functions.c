@@ -46,29 +46,45 @@ static bool is_closure_name(const char *name)
     return name[0] == '{' || text_starts_with(name, "operator()");
 }
 
-static Id add_defined(FunctionMaker *maker, Id module, const char *raw,
-                      const Definition *definition, const char *file, uint32_t line)
-{
-    /* Line tables alone declare nothing. A place in the body then stands in: its file tells whose
-     * code this is, and its line tells closures apart. */
-    if (definition->file) {
-        file = definition->file;
-        line = definition->line;
-    } else if (!is_closure_name(definition->raw)) {
-        line = 0;
-    }
-    Function row = {
-        .module = module, .raw = raw, .file = function_maker_file(maker, file), .line = line};
-    /* Without linkage names, only columns tell apart lambdas on one line. */
-    AUTO_FREE char *with_column = NULL;
-    if (raw == definition->qualified && definition->in_unnamed_class && definition->column)
-        row.raw = with_column = string_format("%s [column %u]", raw, definition->column);
-    return add_function(maker, row, (UndescribedFunction){0, raw, definition->qualified, file});
-}
-
 static uint64_t definition_key(Id module, const Definition *definition)
 {
     return hash_mix(map_pair(module, 1)) ^ definition->identity;
+}
+
+void function_maker_observe(FunctionMaker *maker, Id module, const CodePlace *place)
+{
+    BodyPlace reached = {place->file, place->line};
+    for (const InlineScope *scope = place->scope; scope; scope = scope->outer) {
+        if (!scope->definition->file && reached.line) {
+            uint32_t fresh = (uint32_t)maker->bodies.count + 1;
+            uint64_t key = definition_key(module, scope->definition);
+            uint32_t number = map_get_or_put(&maker->body_numbers, key, fresh);
+            if (number == fresh)
+                vec_push(&maker->bodies, reached);
+            BodyPlace *first = &maker->bodies.items[number - 1];
+            if (reached.line < first->line && strcmp(reached.file, first->file) == 0)
+                first->line = reached.line;
+        }
+        reached = (BodyPlace){scope->call_file, scope->call_line};
+    }
+}
+
+static Id add_defined(FunctionMaker *maker, Id module, const char *raw,
+                      const Definition *definition)
+{
+    BodyPlace place = {definition->file, definition->line};
+    uint32_t body = map_get(&maker->body_numbers, definition_key(module, definition));
+    if (!place.file && body) {
+        place = maker->bodies.items[body - 1];
+        /* Copies of other functions must not be set apart by which of their lines were hit. */
+        if (!is_closure_name(definition->raw))
+            place.line = 0;
+    }
+    Function row = {.module = module,
+                    .raw = raw,
+                    .file = function_maker_file(maker, place.file),
+                    .line = place.line};
+    return add_function(maker, row, (UndescribedFunction){0, raw, definition->qualified, place.file});
 }
 
 /* Static functions of one name differ by the file that the symbol table gives them. */
@@ -94,15 +110,11 @@ static const char *without_suffixes(FunctionMaker *maker, Id module, const CodeP
 Id function_maker_physical(FunctionMaker *maker, Id module, const CodePlace *place)
 {
     const InlineScope *scope = place->scope;
-    const char *file = place->file;
-    uint32_t line = place->line;
-    for (; scope && scope->outer; scope = scope->outer) {
-        file = scope->call_file;
-        line = scope->call_line;
-    }
+    while (scope && scope->outer)
+ scope = scope->outer;
     const Definition *definition = scope ? scope->definition : NULL;
     uint64_t key = hash_mix(definition ? definition_key(module, definition) : module) ^
-                   (place->symbol ? (uintptr_t)place->symbol : (uintptr_t)0);
+                   (uintptr_t)place->symbol;
     Id id = map_get(&maker->by_symbol, key);
     const char *name = id ? NULL : place_physical_name(place);
     if (!name)
@@ -112,7 +124,7 @@ Id function_maker_physical(FunctionMaker *maker, Id module, const CodePlace *pla
     if (definition) {
         Id known = map_get(&maker->by_definition, definition_key(module, definition));
         bool is_known = known && !strcmp(maker->builder->profile->functions.items[known].raw, name);
-        id = is_known ? known : add_defined(maker, module, name, definition, file, line);
+        id = is_known ? known : add_defined(maker, module, name, definition);
         if (!definition->is_mangled)
             map_get_or_put(&maker->by_definition, definition_key(module, definition), id);
     } else {
@@ -122,13 +134,12 @@ Id function_maker_physical(FunctionMaker *maker, Id module, const CodePlace *pla
     return id;
 }
 
-Id function_maker_inlined(FunctionMaker *maker, Id module, const Definition *definition,
-                          const char *file, uint32_t line)
+Id function_maker_inlined(FunctionMaker *maker, Id module, const Definition *definition)
 {
     Id id = map_get(&maker->by_definition, definition_key(module, definition));
     if (!id) {
         const char *raw = *definition->raw ? definition->raw : "[unnamed]";
-        id = add_defined(maker, module, raw, definition, file, line);
+        id = add_defined(maker, module, raw, definition);
         map_put(&maker->by_definition, definition_key(module, definition), id);
     }
     return id;
@@ -184,6 +195,8 @@ void function_maker_free(FunctionMaker *maker)
     map_free(&maker->by_definition);
     map_free(&maker->by_symbol);
     map_free(&maker->files);
+ map_free(&maker->body_numbers);
+ vec_free(&maker->bodies);
     vec_free(&maker->undescribed);
     arena_free(&maker->texts);
 }
