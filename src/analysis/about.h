@@ -5,14 +5,14 @@
 
 typedef struct {
     Id module;
-    Amount self;  /* of the main event, by the module of the sampled address */
+    Amount self;  /* of the main event, with the module at the end of the stack */
     Amount total; /* with the module anywhere on the stack */
 } ModuleShare;
 
 typedef struct {
     Id main_event;
     Amount *events; /* by event id; `weight` is the sum of periods */
-    double samples; /* of all events together; a fraction only for fractional folded text */
+    double samples; /* of all events but the derived; a fraction only for fractional folded text */
     uint64_t idle_samples, lost, throttled, skipped_records, duration;
     size_t processes, threads; /* those with samples */
     bool has_waiting, has_times, has_source, has_code, has_types;
@@ -29,3 +29,9 @@ MUST_USE Error *about_text(Profile *profile, Buffer *out);
 /* The words for stored values, as in `info --json`. */
 const char *call_graph_word(uint32_t call_graph);
 const char *symbol_level_word(uint32_t symbols);
+
+/* "2026-03-01T12:00:00Z", or "" for 0. */
+NumberText date_text(uint64_t seconds);
+
+/* Appends a note's author, date and text, each line after `indent`. */
+void note_describe(const Note *note, const char *indent, Buffer *out);

@@ -7,7 +7,7 @@ typedef struct Pattern Pattern;
 
 /* A pattern also matches any text that holds it literally, so `operator()` finds itself. Fails
  * with ERROR_USAGE if it is no regular expression, or one that would take too long. */
-MUST_USE Error *pattern_new(const char *text, Pattern **pattern);
+MUST_USE Error *pattern_new(const char *text, Pattern **result);
 
 /* Like pattern_new, but what would fail is matched literally only: for text still being typed. */
 Pattern *pattern_new_lenient(const char *text);

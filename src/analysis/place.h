@@ -8,8 +8,8 @@
 /* The node of `to` that shows the same frames, else the nearest caller that is shown, else 0. */
 NodeId tree_counterpart(Tree *from, NodeId node, Tree *to);
 
-/* Given the open nodes of `from`, replaces `to_open` with those to open in `to` so that what was in
- * sight stays in sight. The root always counts as open. */
+/* Given the open nodes of `from`, replaces `to_open` with those to open in `to`: the same frames,
+ * and new rows that lead to them or go on from them along a hot path. The root is always open. */
 void tree_carry_open(Tree *from, const U32Vec *from_open, Tree *to, U32Vec *to_open);
 
 /* Appends the path (profile/note.h) of a node of the top-down tree. It lists every frame, shown or

@@ -7,6 +7,7 @@
 #include "base/vec.h"
 
 enum {
+    LIMIT_STEPS = 1000, /* with the patterns of --mine and --not-mine */
     LIMIT_FOCUS_STEPS = 32,
 };
 
@@ -62,7 +63,7 @@ typedef enum {
 typedef enum {
     TARGET_REGEX,
     TARGET_FUNCTION, /* a Label's `name` in any style, or its `key` */
-    TARGET_MODULE,   /* a module's path or base name */
+    TARGET_MODULE, /* a path or base name; not for STEP_UNFOLD */
 } StepTarget;
 
 typedef struct {

@@ -15,7 +15,7 @@ typedef struct {
     uint16_t marks;           /* MARK_ */
     uint16_t verdicts;        /* bit 1 << Verdict for each checked edge into this frame */
     uint16_t hidden;          /* the most library frames that it hides; see STEP_UNFOLD */
-    uint16_t recursion_depth; /* the most calls of itself that were collapsed into it, else 0 */
+    uint16_t recursion_depth; /* its deepest nesting where recursion was collapsed, else 0 */
 } Node;
 
 struct Tree {

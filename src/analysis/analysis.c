@@ -1,0 +1,186 @@
+#include "analysis/internal.h"
+#include "base/memory.h"
+
+static Error *build(Analysis *analysis, const Analysis *previous, const Progress *progress)
+{
+    Profile *profile = analysis->profile;
+    if (previous && selection_is_same(&previous->shape, &analysis->shape))
+        analysis->selection = selection_copy(profile, &previous->selection);
+    else
+        TRY(selection_build(profile, &analysis->shape, progress, &analysis->selection));
+
+    AnalysisCache *cache = analysis->cache;
+    if (previous)
+        previous->cache->catalog->users++;
+    cache->catalog = previous ? previous->cache->catalog : catalog_new(profile);
+    cache->steps_used = NEW_ARRAY(bool, analysis->shape.steps.count + 1);
+
+    labels_start(analysis);
+    TRY(links_expand(analysis, progress));
+    AUTO_FREE uint16_t *nestings =
+        analysis->shape.recursion == RECURSION_COLLAPSE ? links_collapse(analysis) : NULL;
+    links_merge(analysis, nestings);
+    return NULL;
+}
+
+Error *analysis_new(Profile *profile, const Shape *shape, const Analysis *previous,
+                    const Progress *progress, Analysis **result)
+{
+    Analysis *analysis = NEW(Analysis);
+    analysis->profile = profile;
+    analysis->shape = shape_copy(shape);
+    analysis->cache = NEW(AnalysisCache);
+    Error *error = build(analysis, previous && previous->profile == profile ? previous : NULL, progress);
+    if (error)
+        analysis_free(analysis);
+    else
+        *result = analysis;
+    return error;
+}
+
+void analysis_free(Analysis *analysis)
+{
+    if (!analysis)
+        return;
+    AnalysisCache *cache = analysis->cache;
+    analysis_free(cache->canonical);
+    catalog_release(cache->catalog);
+    interner_free(&cache->extra_names);
+    vec_free(&cache->extra_labels);
+    ancestry_free(&cache->ancestry);
+    free(cache->steps_used);
+    free(cache->canonical_nodes);
+    free(cache->collapsed_to);
+    free(cache->selves);
+    free(cache->totals);
+    free(cache->frame_sites);
+    free(cache);
+
+    tree_free(analysis->tree);
+    free(analysis->leaves);
+    vec_free(&analysis->links);
+    free(analysis->function_labels);
+    vec_free(&analysis->labels);
+    selection_free(&analysis->selection);
+    shape_free(&analysis->shape);
+    free(analysis);
+}
+
+void analysis_free_variable(Analysis **analysis)
+{
+    analysis_free(*analysis);
+}
+
+const Ancestry *links_ancestry(const Analysis *analysis)
+{
+    Ancestry *ancestry = &analysis->cache->ancestry;
+    if (!ancestry->visits)
+        *ancestry = ancestry_new(&analysis->links.items->parent, sizeof(Link), analysis->links.count);
+    return ancestry;
+}
+
+const Amount *links_selves(const Analysis *analysis)
+{
+    AnalysisCache *cache = analysis->cache;
+    if (!cache->selves) {
+        cache->selves = NEW_ARRAY(Amount, analysis->links.count);
+        EACH_ID (total, &analysis->profile->totals)
+            amount_add(&cache->selves[analysis->leaves[total]], analysis_amount(analysis, total));
+    }
+    return cache->selves;
+}
+
+const Amount *links_totals(const Analysis *analysis)
+{
+    AnalysisCache *cache = analysis->cache;
+    if (!cache->totals) {
+        Amount *totals = cache->totals = NEW_ARRAY(Amount, analysis->links.count);
+        EACH_ID (total, &analysis->profile->totals)
+            amount_add(&totals[analysis->leaves[total]], analysis_amount(analysis, total));
+        for (size_t id = analysis->links.count - 1; id > 0; id--)
+            amount_add(&totals[analysis->links.items[id].parent], totals[id]);
+    }
+    return cache->totals;
+}
+
+const uint32_t *frame_sites(const Analysis *analysis)
+{
+    const Profile *profile = analysis->profile;
+    AnalysisCache *cache = analysis->cache;
+    if (!cache->frame_sites) {
+        cache->frame_sites = NEW_ARRAY(uint32_t, profile->frames.count);
+        Map firsts = {0};
+        EACH_ID (id, &profile->frames) {
+            const Frame *frame = &profile->frames.items[id];
+            if (frame->file || frame->line)
+                cache->frame_sites[id] =
+                    map_get_or_put(&firsts, map_pair(frame->file, frame->line), id);
+        }
+        map_free(&firsts);
+    }
+    return cache->frame_sites;
+}
+
+uint64_t *analysis_stack_samples(const Analysis *analysis)
+{
+    const Profile *profile = analysis->profile;
+    uint64_t *samples = NEW_ARRAY(uint64_t, profile->stacks.count);
+    EACH_ID (total, &profile->totals)
+        samples[profile->totals.items[total].stack] += analysis_amount(analysis, total).samples;
+    return samples;
+}
+
+void analysis_trace(const Analysis *analysis, Id total, U32Vec *links)
+{
+    links->count = 0;
+    for (LinkId id = link_collapsed(analysis, analysis->leaves[total]); id;
+         id = link_collapsed(analysis, analysis->links.items[id].parent))
+        if (!(analysis->links.items[id].marks & MARK_OUTSIDE))
+            vec_push(links, id);
+    for (size_t at = 0; at < links->count / 2; at++) {
+        LinkId outer = links->items[links->count - 1 - at];
+        links->items[links->count - 1 - at] = links->items[at];
+        links->items[at] = outer;
+    }
+}
+
+void analysis_caveats(const Analysis *analysis, Buffer *out)
+{
+    const Selection *selection = &analysis->selection;
+    if (selection->caveat)
+        buffer_format(out, "%s\n", selection->caveat);
+    /* A merged file may have the same warning once for each recording. */
+    Interner said = {0};
+    VEC_EACH (warning, &analysis->profile->warnings) {
+        bool is_new = false;
+        if (warning->level == WARNING_DISTORTS)
+            interner_add_string(&said, warning->summary, &is_new);
+        if (is_new)
+            buffer_format(out, "%s\n", warning->summary);
+    }
+    interner_free(&said);
+    if (selection->idle.samples) {
+        Amount both = selection->sum;
+        amount_add(&both, selection->idle);
+        buffer_format(out, "idle time is left out: %s samples, %.1f%% (--idle include)\n",
+                      selection_samples_text(selection, selection->idle.samples).text,
+                      amount_percent(selection->idle, both));
+    }
+    for (size_t at = 0; at < analysis->shape.steps.count; at++)
+        if (!analysis->cache->steps_used[at]) {
+            step_describe(&analysis->shape.steps.items[at], out);
+            buffer_add(out, " matches nothing\n");
+        }
+}
+
+const char *marks_text(unsigned marks)
+{
+    static const char *const texts[3][3] = {
+        {"", "(inferred)", "(partly inferred)"},
+        {"(inlined)", "(inlined, inferred)", "(inlined, partly inferred)"},
+        {"(partly inlined)", "(partly inlined, inferred)", "(partly inlined, partly inferred)"},
+    };
+    unsigned inlined = !(marks & MARK_INLINED) ? 0 : marks & MARK_PHYSICAL ? 2 : 1;
+    unsigned inferred = !(marks & MARK_INFERRED) ? 0 : marks & MARK_RECORDED ? 2 : 1;
+    return texts[inlined][inferred];
+}

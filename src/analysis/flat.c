@@ -1,0 +1,257 @@
+#include "analysis/flat.h"
+
+#include "analysis/internal.h"
+#include "analysis/pattern.h"
+#include "base/memory.h"
+
+#include <string.h>
+
+/* Rows being summed, and for each link 1 + the index of the row that it counts for, or 0. */
+typedef struct {
+    const Analysis *analysis;
+    FlatRows *rows;
+    uint32_t *link_rows;
+    Map by_key;
+} Tally;
+
+static Tally tally_start(const Analysis *analysis, FlatRows *rows)
+{
+    rows->count = 0;
+    return (Tally){analysis, rows, NEW_ARRAY(uint32_t, analysis->links.count), {0}};
+}
+
+/* Counts the link for the key's row. Returns the row if it is new, for the caller to name. */
+static inline FlatRow *tally_link(Tally *tally, LinkId link, uint64_t key)
+{
+    uint32_t fresh = (uint32_t)tally->rows->count + 1;
+    tally->link_rows[link] = map_get_or_put(&tally->by_key, key, fresh);
+    if (tally->link_rows[link] != fresh)
+        return NULL;
+    vec_push(tally->rows, (FlatRow){0});
+    return &vec_last(tally->rows);
+}
+
+static void tally_finish(Tally *tally, FlatOrder order)
+{
+    const Analysis *analysis = tally->analysis;
+    const Amount *selves = links_selves(analysis), *totals = links_totals(analysis);
+    FlatRow *rows = tally->rows->items;
+    EACH_ID (id, &analysis->links)
+        if (tally->link_rows[id]) {
+            FlatRow *row = &rows[tally->link_rows[id] - 1];
+            amount_add(&row->self, selves[id]);
+            row->marks |= analysis->links.items[id].marks & NODE_MARKS;
+        }
+    ancestry_keep_outermost(links_ancestry(analysis), tally->link_rows, tally->rows->count + 1);
+    EACH_ID (id, &analysis->links)
+        if (tally->link_rows[id])
+            amount_add(&rows[tally->link_rows[id] - 1].total, totals[id]);
+    free(tally->link_rows);
+    map_free(&tally->by_key);
+    flat_sort(tally->rows, order);
+}
+
+static FlatRow function_row(const Analysis *analysis, const Link *link)
+{
+    const Label *label = &analysis->labels.items[link->label];
+    const Function *function = &analysis->profile->functions.items[link_function(analysis, link)];
+    Id file = function->file ? function->file : analysis->profile->frames.items[link->frame].file;
+    return (FlatRow){label->name, link->label, label->module, file, function->line, 0, {0}, {0}};
+}
+
+static Id group_of(const Analysis *analysis, const Link *link, FlatGrouping grouping)
+{
+    return grouping == FLAT_BY_MODULE ? analysis->labels.items[link->label].module
+                                      : function_row(analysis, link).file;
+}
+
+static FlatRow group_row(const Profile *profile, FlatGrouping grouping, Id id)
+{
+    if (grouping == FLAT_BY_MODULE)
+        return (FlatRow){.name = id ? profile->modules.items[id].path : "[no module]", .module = id};
+    return (FlatRow){.name = id ? profile->files.items[id].path : "[no source file]", .file = id};
+}
+
+void flat_members(const Analysis *analysis, FlatGrouping grouping, Id group, FlatRows *rows)
+{
+    Tally tally = tally_start(analysis, rows);
+    EACH_ID (id, &analysis->links) {
+        const Link *link = &analysis->links.items[id];
+        if (!link_is_listed(analysis, link) ||
+            (grouping != FLAT_BY_FUNCTION && group_of(analysis, link, grouping) != group))
+            continue;
+        FlatRow *row = tally_link(&tally, id, link->label);
+        if (row)
+            *row = function_row(analysis, link);
+    }
+    tally_finish(&tally, FLAT_SORT_SELF);
+}
+
+void flat_list(const Analysis *analysis, FlatGrouping grouping, FlatRows *rows)
+{
+    if (grouping == FLAT_BY_FUNCTION) {
+        flat_members(analysis, grouping, 0, rows);
+        return;
+    }
+    Tally tally = tally_start(analysis, rows);
+    EACH_ID (id, &analysis->links) {
+        const Link *link = &analysis->links.items[id];
+        if (!link_is_listed(analysis, link))
+            continue;
+        Id group = group_of(analysis, link, grouping);
+        FlatRow *row = tally_link(&tally, id, group);
+        if (row)
+            *row = group_row(analysis->profile, grouping, group);
+    }
+    tally_finish(&tally, FLAT_SORT_SELF);
+    VEC_EACH (row, rows)
+        row->marks = 0;
+}
+
+void flat_lines(const Analysis *analysis, LabelId label, FlatRows *rows)
+{
+    const uint32_t *sites = frame_sites(analysis);
+    Tally tally = tally_start(analysis, rows);
+    EACH_ID (id, &analysis->links) {
+        const Link *link = &analysis->links.items[id];
+        if (!link_is_listed(analysis, link) || (label && link->label != label))
+            continue;
+        FlatRow *row = tally_link(&tally, id, map_pair(link->label, sites[link->frame]));
+        if (row) {
+            *row = function_row(analysis, link);
+            row->file = analysis->profile->frames.items[link->frame].file;
+            row->line = analysis->profile->frames.items[link->frame].line;
+        }
+    }
+    tally_finish(&tally, FLAT_SORT_SELF);
+}
+
+static int compare_rows(const void *left, const void *right, void *context)
+{
+    const FlatRow *one = left, *other = right;
+    FlatOrder order = *(const FlatOrder *)context;
+    int self = COMPARE(other->self.weight, one->self.weight);
+    int total = COMPARE(other->total.weight, one->total.weight);
+    int place = COMPARE(map_pair(one->file, one->line), map_pair(other->file, other->line));
+    int first = order == FLAT_SORT_SELF    ? (self ? self : total)
+                : order == FLAT_SORT_TOTAL ? (total ? total : self)
+                : order == FLAT_SORT_LINE  ? place
+                                           : 0;
+    if (!first)
+        first = strcmp(one->name, other->name);
+    return first ? first : place ? place : COMPARE(one->label, other->label);
+}
+
+void flat_sort(FlatRows *rows, FlatOrder order)
+{
+    if (rows->count > 1)
+        qsort_r(rows->items, rows->count, sizeof(FlatRow), compare_rows, &order);
+}
+
+typedef enum { SIDE_ITSELF, SIDE_CALLERS, SIDE_CALLEES } Side;
+
+static FlatRows list_side(const Analysis *analysis, LabelId label, Side side)
+{
+    FlatRows rows = {0};
+    Tally tally = tally_start(analysis, &rows);
+    EACH_ID (id, &analysis->links) {
+        const Link *link = &analysis->links.items[id];
+        const Link *caller = &analysis->links.items[link->parent];
+        const Link *subject = side == SIDE_CALLEES ? caller : link;
+        const Link *named = side == SIDE_CALLERS ? caller : link;
+        if (subject->label != label || subject->marks & MARK_OUTSIDE ||
+            !label_is_frame(&analysis->labels.items[named->label]))
+            continue;
+        FlatRow *row = tally_link(&tally, id, named->label);
+        if (row)
+            *row = function_row(analysis, named);
+    }
+    tally_finish(&tally, FLAT_SORT_TOTAL);
+    return rows;
+}
+
+FunctionPage function_page(const Analysis *analysis, LabelId label)
+{
+    FunctionPage page = {
+        .function = {.name = analysis->labels.items[label].name, .label = label},
+        .callers = list_side(analysis, label, SIDE_CALLERS),
+        .callees = list_side(analysis, label, SIDE_CALLEES),
+    };
+    /* The marks gathered for a caller are the function's, not its own. */
+    VEC_EACH (caller, &page.callers)
+        caller->marks = 0;
+    AUTO_VEC FlatRows itself = list_side(analysis, label, SIDE_ITSELF);
+    if (itself.count)
+        page.function = itself.items[0];
+    return page;
+}
+
+void function_page_free(FunctionPage *page)
+{
+    vec_free(&page->callers);
+    vec_free(&page->callees);
+}
+
+typedef enum { FIT_NONE, FIT_PATTERN, FIT_TAIL, FIT_OTHER_NAME, FIT_SHOWN_NAME } Fit;
+
+static bool ends_path(const char *name, const char *tail)
+{
+    size_t extra = strlen(name) - strlen(tail);
+    return text_ends_with(name, tail) && extra && strchr(":./", name[extra - 1]);
+}
+
+static Fit fit_of(const Analysis *analysis, const Label *label, const char *text,
+                  const Pattern *pattern)
+{
+    if (strcmp(label->name, text) == 0)
+        return FIT_SHOWN_NAME;
+    if (strcmp(label->key, text) == 0)
+        return FIT_OTHER_NAME;
+    for (uint32_t style = 0; style < SHAPE_NAMES_COUNT; style++)
+        if (strcmp(analysis_function_name(analysis, label->function, style), text) == 0)
+            return FIT_OTHER_NAME;
+    if (ends_path(label->name, text) || ends_path(label->key, text))
+        return FIT_TAIL;
+    return pattern_matches(pattern, label->name) ? FIT_PATTERN : FIT_NONE;
+}
+
+static Error *several_match(const FlatRows *rows, const char *text)
+{
+    enum { MOST_LISTED = 8 };
+    AUTO_BUFFER Buffer names = {0};
+    for (size_t at = 0; at < MIN(rows->count, MOST_LISTED); at++)
+        buffer_format(&names, "%s'%s'", at ? ", " : "", rows->items[at].name);
+    return error_new("%zu functions match '%s'; name one of %s%s", rows->count, text,
+                     buffer_text(&names), rows->count > MOST_LISTED ? ", ..." : "");
+}
+
+Error *analysis_find_label(const Analysis *analysis, const char *text, LabelId *label)
+{
+    AUTO_VEC FlatRows rows = {0};
+    flat_list(analysis, FLAT_BY_FUNCTION, &rows);
+    flat_sort(&rows, FLAT_SORT_TOTAL);
+    Pattern *pattern = pattern_new_lenient(text);
+    Fit best = FIT_PATTERN;
+    size_t count = 0;
+    VEC_EACH (row, &rows) {
+        Fit fit = fit_of(analysis, &analysis->labels.items[row->label], text, pattern);
+        if (fit > best)
+            count = 0;
+        if (fit >= best) {
+            best = fit;
+            rows.items[count++] = *row;
+        }
+    }
+    pattern_free(pattern);
+    rows.count = count;
+    if (!count)
+        return error_new("no function with samples matches '%s'; `stackview report --view flat` "
+                         "lists them",
+                         text);
+    /* No name could tell namesakes apart, so the heaviest is meant. */
+    VEC_EACH (row, &rows)
+        if (strcmp(row->name, rows.items[0].name) != 0)
+            return several_match(&rows, text);
+    *label = rows.items[0].label;
+    return NULL;
+}

@@ -1,0 +1,72 @@
+#include "cli/shape_options.h"
+
+#include <string.h>
+
+static Option option_at(size_t index)
+{
+    const ShapeOption *option = shape_option(index);
+    if (option)
+        return (Option){option->name, option->argument, option->help, 0};
+    if (shape_option(index - 1))
+        return (Option){"bookmark", "NAME", "start from a view saved in the file", 0};
+    return (Option){0};
+}
+
+const OptionGroup shape_options = {.title = "Shaping options", .option_at = option_at};
+
+static bool is_shape_option(const char *name)
+{
+    for (size_t at = 0; shape_option(at); at++)
+        if (strcmp(shape_option(at)->name, name) == 0)
+            return true;
+    return false;
+}
+
+const Bookmark *bookmark_from_arguments(const Arguments *arguments, const Profile *profile)
+{
+    const char *name = option_text(arguments, "bookmark", NULL);
+    EACH_ID (id, &profile->bookmarks)
+        if (name && strcmp(profile->bookmarks.items[id].name, name) == 0)
+            return &profile->bookmarks.items[id];
+    return NULL;
+}
+
+static Error *apply_bookmark(const Arguments *arguments, const Profile *profile, Shape *shape)
+{
+    const char *name = option_text(arguments, "bookmark", "");
+    const Bookmark *bookmark = bookmark_from_arguments(arguments, profile);
+    if (!bookmark)
+        return error_new("there is no bookmark '%s'; `stackview info` lists them", name);
+    Error *error = error_context(shape_parse(shape, bookmark->options), "bookmark '%s'", name);
+    if (error)
+        error->kind = ERROR_FAILURE; /* the file is at fault, not the command line */
+    return error;
+}
+
+Error *shape_from_arguments(const Arguments *arguments, const Profile *profile, Shape *shape)
+{
+    if (profile && option_given(arguments, "bookmark"))
+        TRY(apply_bookmark(arguments, profile, shape));
+    VEC_EACH (option, &arguments->options)
+        if (is_shape_option(option->name))
+            TRY(shape_set(shape, option->name, option->value));
+    return NULL;
+}
+
+Error *analysis_from_arguments(const Arguments *arguments, Profile *profile, Analysis **analysis)
+{
+    AUTO_SHAPE Shape shape = {0};
+    TRY(shape_from_arguments(arguments, profile, &shape));
+    return analysis_new(profile, &shape, NULL, NULL, analysis);
+}
+
+void print_caveats(const Analysis *analysis)
+{
+    AUTO_BUFFER Buffer caveats = {0};
+    analysis_caveats(analysis, &caveats);
+    for (const char *line = buffer_text(&caveats); *line;) {
+        size_t length = strcspn(line, "\n");
+        print_notice("%.*s", (int)length, line);
+        line += length + 1;
+    }
+}
