@@ -122,6 +122,12 @@ static void add_up(Timeline *timeline)
     vec_sort(&timeline->lanes, compare_lanes);
 }
 
+Error *timeline_check(const Profile *profile)
+{
+    return profile_has_times(profile) ? NULL
+                                      : error_new("the profile has no times, so it has no timeline");
+}
+
 Error *timeline_build(const Analysis *analysis, uint64_t from, uint64_t to, size_t buckets,
                       const Progress *progress, Timeline *timeline)
 {
@@ -140,8 +146,7 @@ Error *timeline_build(const Analysis *analysis, uint64_t from, uint64_t to, size
         .has_waiting = waiting != 0,
         .all = lane_new(0, MAX(buckets, 1)),
     };
-    if (!profile_has_times(profile))
-        return error_new("the profile has no times, so it has no timeline");
+    TRY(timeline_check(profile));
 
     AUTO_FREE uint8_t *roles = NEW_ARRAY(uint8_t, profile->totals.count);
     if (event != waiting)

@@ -21,8 +21,11 @@ typedef struct {
     Lane all;
 } Timeline;
 
+/* Fails if the profile has no times. */
+MUST_USE Error *timeline_check(const Profile *profile);
+
 /* Covers from..to, where `to` 0 is the end, under all of the analysis's filters but its own time
- * range. Fails if the profile has no times. The timeline needs timeline_free on failure too. */
+ * range. The timeline needs timeline_free on failure too. */
 MUST_USE Error *timeline_build(const Analysis *analysis, uint64_t from, uint64_t to, size_t buckets,
                                const Progress *progress, Timeline *timeline);
 void timeline_free(Timeline *timeline);

@@ -1,16 +1,110 @@
 #include "cli/commands.h"
+#include "cli/open.h"
+#include "cli/shape_options.h"
+#include "report/report.h"
+#include "ui/browse.h"
+
+#include <string.h>
+
+enum { MOST_PERCENT = 1000000 };
+
+typedef struct {
+    ReportRequest request;
+    DiffBasis basis;
+    double fail_above; /* negative if not given */
+    Profile *profiles[2];
+    Analysis *analyses[2];
+    Shape shape;
+    Diff *diff;
+} Comparison;
+
+static void comparison_free(Comparison *comparison)
+{
+    diff_free(comparison->diff);
+    shape_free(&comparison->shape);
+    for (size_t side = 0; side < 2; side++) {
+        analysis_free(comparison->analyses[side]);
+        profile_free(comparison->profiles[side]);
+    }
+}
+
+static Error *read_options(const Arguments *arguments, Comparison *comparison)
+{
+    bool is_flat = strcmp(option_text(arguments, "view", "flat"), "flat") == 0;
+    comparison->request.view = is_flat ? REPORT_FLAT : REPORT_TREE;
+    comparison->request.format = option_choice(arguments, "format");
+    comparison->basis = option_choice(arguments, "by");
+    comparison->fail_above = -1;
+    TRY(option_real(arguments, "fail-above", 0, MOST_PERCENT, &comparison->fail_above));
+    TRY(min_percent_from_arguments(arguments, &comparison->request.min_percent));
+    AUTO_SHAPE Shape shape = {0};
+    return shape_from_arguments(arguments, NULL, &shape);
+}
+
+static void say_what_failed(const Diff *diff, double limit)
+{
+    VEC_EACH (row, &diff->functions)
+        if (change_exceeds(&row->self, limit)) {
+            print_notice("%s grew by %.2f%% of the total, more than --fail-above %g", row->name,
+                         row->self.percent, limit);
+            return;
+        }
+    print_notice("the total grew by %.2f%%, more than --fail-above %g", diff->total.percent, limit);
+}
+
+static Error *print_comparison(const Arguments *arguments, Comparison *comparison, int *status)
+{
+    for (size_t side = 0; side < 2; side++)
+        TRY(error_context(analysis_new(comparison->profiles[side], &comparison->shape, NULL, NULL,
+                                       &comparison->analyses[side]),
+                          "%s", operand_at(arguments, side)));
+    TRY(diff_new(comparison->analyses[0], comparison->analyses[1], comparison->basis,
+                 &comparison->diff));
+    AUTO_BUFFER Buffer command = {0};
+    append_command(&command, arguments, &diff_command, &arguments->operands);
+    ReportRequest request = comparison->request;
+    request.command = buffer_text(&command);
+    report_write_diff(comparison->diff, &request, comparison->fail_above, stdout);
+    if (comparison->fail_above >= 0 && diff_exceeds(comparison->diff, comparison->fail_above)) {
+        fflush(stdout);
+        say_what_failed(comparison->diff, comparison->fail_above);
+        *status = STATUS_THRESHOLD;
+    }
+    return NULL;
+}
 
 static Error *run_diff(const Arguments *arguments, int *status)
 {
-    (void)status;
-    return error_new("%s is not available yet", arguments->command->name);
+    SCOPED(comparison_free) Comparison comparison = {0};
+    TRY(read_options(arguments, &comparison));
+    for (size_t side = 0; side < 2; side++)
+        TRY(open_profile(arguments, operand_at(arguments, side), &comparison.profiles[side]));
+    Profile *old = comparison.profiles[0], *new = comparison.profiles[1];
+    TRY(shape_from_arguments(arguments, bookmark_from_arguments(arguments, old) ? old : new,
+                             &comparison.shape));
+
+    return print_comparison(arguments, &comparison, status);
 }
 
 const Command diff_command = {
     .name = "diff",
     .operands = "OLD NEW",
     .summary = "compare two profiles",
+    .description = "Matches functions by name across rebuilds, and tells changes from sampling "
+                   "noise. On a terminal it opens the browser, unless --format or --fail-above "
+                   "asks for a report.",
     .least_operands = 2,
     .most_operands = 2,
+    .options =
+        (const Option[]){
+            {"view", "flat|tree|flame", "what to show; a report prints flame as the tree", 0},
+            {"by", "weight|share", "compare absolute weights, or shares of each total", 0},
+            {"fail-above", "PERCENT",
+             "exit 3 if a function or the total grew by more than this much of the old total", 0},
+            {"format", "text|json|markdown", "print a report in this form", 0},
+            {"min-percent", "P", "leave out rows below this share (default 0.5)", 0},
+            {0},
+        },
+    .shared = {&shape_options, &import_options},
     .run = run_diff,
 };

@@ -70,3 +70,39 @@ void print_caveats(const Analysis *analysis)
         line += length + 1;
     }
 }
+
+static void append_word(Buffer *out, const char *word)
+{
+    AUTO_BUFFER Buffer safe = {0};
+    text_append_safe(&safe, word, strlen(word), TEXT_ONE_LINE);
+    shell_quote(out, buffer_text(&safe));
+}
+
+static bool shapes_the_output(const Command *command, const char *name)
+{
+    for (const Option *option = command->options; option->name; option++)
+        if (strcmp(option->name, name) == 0)
+            return strcmp(name, "format") != 0;
+    return is_shape_option(name) || strcmp(name, "bookmark") == 0;
+}
+
+void append_command(Buffer *out, const Arguments *arguments, const Command *command,
+                    const StringVec *files)
+{
+    buffer_format(out, "stackview %s", command->name);
+    VEC_EACH (file, files) {
+        buffer_add(out, **file == '-' && (*file)[1] ? " ./" : " ");
+        append_word(out, *file);
+    }
+    VEC_EACH (option, &arguments->options)
+        if (shapes_the_output(command, option->name)) {
+            buffer_format(out, " --%s=", option->name);
+            append_word(out, option->value);
+        }
+}
+
+Error *min_percent_from_arguments(const Arguments *arguments, double *percent)
+{
+    *percent = 0.5;
+    return option_real(arguments, "min-percent", 0, 100, percent);
+}

@@ -1,0 +1,144 @@
+/* What surrounds every view: the heading, the caveats and the notes. */
+#include "analysis/about.h"
+#include "analysis/finding.h"
+#include "analysis/place.h"
+#include "analysis/timeline.h"
+#include "base/memory.h"
+#include "report/markdown.h"
+#include "report/page.h"
+
+static Error *write_types_view(const Page *page)
+{
+    (void)page;
+    return error_new("the types view is not available yet");
+}
+
+static const struct {
+    const char *name, *title;
+    Error *(*write)(const Page *page);
+} views[REPORT_VIEW_COUNT] = {
+    [REPORT_TREE] = {"tree", "Call tree", write_tree_view},
+    [REPORT_CALLERS] = {"callers", "Callers", write_tree_view},
+    [REPORT_FLAT] = {"flat", "Functions", write_flat_view},
+    [REPORT_LINES] = {"lines", "Source lines", write_lines_view},
+    [REPORT_TYPES] = {"types", "Data types", write_types_view},
+    [REPORT_FUNCTION] = {"function", "Callers and callees", write_function_view},
+    [REPORT_TIMELINE] = {"timeline", "Timeline", write_timeline_view},
+    [REPORT_THREADS] = {"threads", "Threads", write_threads_view},
+};
+
+const char *report_view_name(ReportView view)
+{
+    return views[view].name;
+}
+
+static void describe_steps(const Page *page, Buffer *out)
+{
+    const Analysis *analysis = page->analysis;
+    if (!analysis->shape.steps.count)
+        return;
+    VEC_EACH (step, &analysis->shape.steps) {
+        buffer_add(out, step == analysis->shape.steps.items ? "" : " > ");
+        step_describe(step, out);
+    }
+    buffer_format(out, ": %s remains\n",
+                  percent_text(analysis->tree->nodes.items[0].total, analysis->selection.sum).text);
+}
+
+static void write_heading(const Page *page)
+{
+    const Analysis *analysis = page->analysis;
+    const Profile *profile = analysis->profile;
+    AUTO_BUFFER Buffer lines = {0};
+    if (profile->recordings.count == 2 && *profile->recordings.items[1].command)
+        buffer_format(&lines, "%s\n", profile->recordings.items[1].command);
+    else if (profile->recordings.count > 2)
+        buffer_format(&lines, "%zu recordings\n", profile->recordings.count - 1);
+    describe_selection(analysis, &lines);
+    bool is_cpu = profile->events.items[analysis->selection.event].kind == EVENT_CPU_TIME;
+    buffer_add(&lines, is_cpu && !selection_waiting_event(profile) ? ", on-CPU only\n" : "\n");
+    describe_steps(page, &lines);
+    if (page->request->percent_of != PERCENT_OF_PROFILE)
+        buffer_format(&lines, "percentages are of the %s\n",
+                      page->request->percent_of == PERCENT_OF_ROOT ? "root" : "parent");
+    double doubtful = 100 * doubtful_share(profile, analysis->selection.event);
+    if (doubtful >= 0.05)
+        buffer_format(&lines, "%.1f%% of stacks are doubtful (stackview check)\n", doubtful);
+    analysis_caveats(analysis, &lines);
+    write_prefixed(page->out, "# ", buffer_text(&lines));
+}
+
+/* Those on the whole file, and those whose place the view has. */
+static void describe_notes(const Analysis *analysis, Buffer *out)
+{
+    EACH_ID (id, &analysis->profile->notes) {
+        const Note *note = &analysis->profile->notes.items[id];
+        if (*note->path && !analysis_find_path(analysis, note->path))
+            continue;
+        buffer_format(out, "[note %u] ", id);
+        note_describe(note, "", out);
+    }
+}
+
+static Error *write_text(const Page *page)
+{
+    write_heading(page);
+    return views[page->request->view].write(page);
+}
+
+static Error *write_json(Page page)
+{
+    Json json = {.out = page.out};
+    page.json = &json;
+    json_open_object(&json, NULL);
+    json_string(&json, "view", views[page.request->view].name);
+    json_string(&json, "command", page.request->command);
+    json_selection(&json, page.analysis);
+    json_amount(&json, "total", &page.analysis->selection, page.analysis->tree->nodes.items[0].total,
+                page.whole);
+    TRY(views[page.request->view].write(&page));
+    json_notes(&json, page.analysis->profile);
+    json_close_object(&json);
+    return NULL;
+}
+
+static Error *write_markdown(Page page, const char *notes)
+{
+    FILE *out = page.out;
+    Capture capture;
+    capture_start(&capture);
+    page.out = capture.stream;
+    Error *error = write_text(&page);
+    AUTO_FREE char *body = capture_end(&capture);
+    if (error)
+        return error;
+    fprintf(out, "### %s\n", views[page.request->view].title);
+    markdown_block(out, "text", body);
+    if (*notes) {
+        fputs("\nNotes:\n", out);
+        markdown_block(out, "text", notes);
+    }
+    markdown_command(out, page.request->command);
+    return NULL;
+}
+
+Error *report_write(const Analysis *analysis, const ReportRequest *request, FILE *out)
+{
+    Page page = {.analysis = analysis, .request = request, .out = out};
+    page.whole = request->percent_of == PERCENT_OF_PROFILE ? analysis->selection.sum
+                                                           : analysis->tree->nodes.items[0].total;
+    /* Of what the steps leave, so that a focus on something small still shows its parts. */
+    page.least = weight_at_percent(analysis->tree->nodes.items[0].total, request->min_percent);
+    if (request->view == REPORT_TIMELINE)
+        TRY(timeline_check(analysis->profile));
+    if (request->format == FORMAT_JSON)
+        return write_json(page);
+
+    AUTO_BUFFER Buffer notes = {0};
+    describe_notes(analysis, &notes);
+    if (request->format == FORMAT_MARKDOWN)
+        return write_markdown(page, buffer_text(&notes));
+    TRY(write_text(&page));
+    write_prefixed(out, "# ", buffer_text(&notes));
+    return NULL;
+}
