@@ -83,6 +83,11 @@ static int query_number(Connection *connection, const char *sql, int64_t *number
     return sqlite3_finalize(statement);
 }
 
+Error *connection_query(Connection *connection, const char *sql, int64_t *number)
+{
+    return connection_check(connection, query_number(connection, sql, number));
+}
+
 /* Generated columns, checks and computed defaults all need a second parenthesis, and so does an
  * index on a function. Even preparing a query on a view can take for ever, so this looks at the
  * schema's text alone. */
@@ -95,7 +100,7 @@ Error *connection_check_table(Connection *connection, const char *table)
                       " FROM sqlite_schema WHERE tbl_name LIKE '%s'",
                       table);
     int64_t plain;
-    TRY(connection_check(connection, query_number(connection, sql, &plain)));
+    TRY(connection_query(connection, sql, &plain));
     if (plain)
         return NULL;
     return connection_damaged(connection, error_new("table %s is missing or altered", table));
@@ -117,17 +122,19 @@ static void end_visits(sqlite3_context *call)
     sqlite3_result_null(call);
 }
 
-Error *connection_scan(Connection *connection, const char *table, const char *columns,
-                       const char *condition, RowVisitor *visit, void *context)
+Error *connection_scan(Connection *connection, const Table *table, const char *condition,
+                       RowVisitor *visit, void *context)
 {
-    TRY(connection_check_table(connection, table));
-    AUTO_FREE char *sql =
-        string_format("SELECT visit(%s) FROM \"%s\" NOT INDEXED %s", columns, table, condition);
+    TRY(connection_check_table(connection, table->name));
+    AUTO_BUFFER Buffer sql = {0};
+    buffer_add(&sql, "SELECT visit(id, ");
+    append_column_names(&sql, table);
+    buffer_format(&sql, ") FROM \"%s\" NOT INDEXED %s", table->name, condition);
     connection->visit = visit;
     connection->visit_context = context;
     connection->visit_error = NULL;
     int64_t nothing;
-    int status = query_number(connection, sql, &nothing);
+    int status = query_number(connection, sql.data, &nothing);
     return connection->visit_error ? connection->visit_error : connection_check(connection, status);
 }
 
@@ -185,7 +192,6 @@ static Error *upgrade_in_memory(Connection *connection, int64_t from, const Form
     }
     sqlite3_close(file);
     TRY(connection_check(connection, status));
-    connection->upgraded = true;
     for (int64_t version = from; version < format->version; version++)
         TRY(connection_execute(connection, format->upgrades[version - 1]));
     return NULL;
@@ -194,15 +200,13 @@ static Error *upgrade_in_memory(Connection *connection, int64_t from, const Form
 static Error *settle_format(Connection *connection, ConnectionMode mode, const Format *format)
 {
     int64_t oldest_reader, version;
-    TRY(connection_check(connection,
-                         query_number(connection, "PRAGMA user_version", &oldest_reader)));
+    TRY(connection_query(connection, "PRAGMA user_version", &oldest_reader));
     if (oldest_reader > format->version)
         return error_new("%s needs database format %" PRId64 ", and stackview " PACKAGE_VERSION
                          " reads up to format %d; install a newer stackview",
                          connection->path, oldest_reader, format->version);
     TRY(connection_check_table(connection, "format"));
-    TRY(connection_check(connection,
-                         query_number(connection, "SELECT version FROM format", &version)));
+    TRY(connection_query(connection, "SELECT version FROM format", &version));
     if (oldest_reader < 1 || version < oldest_reader)
         return connection_damaged(connection, error_new("it has no valid format version"));
     if (version < format->version && mode == CONNECTION_READ)

@@ -16,7 +16,6 @@ struct Connection {
     sqlite3 *db;
     char *path;
     uint64_t file_size;
-    bool upgraded; /* `db` is a copy in memory, brought up to the reader's format */
 
     uint64_t work_left;
     RowVisitor *visit;
@@ -50,9 +49,13 @@ MUST_USE Error *connection_execute(Connection *connection, const char *sql);
 /* Fails unless the table exists and is plain data. Call it before naming a table in SQL. */
 MUST_USE Error *connection_check_table(Connection *connection, const char *table);
 
-/* Visits the rows of a table in order. `condition` is "" or a WHERE clause. */
-MUST_USE Error *connection_scan(Connection *connection, const char *table, const char *columns,
-                                const char *condition, RowVisitor *visit, void *context);
+/* The first column of the first row, or 0 if there is no row. */
+MUST_USE Error *connection_query(Connection *connection, const char *sql, int64_t *number);
+
+/* Visits a table's rows, each as `id` and then the described columns. `condition` is "" or a WHERE
+ * clause. */
+MUST_USE Error *connection_scan(Connection *connection, const Table *table, const char *condition,
+                                RowVisitor *visit, void *context);
 
 /* Reads a whole number, or NULL as 0. Returns false for any other type. */
 static inline bool value_to_number(sqlite3_value *value, uint64_t *number)

@@ -6,6 +6,20 @@
 
 const Format current_format = {FORMAT_VERSION, (const char *const[FORMAT_VERSION]){NULL}};
 
+const Table sample_table = {
+    .name = "sample",
+    .columns = (const Column[]){{.name = "time"},
+                                {.name = "total", .target = &total_table},
+                                {.name = "cpu"},
+                                {.name = "weight"},
+                                {0}},
+};
+
+const Table sample_block_table = {
+    .name = "sample_block",
+    .columns = (const Column[]){{.name = "earliest"}, {.name = "latest"}, {0}},
+};
+
 const Column *column_fallback(const Table *table, const Column *column)
 {
     if (table != &function_table ||
@@ -32,7 +46,7 @@ void append_column_names(Buffer *sql, const Table *table)
 }
 
 /* Readers refuse a table with nested parentheses: see connection_check_table. */
-static void append_table(Buffer *sql, const Table *table)
+void append_table_definition(Buffer *sql, const Table *table)
 {
     buffer_add(sql, "CREATE TABLE ");
     append_name(sql, table->name);
@@ -48,7 +62,15 @@ static void append_table(Buffer *sql, const Table *table)
             append_name(sql, column->target->name);
         }
     }
-    buffer_add(sql, ") STRICT;\n");
+    buffer_add(sql, ") STRICT");
+}
+
+static void append_tables(Buffer *sql, const Table *const *tables)
+{
+    EACH_TABLE (table, tables) {
+        append_table_definition(sql, table);
+        buffer_add_char(sql, ';');
+    }
 }
 
 void append_schema(Buffer *sql)
@@ -57,12 +79,8 @@ void append_schema(Buffer *sql)
                   "PRAGMA application_id = %d; PRAGMA user_version = %d;"
                   "CREATE TABLE format (version INTEGER) STRICT; INSERT INTO format VALUES (%d);",
                   APPLICATION_ID, OLDEST_READER, FORMAT_VERSION);
-    EACH_TABLE (table, all_tables())
-        append_table(sql, table);
-    buffer_add(sql, "CREATE TABLE sample (id INTEGER PRIMARY KEY, time INTEGER,"
-                    " total INTEGER REFERENCES stack_total, cpu INTEGER, weight INTEGER) STRICT;"
-                    "CREATE TABLE sample_block (id INTEGER PRIMARY KEY, earliest INTEGER,"
-                    " latest INTEGER) STRICT;");
+    append_tables(sql, all_tables());
+    append_tables(sql, (const Table *const[]){&sample_table, &sample_block_table, NULL});
     for (const char *const *view = view_definitions; *view; view++)
         buffer_format(sql, "%s;", *view);
 }

@@ -23,6 +23,13 @@ typedef struct {
 
 extern const Format current_format;
 
+/* The tables that no profile holds in memory. A block gives the earliest and the latest time of
+ * its samples. */
+extern const Table sample_table, sample_block_table;
+
+/* Appends a CREATE TABLE statement, without a semicolon. */
+void append_table_definition(Buffer *sql, const Table *table);
+
 /* Appends the statements that create an empty database. */
 void append_schema(Buffer *sql);
 

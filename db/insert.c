@@ -11,11 +11,13 @@ static int prepare(const Inserter *inserter, size_t rows, sqlite3_stmt **stateme
 {
     AUTO_BUFFER Buffer sql = {0};
     /* OR FAIL spares SQLite a statement journal. */
-    buffer_format(&sql, "INSERT OR FAIL INTO %s VALUES ", inserter->target);
+    buffer_format(&sql, "INSERT OR FAIL INTO \"%s\" (", inserter->table->name);
+    append_column_names(&sql, inserter->table);
+    buffer_add(&sql, ") VALUES ");
     for (size_t row = 0; row < rows; row++) {
-        buffer_add(&sql, row ? ",(?" : "(?");
-        for (int column = 1; column < inserter->columns; column++)
-            buffer_add(&sql, ",?");
+        buffer_add(&sql, row ? "," : "");
+        EACH_COLUMN (column, inserter->table)
+            buffer_add(&sql, column == inserter->table->columns ? "(?" : ",?");
         buffer_add_char(&sql, ')');
     }
     return sqlite3_prepare_v2(inserter->db, sql.data, -1, statement, NULL);
@@ -23,14 +25,14 @@ static int prepare(const Inserter *inserter, size_t rows, sqlite3_stmt **stateme
 
 int inserter_add(Inserter *inserter, const void *rows, size_t count)
 {
-    int status = SQLITE_OK;
+    int status = SQLITE_OK, columns = (int)table_column_count(inserter->table);
     for (size_t done = 0; done < count && status == SQLITE_OK;) {
         size_t batch = count - done >= ROWS_PER_STATEMENT ? ROWS_PER_STATEMENT : 1;
         sqlite3_stmt **statement = batch > 1 ? &inserter->many : &inserter->one;
         if (!*statement && (status = prepare(inserter, batch, statement)) != SQLITE_OK)
             break;
         for (int row = 0; row < (int)batch; row++)
-            inserter->bind(rows, done++, *statement, 1 + row * inserter->columns);
+            inserter->bind(rows, done++, *statement, 1 + row * columns);
         sqlite3_step(*statement);
         status = sqlite3_reset(*statement);
     }
@@ -80,13 +82,7 @@ static void bind_described(const void *context, size_t index, sqlite3_stmt *stat
 
 int insert_rows(sqlite3 *db, const Table *table, const void *rows, size_t count)
 {
-    AUTO_BUFFER Buffer target = {0};
-    buffer_format(&target, "\"%s\" (", table->name);
-    append_column_names(&target, table);
-    buffer_add_char(&target, ')');
-    Inserter inserter = {.db = db, .target = target.data, .bind = bind_described};
-    EACH_COLUMN (column, table)
-        inserter.columns++;
+    Inserter inserter = {.db = db, .table = table, .bind = bind_described};
     int status = inserter_add(&inserter, &(DescribedRows){table, rows}, count);
     inserter_free(&inserter);
     return status;

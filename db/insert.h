@@ -10,8 +10,7 @@ typedef void RowBinder(const void *rows, size_t index, sqlite3_stmt *statement, 
 
 typedef struct {
     sqlite3 *db;
-    const char *target; /* "table (column, column)" */
-    int columns;
+    const Table *table;
     RowBinder *bind;
     sqlite3_stmt *many, *one; /* prepared when first needed */
 } Inserter;

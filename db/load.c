@@ -1,5 +1,6 @@
 /* From a table of the file to its array in a profile. */
 #include "base/bounds.h"
+#include "db/numbers.h"
 #include "db/store.h"
 #include "profile/cell.h"
 
@@ -7,7 +8,7 @@ typedef struct {
     const Connection *connection;
     const Table *table;
     Profile *profile;
-    TableRows rows; /* a copy, so that threads do not write to neighbouring fields of the profile */
+    TableRows rows;
     uint64_t last_id;
     bool ids_are_positions;
     uint64_t bytes_left; /* rows of a hostile file can all share one long text */
@@ -50,44 +51,63 @@ static Error *bad_row(const Loading *loading, const char *column)
                                         loading->rows.count, loading->table->name, column));
 }
 
-static Error *load_row(void *context, sqlite3_value **values)
+/* The place for the row of that id, or NULL if the id cannot come next. */
+static inline void *next_row(Loading *loading, uint64_t id)
 {
-    Loading *loading = context;
-    const Table *table = loading->table;
     TableRows *rows = &loading->rows;
-    uint64_t id = (uint64_t)sqlite3_value_int64(*values++);
     if (id <= loading->last_id || (loading->ids_are_positions && id != rows->count) ||
         rows->count == LIMIT_TABLE_ROWS)
-        return bad_row(loading, "id");
+        return NULL;
     loading->last_id = id;
-
     if (rows->count == rows->capacity)
-        rows->items = vec_grow(rows->items, &rows->capacity, rows->count + 1, table->row_size);
-    void *row = memset(row_at(table, *rows, rows->count), 0, table->row_size);
-    sqlite3_value **value = values;
-    EACH_COLUMN (column, table) {
-        uint64_t number;
-        if (column_holds_bytes(column)) {
-            if (!load_bytes(loading, column, values, row))
-                return bad_row(loading, column->name);
-        } else if (value_to_number(*value, &number) &&
-                   (number <= UINT32_MAX || column->size == sizeof number)) {
-            cell_set_number(column, row, number);
-        } else {
+        rows->items =
+            vec_grow(rows->items, &rows->capacity, rows->count + 1, loading->table->row_size);
+    return row_at(loading->table, *rows, rows->count);
+}
+
+static inline bool load_number(const Column *column, uint64_t number, void *row)
+{
+    cell_set_number(column, row, number);
+    return number <= UINT32_MAX || column->size == sizeof number;
+}
+
+static Error *load_number_row(void *context, const NumberRow *numbers)
+{
+    Loading *loading = context;
+    void *row = next_row(loading, numbers->id);
+    if (!row)
+        return bad_row(loading, "id");
+    const uint64_t *value = numbers->values;
+    EACH_COLUMN (column, loading->table)
+        if (!load_number(column, *value++, row))
             return bad_row(loading, column->name);
-        }
+    loading->rows.count++;
+    return NULL;
+}
+
+static Error *load_mixed_row(void *context, sqlite3_value **values)
+{
+    Loading *loading = context;
+    void *row = next_row(loading, (uint64_t)sqlite3_value_int64(*values++));
+    if (!row)
+        return bad_row(loading, "id");
+    sqlite3_value **value = values;
+    EACH_COLUMN (column, loading->table) {
+        uint64_t number;
+        bool sound = column_holds_bytes(column)
+                         ? load_bytes(loading, column, values, row)
+                         : value_to_number(*value, &number) && load_number(column, number, row);
+        if (!sound)
+            return bad_row(loading, column->name);
         value++;
     }
-    rows->count++;
+    loading->rows.count++;
     return NULL;
 }
 
 Error *load_tables(Connection *connection, const Table *const *tables, Profile *profile)
 {
     EACH_TABLE (table, tables) {
-        AUTO_BUFFER Buffer columns = {0};
-        buffer_add(&columns, "id, ");
-        append_column_names(&columns, table);
         Loading loading = {.connection = connection,
                            .table = table,
                            .profile = profile,
@@ -95,8 +115,10 @@ Error *load_tables(Connection *connection, const Table *const *tables, Profile *
                            .ids_are_positions = is_referred_to(table),
                            .bytes_left = 4 * connection->file_size + (1 << 24)};
         loading.rows.count = 1;
-        Error *error =
-            connection_scan(connection, table->name, columns.data, "", load_row, &loading);
+        NumberScan numbers = {table, 1, INT64_MAX, load_number_row, &loading};
+        Error *error = table_holds_only_numbers(table)
+                           ? scan_numbers(connection, &numbers)
+                           : connection_scan(connection, table, "", load_mixed_row, &loading);
         table_set_rows(table, profile, loading.rows);
         if (error)
             return error;

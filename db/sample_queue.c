@@ -88,10 +88,8 @@ static void *drain(void *context)
 SampleQueue *sample_queue_new(sqlite3 *db)
 {
     SampleQueue *queue = NEW(SampleQueue);
-    queue->samples = (Inserter){
-        .db = db, .target = "sample (time, total, cpu, weight)", .columns = 4, .bind = bind_sample};
-    queue->blocks = (Inserter){
-        .db = db, .target = "sample_block (earliest, latest)", .columns = 2, .bind = bind_block};
+    queue->samples = (Inserter){.db = db, .table = &sample_table, .bind = bind_sample};
+    queue->blocks = (Inserter){.db = db, .table = &sample_block_table, .bind = bind_block};
     pthread_mutex_init(&queue->lock, NULL);
     pthread_cond_init(&queue->changed, NULL);
     queue->has_thread = pthread_create(&queue->thread, NULL, drain, queue) == 0;

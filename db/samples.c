@@ -1,5 +1,6 @@
 /* Scans the samples of a time range, passing over the blocks that lie outside it. */
 #include "base/memory.h"
+#include "db/numbers.h"
 #include "db/store.h"
 
 #include <inttypes.h>
@@ -28,12 +29,11 @@ static Error *bad_row(const Scan *scan, const char *table, uint64_t id)
                               error_new("row %" PRIu64 " of table %s is impossible", id, table));
 }
 
-static Error *visit_block(void *context, sqlite3_value **values)
+static Error *visit_block(void *context, const NumberRow *row)
 {
     Scan *scan = context;
-    uint64_t id, earliest, latest;
-    if (!value_to_number(values[0], &id) || !value_to_number(values[1], &earliest) ||
-        !value_to_number(values[2], &latest) || id != scan->blocks_seen + 1 ||
+    uint64_t id = row->id, earliest = row->values[0], latest = row->values[1];
+    if (id != scan->blocks_seen + 1 ||
         scan->blocks_seen * SAMPLES_PER_BLOCK > scan->connection->file_size)
         return bad_row(scan, "sample_block", scan->blocks_seen + 1);
     scan->blocks_seen++;
@@ -56,35 +56,36 @@ static Error *flush_batch(Scan *scan)
                            scan->blocks_wanted * SAMPLES_PER_BLOCK);
 }
 
-static Error *visit_sample(void *context, sqlite3_value **values)
+static Error *visit_sample(void *context, const NumberRow *row)
 {
+    enum {
+        TIME,
+        TOTAL,
+        CPU,
+        WEIGHT
+    };
     Scan *scan = context;
-    uint64_t time, total, cpu, weight;
-    if ((uint64_t)sqlite3_value_int64(values[0]) != scan->next_id ||
-        !value_to_number(values[1], &time) || !value_to_number(values[2], &total) ||
-        !value_to_number(values[3], &cpu) || !value_to_number(values[4], &weight) || !total ||
-        total >= scan->profile->totals.count || cpu > INT32_MAX ||
-        __builtin_add_overflow(scan->weight, weight, &scan->weight))
+    const uint64_t *values = row->values;
+    if (row->id != scan->next_id || !values[TOTAL] ||
+        values[TOTAL] >= scan->profile->totals.count || values[CPU] > INT32_MAX ||
+        __builtin_add_overflow(scan->weight, values[WEIGHT], &scan->weight))
         return bad_row(scan, "sample", scan->next_id);
     scan->next_id++;
-    if (time >= scan->from && time < scan->to) {
-        bool has_cpu = cpu || sqlite3_value_type(values[3]) != SQLITE_NULL;
-        scan->batch[scan->count++] = (Sample){time, weight, (Id)total, has_cpu ? (int32_t)cpu : -1};
-    }
+    int32_t cpu = row->nulls & 1U << CPU ? -1 : (int32_t)values[CPU];
+    if (values[TIME] >= scan->from && values[TIME] < scan->to)
+        scan->batch[scan->count++] = (Sample){values[TIME], values[WEIGHT], (Id)values[TOTAL], cpu};
     return ++scan->samples_seen % SAMPLES_PER_BLOCK ? NULL : flush_batch(scan);
 }
 
 static Error *scan_runs(Scan *scan)
 {
-    TRY(connection_scan(scan->connection, "sample_block", "id, earliest, latest", "", visit_block,
-                        scan));
+    TRY(scan_numbers(scan->connection,
+                     &(NumberScan){&sample_block_table, 1, INT64_MAX, visit_block, scan}));
     VEC_EACH (run, &scan->runs) {
         scan->next_id = (run->first - 1) * SAMPLES_PER_BLOCK + 1;
         uint64_t last = run->last * SAMPLES_PER_BLOCK;
-        AUTO_FREE char *condition =
-            string_format("WHERE rowid BETWEEN %" PRIu64 " AND %" PRIu64, scan->next_id, last);
-        TRY(connection_scan(scan->connection, "sample", "id, time, total, cpu, weight", condition,
-                            visit_sample, scan));
+        TRY(scan_numbers(scan->connection,
+                         &(NumberScan){&sample_table, scan->next_id, last, visit_sample, scan}));
         uint64_t at_least = run->last == scan->blocks_seen ? last - SAMPLES_PER_BLOCK + 1 : last;
         if (scan->next_id <= at_least)
             return bad_row(scan, "sample", scan->next_id);

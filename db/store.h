@@ -9,8 +9,7 @@ typedef struct {
     bool has_annotations;
 } Database;
 
-/* Replaces the profile's rows of each listed table with the file's, unvalidated. Threads with a
- * connection each may load different tables, if at most one of them has texts or blobs. */
+/* Replaces the profile's rows of each listed table with the file's, unvalidated. */
 MUST_USE Error *load_tables(Connection *connection, const Table *const *tables, Profile *profile);
 
 Error *database_scan_samples(Profile *profile, uint64_t from, uint64_t to, SampleSink sink,

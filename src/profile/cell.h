@@ -20,6 +20,14 @@ static inline bool column_holds_bytes(const Column *column)
     return column_is_text(column) || column->type == COLUMN_BLOB;
 }
 
+static inline unsigned table_column_count(const Table *table)
+{
+    unsigned count = 0;
+    EACH_COLUMN (column, table)
+        count++;
+    return count;
+}
+
 static inline bool table_is_among(const Table *wanted, const Table *const *tables)
 {
     while (*tables && *tables != wanted)

@@ -13,31 +13,59 @@ enum {
     FRAMES_ALWAYS_ALLOWED = 1 << 22,
 };
 
-static bool cell_is_valid(const Column *column, const void *row, size_t id, uint64_t bound)
+/* These two return the first id from `id` up to `end` whose cell is not valid, or `end`. */
+
+static size_t check_runs(const Table *table, const Column *column, TableRows rows, size_t id,
+                         size_t end, uint64_t bound)
 {
-    uint64_t value = cell_number(column, row);
-    if (column->type == COLUMN_RUN) {
-        uint64_t length = cell_number(column + 1, row);
-        return !length || (value && value < bound && length <= bound - value);
+    for (; id < end; id++) {
+        uint64_t first = cell_number(column, row_at(table, rows, id));
+        uint64_t length = cell_number(column + 1, row_at(table, rows, id));
+        if (length && (!first || first >= bound || length > bound - first))
+            break;
     }
-    return value < (column->flags & COLUMN_EARLIER ? id : bound) &&
-           (value || !(column->flags & COLUMN_REQUIRED));
+    return id;
+}
+
+static size_t check_values(const Table *table, const Column *column, TableRows rows, size_t id,
+                           size_t end, uint64_t bound)
+{
+    uint64_t least = column->flags & COLUMN_REQUIRED ? 1 : 0;
+    bool is_earlier = column->flags & COLUMN_EARLIER;
+    /* A value below the least wraps around, so one comparison tests both ends. */
+    while (id < end &&
+           cell_number(column, row_at(table, rows, id)) - least < (is_earlier ? id : bound) - least)
+        id++;
+    return id;
+}
+
+static Error *check_rows(const Profile *profile, const Table *table, size_t first, size_t end)
+{
+    TableRows rows = table_rows(table, profile);
+    EACH_COLUMN (column, table) {
+        size_t bound = column->target ? table_rows(column->target, profile).count : column->bound;
+        if (!bound)
+            continue;
+        size_t id = (column->type == COLUMN_RUN ? check_runs : check_values)(table, column, rows,
+                                                                             first, end, bound);
+        if (id < end)
+            return error_new("row %zu of table %s has an impossible %s", id, table->name,
+                             column->name);
+    }
+    return NULL;
 }
 
 Error *validate_tables(const Profile *profile, const Table *const *tables)
 {
+    enum {
+        ROWS_IN_CACHE = 1024
+    };
     EACH_TABLE (table, tables) {
-        TableRows rows = table_rows(table, profile);
-        if (rows.count > LIMIT_TABLE_ROWS)
+        size_t count = table_rows(table, profile).count;
+        if (count > LIMIT_TABLE_ROWS)
             return error_new("table %s has more than %d rows", table->name, LIMIT_TABLE_ROWS);
-        EACH_COLUMN (column, table) {
-            size_t bound =
-                column->target ? table_rows(column->target, profile).count : column->bound;
-            for (size_t id = 1; bound && id < rows.count; id++)
-                if (!cell_is_valid(column, row_at(table, rows, id), id, bound))
-                    return error_new("row %zu of table %s has an impossible %s", id, table->name,
-                                     column->name);
-        }
+        for (size_t first = 1; first < count; first += ROWS_IN_CACHE)
+            TRY(check_rows(profile, table, first, MIN(first + ROWS_IN_CACHE, count)));
     }
     return NULL;
 }
@@ -65,16 +93,20 @@ static Error *check_expansion(const Profile *profile)
         inferred_before[id + 1] =
             inferred_before[id] + lengths[profile->inferred.items[id].location];
 
+    AUTO_FREE uint64_t *added = NEW_ARRAY(uint64_t, profile->edges.count);
+    EACH_ID (id, &profile->edges) {
+        const Edge *edge = &profile->edges.items[id];
+        if (edge->inferred_count)
+            added[id] = inferred_before[edge->first_inferred + edge->inferred_count] -
+                        inferred_before[edge->first_inferred];
+    }
+
     uint64_t frames = 0;
     uint64_t allowed =
         FRAMES_ALWAYS_ALLOWED + (uint64_t)FRAMES_PER_STACK_ROW * profile->stacks.count;
     EACH_ID (id, &profile->stacks) {
         const Stack *stack = &profile->stacks.items[id];
-        const Edge *edge = &profile->edges.items[stack->edge];
-        frames += lengths[stack->location];
-        if (edge->inferred_count)
-            frames += inferred_before[edge->first_inferred + edge->inferred_count] -
-                      inferred_before[edge->first_inferred];
+        frames += lengths[stack->location] + added[stack->edge];
         if (frames > allowed)
             return error_new("its stacks expand to over %d frames a row", FRAMES_PER_STACK_ROW);
     }

@@ -4,6 +4,8 @@
 #include "profile/cell.h"
 #include "tests/support/unit.h"
 
+#include <sqlite3.h>
+
 static Blob random_bytes(uint64_t *seed, const Column *column)
 {
     static const char *const texts[] = {"", "a", "main", "it's \"x\"; --", "größe", "a\nb", "12"};
@@ -73,6 +75,16 @@ const char *write_database(const char *name, const Profile *profile, const Sampl
         assert_ok(sink.take(sink.context, samples->items + at, MIN(777, samples->count - at)));
     assert_ok(database_writer_finish(writer, profile, REPLACE_FILE));
     return path;
+}
+
+void alter_database(const char *path, const char *sql)
+{
+    sqlite3 *db;
+    assert_int_equal(sqlite3_open(path, &db), SQLITE_OK);
+    sqlite3_exec(db, "PRAGMA synchronous = OFF", NULL, NULL, NULL);
+    if (sqlite3_exec(db, sql, NULL, NULL, NULL) != SQLITE_OK)
+        fail_msg("%s: %s", sql, sqlite3_errmsg(db));
+    sqlite3_close(db);
 }
 
 static Error *append_samples(void *context, const Sample *samples, size_t count)

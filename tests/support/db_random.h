@@ -14,5 +14,8 @@ SampleVec random_samples(uint64_t seed, const Profile *profile, size_t count);
 /* Writes a database in the scratch directory, and returns its path. */
 const char *write_database(const char *name, const Profile *profile, const SampleVec *samples);
 
+/* Runs SQL on a database, as a person with the sqlite3 shell would. */
+void alter_database(const char *path, const char *sql);
+
 /* A sink that appends to a vector. */
 SampleSink collect_samples(SampleVec *samples);

@@ -17,12 +17,7 @@ static const char *altered_database(const char *sql)
     AUTO_PROFILE Profile *profile = random_profile(5, 30);
     AUTO_VEC SampleVec samples = random_samples(5, profile, 4100);
     const char *path = write_database("altered.db", profile, &samples);
-    sqlite3 *db;
-    assert_int_equal(sqlite3_open(path, &db), SQLITE_OK);
-    sqlite3_exec(db, "PRAGMA synchronous = OFF", NULL, NULL, NULL);
-    if (sqlite3_exec(db, sql, NULL, NULL, NULL) != SQLITE_OK)
-        fail_msg("%s: %s", sql, sqlite3_errmsg(db));
-    sqlite3_close(db);
+    alter_database(path, sql);
     return path;
 }
 

@@ -26,13 +26,23 @@ static void assert_same_rows(const Table *table, TableRows left, TableRows right
     }
 }
 
-/* The largest is read on two connections. */
+/* The pages of a sound file are read directly; these variants change their size, or force SQL. */
+static const char *const variants[] = {
+    "",
+    "PRAGMA page_size = 512; VACUUM",
+    "PRAGMA page_size = 65536; VACUUM",
+    "ALTER TABLE stack ADD COLUMN x INTEGER; ALTER TABLE sample ADD COLUMN x INTEGER",
+    "PRAGMA journal_mode = WAL",
+};
+
 TEST(every_cell_comes_back)
 {
-    static const size_t sizes[] = {0, 1, 99, 100, 201, 3500};
+    static const size_t sizes[] = {0, 1, 99, 100, 201, 1500, 300, 300, 300, 300};
     for (size_t at = 0; at < COUNT_OF(sizes); at++) {
         AUTO_PROFILE Profile *written = random_profile(at + 1, sizes[at]), *read = NULL;
-        assert_ok(database_load(write_database("cells.db", written, NULL), &read));
+        const char *path = write_database("cells.db", written, NULL);
+        alter_database(path, variants[at % COUNT_OF(variants)]);
+        assert_ok(database_load(path, &read));
         assert_int_equal(read->annotations.sources.count, 1);
         assert_ok(read->store->load_annotations(read));
         assert_ok(read->store->load_annotations(read));
@@ -46,9 +56,13 @@ TEST(a_time_range_gives_exactly_its_samples_late_ones_included)
     AUTO_PROFILE Profile *profile = random_profile(7, 20);
     AUTO_VEC SampleVec samples = random_samples(7, profile, 140001);
     const char *path = write_database("samples.db", profile, &samples);
-    assert_ok(database_attach(path, profile));
+    struct stat status;
+    assert_int_equal(stat(path, &status), 0);
+    assert_true((size_t)status.st_size < 30 * samples.count);
     uint64_t seed = 3;
-    for (int round = 0; round < 8; round++) {
+    for (int round = 0; round < 12; round++) {
+        alter_database(path, round == 8 ? variants[3] : "");
+        assert_ok(database_attach(path, profile));
         uint64_t from = round ? unit_random(&seed, 141000) * 1000 : 0;
         uint64_t to = round ? from + unit_random(&seed, 9000) * 1000 : UINT64_MAX;
         AUTO_VEC SampleVec got = {0};
@@ -62,9 +76,6 @@ TEST(a_time_range_gives_exactly_its_samples_late_ones_included)
         }
         assert_int_equal(next, got.count);
     }
-    struct stat status;
-    assert_int_equal(stat(path, &status), 0);
-    assert_true((size_t)status.st_size < 30 * samples.count);
 }
 
 static bool refuse(void *context, const char *stage, uint64_t done, uint64_t total)
