@@ -57,11 +57,10 @@ static char *trimmed(char *text)
 }
 
 /* No-break spaces come with text pasted from a web page. */
-static void tidy(char *line)
+static void plain_spaces(char *line)
 {
     for (char *space = line; (space = strstr(space, "\u00a0"));)
         space[0] = space[1] = ' ';
-    line[strcspn(line, "#")] = '\0';
 }
 
 static Error *parse_line(Config *config, Setter **set, const char *text, size_t length)
@@ -69,7 +68,10 @@ static Error *parse_line(Config *config, Setter **set, const char *text, size_t 
     if (memchr(text, '\0', length))
         return error_new("this is not UTF-8 text: save the file as UTF-8");
     AUTO_FREE char *copy = string_copy_n(text, length);
-    tidy(copy);
+    plain_spaces(copy);
+    char *comment = strchr(copy, '#');
+    if (comment)
+        *comment = '\0';
     char *line = trimmed(copy);
     if (!*line || *line == ';')
         return NULL;
@@ -85,7 +87,11 @@ static Error *parse_line(Config *config, Setter **set, const char *text, size_t 
     if (!equals)
         return error_new("expected NAME = VALUE, not '%s'", line);
     *equals = '\0';
-    return (*set)(config, trimmed(line), trimmed(equals + 1));
+    const char *value = trimmed(equals + 1);
+    if (comment && !*value)
+        return error_new("a # starts a comment: the key is called Hash, and colours are names or "
+                         "numbers");
+    return (*set)(config, trimmed(line), value);
 }
 
 Error *config_parse(Config *config, const char *name, const char *text, size_t length)

@@ -152,7 +152,7 @@ void outline_jump(Outline *outline, NodeId node)
 
 void outline_reset(Outline *outline, Hierarchy hierarchy)
 {
-    outline_free(outline);
+    outline_release(outline);
     outline->hierarchy = hierarchy;
     put_cursor(outline, 0);
     outline_set_open(outline, outline->cursor, true);
@@ -371,7 +371,7 @@ Outline outline_copy(const Outline *outline)
     return copy;
 }
 
-void outline_free(Outline *outline)
+void outline_release(Outline *outline)
 {
     vec_free(&outline->states);
     vec_free(&outline->zooms);

@@ -73,6 +73,6 @@ bool outline_handle(Outline *outline, Request request);
 /* Moves to the row laid out at `y`. Returns whether the cursor was there already. */
 bool outline_click(Outline *outline, int y);
 
-/* A copy that outline_free frees. */
+/* A copy that outline_release frees. */
 Outline outline_copy(const Outline *outline);
-void outline_free(Outline *outline);
+void outline_release(Outline *outline);

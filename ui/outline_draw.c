@@ -199,5 +199,5 @@ void outline_write(Outline *outline, const Browser *browser, Buffer *out)
         buffer_add(out, "[more rows follow: `stackview report` prints them all]\n");
     vec_free(&guides.continues);
     grid_free(&grid);
-    outline_free(&plain);
+    outline_release(&plain);
 }

@@ -93,6 +93,11 @@ static Error *parse_look(const char *description, Look *look)
     return NULL;
 }
 
+const char *style_name(Style style)
+{
+    return styles[style].name;
+}
+
 Theme theme_default(void)
 {
     Theme theme;
@@ -103,13 +108,13 @@ Theme theme_default(void)
     return theme;
 }
 
-Error *theme_set(Theme *theme, const char *style_name, const char *description)
+Error *theme_set(Theme *theme, const char *name, const char *description)
 {
     for (size_t style = 0; style < STYLE_COUNT; style++)
-        if (strcasecmp(style_name, styles[style].name) == 0)
+        if (strcasecmp(name, styles[style].name) == 0)
             return parse_look(description, &theme->looks[style]);
     return error_new("nothing on the screen is called '%s': docs/browser.md lists the names",
-                     style_name);
+                     name);
 }
 
 short colour_basic(short colour)

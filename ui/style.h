@@ -56,10 +56,13 @@ typedef struct {
     Look looks[STYLE_COUNT];
 } Theme;
 
+/* As the configuration file spells it. */
+const char *style_name(Style style);
+
 Theme theme_default(void);
 
 /* Gives the named style a look such as "bold red on 236". */
-MUST_USE Error *theme_set(Theme *theme, const char *style_name, const char *description);
+MUST_USE Error *theme_set(Theme *theme, const char *name, const char *description);
 
 /* The nearest of the eight basic colours. */
 short colour_basic(short colour);

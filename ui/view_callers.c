@@ -13,7 +13,7 @@ static void release(void *state)
 {
     CallersState *callers = state;
     tree_free(callers->outline.hierarchy.tree);
-    outline_free(&callers->outline);
+    outline_release(&callers->outline);
     callers->root = 0;
 }
 

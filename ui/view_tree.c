@@ -76,12 +76,12 @@ static bool seek(Browser *browser, void *state, Seek how)
     TreeState *tree = state;
     Outline *outline = &tree->outline;
     if (how == SEEK_BEGIN) {
-        outline_free(&tree->before_search);
+        outline_release(&tree->before_search);
         tree->before_search = outline_copy(outline);
         return false;
     }
     if (how == SEEK_BEST || how == SEEK_CANCEL) {
-        outline_free(outline);
+        outline_release(outline);
         *outline = outline_copy(&tree->before_search);
     }
     NodeId top = outline->zooms.count ? outline_top(outline) : 0;
@@ -101,8 +101,8 @@ static void write_text(Browser *browser, void *state, Buffer *out)
 static void release(void *state)
 {
     TreeState *tree = state;
-    outline_free(&tree->outline);
-    outline_free(&tree->before_search);
+    outline_release(&tree->outline);
+    outline_release(&tree->before_search);
 }
 
 const View tree_view = {
