@@ -46,7 +46,7 @@ def test_switch_records_end_waits_and_add_no_samples(tmp_path):
     recording = Recording()
     event = recording.event("context-switches", chain=True, switches=True, type_and_config=SWITCHES)
     for pid, name in ((1, "wakes"), (2, "never-wakes"), (3, "exits")):
-        recording.comm(pid, name)
+        recording.comm(pid, name, time=1)
     recording.exit(3, time=9_000)
     for pid in (1, 2, 3):
         recording.sample(event, pid, ip=0x10, chain=[USER, 0x10], time=10_000 * pid)
@@ -60,8 +60,8 @@ def test_switch_records_end_waits_and_add_no_samples(tmp_path):
 def test_sched_switch_alone_counts_only_waits_whose_end_it_saw(tmp_path):
     recording = Recording()
     event = recording.event("sched:sched_switch", chain=True, raw=True, type_and_config=TRACEPOINT)
-    recording.comm(1, "one")
-    recording.comm(2, "two")
+    recording.comm(1, "one", time=1)
+    recording.comm(2, "two", time=1)
     for time, leaves, comes in ((10_000, 1, 2), (15_000, 2, 1), (16_000, 1, 0), (90_000, 1, 2)):
         raw = struct.pack("<8x16siiq16sii", b"a", leaves, 120, 1, b"b", comes, 120)
         recording.sample(event, leaves, ip=0x10, chain=[USER, 0x10], raw=raw, time=time)
