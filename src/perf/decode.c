@@ -84,12 +84,19 @@ static Cursor take_stack(Cursor *cursor)
     return stack.left ? cursor_slice(&stack, cursor_u64(cursor)) : stack;
 }
 
-/* Since 6.16, perf's BPF program packs an off-CPU sample's fields into its raw data. */
+/* A newer perf's BPF program packs an off-CPU sample's fields into its raw data. */
 static bool unpack_off_cpu(PerfRecord *record)
 {
     PerfSample *sample = &record->sample;
     Cursor packed = sample->raw;
     take_task(&packed, record);
+    /* Some versions swap the two in samples that have a time. A thread is younger than its
+     * process, so the larger number is the thread's unless the numbers have wrapped round. */
+    uint32_t first = record->pid;
+    if (record->time < TIME_OF_OFF_CPU_SUMS && first > record->tid) {
+        record->pid = record->tid;
+        record->tid = first;
+    }
     sample->weight = cursor_u64(&packed);
     sample->chain = take_array(&packed, cursor_u64(&packed), WORD);
     sample->ip = word_at(sample->chain, WORD);

@@ -3,6 +3,7 @@
 import collections
 import contextlib
 import os
+import re
 import sqlite3
 import subprocess
 from pathlib import Path
@@ -29,11 +30,10 @@ def event_totals(database):
 
 
 def event_totals_by_perf(recording):
-    script = run("perf", "script", "-F", "event,period", "-i", recording, stdin=subprocess.DEVNULL)
+    script = run("perf", "script", "-G", "-F", "event,period", "-i", recording, stdin=subprocess.DEVNULL)
     periods = collections.defaultdict(list)
-    for line in script.stdout.splitlines():
-        period, event = line.split()
-        periods[event[:-1]].append(int(period))
+    for period, event in re.findall(r"^ +(\d+) +(\S+): ", script.stdout, re.MULTILINE):
+        periods[event].append(int(period))
     return {event: (len(values), sum(values)) for event, values in periods.items()}
 
 

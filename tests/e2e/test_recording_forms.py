@@ -73,7 +73,7 @@ def test_a_killed_perf_loses_no_sample(plain, tmp_path):
     (tmp_path / "a.data").write_bytes(contents[: start + size])
     assert "killed" in stackview("import", tmp_path / "a.data").stderr
     assert event_totals(tmp_path / "a.db") == event_totals_by_perf(plain)
-    assert ending_in(folded(tmp_path / "a.db"), "in_thread", "spin")
+    assert ending_in(folded(tmp_path / "a.db"), "main", "spin")
 
 
 def sample_ends(contents):

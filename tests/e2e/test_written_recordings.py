@@ -36,7 +36,7 @@ class Program:
         self.chain = [self.start["leaf"], self.after["leaf"], self.after["middle"]]
 
     def begin(self, *names, big_endian=False, **options):
-        recording = Recording(architecture=platform.machine(), big_endian=big_endian)
+        recording = Recording(platform.machine(), big_endian, host=platform.node())
         events = [recording.event(name, **options) for name in names]
         recording.comm(1, "p")
         recording.map_binary(1, self.path)
@@ -64,7 +64,7 @@ def test_both_byte_orders_and_modes(program, tmp_path, big_endian, pipe):
     database = import_recording(recording.write(tmp_path / "a.data", pipe=pipe))
     assert event_totals(database) == {"cycles:u": (1, 900), "page-faults:u": (1, 7)}
     assert recorded(database) == {WHOLE: 1}
-    assert query(database, "SELECT host, cpus, lost FROM recording") == [("elsewhere", 4, 3)]
+    assert query(database, "SELECT host, cpus, lost FROM recording") == [(platform.node(), 4, 3)]
 
 
 def test_a_precise_address_is_kept_beside_the_chain_and_adds_no_frame(program, tmp_path):
@@ -101,7 +101,7 @@ def test_deferred_user_chains_go_under_their_kernel_frames(program, tmp_path):
 
 
 def test_a_sample_before_its_mapping_in_the_file(program, tmp_path):
-    recording = Recording(architecture=platform.machine())
+    recording = Recording(platform.machine(), host=platform.node())
     event = recording.event(chain=True)
     recording.sample(event, 1, program.chain[0], chain=[USER, *program.chain], time=30)
     recording.finish_round()
@@ -130,6 +130,14 @@ def test_off_cpu_samples_from_bpf(program, tmp_path, packed):
     database = import_recording(recording.write(tmp_path / "a.data"))
     assert event_totals(database) == {"off-cpu": (1, 5000)}
     assert recorded(database) == {WHOLE: 1}
+
+
+@pytest.mark.parametrize("task", [(1, 2), (2, 1)])
+def test_timed_off_cpu_samples_name_their_thread_in_either_order(program, tmp_path, task):
+    recording, event = program.begin("offcpu-time", raw=True)
+    recording.sample(event, 0, 0, raw=struct.pack("=II7Q", *task, 5000, 4, USER, *program.chain, 0))
+    database = import_recording(recording.write(tmp_path / "a.data"))
+    assert query(database, "SELECT pid, tid, function FROM samples_over_time") == [(1, 2, "leaf")]
 
 
 def test_one_core_type_does_not_pass_for_the_whole_run(tmp_path):
