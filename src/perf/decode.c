@@ -126,7 +126,8 @@ bool decode_sample(const EventLayout *layout, const RawRecord *raw, PerfRecord *
     sample->abi = PERF_ABI_NONE;
     sample->exact_ip = raw->misc & MISC_EXACT_IP;
     sample->repeats = extras->is_deferred = false;
-    sample->deferred = sample->registers = none;
+    sample->deferred = none;
+    sample->registers = none;
 
     if (fields & SAMPLE_IDENTIFIER)
         cursor_take(&body, WORD);

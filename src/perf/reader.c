@@ -94,10 +94,10 @@ static Batch *start_batch(PerfReader *reader)
     return batch;
 }
 
-void perf_reader_release(PerfReader *reader, PerfBatch *visible)
+void perf_reader_release(PerfReader *reader, PerfBatch *used)
 {
     (void)reader;
-    Batch *batch = (Batch *)visible;
+    Batch *batch = (Batch *)used;
     if (!batch)
         return;
     VEC_EACH (chunk, &batch->chunks)
@@ -264,10 +264,10 @@ static Error *finish_reading(PerfReader *reader)
     return NULL;
 }
 
-Error *perf_reader_next(PerfReader *reader, PerfBatch **visible)
+Error *perf_reader_next(PerfReader *reader, PerfBatch **next)
 {
     const Trouble *trouble = &reader->catalogue.trouble;
-    *visible = NULL;
+    *next = NULL;
     while (!reader->scanner.has_ended || queue_first(&reader->scanner.queue)) {
         Batch *batch = start_batch(reader);
         Error *error = fill_batch(reader, batch);
@@ -275,7 +275,7 @@ Error *perf_reader_next(PerfReader *reader, PerfBatch **visible)
         reader->status.skipped = trouble->bad_records + trouble->unknown_records;
         if (!error && batch->records.count > 0) {
             batch->visible = (PerfBatch){batch->records.items, batch->records.count};
-            *visible = &batch->visible;
+            *next = &batch->visible;
             return NULL;
         }
         perf_reader_release(reader, &batch->visible);

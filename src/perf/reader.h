@@ -50,10 +50,10 @@ MUST_USE Error *perf_reader_open_memory(const void *bytes, size_t size, PerfRead
 /* The next batch, or NULL at the end. Any number may be alive, but each holds up to about 32 MB.
  * Damage ends the reading with a warning; an error means that the input could not be read or
  * passed a limit. A signal that interrupts a wait for a pipe gives ERROR_CANCELLED. */
-MUST_USE Error *perf_reader_next(PerfReader *reader, PerfBatch **batch);
+MUST_USE Error *perf_reader_next(PerfReader *reader, PerfBatch **next);
 
 /* Batches may be released in any order. Accepts NULL. */
-void perf_reader_release(PerfReader *reader, PerfBatch *batch);
+void perf_reader_release(PerfReader *reader, PerfBatch *used);
 
 /* Both are updated in place, and live as long as the reader. */
 const PerfHeader *perf_reader_header(const PerfReader *reader);

@@ -10,7 +10,7 @@ static Cursor at_hand(const Stream *stream, const Source *source)
     return cursor_over(source->at, source->left, stream->swap);
 }
 
-static RawRecord header_at(const Stream *stream, const Source *source, size_t offset)
+static inline RawRecord header_at(const Stream *stream, const Source *source, size_t offset)
 {
     Cursor cursor = at_hand(stream, source);
     cursor_take(&cursor, offset);
@@ -69,17 +69,20 @@ static void pass_over_damage(Stream *stream, Source *source)
 static inline bool take_record(Stream *stream, Source *source, RawRecord *record, Chunk **chunk)
 {
     while (source_has(source, RECORD_HEADER_SIZE)) {
-        *record = header_at(stream, source, 0);
-        if (!is_possible(*record)) {
+        RawRecord header = header_at(stream, source, 0);
+        if (!is_possible(header)) {
             pass_over_damage(stream, source);
             continue;
         }
-        if (!source_has(source, record->size))
+        if (!source_has(source, header.size))
             return false;
         *chunk = source_chunk(source);
-        record->body = cursor_over(source->at + RECORD_HEADER_SIZE,
-                                   record->size - RECORD_HEADER_SIZE, stream->swap);
-        source_advance(source, record->size);
+        *record = (RawRecord){header.type,
+                              header.misc,
+                              header.size,
+                              {source->at + RECORD_HEADER_SIZE, header.size - RECORD_HEADER_SIZE,
+                               stream->swap, false}};
+        source_advance(source, header.size);
         return true;
     }
     return false;

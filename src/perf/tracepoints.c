@@ -1,14 +1,13 @@
 #include "perf/tracepoints.h"
 
-#include "base/buffer.h"
+#include "base/memory.h"
 
-#include <inttypes.h>
 #include <stdio.h>
 
 /* "system:event" by the tracepoint's ID. */
 typedef struct {
-    Map numbers;
-    Interner names;
+    Map numbers; /* index + 1 */
+    VEC(char *) names;
 } Tracepoints;
 
 static Cursor take_file(Cursor *data)
@@ -40,10 +39,8 @@ static void add_format(Tracepoints *tracepoints, const char *subsystem, Cursor f
     cursor_read(&format, start, MIN(format.left, sizeof start - 1));
     if (sscanf(start, "name: %127s ID: %15[0-9]", event, id) != 2)
         return;
-    AUTO_BUFFER Buffer name = {0};
-    buffer_format(&name, "%.127s:%s", subsystem, event);
-    map_put(&tracepoints->numbers, strtoull(id, NULL, 10),
-            interner_add_string(&tracepoints->names, buffer_text(&name), NULL));
+    vec_push(&tracepoints->names, string_format("%.127s:%s", subsystem, event));
+    map_put(&tracepoints->numbers, strtoull(id, NULL, 10), (uint32_t)tracepoints->names.count);
 }
 
 void tracepoints_name_events(Catalogue *catalogue, Cursor data)
@@ -58,13 +55,16 @@ void tracepoints_name_events(Catalogue *catalogue, Cursor data)
         for (uint32_t formats = cursor_u32(&data); formats > 0 && !data.overrun; formats--)
             add_format(&tracepoints, subsystem, take_file(&data));
     }
-    for (size_t index = 0; index < catalogue->header.events.count; index++) {
+    for (size_t index = 0; tracepoints.names.items && index < catalogue->header.events.count;
+         index++) {
         EventLayout *layout = catalogue_event(catalogue, index);
         uint32_t number = map_get(&tracepoints.numbers, layout->event.config);
         if (number && layout->event.type == EVENT_TYPE_TRACEPOINT && !layout->has_given_name)
             layout->event.name =
-                arena_string(&catalogue->storage, interner_key(&tracepoints.names, number));
+                arena_string(&catalogue->storage, tracepoints.names.items[number - 1]);
     }
     map_free(&tracepoints.numbers);
-    interner_free(&tracepoints.names);
+    VEC_EACH (name, &tracepoints.names)
+        free(*name);
+    vec_free(&tracepoints.names);
 }

@@ -30,7 +30,9 @@ def event_totals(database):
 
 
 def event_totals_by_perf(recording):
-    script = run("perf", "script", "-G", "-F", "event,period", "-i", recording, stdin=subprocess.DEVNULL)
+    script = run(
+        "perf", "script", "-G", "-F", "event,period", "-i", recording, stdin=subprocess.DEVNULL
+    )
     periods = collections.defaultdict(list)
     for period, event in re.findall(r"^ +(\d+) +(\S+): ", script.stdout, re.MULTILINE):
         periods[event].append(int(period))

@@ -13,6 +13,7 @@ takes `tid` (default: the pid) and `cpu`.
 """
 
 import dataclasses
+import re
 import struct
 from pathlib import Path
 
@@ -146,6 +147,9 @@ class Recording:
     def map_binary(self, pid, path, base=0, **options):
         """Maps the code of a little-endian ELF64 file, at `base` plus its own addresses."""
         image = Path(path).read_bytes()
+        note = re.search(rb"\x04\0\0\0([\x08-\x14])\0\0\0\x03\0\0\0GNU\0", image)
+        if note:
+            options.setdefault("build_id", image[note.end() :][: note[1][0]].hex())
         table, entry_size, count = struct.unpack_from("<Q14xHH", image, 32)
         for at in range(table, table + count * entry_size, entry_size):
             kind, flags, offset, address, size = struct.unpack_from("<IIQQ8xQ", image, at)

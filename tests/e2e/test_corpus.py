@@ -9,7 +9,9 @@ import pytest
 from harness import stackview, stackview_json
 from inputs import CORPUS, query
 
-SIGNS_OF_MISREADING = "summary IN ('damaged recording', 'damaged records', 'lines skipped', 'cut off')"
+SIGNS_OF_MISREADING = (
+    "summary IN ('damaged recording', 'damaged records', 'lines skipped', 'cut off')"
+)
 
 
 def entries():

@@ -28,8 +28,13 @@ def test_compressed_and_directory_forms(program, tmp_path, options):
     assert event_totals(database) == event_totals_by_perf(recording)
     stacks = folded(database)
     assert ending_in(stacks, "in_thread", "spin") and ending_in(stacks, "main", "spin")
-    assert query(database, "SELECT * FROM sample a, sample b WHERE b.id = a.id + 1 "
-                 "AND b.time < a.time") == []
+    assert (
+        query(
+            database,
+            "SELECT * FROM sample a, sample b WHERE b.id = a.id + 1 " "AND b.time < a.time",
+        )
+        == []
+    )
 
 
 def test_a_directory_that_lacks_a_file_says_so(program, tmp_path):
@@ -40,7 +45,8 @@ def test_a_directory_that_lacks_a_file_says_so(program, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "events", ["cpu-clock:u,page-faults:u", "{cpu-clock,page-faults}:u", "{cpu-clock,page-faults}:uS"]
+    "events",
+    ["cpu-clock:u,page-faults:u", "{cpu-clock,page-faults}:u", "{cpu-clock,page-faults}:uS"],
 )
 def test_each_event_has_its_own_total(program, tmp_path, events):
     recording = record(tmp_path / "a.data", program, "threads", mode="fp", event=events)

@@ -64,7 +64,9 @@ def test_line_ends_and_compression_change_nothing(tmp_path, text):
 def test_recursion_counts_once_in_the_list_of_functions(tmp_path):
     database = import_text(tmp_path, "main;f;f;f 6\nmain;f;g;f 3\nmain 1\n")
     report = stackview_json("report", database, "--view", "flat", "--format", "json")
-    shares = {row["name"]: (row["total"]["percent"], row["self"]["percent"]) for row in report["rows"]}
+    shares = {
+        row["name"]: (row["total"]["percent"], row["self"]["percent"]) for row in report["rows"]
+    }
     assert shares == {"main": (100, 10), "f": (90, 90), "g": (30, 0)}
 
 
@@ -78,9 +80,10 @@ def test_our_own_folded_export_comes_back_the_same(tmp_path):
     )
     database = import_text(tmp_path, text)
     assert export(database, "--marks") == text
-    assert folded(database, "--inline", "off", "--stacks", "recorded")[
-        ("my app", "main", "d", "sys")
-    ] == 3
+    assert (
+        folded(database, "--inline", "off", "--stacks", "recorded")[("my app", "main", "d", "sys")]
+        == 3
+    )
 
 
 @pytest.fixture(scope="module")

@@ -36,7 +36,7 @@ class Program:
         self.chain = [self.start["leaf"], self.after["leaf"], self.after["middle"]]
 
     def begin(self, *names, big_endian=False, **options):
-        recording = Recording(platform.machine(), big_endian, host=platform.node())
+        recording = Recording(platform.machine(), big_endian)
         events = [recording.event(name, **options) for name in names]
         recording.comm(1, "p")
         recording.map_binary(1, self.path)
@@ -64,7 +64,7 @@ def test_both_byte_orders_and_modes(program, tmp_path, big_endian, pipe):
     database = import_recording(recording.write(tmp_path / "a.data", pipe=pipe))
     assert event_totals(database) == {"cycles:u": (1, 900), "page-faults:u": (1, 7)}
     assert recorded(database) == {WHOLE: 1}
-    assert query(database, "SELECT host, cpus, lost FROM recording") == [(platform.node(), 4, 3)]
+    assert query(database, "SELECT host, cpus, lost FROM recording") == [("elsewhere", 4, 3)]
 
 
 def test_a_precise_address_is_kept_beside_the_chain_and_adds_no_frame(program, tmp_path):
@@ -76,7 +76,8 @@ def test_a_precise_address_is_kept_beside_the_chain_and_adds_no_frame(program, t
     addresses = query(
         database,
         "SELECT sampled.address, leaf.address FROM stack_total t JOIN stack s ON s.id = t.stack "
-        "JOIN location sampled ON sampled.id = t.sampled JOIN location leaf ON leaf.id = s.location",
+        "JOIN location sampled ON sampled.id = t.sampled "
+        "JOIN location leaf ON leaf.id = s.location",
     )
     assert addresses == [(program.call["leaf"], program.start["leaf"])]
 
@@ -101,7 +102,7 @@ def test_deferred_user_chains_go_under_their_kernel_frames(program, tmp_path):
 
 
 def test_a_sample_before_its_mapping_in_the_file(program, tmp_path):
-    recording = Recording(platform.machine(), host=platform.node())
+    recording = Recording(platform.machine())
     event = recording.event(chain=True)
     recording.sample(event, 1, program.chain[0], chain=[USER, *program.chain], time=30)
     recording.finish_round()

@@ -38,7 +38,9 @@ def recordings():
         recording.comm(7, "p", is_exec=True)
         recording.mmap(7, "/p", 0x1000, 0x1000, build_id="abcd")
         recording.fork(8, 7)
-        recording.sample(group, 7, 2**63, chain=[KERNEL, 2**63, USER_DEFERRED, 5], counts=[1, 2])
+        recording.sample(
+            group, 7, 2**63, chain=[KERNEL, 2**63, USER_DEFERRED, 5], counts=[1, 2]
+        )
         recording.finish_round()
         recording.deferred_chain(7, 5, [0x1010, 0x1020])
         recording.sample(dwarf, 8, 0x1010, registers={}, stack=bytes(16), time=5)

@@ -155,14 +155,9 @@ TEST(side_records_and_comments_are_no_samples)
 
 TEST(line_ends_and_filler_change_nothing)
 {
-    const char *texts[] = {"a;b 2\na;c 3\n",
-                           "a;b 2\r\na;c 3\r\n",
-                           "a;b 2\na;c 3\n\n",
-                           "a;b 2\na;c 3",
-                           "a;b 2\ra;c 3\r",
-                           "# n: 1\n\na;b\t2 \na;c 3",
-                           "\xef\xbb\xbf"
-                           "a;b 2\na;c 3.0"};
+    const char *texts[] = {
+        "a;b 2\na;c 3\n", "a;b 2\r\na;c 3\r\n",       "a;b 2\na;c 3\n\n",          "a;b 2\na;c 3",
+        "a;b 2\ra;c 3\r", "# n: 1\n\na;b\t2 \na;c 3", "\357\273\277a;b 2\na;c 3.0"};
     for (size_t index = 0; index < COUNT_OF(texts); index++)
         expect(texts[index], "/0 samples 2 2|b|a\n/0 samples 3 3|c|a");
 }
