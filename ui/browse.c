@@ -120,8 +120,8 @@ static void take_action(Browser *browser, Action action)
     else if (action.request)
         dispatch(browser, action.request);
     else if (action.input.key)
-        browser_say(browser, "%s is not a key here: %s lists them", key_spell(action.input.key).text,
-                    browser_key(browser, REQUEST_HELP).text);
+        browser_say(browser, "%s is not a key here: %s lists them",
+                    key_spell(action.input.key).text, browser_key(browser, REQUEST_HELP).text);
 }
 
 static Error *show_first_view(Browser *browser, const BrowseStart *start)

@@ -63,12 +63,20 @@ static int bar_width(const Pen *pen)
     return pen->canvas.width >= ROOM_FOR_LONG_BAR ? 16 : pen->canvas.width >= ROOM_FOR_BAR ? 5 : 0;
 }
 
+void pen_share_heading(Pen *pen, const Browser *browser, const char *heading)
+{
+    pen_right(pen, STYLE_HEADING, heading, number_width(browser));
+    pen->x += bar_width(pen) + (bar_width(pen) > 0) + 1;
+}
+
 void pen_amount_headings(Pen *pen, const Browser *browser, const char *left, const char *right)
 {
-    pen_right(pen, STYLE_HEADING, left, number_width(browser));
-    if (pen->canvas.width >= ROOM_FOR_TWO_NUMBERS)
-        pen_right(pen, STYLE_HEADING, right, number_width(browser) + 1);
-    pen->x += bar_width(pen) + (bar_width(pen) > 0) + 1;
+    bool both = pen->canvas.width >= ROOM_FOR_TWO_NUMBERS;
+    if (both) {
+        pen_right(pen, STYLE_HEADING, left, number_width(browser));
+        pen->x++;
+    }
+    pen_share_heading(pen, browser, both ? right : left);
 }
 
 static void pen_amount(Pen *pen, const Browser *browser, Amount amount, Amount whole)
@@ -84,14 +92,25 @@ static void pen_amount(Pen *pen, const Browser *browser, Amount amount, Amount w
     pen->x++;
 }
 
+static void pen_amount_bar(Pen *pen, Amount amount, Amount whole)
+{
+    pen_bar(pen, STYLE_BAR, amount_percent(amount, whole) / 100, bar_width(pen));
+    pen->x += bar_width(pen) > 0;
+}
+
+void pen_share(Pen *pen, const Browser *browser, Amount amount, Amount whole)
+{
+    pen_amount(pen, browser, amount, whole);
+    pen_amount_bar(pen, amount, whole);
+}
+
 void pen_amounts(Pen *pen, const Browser *browser, Amount total, Amount self, Amount barred,
                  Amount whole)
 {
     pen_amount(pen, browser, total, whole);
     if (pen->canvas.width >= ROOM_FOR_TWO_NUMBERS)
         pen_amount(pen, browser, self, whole);
-    pen_bar(pen, STYLE_BAR, amount_percent(barred, whole) / 100, bar_width(pen));
-    pen->x += bar_width(pen) > 0;
+    pen_amount_bar(pen, barred, whole);
 }
 
 Style change_style(const Change *change)

@@ -20,6 +20,10 @@ void pen_amount_headings(Pen *pen, const Browser *browser, const char *left, con
 void pen_amounts(Pen *pen, const Browser *browser, Amount total, Amount self, Amount barred,
                  Amount whole);
 
+/* The same two with one number, for the callers tree. */
+void pen_share_heading(Pen *pen, const Browser *browser, const char *heading);
+void pen_share(Pen *pen, const Browser *browser, Amount amount, Amount whole);
+
 /* The same two for a diff: the change, then the old and the new amount. */
 void pen_change_headings(Pen *pen, const char *what);
 void pen_change(Pen *pen, const Diff *diff, const Change *change);

@@ -106,12 +106,14 @@ static void pick_event(Browser *browser)
             "%s samples", text_count(about.events[id].samples / MAX(event->scale, 1)).text);
         bool present = id == browser->analysis->selection.event;
         picker.cursor = present ? picker.items.count : picker.cursor;
-        picker_add(&picker, (PickerItem){.label = event->name, .remark = remark, .ticked = present});
+        picker_add(&picker,
+                   (PickerItem){.label = event->name, .remark = remark, .ticked = present});
     }
     if (!picker_run(&browser->screen, &picker))
         return;
     AUTO_SHAPE Shape shape = shape_copy(&browser->analysis->shape);
-    if (!browser_failed(browser, shape_set(&shape, "event", picker.items.items[picker.cursor].label)))
+    if (!browser_failed(browser,
+                        shape_set(&shape, "event", picker.items.items[picker.cursor].label)))
         browser_filter(browser, &shape);
 }
 

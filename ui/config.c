@@ -8,7 +8,9 @@
 #include <strings.h>
 #include <unistd.h>
 
-enum { LIMIT_CONFIG_SIZE = 1 << 20 };
+enum {
+    LIMIT_CONFIG_SIZE = 1 << 20
+};
 
 typedef Error *Setter(Config *config, const char *name, const char *value);
 

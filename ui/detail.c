@@ -21,7 +21,8 @@ static Id function_of(const Subject *subject)
         return 0;
     if (!subject->tree)
         return label->function;
-    const Link *link = &subject->analysis->links.items[subject->tree->nodes.items[subject->node].link];
+    const Link *link =
+        &subject->analysis->links.items[subject->tree->nodes.items[subject->node].link];
     return subject->analysis->profile->frames.items[link->frame].function;
 }
 
@@ -44,17 +45,20 @@ static Shares instantiations_of(const Subject *subject)
 
 static void add_closures(const Analysis *analysis, Id function, Buffer *out)
 {
-    if (function && analysis->labels.items[analysis->function_labels[function]].origin != ORIGIN_MINE)
+    if (function &&
+        analysis->labels.items[analysis->function_labels[function]].origin != ORIGIN_MINE)
         names_instantiated_with(out, analysis_short_names(analysis), analysis->profile, function);
 }
 
 static void add_samples(const Subject *subject, Buffer *out)
 {
     const Selection *selection = &subject->analysis->selection;
-    buffer_format(out, "%s sample%s, ",
+    buffer_format(out, "%s sample%s",
                   selection_samples_text(selection, subject->total.samples).text,
                   subject->total.samples == selection->scale ? "" : "s");
-    buffer_format(out, "%s self",
+    if (subject->tree && subject->tree->inverted)
+        return;
+    buffer_format(out, ", %s self",
                   subject->self.samples == subject->total.samples ? "all"
                   : subject->self.samples
                       ? selection_samples_text(selection, subject->self.samples).text
@@ -90,7 +94,9 @@ static void add_whereabouts(const Browser *browser, const Subject *subject, Buff
 
 static void add_instantiations(const Subject *subject, const Shares *shares, Buffer *out)
 {
-    enum { LISTED = 4 };
+    enum {
+        LISTED = 4
+    };
     buffer_format(out, "%zu instantiations: ", shares->count);
     for (size_t at = 0; at < MIN(shares->count, LISTED); at++)
         buffer_format(out, "%s%.0f%%", at ? ", " : "",
@@ -132,13 +138,16 @@ static void add_remarks(const Browser *browser, const Subject *subject, const Sh
 
 static const Note *note_on(const Browser *browser, const Subject *subject)
 {
-    return subject->tree == browser->analysis->tree ? browser_note_at(browser, subject->node) : NULL;
+    return subject->tree == browser->analysis->tree ? browser_note_at(browser, subject->node)
+                                                    : NULL;
 }
 
 /* In plain style and of bounded width, since every cursor move sends these rows anew. */
 void detail_draw(const Browser *browser, const Subject *subject, Canvas canvas)
 {
-    enum { WIDEST = 100 };
+    enum {
+        WIDEST = 100
+    };
     if (!subject->analysis || (!subject->change && !subject->total.samples))
         return;
     int width = MIN(canvas.width - 2, WIDEST);
@@ -196,8 +205,9 @@ static void list_facts(Document *document, const Browser *browser, const Subject
         add_change(browser->diff, "\ntotal", &subject->change->total, &text);
     } else if (subject->total.samples) {
         add_samples(subject, &text);
-        buffer_format(&text, "; weight %s",
-                      selection_weight_text(&subject->analysis->selection, subject->total.weight).text);
+        buffer_format(
+            &text, "; weight %s",
+            selection_weight_text(&subject->analysis->selection, subject->total.weight).text);
     }
     if (text.length)
         document_entry(document, "Amount", buffer_text(&text));

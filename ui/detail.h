@@ -3,7 +3,9 @@
 
 #include "ui/browser.h"
 
-enum { DETAIL_ROWS = 3 };
+enum {
+    DETAIL_ROWS = 3
+};
 
 /* The full name; the place and the samples; and the most telling other fact. */
 void detail_draw(const Browser *browser, const Subject *subject, Canvas canvas);

@@ -4,7 +4,9 @@
 
 #include <string.h>
 
-enum { LABEL_GAP = 2 };
+enum {
+    LABEL_GAP = 2
+};
 
 static void add_lines(Document *document, Passage form, const char *text)
 {

@@ -60,8 +60,8 @@ bool filters_undo(Browser *browser)
     if (!remembered && !shape_undo_step(&shape))
         clear_filters(&shape);
     for (size_t at = 0; at < COUNT_OF(toggles); at++)
-        error_free(shape_set(&shape, toggles[at].option,
-                             shape_choice(present, toggles[at].option).text));
+        error_free(
+            shape_set(&shape, toggles[at].option, shape_choice(present, toggles[at].option).text));
     if (browser_reshape(browser, &shape) && remembered)
         shape_free(&browser->earlier_shapes.items[--browser->earlier_shapes.count]);
     return true;
@@ -107,7 +107,8 @@ static void unfold(Browser *browser)
 
 static void ask_minimum(Browser *browser)
 {
-    AUTO_FREE char *text = prompt_run(&browser->screen, (Prompt){.label = "Gather rows below (%): "});
+    AUTO_FREE char *text =
+        prompt_run(&browser->screen, (Prompt){.label = "Gather rows below (%): "});
     if (!text)
         return;
     char *end;
@@ -175,8 +176,8 @@ static void describe_list(Buffer *out, const char *what, const TextList *list)
 
 static void describe_settings(const Browser *browser, Buffer *out)
 {
-    static const char *const numbers[NUMBERS_COUNT] = {"", "% of zoom", "% of parent",
-                                                       "in samples", "in weight"};
+    static const char *const numbers[NUMBERS_COUNT] = {"", "% of zoom", "% of parent", "in samples",
+                                                       "in weight"};
     const Shape *shape = &browser->analysis->shape;
     for (size_t at = 0; at < COUNT_OF(toggles); at++) {
         NumberText choice = shape_choice(shape, toggles[at].option);

@@ -79,7 +79,8 @@ static void add_profile_facts(Pen *pen, const Browser *browser)
     if (profile->recordings.count > 2)
         add_fact(pen, STYLE_PLAIN, "%zu recordings", profile->recordings.count - 1);
     else if (vec_last(&profile->recordings).duration)
-        add_fact(pen, STYLE_PLAIN, "%s", text_duration(vec_last(&profile->recordings).duration).text);
+        add_fact(pen, STYLE_PLAIN, "%s",
+                 text_duration(vec_last(&profile->recordings).duration).text);
     if (browser->thread_count > 1)
         add_fact(pen, STYLE_PLAIN, "%s threads", text_count(browser->thread_count).text);
 }
@@ -143,8 +144,8 @@ static void draw_tabs(const Browser *browser, Canvas row)
     if (browser->view >= VIEW_TAB_COUNT)
         pen_format(&pen, STYLE_TAB, "[%s]", browser_view(browser, browser->view)->title);
     double percent = browser->doubtful * 100;
-    AUTO_FREE char *doubt = string_format("%s%.1f%% doubtful", percent < 0.05 ? "<" : "",
-                                          MAX(percent, 0.1));
+    AUTO_FREE char *doubt =
+        string_format("%s%.1f%% doubtful", percent < 0.05 ? "<" : "", MAX(percent, 0.1));
     if (percent > 0 && (int)text_width(doubt) < pen_room(&pen))
         pen_right(&pen, percent >= 5 ? STYLE_WARNING : STYLE_FAINT, doubt, pen_room(&pen) - 1);
 }
@@ -198,8 +199,8 @@ static void draw_footer(const Browser *browser, Canvas row)
         {REQUEST_SEARCH, "search"},
         {0}};
     int help = (int)(text_width(browser_key(browser, REQUEST_HELP).text) + strlen(" help"));
-    screen_draw_hints(&browser->screen, &(Pen){canvas_part(row, 0, 0, row.width - help - 1, 1), 1, 0},
-                      toggles);
+    screen_draw_hints(&browser->screen,
+                      &(Pen){canvas_part(row, 0, 0, row.width - help - 1, 1), 1, 0}, toggles);
     screen_draw_hints(&browser->screen, &(Pen){row, row.width - help, 0},
                       (const Hint[]){{REQUEST_HELP, "help"}, {0}});
 }

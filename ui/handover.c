@@ -15,7 +15,9 @@
 #include <string.h>
 #include <sys/stat.h>
 
-enum { LIMIT_COPIED_BYTES = 70000 }; /* terminals drop longer OSC 52 sequences */
+enum {
+    LIMIT_COPIED_BYTES = 70000
+}; /* terminals drop longer OSC 52 sequences */
 
 static const char *chosen_editor(void)
 {

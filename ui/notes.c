@@ -108,7 +108,8 @@ void notes_greet(Browser *browser, bool go)
 void notes_draw_greeting(const Browser *browser, Canvas *canvas)
 {
     AUTO_VEC Entries entries = list_entries(browser->profile);
-    Canvas room = canvas_take_bottom(canvas, 1 + (int)MIN(entries.count, (size_t)canvas->height / 4));
+    Canvas room =
+        canvas_take_bottom(canvas, 1 + (int)MIN(entries.count, (size_t)canvas->height / 4));
     Pen pen = pen_at(canvas_take_top(&room, 1), 1, 0);
     canvas_fill(pen.canvas, STYLE_NOTE, "─");
     pen_format(&pen, STYLE_TITLE, " Notes and bookmarks (%zu)  ", entries.count);
@@ -126,9 +127,9 @@ static void remove_entry(Browser *browser, const Entry *entry)
     Profile *profile = browser->profile;
     size_t notes = profile->notes.count;
     bool is_note = entry->note != NULL;
-    Error *error = is_note ? profile->store->save_note(
-                                 profile, &(Note){.path = entry->note->path, .text = ""})
-                           : profile->store->remove_bookmark(profile, entry->bookmark->name);
+    Error *error =
+        is_note ? profile->store->save_note(profile, &(Note){.path = entry->note->path, .text = ""})
+                : profile->store->remove_bookmark(profile, entry->bookmark->name);
     if (!browser_failed(browser, error))
         browser_say(browser, is_note && profile->notes.count == notes
                                  ? "Only its author can remove a note"
@@ -194,7 +195,8 @@ static void save_bookmark(Browser *browser)
                          .view = browser_view(browser, browser->view)->name,
                          .options = buffer_text(&options),
                          .path = buffer_text(&path)};
-    if (!browser_failed(browser, browser->profile->store->save_bookmark(browser->profile, &bookmark)))
+    if (!browser_failed(browser,
+                        browser->profile->store->save_bookmark(browser->profile, &bookmark)))
         browser_say(browser, "Saved the view in %s", browser->profile->path);
     browser_place_notes(browser);
 }

@@ -12,7 +12,9 @@ enum {
     UNCUT = 8, /* shows its children whatever they weigh */
 };
 
-enum { SCROLL_MARGIN = 2 };
+enum {
+    SCROLL_MARGIN = 2
+};
 
 static uint8_t *state_of(Outline *outline, NodeId node)
 {
@@ -70,9 +72,9 @@ NodeId outline_top(const Outline *outline)
 static Row child_row(Outline *outline, NodeId node, size_t position)
 {
     Cut cut = outline_cut(outline, node);
-    return position < cut.shown.count                       ? cut.shown.items[position]
+    return position < cut.shown.count                      ? cut.shown.items[position]
            : position == cut.shown.count && cut.rest_count ? node | ROW_REST
-                                                            : ROW_NONE;
+                                                           : ROW_NONE;
 }
 
 static bool shows_children(const Outline *outline, Row row)
@@ -200,7 +202,8 @@ void outline_carry(Outline *outline, Hierarchy to)
 
 void outline_set_minimum(Outline *outline, const Browser *browser)
 {
-    uint64_t least_weight = weight_at_percent(browser->analysis->selection.sum, browser->min_percent);
+    uint64_t least_weight =
+        weight_at_percent(browser->analysis->selection.sum, browser->min_percent);
     if (least_weight == outline->least_weight)
         return;
     outline->least_weight = least_weight;

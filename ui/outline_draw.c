@@ -6,7 +6,6 @@
 enum {
     INDENT = 2,
     NAME_ROOM = 36, /* what the cursor's name is sure of, where the screen has it */
-    OUTDENT_STEP = 12,
     WRITTEN_WIDTH = 120,
     LIMIT_WRITTEN_ROWS = 10000,
 };
@@ -98,6 +97,17 @@ static void describe_node(RowEnd *end, Buffer *aside, const Browser *browser, Hi
     end->aside = buffer_text(aside);
 }
 
+static void draw_numbers(Pen *pen, const Browser *browser, Hierarchy hierarchy,
+                         const Subject *subject, Amount whole)
+{
+    if (!hierarchy.tree)
+        pen_change(pen, hierarchy.diff, &subject->change->total);
+    else if (hierarchy.tree->inverted)
+        pen_share(pen, browser, subject->total, whole);
+    else
+        pen_amounts(pen, browser, subject->total, subject->self, subject->total, whole);
+}
+
 static void draw_row(Outline *outline, const Browser *browser, Canvas canvas, Row row,
                      Guides *guides)
 {
@@ -111,15 +121,12 @@ static void draw_row(Outline *outline, const Browser *browser, Canvas canvas, Ro
     Amount whole = whole_for(outline, browser, row);
     if (row & ROW_REST) {
         Cut cut = outline_cut(outline, node);
-        pen_amounts(&pen, browser, cut.rest, (Amount){0}, cut.rest, whole);
+        draw_numbers(&pen, browser, hierarchy, &(Subject){.total = cut.rest}, whole);
         buffer_format(&text, "[%zu more, below %g%%]", cut.rest_count, browser->min_percent);
         end.name = buffer_text(&text);
     } else {
         Subject subject = hierarchy_subject(hierarchy, node);
-        if (subject.change)
-            pen_change(&pen, hierarchy.diff, &subject.change->total);
-        else
-            pen_amounts(&pen, browser, subject.total, subject.self, subject.total, whole);
+        draw_numbers(&pen, browser, hierarchy, &subject, whole);
         describe_node(&end, &text, browser, hierarchy, node);
     }
     pen = pen_at(canvas_part(canvas, pen.x, 0, canvas.width, 1), -outline->scroll, 0);
@@ -138,8 +145,10 @@ static int draw_headings(const Outline *outline, const Browser *browser, Canvas 
                          const char *caption)
 {
     Pen pen = pen_at(canvas, 1, 0);
-    if (outline->hierarchy.diff)
+    if (!outline->hierarchy.tree)
         pen_change_headings(&pen, "Total");
+    else if (outline->hierarchy.tree->inverted)
+        pen_share_heading(&pen, browser, "Share");
     else
         pen_amount_headings(&pen, browser, "Total", "Self");
     int room = pen_room(&pen);
@@ -152,16 +161,27 @@ static int draw_headings(const Outline *outline, const Browser *browser, Canvas 
     return room;
 }
 
-/* Moves in big steps, so that most keys leave the other rows alone. */
-static void keep_name_in_view(Outline *outline, int width, Guides *guides)
+static int indent_of(Outline *outline, Row row, Guides *guides)
 {
-    find_guides(outline, outline->cursor, guides);
-    int indent = INDENT * (int)guides->continues.count;
-    int most = MAX(INDENT, width - MIN(NAME_ROOM, width * 2 / 3));
-    if (indent <= most)
-        outline->outdent = indent < outline->outdent + INDENT ? 0 : outline->outdent;
-    if (indent - outline->outdent > most || (outline->outdent && indent <= outline->outdent))
-        outline->outdent = MAX(0, indent - MAX(most - OUTDENT_STEP, most / 2)) / INDENT * INDENT;
+    find_guides(outline, row, guides);
+    return INDENT * (int)guides->continues.count;
+}
+
+/* Changes seldom and in big steps, so that most keys leave the other rows alone. */
+static void keep_name_in_view(Outline *outline, int width, bool jumped, Guides *guides)
+{
+    int indent = indent_of(outline, outline->cursor, guides), least = indent;
+    int most = MAX(2 * INDENT, width - MIN(NAME_ROOM, width * 2 / 3));
+    bool lost =
+        indent - outline->outdent > most || (outline->outdent && indent <= outline->outdent);
+    if (!lost && !jumped)
+        return;
+    VEC_EACH (row, &outline->rows) {
+        int other = indent_of(outline, *row, guides);
+        least = MIN(least, other);
+    }
+    int outdent = indent <= most / 2 ? 0 : MAX(least - INDENT, indent - most * 2 / 3);
+    outline->outdent = outdent > INDENT ? outdent / INDENT * INDENT : 0;
 }
 
 void outline_draw(Outline *outline, const Browser *browser, Canvas canvas, const char *caption)
@@ -169,8 +189,9 @@ void outline_draw(Outline *outline, const Browser *browser, Canvas canvas, const
     Canvas headings = canvas_take_top(&canvas, canvas.height > 1);
     int width = draw_headings(outline, browser, headings, caption);
     Guides guides = {0};
+    bool jumped = outline->scrolling != SCROLL_LEAST;
     outline_lay_out(outline, canvas.height);
-    keep_name_in_view(outline, width, &guides);
+    keep_name_in_view(outline, width, jumped, &guides);
     for (int y = 0; y < (int)outline->rows.count; y++)
         draw_row(outline, browser, canvas_part(canvas, 0, y, canvas.width, 1),
                  outline->rows.items[y], &guides);

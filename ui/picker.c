@@ -93,7 +93,8 @@ Request picker_run(Screen *screen, Picker *picker)
             sought = prompt_run(screen, (Prompt){.label = "Find: "});
         }
         if (sought && (request == REQUEST_SEARCH || request == REQUEST_NEXT_MATCH))
-            list_seek(&list, &list, picker->items.count, SEEK_NEXT, item_matches, &(Query){picker, sought});
+            list_seek(&list, &list, picker->items.count, SEEK_NEXT, item_matches,
+                      &(Query){picker, sought});
         list_move(&list, picker->items.count, request);
         screen_handle(screen, request);
     }

@@ -5,7 +5,9 @@
 
 #include <string.h>
 
-enum { LIMIT_PROMPT_LENGTH = 4096 };
+enum {
+    LIMIT_PROMPT_LENGTH = 4096
+};
 
 static bool continues_character(char byte)
 {

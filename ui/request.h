@@ -100,7 +100,9 @@ typedef struct {
 
 const RequestInfo *request_info(Request request);
 
-enum { KEYS_PER_REQUEST = 6 };
+enum {
+    KEYS_PER_REQUEST = 6
+};
 
 /* A key has at most one request. */
 typedef struct {

@@ -6,7 +6,8 @@
 Canvas sheet_draw(const Screen *screen, Canvas canvas, const char *title, size_t rows,
                   const Hint *hints)
 {
-    Canvas sheet = canvas_take_bottom(&canvas, (int)MIN(rows + SHEET_FRAME_ROWS, (size_t)canvas.height));
+    Canvas sheet =
+        canvas_take_bottom(&canvas, (int)MIN(rows + SHEET_FRAME_ROWS, (size_t)canvas.height));
     canvas_fill(sheet, STYLE_PLAIN, " ");
     Pen heading = pen_at(canvas_take_top(&sheet, 1), 2, 0);
     canvas_fill(heading.canvas, STYLE_KEY, "─");

@@ -4,7 +4,9 @@
 
 #include "ui/screen.h"
 
-enum { SHEET_FRAME_ROWS = 3 };
+enum {
+    SHEET_FRAME_ROWS = 3
+};
 
 /* Draws the title and the hints, and returns the room between them. */
 Canvas sheet_draw(const Screen *screen, Canvas canvas, const char *title, size_t rows,

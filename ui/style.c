@@ -113,13 +113,18 @@ Error *theme_set(Theme *theme, const char *name, const char *description)
     for (size_t style = 0; style < STYLE_COUNT; style++)
         if (strcasecmp(name, styles[style].name) == 0)
             return parse_look(description, &theme->looks[style]);
-    return error_new("nothing on the screen is called '%s': docs/browser.md lists the names",
-                     name);
+    return error_new("nothing on the screen is called '%s': docs/browser.md lists the names", name);
 }
 
 short colour_basic(short colour)
 {
-    enum { CUBE = 16, GREYS = 232, MID_GREY = 244, BLACK = 0, WHITE = 7 };
+    enum {
+        CUBE = 16,
+        GREYS = 232,
+        MID_GREY = 244,
+        BLACK = 0,
+        WHITE = 7
+    };
     if (colour < CUBE)
         return (short)(colour < 8 ? colour : colour - 8);
     if (colour >= GREYS)

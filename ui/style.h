@@ -44,7 +44,9 @@ typedef enum {
     LOOK_REVERSE = 8,
 } LookAttribute;
 
-enum { COLOUR_DEFAULT = -1 };
+enum {
+    COLOUR_DEFAULT = -1
+};
 
 typedef struct {
     short foreground, background; /* of xterm's 256, or COLOUR_DEFAULT */

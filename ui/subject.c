@@ -13,7 +13,7 @@ Subject subject_of_node(const Tree *tree, NodeId node)
 {
     const Node *row = &tree->nodes.items[node];
     NodePlace place = node ? tree_source_place(tree, node) : (NodePlace){0};
-    return (Subject){tree->analysis, row->label, tree,       node, 0,
+    return (Subject){tree->analysis, row->label, tree,      node,       0,
                      place.file,     place.line, row->self, row->total, NULL};
 }
 

@@ -16,7 +16,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { ESCAPE_DELAY_MS = 100 };
+enum {
+    ESCAPE_DELAY_MS = 100
+};
 
 static struct {
     SCREEN *screen;

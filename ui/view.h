@@ -12,8 +12,8 @@ typedef struct {
     const Analysis *analysis; /* that `label` belongs to; NULL if the cursor is on nothing */
     LabelId label;            /* 0 if the row is no function */
     const Tree *tree;         /* that `node` belongs to; NULL if the row is no call path */
-    NodeId node; /* in a diff, of its tree */
-    Id module, file; /* if 0, those of the label's function */
+    NodeId node;              /* in a diff, of its tree */
+    Id module, file;          /* if 0, those of the label's function */
     uint32_t line;
     Amount self, total;
     const DiffRow *change; /* in a diff */

@@ -84,9 +84,10 @@ static void enter(Browser *browser, void *state)
     const Subject *wanted = &browser->subject;
     bool stays = callers->outline.hierarchy.tree &&
                  (callers->reshaped || subject(browser, state).label == wanted->label);
-    /* Whoever searched for a function asks about all of its time, not only its own. */
-    if (!callers->reshaped && subject_frame(wanted) &&
-        label_matches(browser, wanted->analysis, wanted->label))
+    /* Whoever searched for a function, or comes from its page, asks about all of its time. */
+    bool singled_out = label_matches(browser, wanted->analysis, wanted->label) ||
+                       (browser->visits.count && vec_last(&browser->visits).view == VIEW_PAGE);
+    if (!callers->reshaped && subject_frame(wanted) && singled_out)
         show_alone(browser, callers, wanted->label);
     else if (!stays)
         show_among_all(browser, callers, wanted);
@@ -114,7 +115,7 @@ static void draw(Browser *browser, void *state, Canvas canvas)
     CallersState *callers = state;
     outline_draw(&callers->outline, browser, canvas,
                  callers->root ? "all of one function's time, by its callers"
-                               : "where time is spent, with its callers below");
+                               : "self time, and below it the callers that it came from");
 }
 
 static bool handle(Browser *browser, void *state, Request request)
@@ -124,7 +125,8 @@ static bool handle(Browser *browser, void *state, Request request)
         return true;
     Subject selected = subject(browser, state);
     selected = subject_of_label(browser->analysis, selected.label);
-    if (callers->root && (request == REQUEST_VARY || request == REQUEST_BACK))
+    bool backs_out = request == REQUEST_BACK && !browser->visits.count;
+    if (callers->root && (request == REQUEST_VARY || backs_out))
         show_among_all(browser, callers, &selected);
     else if (request == REQUEST_VARY && subject_frame(&selected))
         show_alone(browser, callers, selected.label);

@@ -100,7 +100,8 @@ const View changes_view = {
     .name = "flat",
     .title = "Functions",
     .state_size = sizeof(ChangesState),
-    .hints = (const Hint[]){{REQUEST_OPEN, "in the tree"}, {REQUEST_WEIGHT, "by weight or share"}, {0}},
+    .hints =
+        (const Hint[]){{REQUEST_OPEN, "in the tree"}, {REQUEST_WEIGHT, "by weight or share"}, {0}},
     .enter = enter,
     .draw = draw,
     .handle = handle,

@@ -1,4 +1,5 @@
 /* The flame graph, hanging from its root so that it reads like the tree. */
+#include "base/memory.h"
 #include "ui/cells.h"
 #include "ui/hierarchy.h"
 
@@ -12,7 +13,7 @@ typedef struct {
 typedef struct {
     Hierarchy hierarchy;
     NodeId cursor, before_search;
-    U32Vec zooms; /* innermost last */
+    U32Vec zooms;        /* innermost last */
     bool zoom_is_forced; /* the last zoom only serves to show a narrow cursor */
     List levels;
     VEC(Box) boxes; /* as last drawn: level by level, from left to right */
@@ -38,7 +39,8 @@ static void put_cursor(FlameState *flame, NodeId node)
     /* What is gone in a diff has no width. */
     while (flame->cursor != hierarchy_first(flame->hierarchy) && !weight_of(flame, flame->cursor))
         flame->cursor = hierarchy_parent(flame->hierarchy, flame->cursor);
-    while (flame->zooms.count && !hierarchy_contains(flame->hierarchy, top_of(flame), flame->cursor))
+    while (flame->zooms.count &&
+           !hierarchy_contains(flame->hierarchy, top_of(flame), flame->cursor))
         flame->zooms.count--;
 }
 
@@ -111,11 +113,20 @@ static void draw_box(const Browser *browser, const FlameState *flame, NodeId nod
     if (pen_room(&pen) > 2)
         pen_name(&pen, style, hierarchy_name(flame->hierarchy, node), pen_room(&pen));
     unsigned marks = subject.tree ? subject.tree->nodes.items[node].marks : 0;
-    const char *mark = marks & MARK_SUSPICIOUS && browser->marks_recursion ? "!↻" : marks_text(marks);
+    const char *mark =
+        marks & MARK_SUSPICIOUS && browser->marks_recursion ? "!↻" : marks_text(marks);
     if ((int)text_width(mark) < pen_room(&pen))
         pen_format(&pen, style, *mark ? " %s" : "%s", mark);
     else if (marks & (MARK_INFERRED | MARK_SUSPICIOUS) && box.width > 1)
         pen_text(&(Pen){box, box.width - 1, 0}, style, marks & MARK_INFERRED ? "?" : "!");
+    if (pen_room(&pen) >= 10) {
+        AUTO_FREE char *number =
+            subject.change
+                ? string_format("%+.1f%%", subject.change->total.percent)
+                : string_format("%.1f%%",
+                                amount_percent(subject.total, browser->analysis->selection.sum));
+        pen_right(&pen, style, number, pen_room(&pen) - 1);
+    }
 }
 
 static void draw_legend(const Browser *browser, const FlameState *flame, Canvas row)
@@ -136,7 +147,9 @@ static void draw_legend(const Browser *browser, const FlameState *flame, Canvas 
 
 static void draw(Browser *browser, void *state, Canvas canvas)
 {
-    enum { LEVELS_BELOW_CURSOR = 3 };
+    enum {
+        LEVELS_BELOW_CURSOR = 3
+    };
     FlameState *flame = state;
     Canvas legend = canvas_take_top(&canvas, canvas.height > 1);
     if (!canvas.width || !canvas.height)

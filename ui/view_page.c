@@ -54,10 +54,12 @@ static void draw(Browser *browser, void *state, Canvas canvas)
 static bool handle(Browser *browser, void *state, Request request)
 {
     PageState *view = state;
-    if (request != REQUEST_OPEN && request != REQUEST_MARK)
+    if (request != REQUEST_OPEN && request != REQUEST_MARK && request != REQUEST_VIEW_CALLERS)
         return table_handle(&view->table, request);
     Subject selected = table_subject(browser, state);
-    if (view->table.list.cursor != view->centre && subject_frame(&selected))
+    if (request == REQUEST_VIEW_CALLERS)
+        browser_visit(browser, VIEW_CALLERS, selected);
+    else if (view->table.list.cursor != view->centre && subject_frame(&selected))
         browser_visit(browser, VIEW_PAGE, selected);
     return true;
 }

@@ -4,13 +4,15 @@
 #include "ui/cells.h"
 #include "ui/subject.h"
 
-
-enum { AXIS_TICK_EVERY = 12, LONG_STEP = 8 };
+enum {
+    AXIS_TICK_EVERY = 12,
+    LONG_STEP = 8
+};
 
 typedef struct {
     Timeline timeline;
-    int built_for; /* columns; 0 if it must be built */
-    char *failure; /* why it could not be */
+    int built_for;     /* columns; 0 if it must be built */
+    char *failure;     /* why it could not be */
     uint64_t from, to; /* the zoom; `to` is 0 for the end */
     size_t column, anchor;
     bool marking; /* the range runs from the anchor to the cursor */
@@ -119,7 +121,9 @@ static void draw_axis(const TimelineState *view, Canvas canvas)
     for (size_t column = 0; column < timeline->buckets; column++) {
         bool inside = column >= selected.first && column <= selected.last;
         pen_text(&pen, inside ? STYLE_RANGE : STYLE_FAINT,
-                 inside ? "▲" : column % AXIS_TICK_EVERY ? "─" : "┬");
+                 inside                     ? "▲"
+                 : column % AXIS_TICK_EVERY ? "─"
+                                            : "┬");
     }
     uint64_t tick = (timeline->to - timeline->from) / MAX(timeline->buckets / AXIS_TICK_EVERY, 1);
     int decimals = 0;
@@ -153,7 +157,7 @@ static void draw(Browser *browser, void *state, Canvas canvas)
 {
     TimelineState *view = state;
     const Timeline *timeline = &view->timeline;
-    view->label_width = MIN(canvas.width / 4, 26);
+    view->label_width = MIN(canvas.width * 3 / 10, 26);
     int columns = MAX(1, canvas.width - view->label_width - 1), top = canvas.top;
     if (columns != view->built_for)
         build(browser, view, columns);
