@@ -79,16 +79,14 @@ void pen_amount_headings(Pen *pen, const Browser *browser, const char *left, con
     pen_share_heading(pen, browser, both ? right : left);
 }
 
-static void pen_amount(Pen *pen, const Browser *browser, Amount amount, Amount whole)
+static void pen_amount(Pen *pen, Style style, const Browser *browser, Amount amount, Amount whole)
 {
-    double share = amount_percent(amount, whole) / 100;
     if (!amount.samples)
         pen->x += number_width(browser);
     else if (browser->numbers < NUMBERS_SAMPLES)
-        pen_percent(pen, share);
+        pen_text(pen, style, share_text(amount_percent(amount, whole) / 100).text);
     else
-        pen_right(pen, style_for_share(share), absolute_text(browser, amount).text,
-                  number_width(browser));
+        pen_right(pen, style, absolute_text(browser, amount).text, number_width(browser));
     pen->x++;
 }
 
@@ -100,16 +98,16 @@ static void pen_amount_bar(Pen *pen, Amount amount, Amount whole)
 
 void pen_share(Pen *pen, const Browser *browser, Amount amount, Amount whole)
 {
-    pen_amount(pen, browser, amount, whole);
+    pen_amount(pen, STYLE_PLAIN, browser, amount, whole);
     pen_amount_bar(pen, amount, whole);
 }
 
 void pen_amounts(Pen *pen, const Browser *browser, Amount total, Amount self, Amount barred,
                  Amount whole)
 {
-    pen_amount(pen, browser, total, whole);
+    pen_amount(pen, STYLE_PLAIN, browser, total, whole);
     if (pen->canvas.width >= ROOM_FOR_TWO_NUMBERS)
-        pen_amount(pen, browser, self, whole);
+        pen_amount(pen, style_for_share(amount_percent(self, whole) / 100), browser, self, whole);
     pen_amount_bar(pen, barred, whole);
 }
 

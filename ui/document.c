@@ -46,9 +46,16 @@ static size_t row_length(const char *text, size_t length, int width)
     return fits;
 }
 
+/* A line that is indented, or laid out in columns, continues under its second column. */
+static int hanging_indent(const Passage *line, int width)
+{
+    const char *gap = memmem(line->text, MIN(line->length, (size_t)MAX(width, 0) / 4), "  ", 2);
+    return gap ? MIN((int)(gap - line->text) + (int)strspn(gap, " "), width / 2) : 0;
+}
+
 static void wrap_line(Passage line, int width, Passages *rows)
 {
-    int hanging = line.label ? 0 : MIN((int)strspn(line.text, " "), width / 2);
+    int hanging = line.label ? 0 : hanging_indent(&line, width);
     for (Passage row = line;; row.label = NULL, row.indent = line.indent + hanging) {
         row.text = line.text;
         row.length = row_length(line.text, line.length, width - row.indent);

@@ -226,7 +226,15 @@ void pen_bar(Pen *pen, Style style, double share, int width)
     pen->x = end;
 }
 
+NumberText share_text(double share)
+{
+    NumberText number = {" <0.1%"};
+    if (share == 0 || share >= 0.0005)
+        snprintf(number.text, sizeof number.text, "%5.1f%%", share * 100);
+    return number;
+}
+
 void pen_percent(Pen *pen, double share)
 {
-    pen_format(pen, style_for_share(share), "%5.1f%%", share * 100);
+    pen_text(pen, style_for_share(share), share_text(share).text);
 }

@@ -2,7 +2,7 @@
  * cut off, so no view needs to check the terminal's size or its character set. */
 #pragma once
 
-#include "base/buffer.h"
+#include "base/text.h"
 #include "ui/style.h"
 
 typedef struct {
@@ -85,7 +85,8 @@ void pen_right(Pen *pen, Style style, const char *text, int width);
 /* Exactly `width` cells, filled in eighths to a share from 0 to 1. */
 void pen_bar(Pen *pen, Style style, double share, int width);
 
-/* A share from 0 to 1 as "100.0%": six cells, coloured by its size. */
+/* A share from 0 to 1 as "100.0%", in six cells. The pen colours it by its size. */
+NumberText share_text(double share);
 void pen_percent(Pen *pen, double share);
 
 /* The length in bytes of the longest start of the text that fits in `width` cells. */

@@ -88,10 +88,23 @@ NodeId hierarchy_first(Hierarchy hierarchy)
     return children.count == 1 ? children.items[0] : 0;
 }
 
+/* Where time is spread thin, the heaviest child is soon not hot at all. */
+static NodeId last_hot(const Tree *tree, NodeId from, NodeId end)
+{
+    enum {
+        HOT_PERCENT = 5
+    };
+    const Node *nodes = tree->nodes.items;
+    uint64_t least = weight_at_percent(nodes[from].total, HOT_PERCENT);
+    while (end != from && nodes[end].parent != from && nodes[end].total.weight < least)
+        end = nodes[end].parent;
+    return end;
+}
+
 NodeId hierarchy_hot_path(Hierarchy hierarchy, NodeId from)
 {
     if (hierarchy.tree)
-        return tree_hot_path(hierarchy.tree, from);
+        return last_hot(hierarchy.tree, from, tree_hot_path(hierarchy.tree, from));
     for (;;) {
         Children children = diff_children(hierarchy.diff, from);
         if (!children.count || (children.count > 1 &&
@@ -103,7 +116,8 @@ NodeId hierarchy_hot_path(Hierarchy hierarchy, NodeId from)
 
 NodeId hierarchy_opening(Hierarchy hierarchy)
 {
-    return hierarchy.tree ? tree_hot_own_code(hierarchy.tree) : hierarchy_hot_path(hierarchy, 0);
+    return hierarchy.tree ? last_hot(hierarchy.tree, 0, tree_hot_own_code(hierarchy.tree))
+                          : hierarchy_hot_path(hierarchy, 0);
 }
 
 /* How much a node matters among others of its function. */

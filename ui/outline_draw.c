@@ -37,7 +37,7 @@ static void draw_guides(Pen *pen, const Guides *guides, int outdent)
 {
     size_t count = guides->continues.count, skipped = (size_t)outdent / INDENT;
     if (skipped)
-        pen_text(pen, STYLE_FAINT, count < skipped ? "◀ " : "… ");
+        pen_text(pen, STYLE_PLAIN, count < skipped ? "◀ " : "… ");
     for (size_t level = count - MIN(count, skipped); level-- && pen_room(pen);) {
         bool continues = guides->continues.items[level];
         if (!level && guides->is_branch)
@@ -64,8 +64,8 @@ static void mark_node(RowEnd *end, const Browser *browser, const Tree *tree, Nod
     bool suspicious = node->marks & MARK_SUSPICIOUS;
     if (browser->marks_recursion && node->marks & (MARK_RECURSIVE | MARK_SUSPICIOUS)) {
         row_end_mark(end, suspicious ? STYLE_SUSPICIOUS : STYLE_RECURSION, suspicious ? "!↻" : "↻");
-        if (end->style != STYLE_MATCH)
-            end->style = suspicious ? STYLE_SUSPICIOUS : STYLE_RECURSION;
+        if (suspicious && end->style != STYLE_MATCH)
+            end->style = STYLE_SUSPICIOUS;
     }
     if (node->recursion_depth)
         row_end_mark(end, STYLE_RECURSION, "↻ depth %u", node->recursion_depth);

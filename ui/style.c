@@ -136,5 +136,5 @@ short colour_basic(short colour)
 
 Style style_for_share(double share)
 {
-    return share >= 0.05 ? STYLE_HOT : share >= 0.0005 ? STYLE_WARM : STYLE_FAINT;
+    return share >= 0.05 ? STYLE_HOT : STYLE_WARM;
 }

@@ -69,5 +69,5 @@ MUST_USE Error *theme_set(Theme *theme, const char *name, const char *descriptio
 /* The nearest of the eight basic colours. */
 short colour_basic(short colour);
 
-/* Faint, warm or hot, for a share from 0 to 1. */
+/* Warm or hot, for a share from 0 to 1. */
 Style style_for_share(double share);

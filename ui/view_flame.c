@@ -106,12 +106,14 @@ static void draw_box(const Browser *browser, const FlameState *flame, NodeId nod
                        : style == STYLE_FLAME_WORSE  ? "+"
                        : style == STYLE_FLAME_BETTER ? "-"
                                                      : "▏";
-    style = node == flame->cursor ? STYLE_CURSOR : style;
+
     canvas_fill(box, style, browser->screen.coloured ? " " : "_");
     Pen pen = pen_at(box, 0, 0);
     pen_text(&pen, style, edge);
-    if (pen_room(&pen) > 2)
+    if (pen_room(&pen) > 3)
         pen_name(&pen, style, hierarchy_name(flame->hierarchy, node), pen_room(&pen));
+    if (node == flame->cursor)
+        canvas_restyle(canvas_part(box, 0, 0, pen.x, 1), STYLE_CURSOR);
     unsigned marks = subject.tree ? subject.tree->nodes.items[node].marks : 0;
     const char *mark =
         marks & MARK_SUSPICIOUS && browser->marks_recursion ? "!↻" : marks_text(marks);

@@ -31,10 +31,14 @@ static void name_relation(const Browser *browser, const Table *table, size_t row
 {
     (void)browser, (void)end, (void)text;
     size_t centre = ((const PageState *)table)->centre;
-    if (row < centre)
-        pen_format(pen, STYLE_FAINT, "%s called by ", row ? "├" : "┌");
-    if (row > centre)
-        pen_format(pen, STYLE_FAINT, "%s calls ", row + 1 < table->rows.count ? "├" : "└");
+    if (row == centre)
+        return;
+    pen_format(pen, STYLE_PLAIN, "%s %3.0f%% ",
+               !row                          ? "┌"
+               : row + 1 < table->rows.count ? "├"
+                                             : "└",
+               amount_percent(table->rows.items[row].total, table->rows.items[centre].total));
+    pen_text(pen, STYLE_FAINT, row < centre ? "called by " : "calls ");
 }
 
 static void draw(Browser *browser, void *state, Canvas canvas)

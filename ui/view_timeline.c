@@ -2,7 +2,7 @@
 #include "analysis/timeline.h"
 #include "base/memory.h"
 #include "ui/cells.h"
-#include "ui/subject.h"
+#include "ui/hierarchy.h"
 
 enum {
     AXIS_TICK_EVERY = 12,
@@ -239,8 +239,8 @@ static void filter_by_range(Browser *browser, TimelineState *view)
     shape.to = timeline_bucket_start(&view->timeline, selected.last + 1);
     if (!browser_filter(browser, &shape))
         return;
-    Tree *tree = browser->analysis->tree;
-    browser_show(browser, VIEW_TREE, subject_of_node(tree, tree_hot_own_code(tree)));
+    Hierarchy tree = hierarchy_of(browser);
+    browser_show(browser, VIEW_TREE, hierarchy_subject(tree, hierarchy_opening(tree)));
 }
 
 static void filter_by_thread(Browser *browser, const TimelineState *view)

@@ -13,7 +13,7 @@ static void start(Browser *browser, Outline *outline)
     Hierarchy hierarchy = hierarchy_of(browser);
     NodeId opening = hierarchy_opening(hierarchy);
     outline_reset(outline, hierarchy);
-    outline_reveal(outline, hierarchy_hot_path(hierarchy, opening));
+    outline_reveal(outline, hierarchy_hot_path(hierarchy, 0));
     outline_jump(outline, opening);
 }
 
