@@ -47,6 +47,7 @@ void analysis_free(Analysis *analysis)
     catalog_release(cache->catalog);
     interner_free(&cache->extra_names);
     vec_free(&cache->extra_labels);
+ vec_free(&cache->ends);
     ancestry_free(&cache->ancestry);
     free(cache->steps_used);
     free(cache->canonical_nodes);
@@ -84,8 +85,8 @@ const Amount *links_selves(const Analysis *analysis)
     AnalysisCache *cache = analysis->cache;
     if (!cache->selves) {
         cache->selves = NEW_ARRAY(Amount, analysis->links.count);
-        EACH_ID (total, &analysis->profile->totals)
-            amount_add(&cache->selves[analysis->leaves[total]], analysis_amount(analysis, total));
+        VEC_EACH (end, &cache->ends)
+ amount_add(&cache->selves[end->link], end->amount);
     }
     return cache->selves;
 }
@@ -95,8 +96,8 @@ const Amount *links_totals(const Analysis *analysis)
     AnalysisCache *cache = analysis->cache;
     if (!cache->totals) {
         Amount *totals = cache->totals = NEW_ARRAY(Amount, analysis->links.count);
-        EACH_ID (total, &analysis->profile->totals)
-            amount_add(&totals[analysis->leaves[total]], analysis_amount(analysis, total));
+        VEC_EACH (end, &cache->ends)
+ amount_add(&totals[end->link], end->amount);
         for (size_t id = analysis->links.count - 1; id > 0; id--)
             amount_add(&totals[analysis->links.items[id].parent], totals[id]);
     }

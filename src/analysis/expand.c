@@ -9,6 +9,7 @@ enum {
     RANK_LAST = (1 << 28) - 1,
     STAGE_DROPPED = LIMIT_FOCUS_STEPS + 1,
     TOTALS_PER_UPDATE = 1 << 14,
+ LOOK_AHEAD = 8,
 };
 
 /* A frame of a location that is shown or can start a focus. */
@@ -94,19 +95,21 @@ static Pieces make_pieces(Expander *expander, Id id)
     return pieces;
 }
 
-/* Past the limit it adds nothing; links_expand notices. */
-static inline LinkId add_link(Analysis *analysis, Link link)
+/* Past the limit it gives the last link again, and links_expand fails. */
+static inline LinkId add_link(Analysis *analysis)
 {
-    return analysis->links.count < LIMIT_SHOWN_FRAMES ? table_add(&analysis->links, link) : 0;
+    vec_reserve(&analysis->links, analysis->links.count + 1);
+    analysis->links.count += analysis->links.count < LIMIT_SHOWN_FRAMES;
+    return (LinkId)analysis->links.count - 1;
 }
 
-/* `pattern` has what the location's links share, and in `first_marks` go the first one's own. */
-static inline Position add_location(Expander *expander, Position position, Link pattern,
-                                    uint16_t first_marks)
+/* All of the location's links get `marks`, and the first gets `first_marks` too. */
+static inline Position add_location(Expander *expander, Position position, Id stack, Id location,
+                                    uint32_t rank, uint16_t marks, uint16_t first_marks)
 {
-    Pieces *pieces = &expander->locations[pattern.location];
+    Pieces *pieces = &expander->locations[location];
     if (!pieces->known)
-        *pieces = make_pieces(expander, pattern.location);
+        *pieces = make_pieces(expander, location);
     if (pieces->dropped || position.stage == STAGE_DROPPED) {
         expander->leaves_gaps = true;
         return (Position){.stage = STAGE_DROPPED};
@@ -120,23 +123,37 @@ static inline Position add_location(Expander *expander, Position position, Link 
         }
         if (piece->hidden || (piece->inlined_away && !is_focus))
             continue;
-        Link link = pattern;
-        link.parent = position.link;
-        link.label = piece->label;
-        link.frame = piece->frame;
-        link.rank += piece->depth;
-        link.marks |= piece->marks | first_marks;
+        uint16_t link_marks = marks | piece->marks | first_marks;
         if (position.stage < expander->focus_count)
-            link.marks |= MARK_OUTSIDE;
+            link_marks |= MARK_OUTSIDE;
         if (is_focus)
-            link.marks &= (uint16_t)~MARK_LIBRARY;
-        position.link = add_link(expander->analysis, link);
+            link_marks &= (uint16_t)~MARK_LIBRARY;
+        LinkId id = add_link(expander->analysis);
+        expander->analysis->links.items[id] = (Link){.parent = position.link,
+                     .label = piece->label,
+                     .frame = piece->frame,
+                     .location = location,
+                     .stack = stack,
+                     .rank = rank + piece->depth,
+                     .marks = link_marks};
+        position.link = id;
         first_marks = 0;
     }
     return position;
 }
 
-static Position add_stack(Expander *expander, Id id)
+/* The stack whose frames come before this one's. */
+static inline Id base_of(const Expander *expander, Id id)
+{
+    const Stack *stacks = expander->profile->stacks.items;
+    Id base = stacks[id].parent;
+    uint32_t left = expander->repairs ? expander->profile->edges.items[stacks[id].edge].dropped : 0;
+    for (; left && base; left--)
+        base = stacks[base].parent;
+    return base;
+}
+
+static Position add_stack(Expander *expander, Position position, Id id)
 {
     const Profile *profile = expander->profile;
     const Stack *stack = &profile->stacks.items[id];
@@ -144,40 +161,46 @@ static Position add_stack(Expander *expander, Id id)
     const uint8_t *suspicions = expander->analysis->cache->catalog->suspicions;
     uint16_t first_marks = suspicions && suspicions[id] ? MARK_SUSPICIOUS | MARK_RECURSIVE : 0;
     uint16_t verdict = (uint16_t)(stack->edge ? (edge->verdict + 1) << MARK_VERDICT_SHIFT : 0);
-    Link link = {.stack = id};
+    
 
-    Id base = stack->parent;
-    if (expander->repairs && edge->dropped) {
-        for (uint32_t left = edge->dropped; left && base; left--)
-            base = profile->stacks.items[base].parent;
-        first_marks = MARK_REPAIRED;
-        expander->leaves_gaps = true;
-    }
-    Position position = expander->stacks[base].position;
+    if (expander->repairs && edge->dropped)
+ first_marks = MARK_REPAIRED;
     for (uint32_t at = 0; expander->repairs && at < edge->inferred_count; at++) {
-        link.location = profile->inferred.items[edge->first_inferred + at].location;
-        link.rank = at << RANK_DEPTH_BITS;
-        link.marks = MARK_INFERRED;
-        position = add_location(expander, position, link, verdict);
+        Id location = profile->inferred.items[edge->first_inferred + at].location;
+        position = add_location(expander, position, id, location, at << RANK_DEPTH_BITS, MARK_INFERRED, verdict);
     }
-    link.location = stack->location;
-    link.rank = RANK_OWN_LOCATION << RANK_DEPTH_BITS;
-    link.marks = MARK_RECORDED;
-    return add_location(expander, position, link, first_marks | verdict);
+    return add_location(expander, position, id, stack->location, RANK_OWN_LOCATION << RANK_DEPTH_BITS, MARK_RECORDED, first_marks | verdict);
+}
+
+/* Stacks come in order of their ids, but what they refer to is scattered. Unless this is inlined
+ * early, gcc finds that it has no effect and removes it. */
+__attribute__((always_inline)) static inline void prefetch_after(const Expander *expander, Id id)
+{
+    const Profile *profile = expander->profile;
+    if (id + 2 * LOOK_AHEAD >= profile->stacks.count)
+        return;
+    const Stack *far = &profile->stacks.items[id + 2 * LOOK_AHEAD], *near = far - LOOK_AHEAD;
+    __builtin_prefetch(&profile->edges.items[far->edge]);
+    __builtin_prefetch(&profile->edges.items[far->edge].inferred_count);
+    __builtin_prefetch(&expander->locations[far->location]);
+    __builtin_prefetch(&profile->inferred.items[profile->edges.items[near->edge].first_inferred]);
+    __builtin_prefetch(&expander->pieces.items[expander->locations[near->location].first]);
 }
 
 static Position reach_stack(Expander *expander, Id stack)
 {
     StackState *states = expander->stacks;
     U32Vec *pending = &expander->pending;
-    for (Id id = stack; states[id].turn != expander->turn;
-         id = expander->profile->stacks.items[id].parent)
-        vec_push(pending, id);
+    for (; states[stack].turn != expander->turn; stack = base_of(expander, stack))
+        vec_push(pending, stack);
+    Position position = states[stack].position;
     while (pending->count) {
         Id id = pending->items[--pending->count];
-        states[id] = (StackState){expander->turn, add_stack(expander, id)};
+        prefetch_after(expander, id);
+ position = add_stack(expander, position, id);
+        states[id] = (StackState){expander->turn, position};
     }
-    return states[stack].position;
+    return position;
 }
 
 /* Samples with no frame to show still need a row, or the lists would not add up. */
@@ -191,16 +214,17 @@ static LinkId empty_leaf(Expander *expander, LinkId parent)
                      .stack = (Id)expander->profile->stacks.count,
                      .rank = RANK_LAST,
                      .marks = MARK_PHYSICAL | MARK_RECORDED};
-        leaf = add_link(analysis, link);
-        if (leaf)
+        leaf = add_link(analysis);
+ analysis->links.items[leaf] = link;
+
             map_put(&expander->empty_leaves, parent, leaf);
     }
     return leaf;
 }
 
-static LinkId leaf_of(Expander *expander, Id total)
+static LinkId leaf_of(Expander *expander, Id stack)
 {
-    Position position = reach_stack(expander, expander->profile->totals.items[total].stack);
+    Position position = reach_stack(expander, stack);
     if (position.stage != expander->focus_count) {
         expander->leaves_gaps = true;
         return 0;
@@ -213,47 +237,62 @@ static LinkId leaf_of(Expander *expander, Id total)
 
 static void start_group(Expander *expander, LabelId label)
 {
-    LinkId link = label ? add_link(expander->analysis, (Link){.label = label, .rank = 1}) : 0;
+    LinkId link = label ? add_link(expander->analysis) : 0;
+ if (link)
+ expander->analysis->links.items[link] = (Link){.label = label, .rank = 1};
     expander->stacks[0] = (StackState){++expander->turn, {.link = link}};
 }
 
-/* The selected totals, those of each group together. */
-static U32Vec totals_by_group(const Analysis *analysis, const LabelId *groups)
+/* Makes an end for each selected total, by group and then by stack, with the stack in place of the
+ * link. Returns, by label, where the group's ends stop; the caller frees. */
+static uint32_t *list_ends(Analysis *analysis)
 {
+    AUTO_FREE LabelId *groups = labels_for_groups(analysis);
     const Profile *profile = analysis->profile;
-    AUTO_FREE uint32_t *starts = NEW_ARRAY(uint32_t, analysis->labels.count + 1);
+    const Amount *amounts = analysis->selection.amounts;
+    uint32_t *stops = NEW_ARRAY(uint32_t, analysis->labels.count + 1);
     EACH_ID (id, &profile->totals)
-        if (analysis->selection.amounts[id].samples)
-            starts[groups[profile->totals.items[id].thread] + 1]++;
+        stops[groups[profile->totals.items[id].thread] + 1] += amounts[id].samples != 0;
     for (size_t label = 0; label < analysis->labels.count; label++)
-        starts[label + 1] += starts[label];
-    U32Vec totals = {0};
-    vec_resize(&totals, starts[analysis->labels.count]);
-    EACH_ID (id, &profile->totals)
-        if (analysis->selection.amounts[id].samples)
-            totals.items[starts[groups[profile->totals.items[id].thread]]++] = id;
-    return totals;
+        stops[label + 1] += stops[label];
+
+    AnalysisCache *cache = analysis->cache;
+    vec_reserve(&cache->ends, stops[analysis->labels.count]);
+    cache->ends.count = stops[analysis->labels.count];
+    const TotalKey *keys = cache->catalog->by_stack;
+    for (size_t at = 0; at + 1 < profile->totals.count; at++) {
+        __builtin_prefetch(&amounts[keys[MIN(at + 2 * LOOK_AHEAD, profile->totals.count - 1)].total]);
+        TotalKey key = keys[at];
+        if (amounts[key.total].samples)
+            cache->ends.items[stops[groups[key.thread]]++] = (End){key.total, key.stack, amounts[key.total]};
+    }
+    return stops;
 }
 
 static Error *expand_totals(Expander *expander, const Progress *progress)
 {
     Analysis *analysis = expander->analysis;
-    AUTO_FREE LabelId *groups = labels_for_groups(analysis);
-    AUTO_VEC U32Vec totals = totals_by_group(analysis, groups);
-    LabelId current = 0;
-    for (size_t at = 0; at < totals.count; at++) {
-        Id total = totals.items[at];
-        LabelId group = groups[expander->profile->totals.items[total].thread];
-        if (!at || group != current)
-            start_group(expander, current = group);
-        analysis->leaves[total] = leaf_of(expander, total);
+    AUTO_FREE uint32_t *stops = list_ends(analysis);
+    End *ends = analysis->cache->ends.items;
+    size_t count = analysis->cache->ends.count, kept = 0;
+    LabelId group = 0;
+    for (size_t at = 0; at < count; at++) {
+        if (!at || at == stops[group]) {
+            while (at == stops[group])
+                group++;
+            start_group(expander, group);
+        }
+        ends[kept] = ends[at];
+        ends[kept].link = leaf_of(expander, ends[at].link);
+        kept += ends[kept].link != 0;
         if (analysis->links.count >= LIMIT_SHOWN_FRAMES)
             return error_new("the view has more than %s distinct frames; narrow it with --group "
                              "none, --inline off, --thread or --time",
                              text_count(LIMIT_SHOWN_FRAMES).text);
         if (at % TOTALS_PER_UPDATE == 0)
-            TRY(progress_update(progress, "shaping", at, totals.count));
+            TRY(progress_update(progress, "shaping", at, count));
     }
+ analysis->cache->ends.count = kept;
     return NULL;
 }
 
@@ -268,8 +307,9 @@ Error *links_expand(Analysis *analysis, const Progress *progress)
     expander.locations = NEW_ARRAY(Pieces, profile->locations.count);
     expander.stacks = NEW_ARRAY(StackState, profile->stacks.count);
     analysis->leaves = NEW_ARRAY(LinkId, profile->totals.count);
-    vec_reserve(&analysis->links, profile->stacks.count * 2);
+    vec_reserve(&analysis->links, profile->stacks.count * 3); /* untouched pages cost nothing */
     vec_push(&analysis->links, (Link){0});
+ vec_reserve(&expander.pieces, profile->locations.count);
 
     Error *error = expand_totals(&expander, progress);
     rules_free(expander.rules);
@@ -285,5 +325,7 @@ Error *links_expand(Analysis *analysis, const Progress *progress)
         links_fold(analysis);
     if (analysis->shape.library == LIBRARY_FOLD || expander.leaves_gaps)
         links_prune(analysis);
+    VEC_EACH (end, &analysis->cache->ends)
+        analysis->leaves[end->total] = end->link;
     return NULL;
 }

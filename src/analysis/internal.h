@@ -6,22 +6,36 @@
  * Lists and the inverted tree work on the links, so they agree with the tree by construction. */
 #pragma once
 
-#include "analysis/ancestry.h"
+#include "base/ancestry.h"
 #include "analysis/tree.h"
+
+/* What expanding needs of one of the profile's totals. */
+typedef struct {
+    Id total, stack, thread;
+} TotalKey;
 
 /* What depends on the profile alone. Successive analyses share one. */
 typedef struct {
     size_t users;
     ShortNames short_names;
     Id *merged_with[SHAPE_NAMES_COUNT]; /* by function: the first of its label; made on demand */
+    TotalKey *by_stack; /* the totals, ended by one of zeros */
     uint8_t *suspicions;                /* by stack, or NULL */
 } Catalog;
 
 Catalog *catalog_new(const Profile *profile);
 void catalog_release(Catalog *catalog);
 
+/* Where a total's stack ends. */
+typedef struct {
+    Id total;
+    LinkId link;
+    Amount amount;
+} End;
+
 typedef struct AnalysisCache {
     Catalog *catalog;
+    VEC(End) ends; /* `leaves` again, in the order of the links, which is much faster to walk */
     Interner extra_names; /* of the labels that are not one of the profile's functions */
     U32Vec extra_labels;
     bool *steps_used;     /* by step: whether it matched a frame */
@@ -60,7 +74,7 @@ Rule rules_apply(Rules *rules, Id function, LabelId label);
 uint32_t rules_focus_count(const Rules *rules);
 void rules_free(Rules *rules);
 
-/* Fills `links` and `leaves`, folded and pruned. */
+/* Fills `links`, `ends` and `leaves`, folded and pruned. */
 MUST_USE Error *links_expand(Analysis *analysis, const Progress *progress);
 
 /* Hangs links past the library frames above them, which it leaves for links_prune. */

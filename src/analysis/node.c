@@ -68,8 +68,23 @@ static void sum_by_id(const Shares *parts, Shares *sums)
     vec_sort(sums, compare_shares);
 }
 
+static bool stands_for_several(const Analysis *analysis, LabelId label)
+{
+    size_t count = 0;
+    EACH_ID (id, &analysis->profile->functions)
+        count += analysis->function_labels[id] == label;
+    return count > 1;
+}
+
 void tree_instantiations(const Tree *tree, NodeId node, Shares *shares)
 {
+    const Label *label = tree_label(tree, node);
+    if (!stands_for_several(tree->analysis, tree->nodes.items[node].label)) {
+        shares->count = 0;
+        if (label->function)
+            vec_push(shares, (Share){label->function, tree->nodes.items[node].total});
+        return;
+    }
     AUTO_VEC Shares parts = node_links(tree, node, false);
     VEC_EACH (part, &parts)
         part->id = link_function(tree->analysis, &tree->analysis->links.items[part->id]);

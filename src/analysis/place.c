@@ -20,11 +20,11 @@ static uint64_t link_position(const Link *link)
 static Match *match_links(const Analysis *from, const Analysis *to)
 {
     Match *matches = NEW_ARRAY(Match, from->links.count);
-    EACH_ID (total, &from->profile->totals) {
-        LinkId other = to->leaves[total];
+    VEC_EACH (end, &from->cache->ends) {
+ LinkId other = to->leaves[end->total];
         if (!other)
             continue;
-        for (LinkId id = from->leaves[total]; id && !matches[id].found;
+        for (LinkId id = end->link; id && !matches[id].found;
              id = from->links.items[id].parent) {
             uint64_t position = link_position(&from->links.items[id]);
             while (link_position(&to->links.items[other]) > position)

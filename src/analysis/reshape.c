@@ -42,11 +42,11 @@ void links_fold(Analysis *analysis)
         }
     }
     /* Time in library code goes to the library function that was called first. */
-    EACH_ID (total, &analysis->profile->totals) {
-        Run run = runs[analysis->leaves[total]];
+    VEC_EACH (end, &analysis->cache->ends) {
+ Run run = runs[end->link];
         Link *first = &links[run.first];
         if (run.first && !(first->marks & MARK_UNFOLDED)) {
-            analysis->leaves[total] = run.first;
+            end->link = run.first;
             first->hidden = MAX(first->hidden, run.length - 1);
             first->marks |= run.marks;
         }
@@ -58,8 +58,8 @@ void links_prune(Analysis *analysis)
     Link *links = analysis->links.items;
     /* First whether a link is reached, then its new id. */
     AUTO_FREE LinkId *kept = NEW_ARRAY(LinkId, analysis->links.count);
-    EACH_ID (total, &analysis->profile->totals)
-        kept[analysis->leaves[total]] = 1;
+    VEC_EACH (end, &analysis->cache->ends)
+ kept[end->link] = 1;
     for (size_t id = analysis->links.count - 1; id > 0; id--)
         kept[links[id].parent] |= kept[id];
 
@@ -72,8 +72,8 @@ void links_prune(Analysis *analysis)
             kept[id] = count++;
         }
     analysis->links.count = count;
-    EACH_ID (total, &analysis->profile->totals)
-        analysis->leaves[total] = kept[analysis->leaves[total]];
+    VEC_EACH (end, &analysis->cache->ends)
+ end->link = kept[end->link];
 }
 
 /* A value to put back once the walk leaves a subtree. */

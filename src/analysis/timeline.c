@@ -10,6 +10,8 @@ typedef struct {
     const Profile *profile;
     Timeline *timeline;
     bool by_samples;
+ size_t bucket; /* of the last sample, which the next most often shares */
+ uint64_t bucket_start, bucket_end;
     uint8_t *roles;  /* by total */
     Id *threads;     /* by thread: the row that names its lane */
     uint32_t *lanes; /* by that row: 1 + the lane's index, or 0 */
@@ -63,6 +65,17 @@ static void add_wait(Scan *scan, const Sample *sample)
     }
 }
 
+static void add_running(Scan *scan, const Sample *sample)
+{
+    const Timeline *timeline = scan->timeline;
+    if (sample->time < scan->bucket_start || sample->time >= scan->bucket_end) {
+        scan->bucket = bucket_of(timeline, sample->time);
+        scan->bucket_start = timeline_bucket_start(timeline, scan->bucket);
+        scan->bucket_end = timeline_bucket_start(timeline, scan->bucket + 1);
+    }
+    lane_of(scan, sample->total)->running[scan->bucket] += scan->by_samples ? 1 : sample->weight;
+}
+
 static Error *take_samples(void *context, const Sample *samples, size_t count)
 {
     Scan *scan = context;
@@ -71,8 +84,7 @@ static Error *take_samples(void *context, const Sample *samples, size_t count)
         if (role == ROLE_WAITING)
             add_wait(scan, sample);
         else if (role == ROLE_RUNNING && sample->time < scan->timeline->to)
-            lane_of(scan, sample->total)->running[bucket_of(scan->timeline, sample->time)] +=
-                scan->by_samples ? 1 : sample->weight;
+            add_running(scan, sample);
     }
     return NULL;
 }
@@ -155,7 +167,7 @@ Error *timeline_build(const Analysis *analysis, uint64_t from, uint64_t to, size
         TRY(assign_role(analysis, waiting, ROLE_WAITING, roles));
     AUTO_FREE Id *threads = thread_groups(profile, GROUP_THREAD);
     AUTO_FREE uint32_t *lanes = NEW_ARRAY(uint32_t, profile->threads.count);
-    Scan scan = {profile, timeline, by_samples, roles, threads, lanes};
+    Scan scan = {.profile = profile, .timeline = timeline, .by_samples = by_samples, .roles = roles, .threads = threads, .lanes = lanes};
     TRY(profile->store->scan_samples(profile, from, waiting ? UINT64_MAX : timeline->to,
                                      (SampleSink){take_samples, &scan}, progress));
     add_up(timeline);

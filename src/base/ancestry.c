@@ -1,4 +1,4 @@
-#include "analysis/ancestry.h"
+#include "base/ancestry.h"
 
 #include "base/memory.h"
 
