@@ -176,10 +176,15 @@ void names_describe(FunctionNames *names, const char *raw, const char *qualified
     buffer_truncate(&names->key, 0);
     qualified = qualified ? qualified : "";
     Mangling mangling = demangle(&names->name, raw, true);
-    if (mangling == MANGLING_NONE)
+    bool is_unread = mangling == MANGLING_NONE || mangling == MANGLING_CPP_OUTLINE;
+    if (is_unread && *qualified && looks_mangled(raw)) {
+        buffer_truncate(&names->name, 0);
+        buffer_add(&names->name, qualified);
+    } else if (mangling == MANGLING_NONE) {
         describe_plain(names, raw, qualified);
-    else if (mangling != MANGLING_CPP && *qualified)
+    } else if (mangling != MANGLING_CPP && *qualified) {
         add_dwarf_facts(names, qualified, mangling == MANGLING_RUST_LEGACY);
+    }
 
     const char *name = buffer_text(&names->name);
     if (append_key(&names->key, name))

@@ -77,7 +77,7 @@ static const char *angle_group_end(Span span, bool in_cpp)
         } else if (in_cpp && follows_operator_keyword(span.start, at)) {
             at = span_operator_end((Span){at, span.end});
         } else if (*at == '<') {
-            bool compares = at[-1] == ')';
+            bool compares = at[-1] == ')' && !follows_operator_keyword(span.start, at - 2);
             depth += !compares;
             at += compares && span_starts((Span){at, span.end}, "<<") ? 2 : 1;
         } else {

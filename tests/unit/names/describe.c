@@ -54,13 +54,23 @@ TEST(keys_drop_what_a_rebuild_changes)
     check("JS:*fib /a/b.js:3:13", NULL, "JS:*fib /a/b.js:3:13", "JS:fib /a/b.js");
 }
 
+TEST(a_mangling_newer_than_the_demangler_still_gives_the_name)
+{
+    const char *symbol = "_ZN3app4readIjTnMNS_3KeyET_XadL_ZNS1_2idEEEEEbRS1_";
+    SCOPED(function_names_free) FunctionNames names = {0};
+    names_describe(&names, symbol, NULL);
+    assert_string_equal(buffer_text(&names.key), "app::read");
+    check("_ZN3app4readIj??", "app::read<int>", "app::read<int>", "app::read");
+}
+
+/* Whether it is demangled in full. */
 static bool demangles(const Buffer *symbol)
 {
     AUTO_BUFFER Buffer out = {0};
     bool is_done = names_demangle(&out, symbol->data);
     assert_int_equal(is_done, out.length > 0);
     assert_in_range(out.length, 0, NAMES_MAX_DEMANGLED);
-    return is_done;
+    return is_done && !text_ends_with(out.data, "<...>");
 }
 
 static Buffer repeated(const char *start, const char *middle, size_t count, const char *end)
@@ -156,6 +166,7 @@ int main(void)
         cmocka_unit_test(dwarf_restores_what_legacy_mangling_loses),
         cmocka_unit_test(both_manglings_give_one_key),
         cmocka_unit_test(keys_drop_what_a_rebuild_changes),
+        cmocka_unit_test(a_mangling_newer_than_the_demangler_still_gives_the_name),
         cmocka_unit_test(long_symbols_are_demangled_up_to_the_limit),
         cmocka_unit_test(symbols_made_to_exhaust_the_demangler_are_refused),
         cmocka_unit_test(origins_follow_paths_then_modules_then_names),

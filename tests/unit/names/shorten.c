@@ -94,6 +94,7 @@ static const Case SPELLED_OUT[] = {
     {"app::_$LT$impl$u20$app..Key$GT$::get::h0123456789abcdef", "Key::get"},
     {"bool a::operator< <int>(a::B<int> const&, int)", "a::operator<"},
     {"a::B<&a::C::operator>, int>::operator>>=(int)", "B::operator>>="},
+    {"a::Task<a::Run::operator()<int>(int)::{lambda()#1}>::run()", "Task::run"},
     {"a::B<(1)>(2)>::f()", NULL},
     {"Box<int (char)>::operator()(char) const &&", "Box::operator()"},
     {"a::B::operator std::vector<int>() const", "B::operator vector"},
