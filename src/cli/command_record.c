@@ -100,8 +100,8 @@ static Error *create_recording(Session *session)
     const char *kept = option_text(session->arguments, "keep", NULL);
     SCOPED(staged_file_close) StagedFile trial = {0};
     TRY(staged_file_open(session->database, &trial));
-    if (kept && strcmp(kept, session->database) == 0)
-        return error_usage("--keep and -o name the same file");
+    if (kept && (strcmp(kept, session->database) == 0 || strcmp(kept, "-") == 0))
+        return error_usage("--keep needs a file name, other than the database's");
     if (kept && !session->import.force && access(kept, F_OK) == 0)
         return error_new("%s exists; pass --force to replace it, or give --keep another name",
                          kept);

@@ -1,16 +1,222 @@
+#include "analysis/selection.h"
 #include "cli/commands.h"
+#include "cli/output.h"
+#include "db/reader.h"
+#include "db/writer.h"
+#include "profile/cell.h"
+#include "profile/copy.h"
+#include "profile/redact.h"
+
+#include <pwd.h>
+#include <sys/stat.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+/* Passes on the samples of a time range, and of a wait the part that lies inside it. */
+typedef struct {
+    Profile *profile;
+    uint64_t from, to;
+    SampleSink next;
+} Trim;
+
+static Error *trim_samples(void *context, const Sample *samples, size_t count)
+{
+    const Trim *trim = context;
+    const Profile *profile = trim->profile;
+    AUTO_VEC VEC(Sample) kept = {0};
+    for (size_t at = 0; at < count; at++) {
+        Sample sample = samples[at];
+        Id event = profile->totals.items[sample.total].event;
+        bool inside = sample.time < trim->to;
+        if (profile->events.items[event].kind == EVENT_OFF_CPU) {
+            uint64_t start = MAX(sample.time - MIN(sample.weight, sample.time), trim->from);
+            sample.time = MIN(sample.time, trim->to);
+            sample.weight = sample.time - start;
+            inside = start < sample.time;
+        }
+        if (inside)
+            vec_push(&kept, sample);
+    }
+    return trim->next.take(trim->next.context, kept.items, kept.count);
+}
+
+static Error *scan_range(Profile *profile, const Shape *shape, SampleSink sink)
+{
+    Trim trim = {profile, shape->from, shape->to ? shape->to : UINT64_MAX, sink};
+    if (shape_has_range(shape))
+        sink = (SampleSink){trim_samples, &trim};
+    return profile->store->scan_samples(profile, shape->from, UINT64_MAX, sink, NULL);
+}
+
+static Error *add_to_totals(void *context, const Sample *samples, size_t count)
+{
+    Profile *profile = context;
+    for (size_t at = 0; at < count; at++) {
+        StackTotal *total = &profile->totals.items[samples[at].total];
+        total->samples += profile->events.items[total->event].scale;
+        total->weight += samples[at].weight;
+    }
+    return NULL;
+}
+
+/* Leaves in the totals only what the shape picks, of every event. */
+static Error *cut_totals(Profile *profile, const Shape *shape)
+{
+    SCOPED(selection_free) Selection selection = {0};
+    TRY(selection_build(profile, shape, NULL, &selection));
+    if (shape_has_range(shape)) {
+        VEC_EACH (total, &profile->totals)
+            total->samples = total->weight = 0;
+        TRY(scan_range(profile, shape, (SampleSink){add_to_totals, profile}));
+    }
+    bool any_left = false;
+    VEC_EACH (total, &profile->totals) {
+        if (!selection.threads[total->thread])
+            total->samples = total->weight = 0;
+        any_left |= total->samples > 0;
+    }
+    return any_left ? NULL : error_new("no sample is left after the cut; widen it");
+}
+
+static Error *cut_profile(const Arguments *arguments, Profile *profile, Shape *shape)
+{
+    static const char *const names[] = {"thread", "process", "recording", "time"};
+    for (size_t at = 0; at < COUNT_OF(names); at++) {
+        AUTO_VEC StringVec values = option_texts(arguments, names[at]);
+        VEC_EACH (value, &values)
+            TRY(shape_set(shape, names[at], *value));
+    }
+    AUTO_BUFFER Buffer spelling = {0};
+    shape_print(shape, SHAPE_AS_SHELL, &spelling);
+    if (!spelling.length)
+        return NULL;
+    shape->idle = IDLE_INCLUDE;
+    profile_warn(profile, 0, WARNING_NOTICE, "an excerpt",
+                 "this file is an excerpt, made by `stackview share%s`", spelling.data);
+    return cut_totals(profile, shape);
+}
+
+static Error *choose_annotations(const Arguments *arguments, Profile *profile)
+{
+    TRY(profile->store->load_annotations(profile));
+    if (option_given(arguments, "no-source"))
+        table_clear(&source_text_table, profile);
+    if (option_given(arguments, "no-code"))
+        VEC_EACH (bundle, &profile->annotations.bundles)
+            bundle->code = (Blob){0};
+    return NULL;
+}
+
+/* Whoever shares a file has most likely made it, so their own names count too. */
+static size_t redact(const Arguments *arguments, Profile *profile)
+{
+    RedactionHints hints = {.insisted = option_texts(arguments, "redact-name"), .home = getenv("HOME")};
+    struct utsname machine;
+    const struct passwd *account = getpwuid(getuid());
+    const char *const own[] = {uname(&machine) == 0 ? machine.nodename : NULL, getenv("USER"),
+                               getenv("SUDO_USER"), account ? account->pw_name : NULL};
+    for (size_t at = 0; at < COUNT_OF(own); at++)
+        if (own[at])
+            vec_push(&hints.names, own[at]);
+    size_t left = profile_redact(profile, &hints);
+    vec_free(&hints.names);
+    vec_free(&hints.insisted);
+    return left;
+}
+
+static void print_count(size_t rows, const char *what)
+{
+    if (rows > 1)
+        printf("  %7s  %s\n", text_count(rows - 1).text, what);
+}
+
+static void print_contents(const char *path, const Profile *copy, bool redacted)
+{
+    struct stat status = {0};
+    stat(path, &status);
+    AUTO_BUFFER Buffer name = {0};
+    text_append_safe(&name, path, strlen(path), TEXT_ONE_LINE);
+    printf("%s (%s) holds:\n", name.data, text_size((uint64_t)status.st_size).text);
+    print_count(copy->recordings.count,
+                redacted ? "recordings: file name, date, kernel and perf versions"
+                         : "recordings: path, host name, command line, date, versions");
+    print_count(copy->processes.count, "processes: name and PID");
+    print_count(copy->threads.count, "threads: name and TID");
+    print_count(copy->modules.count, "binaries: path and build ID");
+    print_count(copy->functions.count, "functions: name, line numbers and sampled addresses");
+    print_count(copy->files.count, "source file paths");
+    print_count(copy->totals.count, "stacks, with their samples");
+    print_count(copy->warnings.count, "warnings");
+    print_count(copy->notes.count, "notes, with their text");
+    print_count(copy->bookmarks.count, "bookmarks");
+    size_t code = 1;
+    VEC_EACH (bundle, &copy->annotations.bundles)
+        code += bundle->code.size > 0;
+    print_count(code, "pieces of machine code");
+    print_count(copy->annotations.sources.count, "excerpts of source text");
+    print_count(copy->annotations.types.count, "type layouts");
+    if (redacted)
+        puts("Removed: host and user names, home directories, command lines, source text,\n"
+             "machine code and type layouts.");
+}
 
 static Error *run_share(const Arguments *arguments, int *status)
 {
     (void)status;
-    return error_new("%s is not available yet", arguments->command->name);
+    const char *output = option_text(arguments, "output", NULL);
+    if (!output)
+        return error_usage("share needs -o OUT");
+    Replacement replacement;
+    TRY(output_check(arguments, output, &replacement));
+    AUTO_PROFILE Profile *original = NULL;
+    TRY(database_load(operand_at(arguments, 0), &original));
+    AUTO_SHAPE Shape shape = {0};
+    TRY(cut_profile(arguments, original, &shape));
+    bool redacts = option_given(arguments, "redact") || option_given(arguments, "redact-name");
+    if (!redacts)
+        TRY(choose_annotations(arguments, original));
+    size_t names_left = redacts ? redact(arguments, original) : 0;
+
+    AUTO_WRITER DatabaseWriter *writer = NULL;
+    TRY(database_writer_open(output, &writer));
+    AUTO_PROFILE Profile *copy = profile_new();
+    AUTO_COPIER ProfileCopier *copier = copier_new(copy);
+    copier_add(copier, original);
+    TRY(scan_range(original, &shape, copier_samples(copier, database_writer_samples(writer))));
+    TRY(database_writer_finish(writer, copy, replacement));
+    print_contents(output, copy, redacts);
+    if (names_left)
+        printf("%zu function names hold an everyday word that is also a user's or host's name.\n"
+               "To replace it there too, pass it to --redact-name.\n",
+               names_left);
+    return NULL;
 }
+
+static const Option options[] = {
+    {"output", "OUT", "the database to write", 'o'},
+    OPTION_FORCE,
+    {"thread", "TID|NAME", "keep only this thread; repeatable", 0},
+    {"process", "PID|NAME", "keep only this process; repeatable", 0},
+    {"recording", "NUMBER|NAME", "keep only this part of a merged file; repeatable", 0},
+    {"time", "FROM-TO", "keep only this range, in seconds from the start", 0},
+    {"no-source", NULL, "leave out source text", 0},
+    {"no-code", NULL, "leave out machine code", 0},
+    {"redact", NULL,
+     "leave out host and user names, home directories, command lines, source text, machine code "
+     "and type layouts",
+     0},
+    {"redact-name", "NAME", "--redact, and replace this name wherever it is a word; repeatable", 0},
+    {0},
+};
 
 const Command share_command = {
     .name = "share",
     .operands = "DB",
     .summary = "write a smaller or redacted copy",
+    .description = "Writes a new database with only what the chosen samples need, and lists what "
+                   "it holds. Notes and bookmarks are kept.",
     .least_operands = 1,
     .most_operands = 1,
+    .options = options,
     .run = run_share,
 };

@@ -1,0 +1,122 @@
+"""`stackview record`, with the real perf and with scripts that stand in for other perfs."""
+
+import os
+import shlex
+import signal
+import subprocess
+
+import pytest
+from harness import (
+    PROGRAMS,
+    STACKVIEW,
+    compile_program,
+    folded,
+    require_recording,
+    stackview,
+    stackview_json,
+)
+from sample_programs import sample_program
+from terminal import Terminal
+
+
+@pytest.fixture(autouse=True)
+def in_scratch(tmp_path, monkeypatch):
+    require_recording()
+    (tmp_path / "work").mkdir()
+    monkeypatch.chdir(tmp_path / "work")
+
+
+def has_stack(database, *names, options=()):
+    return any(all(name in stack for name in names) for stack in folded(database, *options))
+
+
+def test_it_ends_in_the_browser_and_spares_perf_data(tmp_path):
+    (tmp_path / "work" / "perf.data").write_text("precious")
+    with Terminal("record", "--", sample_program("c"), 0.1) as terminal:
+        assert "main" in terminal.text()
+    assert sorted(os.listdir()) == ["perf.data", "perf.db"]
+    assert (tmp_path / "work" / "perf.data").read_text() == "precious"
+    assert has_stack("perf.db", "_start", "main", "rank_words")
+
+
+def test_it_attaches_for_a_while():
+    with subprocess.Popen([sample_program("c"), "60"]) as service:
+        try:
+            stackview("record", "-p", service.pid, "--duration", "0.2", "--keep", "kept.data")
+            assert service.poll() is None
+        finally:
+            service.kill()
+    assert has_stack("perf.db", "main")
+    assert sorted(os.listdir()) == ["kept.data", "perf.db"]
+
+
+def test_an_interrupt_ends_the_recording_and_keeps_it():
+    script = f"{shlex.quote(str(sample_program('c')))} 0.1; exec sleep 60"
+    command = [STACKVIEW, "record", "--perf-args", "-e cpu-clock:u -c 1000000", "sh", "-c", script]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
+        process.stdout.readline()
+        process.send_signal(signal.SIGINT)
+    assert process.returncode == 0
+    events = stackview_json("info", "perf.db", "--json")["events"]
+    assert [event["name"] for event in events] == ["cpu-clock:u"]
+    assert has_stack("perf.db", "main")
+
+
+def test_off_cpu_shows_waiting_or_says_how_to_permit_it(tmp_path):
+    program = compile_program("gcc", PROGRAMS / "waits.c", tmp_path / "waits", "-O2", "-pthread")
+    done = stackview("record", "--off-cpu", "--", program, status=None)
+    if done.returncode:
+        assert os.geteuid() != 0 and "perf_event_paranoid=1" in done.stderr
+    else:
+        assert has_stack("perf.db", "main", "nap", options=["--event", "off-cpu"])
+
+
+@pytest.fixture
+def fake_perf(tmp_path):
+    """Installs a perf that logs its words, runs `body`, and then writes folded text."""
+
+    def install(body=":"):
+        script = tmp_path / "perf"
+        script.write_text(
+            f'#!/bin/sh\n{body}\nprintf "%s\\n" "$@" >{shlex.quote(str(tmp_path))}/words\n'
+            'for word; do case $word in --output=*) echo "a;b 3" >"${word#*=}";; esac; done\n'
+        )
+        script.chmod(0o755)
+        return os.environ | {"PATH": f"{tmp_path}:{os.environ['PATH']}"}
+
+    return install
+
+
+def test_an_old_perf_gets_plain_options_and_no_shell_sees_the_words(fake_perf, tmp_path):
+    old = fake_perf('case "$*" in *--compression*) exit 129;; esac')
+    extra = "--call-graph fp --filter 'a > $(b)'"
+    stackview("record", "--perf-args", extra, "echo", "-n", "x; y", env=old)
+    words = (tmp_path / "words").read_text().splitlines()
+    assert words[-4:] == ["--", "echo", "-n", "x; y"] and "a > $(b)" in words
+    assert not [word for word in words if "dwarf" in word or "compression" in word]
+
+
+def test_an_earlier_database_is_kept_and_one_with_notes_is_not_replaced(fake_perf):
+    environment = fake_perf()
+    for _ in range(2):
+        stackview("record", "true", env=environment)
+    assert sorted(os.listdir()) == ["perf.db", "perf.db.old"]
+    stackview("note", "perf.db", "mine")
+    assert "holds notes" in stackview("record", "true", env=environment, status=1).stderr
+    assert "mine" in stackview("note", "perf.db").stdout
+
+
+def test_failures_say_what_to_do_and_leave_nothing(fake_perf):
+    def complaint(*words, status=1, **options):
+        return stackview("record", *words, status=status, **options).stderr
+
+    assert "apt install linux-perf" in complaint("/bin/true", env=os.environ | {"PATH": "/none"})
+    assert "not for this kernel" in complaint("true", env=fake_perf("echo not for this kernel; exit 2"))
+    only_rehearses = fake_perf('case "$*" in */dev/null*) ;; *) exit 255;; esac')
+    assert "recorded nothing" in complaint("true", env=only_rehearses)
+    user_space_only = fake_perf('case "$*" in *switches:k*) exit 255;; esac')
+    assert "perf_event_paranoid=1" in complaint("--off-cpu", "true", env=user_space_only)
+    assert "no such program" in complaint("./missing")
+    assert "no process" in complaint("-p", 2**31 - 1)
+    assert "say what to record" in complaint(status=2)
+    assert not os.listdir()
