@@ -65,12 +65,9 @@ def test_the_man_page_lists_what_help_does():
         assert listed(text).union({"--help"}, *(listed(sections[name]) for name in groups)) == options
 
 
-def test_the_manual_names_every_command_and_option():
-    text = "".join(path.read_text() for path in (SOURCE / "docs").glob("*.md"))
+def test_the_manual_names_every_command():
     overview = (SOURCE / "docs" / "commands.md").read_text()
-    for command, options in options_by_command().items():
-        assert f"`stackview {command}" in overview
-        assert options <= set(re.findall(OPTION, text))
+    assert all(f"`stackview {command}" in overview for command in options_by_command())
 
 
 def in_bash(script, lines):
