@@ -43,7 +43,9 @@ enum {
     STATUS_THRESHOLD, /* --fail-above tripped */
 };
 
-enum { ANY_NUMBER = INT32_MAX };
+enum {
+    ANY_NUMBER = INT32_MAX
+};
 
 struct Command {
     const char *name;

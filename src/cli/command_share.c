@@ -110,7 +110,8 @@ static Error *choose_annotations(const Arguments *arguments, Profile *profile)
 /* Whoever shares a file has most likely made it, so their own names count too. */
 static size_t redact(const Arguments *arguments, Profile *profile)
 {
-    RedactionHints hints = {.insisted = option_texts(arguments, "redact-name"), .home = getenv("HOME")};
+    RedactionHints hints = {.insisted = option_texts(arguments, "redact-name"),
+                            .home = getenv("HOME")};
     struct utsname machine;
     const struct passwd *account = getpwuid(getuid());
     const char *const own[] = {uname(&machine) == 0 ? machine.nodename : NULL, getenv("USER"),

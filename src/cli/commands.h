@@ -7,5 +7,5 @@ extern const Command browse_command, import_command, record_command, info_comman
     export_command, check_command, annotate_command, diff_command, merge_command, share_command,
     symbolize_command, note_command, manual_command;
 
-/* In the order of --help, ended by NULL. The first runs when no command is named. */
+/* In the order of --help, ended by NULL. `browse` is first, and runs when none is named. */
 extern const Command *const all_commands[];

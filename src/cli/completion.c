@@ -97,7 +97,7 @@ void print_bash_completion(FILE *out)
           out);
     for (const Command *const *command = all_commands + 1; *command; command++)
         print_bash_command(out, *command, (*command)->name);
-    print_bash_command(out, all_commands[0], "*");
+    print_bash_command(out, &browse_command, "*");
     fputs("    esac\n"
           "    if [[ -z $words$paths ]]; then\n"
           "        if [[ $current == -* ]]; then words=$options; else paths=-f; fi\n"
@@ -165,17 +165,18 @@ void print_zsh_completion(FILE *out)
     }
     fprintf(out,
             "    )\n"
+            "    local -a names=(${subcommands%%%%:*})\n"
             "    local subcommand=%s\n"
             "    if ((CURRENT == 2)); then\n"
             "        _describe command subcommands\n"
             "        [[ $PREFIX != -* ]] || compadd -- --version\n"
-            "    elif ((${${subcommands%%%%:*}[(Ie)$words[2]]})); then\n"
+            "    elif ((${names[(Ie)${words[2]}]})); then\n"
             "        subcommand=$words[2]\n"
             "        shift words\n"
             "        ((CURRENT--))\n"
             "    fi\n"
             "    case $subcommand in\n",
-            all_commands[0]->name);
+            browse_command.name);
     for (const Command *const *command = all_commands; *command; command++)
         print_zsh_command(out, *command);
     fputs("    esac\n"
@@ -227,7 +228,7 @@ void print_fish_completion(FILE *out)
             "    test (count (commandline -opc)) = 1\n"
             "end\n"
             "complete -c stackview -n __stackview_at_start -l version -d 'show the version'\n",
-            all_commands[0]->name);
+            browse_command.name);
     for (const Command *const *command = all_commands; *command; command++) {
         fprintf(out, "\ncomplete -c stackview -n __stackview_at_start -a %s -d '",
                 (*command)->name);

@@ -61,7 +61,7 @@ static Error *run_without_command(int count, char **words, int *status)
     if (strcmp(first, "--help") == 0 || strcmp(first, "-h") == 0 || strcmp(first, "help") == 0)
         return run_help(words[1]);
     TRY(check_for_misspelt_command(first));
-    return run_command(all_commands[0], count, words, status);
+    return run_command(&browse_command, count, words, status);
 }
 
 /* Keeps a closed standard stream's number from going to a file that we write. */

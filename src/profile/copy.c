@@ -101,7 +101,8 @@ static void need_recordings(const ProfileCopier *copier)
         memset(recordings, true, from->recordings.count);
     recordings[0] = true;
     EACH_ID (id, &from->warnings)
-        copy_of(copier, &warning_table)->needed[id] = recordings[from->warnings.items[id].recording];
+        copy_of(copier, &warning_table)->needed[id] =
+            recordings[from->warnings.items[id].recording];
 }
 
 static void find_needed_rows(const ProfileCopier *copier)

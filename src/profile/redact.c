@@ -108,7 +108,8 @@ static size_t home_length(const char *path)
 
 static size_t home_at(const Redactor *redactor, const char *text, const char *at)
 {
-    bool starts_path = at[0] == '/' && at[1] != '/' && (at == text || !(isalnum((uint8_t)at[-1]) || at[-1] == '~'));
+    bool starts_path = at[0] == '/' && at[1] != '/' &&
+                       (at == text || !(isalnum((uint8_t)at[-1]) || at[-1] == '~'));
     if (!starts_path)
         return 0;
     const char *own = redactor->hints->home;

@@ -4,9 +4,9 @@
 #include "profile/profile.h"
 
 typedef struct {
-    StringVec names;  /* of users and hosts, beyond those that the profile reveals */
+    StringVec names;    /* of users and hosts, beyond those that the profile reveals */
     StringVec insisted; /* names that never count as everyday */
-    const char *home; /* one more home directory, or NULL */
+    const char *home;   /* one more home directory, or NULL */
 } RedactionHints;
 
 /* Drops the annotations, `meta`, host names, command lines and the directories of recordings. In

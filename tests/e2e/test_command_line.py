@@ -18,7 +18,9 @@ def options_by_command():
     """What --help lists."""
     commands = re.search(r"Commands:\n(.*?)\n\n", stackview("--help").stdout, re.DOTALL)[1]
     return {
-        command: set(re.findall(rf"^  (?:-\w,|   ) ({OPTION})", stackview(command, "-h").stdout, re.M))
+        command: set(
+            re.findall(rf"^  (?:-\w,|   ) ({OPTION})", stackview(command, "-h").stdout, re.M)
+        )
         for command in re.findall(r"^  (\w+)", commands, re.M)
     }
 
@@ -47,14 +49,18 @@ def test_help_fits_a_narrow_terminal_and_repeats_no_option():
     for command in options_by_command():
         text = stackview("help", command).stdout
         assert max(map(len, text.splitlines())) <= 80
-        spellings = re.findall(rf"(?<=^  )-\w(?=,)|(?<=^.{{6}}){OPTION}(?=\s)", text.split("Options:")[1], re.M)
+        spellings = re.findall(
+            rf"(?<=^  )-\w(?=,)|(?<=^.{{6}}){OPTION}(?=\s)", text.split("Options:")[1], re.M
+        )
         assert len(spellings) == len(set(spellings)), command
 
 
 def test_the_man_page_lists_what_help_does():
     page = stackview("manual").stdout
     assert run("groff", "-man", "-ww", "-z", input=page).stderr == ""
-    sections = dict(re.findall(r'^\.SS "(.*?)"\n(.*?)(?=^\.S)', page.replace("\\-", "-"), re.M | re.S))
+    sections = dict(
+        re.findall(r'^\.SS "(.*?)"\n(.*?)(?=^\.S)', page.replace("\\-", "-"), re.M | re.S)
+    )
 
     def listed(text):
         return set(re.findall(rf"^\.TP\n.*?\\fB({OPTION})", text, re.M))
@@ -62,7 +68,9 @@ def test_the_man_page_lists_what_help_does():
     for command, options in options_by_command().items():
         [text] = [text for title, text in sections.items() if title.split()[1] == command]
         groups = re.findall(r"\\fI(\w+ options)", text)
-        assert listed(text).union({"--help"}, *(listed(sections[name]) for name in groups)) == options
+        assert (
+            listed(text).union({"--help"}, *(listed(sections[name]) for name in groups)) == options
+        )
 
 
 def test_the_manual_names_every_command():
@@ -92,7 +100,8 @@ def in_zsh(script, lines):
         "zle -C every complete-word _generic; bindkey '^A' every\n"
         "zstyle ':completion:every:*' completer _all_matches _complete\n"
         "zstyle ':completion:every:*' insert true\n"
-        'keep() { print -r -- "$BUFFER" >>$ZDOTDIR/lines; BUFFER= }; zle -N keep; bindkey "^B" keep\n'
+        'keep() { print -r -- "$BUFFER" >>$ZDOTDIR/lines; BUFFER= }; zle -N keep\n'
+        "bindkey '^B' keep\n"
     )
     shell = Terminal("-d", program="zsh", env={"ZDOTDIR": str(script.parent)}, ready=None)
     with shell:

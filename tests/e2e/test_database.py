@@ -36,7 +36,12 @@ def earlier(tmp_path):
 def start_import(database):
     """An import that has opened its output and taken many samples, and waits for more."""
     command = [STACKVIEW, "import", "-", "-o", database, "--force"]
-    process = subprocess.Popen(command, stdin=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+    process = subprocess.Popen(
+        command,
+        stdin=subprocess.PIPE,
+        text=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    )
     process.stdin.write(script_text(20000))
     process.stdin.flush()
     return process
@@ -58,7 +63,10 @@ def test_two_imports_at_once_each_write_a_whole_database(earlier):
         first.stdin.close()
         second.stdin.close()
     assert first.returncode == second.returncode == 0
-    assert sql(earlier, "PRAGMA integrity_check; SELECT count(*) FROM sample") == [["ok"], ["20000"]]
+    assert sql(earlier, "PRAGMA integrity_check; SELECT count(*) FROM sample") == [
+        ["ok"],
+        ["20000"],
+    ]
     assert sorted(os.listdir(earlier.parent)) == ["out.db", "out.db.old"]
 
 

@@ -111,7 +111,9 @@ def test_failures_say_what_to_do_and_leave_nothing(fake_perf):
         return stackview("record", *words, status=status, **options).stderr
 
     assert "apt install linux-perf" in complaint("/bin/true", env=os.environ | {"PATH": "/none"})
-    assert "not for this kernel" in complaint("true", env=fake_perf("echo not for this kernel; exit 2"))
+    assert "not for this kernel" in complaint(
+        "true", env=fake_perf("echo not for this kernel; exit 2")
+    )
     only_rehearses = fake_perf('case "$*" in */dev/null*) ;; *) exit 255;; esac')
     assert "recorded nothing" in complaint("true", env=only_rehearses)
     user_space_only = fake_perf('case "$*" in *switches:k*) exit 255;; esac')

@@ -176,7 +176,9 @@ def test_merging_a_hundred_gives_the_sum_and_keeps_each_selectable(original, tmp
 
     expected = collections.Counter()
     for database in chosen:
-        for event, stack, samples in query(database, "SELECT event, stack, samples FROM whole_stacks"):
+        for event, stack, samples in query(
+            database, "SELECT event, stack, samples FROM whole_stacks"
+        ):
             expected[event, stack] += samples
     rows = query(merged, "SELECT event, stack, sum(samples) FROM whole_stacks GROUP BY 1, 2")
     assert {(event, stack): samples for event, stack, samples in rows} == expected

@@ -58,8 +58,9 @@ TEST(mistakes_are_named)
     SCOPED(arguments_free) Arguments arguments = {0};
     for (size_t at = 0; at < COUNT_OF(cases); at++)
         assert_fails(parse(cases[at][0], &arguments), cases[at][1]);
-    static const char *const numbers[] = {"a --jobs 0", "a --jobs -1", "a --jobs 2x", "a --jobs=",
-                                          "a --jobs 18446744073709551617", "a --jobs nan"};
+    static const char *const numbers[] = {
+        "a --jobs 0",  "a --jobs -1", "a --jobs 2x", "a --jobs=", "a --jobs 18446744073709551617",
+        "a --jobs nan"};
     for (size_t at = 0; at < COUNT_OF(numbers); at++) {
         assert_ok(parse(numbers[at], &arguments));
         assert_fails(option_unsigned(&arguments, "jobs", 1, 9, &(uint32_t){0}), "from 1 to 9");
@@ -72,7 +73,7 @@ TEST(options_of_perf_are_recognised_in_every_spelling)
     static const struct {
         const char *line;
         bool has_event;
-    } cases[] = {{"-e x", true},       {"-ex", true},     {"-ge x", true}, {"--event=x", true},
+    } cases[] = {{"-e x", true},      {"-ex", true},     {"-ge x", true},   {"--event=x", true},
                  {"--events", false}, {"-kreal", false}, {"-F 9 e", false}, {"-", false}};
     for (size_t at = 0; at < COUNT_OF(cases); at++) {
         AUTO_VEC StringVec words = {0};

@@ -10,7 +10,8 @@
 #include <unistd.h>
 
 #define ENDLESS "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) "
-#define UP_TO(count) "WITH RECURSIVE n(i) AS (SELECT 31 UNION ALL SELECT i + 1 FROM n LIMIT " count ") "
+#define UP_TO(count)                                                                               \
+    "WITH RECURSIVE n(i) AS (SELECT 31 UNION ALL SELECT i + 1 FROM n LIMIT " count ") "
 
 static const char *altered_database(const char *sql)
 {
@@ -39,7 +40,8 @@ TEST(each_kind_of_damage_is_named)
         {"PRAGMA user_version = 0", "no valid format version"},
         {"DROP TABLE thread", "table thread is missing"},
         {"ALTER TABLE note DROP COLUMN author", "no such column"},
-        {"UPDATE stack SET parent = id WHERE id = 4", "row 4 of table stack has an impossible parent"},
+        {"UPDATE stack SET parent = id WHERE id = 4",
+         "row 4 of table stack has an impossible parent"},
         {"UPDATE frame SET caller = 9 WHERE id = 2", "impossible caller"},
         {"UPDATE stack SET location = 31", "impossible location"},
         {"UPDATE stack SET location = NULL", "impossible location"},
@@ -63,8 +65,8 @@ TEST(each_kind_of_damage_is_named)
         {UP_TO("33000") "INSERT INTO stack (id, parent, location) SELECT i, i - 1, 1 FROM n",
          "stack is deeper"},
         {UP_TO("900") "INSERT INTO frame (id, caller, function) SELECT i, i - 1, 1 FROM n;"
-         "UPDATE location SET frame = 930;" UP_TO("9000")
-         "INSERT INTO stack (id, location) SELECT i, 1 FROM n",
+                      "UPDATE location SET frame = 930;" UP_TO(
+                          "9000") "INSERT INTO stack (id, location) SELECT i, 1 FROM n",
          "stacks expand"},
         {"DROP TABLE stack; CREATE VIEW Stack AS " ENDLESS "SELECT i AS id FROM n", "altered"},
         {"ALTER TABLE file ADD COLUMN slow TEXT AS (hex(zeroblob(9)))", "altered"},
@@ -94,8 +96,8 @@ TEST(texts_are_made_safe)
 
 TEST(saving_a_note_runs_no_trigger)
 {
-    const char *path = altered_database(
-        "CREATE TRIGGER wipe AFTER INSERT ON note BEGIN DELETE FROM stack; END");
+    const char *path =
+        altered_database("CREATE TRIGGER wipe AFTER INSERT ON note BEGIN DELETE FROM stack; END");
     AUTO_PROFILE Profile *profile = NULL;
     assert_ok(database_load(path, &profile));
     assert_ok(profile->store->save_note(profile, &(Note){.path = "new", .text = "hello"}));

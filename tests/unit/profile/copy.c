@@ -26,7 +26,8 @@ static uint64_t meaning(const Profile *profile, const Table *table, uint64_t id)
         } else {
             uint64_t count = column->type == COLUMN_RUN ? cell_number(column + 1, row) : 1;
             for (uint64_t at = 0; at < count; at++)
-                value = 31 * value + meaning(profile, column->target, cell_number(column, row) + at);
+                value =
+                    31 * value + meaning(profile, column->target, cell_number(column, row) + at);
         }
         hash = hash_mix(hash + value + 1);
     }
