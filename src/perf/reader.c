@@ -132,6 +132,14 @@ static Error *join_deferred_chain(PerfReader *reader, Batch *batch, PerfRecord *
     return NULL;
 }
 
+static inline void note_time(PerfReader *reader, uint64_t time)
+{
+    if (time >= reader->latest_time)
+        reader->latest_time = time;
+    else if (time && reader->has_hurried)
+        reader->catalogue.trouble.misplaced_records++;
+}
+
 static inline PerfRecord *next_slot(Batch *batch)
 {
     vec_reserve(&batch->records, batch->records.count + 1);
@@ -150,7 +158,7 @@ static inline Error *add_sample(PerfReader *reader, Batch *batch, EventLayout *l
     layout->has_samples = true;
     if (record->time >= TIME_OF_OFF_CPU_SUMS)
         record->time = reader->latest_time;
-    reader->latest_time = MAX(reader->latest_time, record->time);
+    note_time(reader, record->time);
     if (extras.is_deferred)
         TRY(join_deferred_chain(reader, batch, record, extras.cookie));
     if (extras.counts.left > 0 && layout->read_format & READ_ID) {
@@ -192,9 +200,7 @@ static void add_side_record(PerfReader *reader, Batch *batch, const EventLayout 
     batch->records.count++;
     if (record->time >= TIME_OF_OFF_CPU_SUMS)
         record->time = 0;
-    if (reader->has_hurried && record->time && record->time < reader->latest_time)
-        trouble->misplaced_records++;
-    reader->latest_time = MAX(reader->latest_time, record->time);
+    note_time(reader, record->time);
     if (record->kind == PERF_LOST)
         count_loss(reader, layout, raw->type, record);
     reader->status.throttled += record->kind == PERF_THROTTLE;

@@ -164,7 +164,7 @@ TEST(a_compression_bomb_is_refused)
     assert_fails(count_records(reader, &count), "expands past the limit");
 }
 
-TEST(a_round_larger_than_memory_allows_is_still_sorted)
+TEST(a_round_larger_than_memory_allows_is_sorted_on_disk_or_warned_of)
 {
     enum {
         PADDING = 60000 / 8,
@@ -183,6 +183,15 @@ TEST(a_round_larger_than_memory_allows_is_still_sorted)
     assert_ok(perf_reader_open_memory(file.data, file.length, &reader));
     assert_ok(count_records(reader, &count));
     assert_int_equal(count, COUNT);
+
+    setenv("TMPDIR", unit_scratch_path("missing"), true);
+    assert_ok(perf_reader_open_memory(file.data, file.length, &reader));
+    AUTO_READING Reading hurried = {.reader = reader};
+    PerfBatch *batch;
+    for (count = 0; !perf_reader_next(reader, &batch) && batch; perf_reader_release(reader, batch))
+        count += batch->count;
+    assert_int_equal(count, COUNT);
+    assert_true(reading_warns(&hurried, "out of order"));
 }
 
 TEST(a_pipe_continues_from_the_bytes_already_read)
@@ -228,7 +237,7 @@ int main(void)
         cmocka_unit_test(one_bad_record_does_not_cost_the_file),
         cmocka_unit_test(a_payload_that_looks_like_records_is_passed_over),
         cmocka_unit_test(a_compression_bomb_is_refused),
-        cmocka_unit_test(a_round_larger_than_memory_allows_is_still_sorted),
+        cmocka_unit_test(a_round_larger_than_memory_allows_is_sorted_on_disk_or_warned_of),
         cmocka_unit_test(a_pipe_continues_from_the_bytes_already_read),
         cmocka_unit_test(a_file_that_shrinks_is_an_error_and_no_signal),
     };
