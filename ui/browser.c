@@ -13,7 +13,8 @@ static const View *const profile_views[VIEW_COUNT] = {
     [VIEW_TREE] = &tree_view,           [VIEW_CALLERS] = &callers_view,
     [VIEW_FUNCTIONS] = &functions_view, [VIEW_FLAME] = &flame_view,
     [VIEW_TIMELINE] = &timeline_view,   [VIEW_PAGE] = &page_view,
-    [VIEW_LINES] = &lines_view,
+    [VIEW_LINES] = &lines_view,         [VIEW_TYPES] = &types_view,
+    [VIEW_ANNOTATE] = &annotate_view,
 };
 
 static const View *const diff_views[VIEW_COUNT] = {

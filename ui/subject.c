@@ -13,14 +13,14 @@ Subject subject_of_node(const Tree *tree, NodeId node)
 {
     const Node *row = &tree->nodes.items[node];
     NodePlace place = node ? tree_source_place(tree, node) : (NodePlace){0};
-    return (Subject){tree->analysis, row->label, tree,      node,       0,
-                     place.file,     place.line, row->self, row->total, NULL};
+    return (Subject){tree->analysis, row->label, tree,       node, 0, place.file,
+                     place.line,     row->self,  row->total, NULL, 0};
 }
 
 Subject subject_of_row(const Analysis *analysis, const FlatRow *row)
 {
-    return (Subject){analysis,  row->label, NULL,      0,          row->module,
-                     row->file, row->line,  row->self, row->total, NULL};
+    return (Subject){analysis,  row->label, NULL, 0, row->module, row->file, row->line,
+                     row->self, row->total, NULL, 0};
 }
 
 Subject subject_of_change(const Diff *diff, const DiffRow *row)

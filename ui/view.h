@@ -17,6 +17,7 @@ typedef struct {
     uint32_t line;
     Amount self, total;
     const DiffRow *change; /* in a diff */
+    uint64_t address;      /* of an instruction in `module`, or 0 */
 } Subject;
 
 /* `state` is the view's own: `state_size` bytes that start as zero and last until the end. */

@@ -53,6 +53,12 @@ Blob blob_deflate(const void *bytes, size_t size)
     return (Blob){packed, length};
 }
 
+uint64_t blob_inflated_size(Blob blob)
+{
+    Cursor cursor = cursor_over(blob.bytes, blob.size, false);
+    return decode_number(&cursor);
+}
+
 bool blob_inflate(Blob blob, Arena *arena, Blob *inflated)
 {
     Cursor cursor = cursor_over(blob.bytes, blob.size, false);

@@ -14,6 +14,9 @@ enum {
 /* Compresses into memory that the caller frees. */
 Blob blob_deflate(const void *bytes, size_t size);
 
+/* The size that the blob claims to have once inflated. */
+uint64_t blob_inflated_size(Blob blob);
+
 /* Inflates into the arena. False if the blob is damaged or too large. */
 bool blob_inflate(Blob blob, Arena *arena, Blob *inflated);
 

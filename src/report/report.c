@@ -6,12 +6,7 @@
 #include "base/memory.h"
 #include "report/markdown.h"
 #include "report/page.h"
-
-static Error *write_types_view(const Page *page)
-{
-    (void)page;
-    return error_new("the types view is not available yet");
-}
+#include "report/types.h"
 
 static const struct {
     const char *name, *title;

@@ -1,0 +1,38 @@
+/* Which of a function's instructions the samples implicate, and the data that those touch. */
+#pragma once
+
+#include "annotate/blocks.h"
+#include "annotate/field.h"
+#include "base/arena.h"
+
+/* An address that is on some stack. */
+typedef struct {
+    uint64_t address;
+    uint64_t self;  /* samples taken there */
+    uint64_t calls; /* samples below the call whose last byte is there */
+    Id function;    /* the physical one */
+} Hit;
+
+typedef VEC(Hit) HitVec;
+
+/* As MemoryAccess. */
+typedef struct {
+    uint32_t step;
+    uint32_t skid;
+    uint64_t samples; /* that it may be charged with */
+    Type *type;
+    uint64_t offset;
+    const char *field;
+} Access;
+
+typedef VEC(Access) AccessVec;
+
+/* Appends, in order and without types, each instruction with a memory operand that was sampled or
+ * that runs just before one that was. `hits` are sorted. */
+void accesses_choose(const Blocks *blocks, Decoder *decoder, const HitVec *hits,
+                     AccessVec *accesses);
+
+/* Finds the types by data flow from the variables of the inspector's function. The names of fields
+ * go to the arena. */
+void accesses_explain(const Blocks *blocks, Decoder *decoder, Binary *binary, Inspector *inspector,
+                      AccessVec *accesses, Arena *arena);

@@ -1,0 +1,42 @@
+/* Captures the functions of one site. */
+#pragma once
+
+#include "annotate/plan.h"
+#include "annotate/source_lines.h"
+
+typedef struct {
+    MemoryAccess row; /* without a module or a type id */
+    const DataType *type;
+} FoundAccess;
+
+typedef struct {
+    FunctionCode code; /* at first without spans, and with only scope 0 */
+    HitVec hits;
+    U64Vec instructions; /* the addresses of those that are kept */
+    const char *producer;
+    LinesWantedVec lines;
+} FoundFunction;
+
+/* It points into the binary and into the worker that made it. */
+typedef struct {
+    VEC(FoundFunction) functions;
+    VEC(FoundAccess) accesses;
+} Harvest;
+
+/* One thread's tools for one module. Start with the first three fields. */
+typedef struct {
+    Binary *binary;
+    Inspector *inspector; /* NULL without debug info */
+    Decoder *decoder;
+    Blocks blocks;
+    Map layout_numbers; /* by the address of the Type */
+    VEC(DataType *) layouts;
+    Arena storage;
+} Worker;
+
+/* `hits` are all of the module's. */
+void capture_site(Worker *worker, const Profile *profile, const HitVec *hits, const Site *site,
+                  Harvest *harvest);
+
+void harvest_free(Harvest *harvest);
+void worker_free(Worker *worker);

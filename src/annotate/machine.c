@@ -1,0 +1,252 @@
+#include "annotate/machine.h"
+
+#include "annotate/machine_memory.h"
+#include "binary/cfi.h"
+
+enum {
+    WORD = 8
+};
+
+static RegisterSet bit_of(int number)
+{
+    return (RegisterSet)1 << number;
+}
+
+void machine_forget(MachineState *state)
+{
+    for (size_t at = 0; at < GENERAL_REGISTER_LIMIT; at++)
+        state->registers[at] = value_unknown();
+    state->spill_count = 0;
+}
+
+static bool join_value(Value *value, Value other, bool looping)
+{
+    if (value_equals(*value, other))
+        return false;
+    Value before = *value;
+    *value = value_join(before, other, looping);
+    return !value_equals(before, *value);
+}
+
+bool machine_join(MachineState *state, const MachineState *other, bool looping)
+{
+    bool changed = false;
+    for (size_t at = 0; at < GENERAL_REGISTER_LIMIT; at++)
+        changed |= join_value(&state->registers[at], other->registers[at], looping);
+    uint32_t kept = 0;
+    for (uint32_t at = 0; at < state->spill_count; at++) {
+        Spill spill = state->spills[at];
+        Value same = value_unknown();
+        for (const Spill *twin = other->spills; twin < other->spills + other->spill_count; twin++)
+            if (twin->frame == spill.frame && twin->offset == spill.offset)
+                same = twin->value;
+        changed |= join_value(&spill.value, same, looping);
+        if (spill.value.kind != VALUE_NUMBER)
+            state->spills[kept++] = spill;
+    }
+    state->spill_count = kept;
+    return changed;
+}
+
+/* What a variable's place says of its base register. */
+static Value declared_by(const Variable *variable, Value flowed)
+{
+    if (variable->holding == HELD_IN_MEMORY) {
+        bool usable = variable->type->kind == TYPE_RECORD && flowed.kind != VALUE_FRAME &&
+                      variable->part_size == variable->type->size;
+        return value_pointer(
+            (Pointee){usable ? variable->type : NULL, .offset = -variable->offset});
+    }
+    FieldMatch match;
+    Pointee part = {variable->type, (int64_t)variable->part_offset, .alone = true};
+    if (!field_find(part, WORD, &match, NULL))
+        return value_unknown();
+    match.pointee.offset = -variable->offset;
+    return value_pointer(match.pointee);
+}
+
+static bool is_frame_register(const Machine *machine, const MachineState *state, int number)
+{
+    int frame_pointer =
+        machine->architecture == ARCHITECTURE_X86_64 ? X86_64_FRAME_POINTER : AARCH64_FRAME_POINTER;
+    return number == BASE_CFA || number == machine->stack_pointer ||
+           (number == frame_pointer && state->registers[number].kind == VALUE_FRAME);
+}
+
+void machine_declare(const Machine *machine, MachineState *state, RegisterSet changed)
+{
+    uint64_t address = machine->instruction->address;
+    for (size_t at = 0; at < machine->variable_count; at++) {
+        const Variable *variable = machine->variables[at];
+        if (variable->range.low == address && variable->base != BASE_CFA)
+            changed |= bit_of(variable->base);
+    }
+    Value agreed[GENERAL_REGISTER_LIMIT];
+    RegisterSet declared = 0, disputed = 0;
+    for (size_t at = 0; changed && at < machine->variable_count; at++) {
+        const Variable *variable = machine->variables[at];
+        int number = variable->base;
+        if (address < variable->range.low || address >= variable->range.high ||
+            is_frame_register(machine, state, number) || !(changed & bit_of(number)))
+            continue;
+        Value value = declared_by(variable, state->registers[number]);
+        if (value.kind != VALUE_POINTER)
+            continue;
+        if (!(declared & bit_of(number)))
+            agreed[number] = value;
+        else if (value_conflicts(agreed[number], value))
+            disputed |= bit_of(number);
+        else if (agreed[number].type->kind != TYPE_RECORD || value.type->kind == TYPE_RECORD)
+            agreed[number] = value_declare(agreed[number], value);
+        declared |= bit_of(number);
+    }
+    for (int number = 0; declared && number < GENERAL_REGISTER_LIMIT; number++) {
+        Value *value = &state->registers[number];
+        if (declared & bit_of(number))
+            *value =
+                disputed & bit_of(number) ? value_unknown() : value_declare(*value, agreed[number]);
+    }
+}
+
+static Value operand_value(const Machine *machine, MachineState *state, uint32_t index)
+{
+    if (index >= machine->instruction->operand_count)
+        return value_unknown();
+    const Operand *operand = &machine->instruction->operands[index];
+    if (operand->kind == OPERAND_IMMEDIATE)
+        return machine_immediate(machine, operand->value);
+    if (operand->kind == OPERAND_MEMORY && operand->size == WORD)
+        return machine_load(machine, state, machine_address(machine, state, operand));
+    if (operand->kind != OPERAND_REGISTER || !operand->scale)
+        return value_unknown();
+    Value value = value_narrow(machine_read_register(machine, state, operand->reg), operand->size);
+    return value_scale(value, operand->scale);
+}
+
+static Value arithmetic(const Machine *machine, MachineState *state)
+{
+    const Instruction *instruction = machine->instruction;
+    uint32_t first = instruction->operand_count > 2;
+    Value left = operand_value(machine, state, first);
+    Value right = operand_value(machine, state, first + 1);
+    const Operand *sources = &instruction->operands[first];
+    switch (instruction->operation) {
+    case OPERATION_ADD:
+        return value_add(left, right);
+    case OPERATION_SUB:
+        return value_subtract(left, right);
+    case OPERATION_MULTIPLY:
+        return value_multiply(left, right);
+    case OPERATION_MULTIPLY_ADD:
+        return value_add(value_multiply(left, right), operand_value(machine, state, first + 2));
+    case OPERATION_SHIFT_LEFT:
+        if (value_is_constant(right) && right.offset >= 0 && right.offset < 32)
+            return value_scale(left, (int64_t)1 << right.offset);
+        return value_unknown();
+    case OPERATION_AND:
+        return value_mask(left, right);
+    case OPERATION_XOR:
+        if (sources[1].kind == OPERAND_REGISTER && sources[0].reg == sources[1].reg &&
+            sources[1].scale == 1)
+            return value_exact(VALUE_NUMBER, 0);
+        return value_unknown();
+    case OPERATION_SELECT:
+        return value_join(left, right, false);
+    default:
+        return value_unknown();
+    }
+}
+
+/* The new value of operand `index`, a register. */
+static Value result(const Machine *machine, MachineState *state, uint32_t index)
+{
+    const Instruction *instruction = machine->instruction;
+    const Operand *memory = instruction_memory(instruction);
+    switch (instruction->operation) {
+    case OPERATION_MOVE:
+        return operand_value(machine, state, 1);
+    case OPERATION_LOAD:
+        if (!memory || memory->size != WORD * (memory - instruction->operands))
+            return value_unknown();
+        Value address = machine_address(machine, state, memory);
+        return machine_load(machine, state,
+                            value_add(address, value_exact(VALUE_NUMBER, WORD * index)));
+    case OPERATION_LEA:
+        return memory ? machine_address(machine, state, memory) : value_unknown();
+    case OPERATION_ADRP:
+        return value_exact(VALUE_GLOBAL, instruction->operands[1].value);
+    case OPERATION_OTHER:
+    case OPERATION_POP:
+        return value_unknown();
+    default:
+        return arithmetic(machine, state);
+    }
+}
+
+static void run_store(const Machine *machine, MachineState *state, const Operand *memory)
+{
+    const Instruction *instruction = machine->instruction;
+    Value address = machine_address(machine, state, memory);
+    machine_store(state, address, memory->size, value_unknown());
+    if (instruction->operation != OPERATION_STORE || address.kind != VALUE_FRAME ||
+        memory->size != WORD * (instruction->operand_count - 1))
+        return;
+    for (uint32_t at = 0; at < instruction->operand_count; at++) {
+        if (&instruction->operands[at] == memory)
+            continue;
+        machine_store(state, address, WORD, operand_value(machine, state, at));
+        address = value_add(address, value_exact(VALUE_NUMBER, WORD));
+    }
+}
+
+static Value stack_pointer_after(const Machine *machine, MachineState *state)
+{
+    Operation operation = machine->instruction->operation;
+    int64_t step = operation == OPERATION_PUSH ? -WORD : operation == OPERATION_POP ? WORD : 0;
+    Value moved =
+        value_add(state->registers[machine->stack_pointer], value_exact(VALUE_NUMBER, step));
+    if (operation == OPERATION_PUSH)
+        machine_store(state, moved, WORD, value_unknown());
+    return moved;
+}
+
+void machine_run(const Machine *machine, MachineState *state)
+{
+    const Instruction *instruction = machine->instruction;
+    const Operand *memory = instruction_memory(instruction);
+    struct {
+        Register number;
+        Value value;
+    } writes[4];
+    size_t count = 0;
+
+    uint32_t destinations = instruction->operation == OPERATION_LOAD ? 2 : 1;
+    for (uint32_t at = 0; at < MIN(destinations, instruction->operand_count); at++) {
+        const Operand *operand = &instruction->operands[at];
+        if (operand->kind == OPERAND_REGISTER && operand->written &&
+            machine_is_general(operand->reg)) {
+            writes[count].number = operand->reg;
+            writes[count++].value = value_narrow(result(machine, state, at), operand->size);
+        }
+    }
+    if (memory && memory->written)
+        run_store(machine, state, memory);
+    if (memory && instruction->writeback && machine_is_general(memory->base)) {
+        writes[count].number = memory->base;
+        writes[count++].value = value_add(state->registers[memory->base],
+                                          value_exact(VALUE_NUMBER, instruction->writeback));
+    }
+    if (instruction->flow == FLOW_CALL || instruction->operation == OPERATION_PUSH ||
+        instruction->operation == OPERATION_POP) {
+        writes[count].number = machine->stack_pointer;
+        writes[count++].value = stack_pointer_after(machine, state);
+    }
+    for (RegisterSet left = instruction->written; left; left &= left - 1) {
+        int number = __builtin_ctz(left);
+        if (instruction->flow == FLOW_CALL && number != machine->stack_pointer)
+            machine_expose(state, state->registers[number]);
+        state->registers[number] = value_unknown();
+    }
+    for (size_t at = 0; at < count; at++)
+        state->registers[writes[at].number] = writes[at].value;
+}

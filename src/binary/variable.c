@@ -1,0 +1,165 @@
+#include "base/bounds.h"
+#include "binary/variable_inspector.h"
+
+#include <dwarf.h>
+
+enum {
+    NO_BASE = -2
+};
+
+typedef struct {
+    Inspector *inspector;
+    const RangeVec *wanted;
+    VariableVec *variables;
+    int frame_base; /* a register, BASE_CFA or NO_BASE */
+} Search;
+
+static int frame_base_of(Dwarf_Die *function)
+{
+    Dwarf_Attribute attribute;
+    Dwarf_Op *operations;
+    size_t count;
+    if (!dwarf_attr(function, DW_AT_frame_base, &attribute) ||
+        dwarf_getlocation(&attribute, &operations, &count) != 0 || count != 1)
+        return NO_BASE;
+    if (operations->atom >= DW_OP_reg0 && operations->atom <= DW_OP_reg31)
+        return operations->atom - DW_OP_reg0;
+    return operations->atom == DW_OP_call_frame_cfa ? BASE_CFA : NO_BASE;
+}
+
+/* Understands a register, or a register plus constants as an address or as a value. */
+static bool read_place(const Search *search, const Dwarf_Op *operation, const Dwarf_Op *end,
+                       Variable *variable)
+{
+    if (operation == end)
+        return false;
+    uint8_t code = operation->atom;
+    variable->holding = HELD_IN_MEMORY;
+    variable->offset = (int64_t)operation->number;
+    if (code >= DW_OP_reg0 && code <= DW_OP_reg31) {
+        variable->holding = HELD_IN_REGISTER;
+        variable->base = code - DW_OP_reg0;
+        variable->offset = 0;
+        return operation + 1 == end;
+    }
+    if (code >= DW_OP_breg0 && code <= DW_OP_breg31)
+        variable->base = code - DW_OP_breg0;
+    else if (code == DW_OP_fbreg && search->frame_base != NO_BASE)
+        variable->base = search->frame_base;
+    else
+        return false;
+    for (operation++; operation < end && operation->atom == DW_OP_plus_uconst; operation++)
+        variable->offset = (int64_t)((uint64_t)variable->offset + operation->number);
+    if (variable->offset < INT32_MIN || variable->offset > INT32_MAX)
+        return false;
+    if (operation == end)
+        return true;
+    variable->holding = HELD_IN_REGISTER;
+    return operation + 1 == end && operation->atom == DW_OP_stack_value && code != DW_OP_fbreg;
+}
+
+static void add_part(const Search *search, Variable variable, const Dwarf_Op *first,
+                     const Dwarf_Op *end)
+{
+    if (!read_place(search, first, end, &variable))
+        return;
+    bool may_be_pointer = variable.type->kind != TYPE_SCALAR && variable.part_size == 8;
+    if (variable.holding == HELD_IN_MEMORY || may_be_pointer)
+        vec_push(search->variables, variable);
+}
+
+static void add_parts(const Search *search, Variable variable, const Dwarf_Op *operations,
+                      size_t count)
+{
+    const Dwarf_Op *first = operations, *end = operations + count;
+    for (const Dwarf_Op *operation = first; operation < end; operation++) {
+        if (operation->atom == DW_OP_bit_piece)
+            return;
+        if (operation->atom != DW_OP_piece)
+            continue;
+        if (operation->number > variable.type->size - variable.part_offset)
+            return;
+        variable.part_size = operation->number;
+        add_part(search, variable, first, operation);
+        variable.part_offset += variable.part_size;
+        first = operation + 1;
+    }
+    if (first == operations) {
+        variable.part_size = variable.type->size;
+        add_part(search, variable, first, end);
+    }
+}
+
+static void add_variable(const Search *search, Dwarf_Die *die, const RangeVec *scope)
+{
+    Dwarf_Attribute location;
+    if (!dwarf_attr(die, DW_AT_location, &location))
+        return;
+    Variable variable = {.type = type_table_type_of(&search->inspector->types, die)};
+    if (!variable.type || !variable.type->size)
+        return;
+    variable.name = type_table_die_name(die);
+
+    Dwarf_Addr base, low, high;
+    Dwarf_Op *operations;
+    size_t count;
+    ptrdiff_t at = 0;
+    while ((at = dwarf_getlocations(&location, at, &base, &low, &high, &operations, &count)) > 0) {
+        GlobalVariable global = {variable.name, variable.type, 0};
+        if (high == (Dwarf_Addr)-1 &&
+            definition_fixed_address(&location, operations, count, &global.address)) {
+            vec_push(&search->inspector->statics, global);
+            continue;
+        }
+        /* A list has its own ranges, but a single location holds throughout its scope. */
+        RangeVec listed = {&(AddressRange){low, high}, 1, 1};
+        VEC_EACH (range, high == (Dwarf_Addr)-1 ? scope : &listed) {
+            variable.range = *range;
+            if (count && ranges_overlap(search->wanted, *range))
+                add_parts(search, variable, operations, count);
+        }
+    }
+}
+
+static void search_scope(const Search *search, Dwarf_Die *parent, const RangeVec *outer,
+                         unsigned depth)
+{
+    AUTO_VEC RangeVec own = {0};
+    inspector_die_ranges(parent, &own);
+    const RangeVec *scope = own.count || dwarf_tag(parent) != DW_TAG_lexical_block ? &own : outer;
+    Dwarf_Die die;
+    if (depth > LIMIT_INLINE_DEPTH || !ranges_intersect(scope, search->wanted) ||
+        dwarf_child(parent, &die) != 0)
+        return;
+    do {
+        int tag = dwarf_tag(&die);
+        if (tag == DW_TAG_variable || tag == DW_TAG_formal_parameter)
+            add_variable(search, &die, scope);
+        else if (tag == DW_TAG_lexical_block || tag == DW_TAG_inlined_subroutine)
+            search_scope(search, &die, scope, depth + 1);
+    } while (dwarf_siblingof(&die, &die) == 0);
+}
+
+void inspector_variables(Inspector *inspector, const RangeVec *wanted, VariableVec *variables)
+{
+    Search search = {inspector, wanted, variables, frame_base_of(&inspector->function)};
+    search_scope(&search, &inspector->function, &(RangeVec){0}, 0);
+}
+
+bool inspector_global(Inspector *inspector, uint64_t address, GlobalVariable *global)
+{
+    VEC_EACH (own, &inspector->statics) {
+        *global = *own;
+        if (address - own->address < own->type->size)
+            return true;
+    }
+    /* Most addresses are of constants and jump tables, which need no index. */
+    Dwarf_Die die;
+    if (!binary_data_at(inspector->binary, address) ||
+        !definition_index_variable(inspector->types.definitions, inspector->reader,
+                                   &inspector->function, address, &die, &global->address))
+        return false;
+    global->name = type_table_die_name(&die);
+    global->type = type_table_type_of(&inspector->types, &die);
+    return global->type && address - global->address < global->type->size;
+}
