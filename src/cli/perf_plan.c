@@ -174,6 +174,11 @@ Error *perf_plan(const PerfWishes *wishes, Arena *storage, StringVec *words)
         add_options(wishes, level, storage, words);
         if (rehearse(words, NULL, &complaint))
             break;
+        /* Newer kernels refuse a user the kernel's part of a call chain, even for an event in user
+         * space, and an older perf does not know to stop asking for it. */
+        vec_push(words, "--user-callchains");
+        if (rehearse(words, NULL, &complaint))
+            break;
     }
     if (wishes->off_cpu) {
         /* Without :k, perf would quietly narrow the event to user space, where it never fires. */

@@ -96,6 +96,12 @@ def test_an_old_perf_gets_plain_options_and_no_shell_sees_the_words(fake_perf, t
     assert not [word for word in words if "dwarf" in word or "compression" in word]
 
 
+def test_a_kernel_that_refuses_its_own_frames_is_not_asked_for_them(fake_perf, tmp_path):
+    strict = fake_perf('case "$*" in *--user-callchains*) ;; *) exit 255;; esac')
+    stackview("record", "true", env=strict)
+    assert "--compression-level=1" in (tmp_path / "words").read_text()
+
+
 def test_an_earlier_database_is_kept_and_one_with_notes_is_not_replaced(fake_perf):
     environment = fake_perf()
     for _ in range(2):
