@@ -125,10 +125,11 @@ static size_t redact(const Arguments *arguments, Profile *profile)
     return left;
 }
 
-static void print_count(size_t rows, const char *what)
+/* `rows` includes row 0. */
+static void print_count(const char *what, size_t rows, const char *details)
 {
     if (rows > 1)
-        printf("  %7s  %s\n", text_count(rows - 1).text, what);
+        printf("  %-16s%9s%s%s\n", what, text_count(rows - 1).text, *details ? "  " : "", details);
 }
 
 static void print_contents(const char *path, const Profile *copy, bool redacted)
@@ -138,24 +139,24 @@ static void print_contents(const char *path, const Profile *copy, bool redacted)
     AUTO_BUFFER Buffer name = {0};
     text_append_safe(&name, path, strlen(path), TEXT_ONE_LINE);
     printf("%s (%s) holds:\n", name.data, text_size((uint64_t)status.st_size).text);
-    print_count(copy->recordings.count,
-                redacted ? "recordings: file name, date, kernel and perf versions"
-                         : "recordings: path, host name, command line, date, versions");
-    print_count(copy->processes.count, "processes: name and PID");
-    print_count(copy->threads.count, "threads: name and TID");
-    print_count(copy->modules.count, "binaries: path and build ID");
-    print_count(copy->functions.count, "functions: name, line numbers and sampled addresses");
-    print_count(copy->files.count, "source file paths");
-    print_count(copy->totals.count, "stacks, with their samples");
-    print_count(copy->warnings.count, "warnings");
-    print_count(copy->notes.count, "notes, with their text");
-    print_count(copy->bookmarks.count, "bookmarks");
+    print_count("recordings", copy->recordings.count,
+                redacted ? "file name, date, kernel and perf versions"
+                         : "path, host name, command line, date, versions");
+    print_count("processes", copy->processes.count, "name and PID");
+    print_count("threads", copy->threads.count, "name and TID");
+    print_count("binaries", copy->modules.count, "path and build ID");
+    print_count("functions", copy->functions.count, "name, line numbers and sampled addresses");
+    print_count("source files", copy->files.count, "path");
+    print_count("stacks", copy->totals.count, "with their samples");
+    print_count("warnings", copy->warnings.count, "");
+    print_count("notes", copy->notes.count, "with their text");
+    print_count("bookmarks", copy->bookmarks.count, "");
     size_t code = 1;
     VEC_EACH (bundle, &copy->annotations.bundles)
         code += bundle->code.size > 0;
-    print_count(code, "pieces of machine code");
-    print_count(copy->annotations.sources.count, "excerpts of source text");
-    print_count(copy->annotations.types.count, "type layouts");
+    print_count("machine code", code, "groups of sampled functions");
+    print_count("source text", copy->annotations.sources.count, "files, in excerpts");
+    print_count("type layouts", copy->annotations.types.count, "");
     if (redacted)
         puts("Removed: host and user names, home directories, command lines, source text,\n"
              "machine code and type layouts.");
