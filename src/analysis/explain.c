@@ -36,7 +36,8 @@ static void add_share(Buffer *out, const Explainer *explainer, uint64_t samples)
 static void add_call_site(const Story *story)
 {
     const Profile *profile = story->profile;
-    const Frame *frame = &profile->frames.items[profile->locations.items[story->edge->caller].frame];
+    const Frame *frame =
+        &profile->frames.items[profile->locations.items[story->edge->caller].frame];
     if (frame->file && frame->line)
         buffer_format(story->out, " at %s:%u",
                       path_base_name(profile->files.items[frame->file].path), frame->line);
@@ -95,11 +96,12 @@ static void tell_tail_call(const Story *story)
 
 static void tell_skipped_caller(const Story *story)
 {
-    buffer_format(story->out,
-                  "Cause: a skipped caller. %s had no frame of its own at that instruction (a leaf, "
-                  "a prologue, an epilogue, or code built without frame pointers), so the walk "
-                  "along frame pointers passed over the function that called it.\n",
-                  story->callee);
+    buffer_format(
+        story->out,
+        "Cause: a skipped caller. %s had no frame of its own at that instruction (a leaf, "
+        "a prologue, an epilogue, or code built without frame pointers), so the walk "
+        "along frame pointers passed over the function that called it.\n",
+        story->callee);
     tell_repair(story);
     buffer_add(story->out,
                "The program is not at fault. To record every caller, use --call-graph dwarf.\n");
@@ -273,24 +275,26 @@ static Finding cause_of(const Profile *profile, Id stack, Suspicion suspicion)
 typedef VEC(Finding) Causes;
 
 /* Heaviest first. Returns whether any is suspicious. */
-static bool gather_causes(const Profile *profile, const NodeFacts *node, Causes *causes)
+static bool gather_causes(const Explainer *explainer, const NodeFacts *node, Causes *causes)
 {
+    const Profile *profile = explainer->profile;
     AUTO_FREE uint8_t *suspicions = find_suspicions(profile);
-    Interner numbers = {0};
+    FindingIndex index = {.profile = profile, .names = explainer->names};
     bool suspicious = false;
     for (size_t at = 0; at < node->stack_count; at++) {
         Id stack = node->stacks[at].stack;
-        if (location_kind_is_cut(profile->locations.items[profile->stacks.items[stack].location].kind))
+        if (location_kind_is_cut(
+                profile->locations.items[profile->stacks.items[stack].location].kind))
             continue;
         Suspicion suspicion = suspicions ? suspicions[stack] : SUSPICION_NONE;
         Finding cause = cause_of(profile, stack, suspicion);
-        size_t number = finding_number(&numbers, profile, &cause);
+        size_t number = finding_number(&index, &cause);
         if (number == causes->count)
             vec_push(causes, cause);
         causes->items[number].samples += node->stacks[at].samples;
         suspicious |= suspicion != SUSPICION_NONE;
     }
-    interner_free(&numbers);
+    finding_index_free(&index);
     vec_sort(causes, compare_findings);
     return suspicious;
 }
@@ -305,21 +309,26 @@ static void introduce_node(Buffer *out, const Explainer *explainer, const NodeFa
     else if (function->kind == FUNCTION_MARKER)
         buffer_add(out, "Frames may be missing here, and the code allows more than one answer.\n");
     else if (node->inferred)
-        buffer_format(out, "%s is inferred: the machine code shows that it was there, in stacks "
-                           "that were recorded without it.\n", name);
+        buffer_format(out,
+                      "%s is inferred: the machine code shows that it was there, in stacks "
+                      "that were recorded without it.\n",
+                      name);
     if (node->inlined && function->kind != FUNCTION_MARKER)
-        buffer_format(out, "%s is inlined: the compiler copied its code into its caller, and debug "
-                           "info says where. There is no call to check.\n", name);
+        buffer_format(out,
+                      "%s is inlined: the compiler copied its code into its caller, and debug "
+                      "info says where. There is no call to check.\n",
+                      name);
 }
 
 void explain_node(Buffer *out, const Explainer *explainer, const NodeFacts *node)
 {
     introduce_node(out, explainer, node);
     AUTO_VEC Causes causes = {0};
-    bool suspicious = gather_causes(explainer->profile, node, &causes);
+    bool suspicious = gather_causes(explainer, node, &causes);
     if (node->recursive && !suspicious)
-        buffer_format(out, "%s is also among its own callers. This recursion is ordinary: nothing "
-                           "in the machine code speaks against it.\n",
+        buffer_format(out,
+                      "%s is also among its own callers. This recursion is ordinary: nothing "
+                      "in the machine code speaks against it.\n",
                       explainer->names[node->function]);
     if (node->inlined && !node->inferred && !suspicious)
         return;

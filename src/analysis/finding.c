@@ -2,8 +2,7 @@
 
 #include "analysis/finding_walk.h"
 #include "base/memory.h"
-
-#include <string.h>
+#include "names/short.h"
 
 const char *verdict_name(Verdict verdict)
 {
@@ -42,41 +41,22 @@ const char *reason_name(Reason reason)
     return names[reason];
 }
 
-bool edge_misses_caller(const Profile *profile, const Edge *edge)
-{
-    for (uint32_t at = 0; at < edge->inferred_count; at++) {
-        Id location = profile->inferred.items[edge->first_inferred + at].location;
-        if (profile->locations.items[location].kind == LOCATION_MISSING_CALLER)
-            return true;
-    }
-    return false;
-}
+enum {
+    DOUBTFUL = 1 << VERDICT_SKID | 1 << VERDICT_TRUNCATED | 1 << VERDICT_IMPOSSIBLE
+};
 
-bool edge_is_doubtful(const Profile *profile, const Edge *edge)
-{
-    return edge->verdict == VERDICT_SKID || edge->verdict == VERDICT_TRUNCATED ||
-           edge->verdict == VERDICT_IMPOSSIBLE || edge_misses_caller(profile, edge);
-}
-
-enum { DOUBTFUL = 1 << VERDICT_COUNT };
-
-/* For each stack id, a bit for each verdict on its path, and DOUBTFUL. The caller frees. */
+/* For each stack id, a bit for each verdict on its path. The caller frees. */
 static uint16_t *verdicts_on_paths(const Profile *profile)
 {
-    AUTO_FREE uint16_t *of_edges = NEW_ARRAY(uint16_t, profile->edges.count);
-    EACH_ID (id, &profile->edges) {
-        const Edge *edge = &profile->edges.items[id];
-        of_edges[id] =
-            (uint16_t)(1U << edge->verdict | (edge_is_doubtful(profile, edge) ? DOUBTFUL : 0));
-    }
-    uint16_t *of_paths = NEW_ARRAY(uint16_t, profile->stacks.count);
+    uint16_t *verdicts = NEW_ARRAY(uint16_t, profile->stacks.count);
     EACH_ID (id, &profile->stacks) {
-        const Stack *stack = &profile->stacks.items[id];
-        of_paths[id] = of_paths[stack->parent] | of_edges[stack->edge];
-        if (!stack->edge && stack->parent)
-            of_paths[id] |= 1 << VERDICT_UNVERIFIABLE;
+        Id parent = profile->stacks.items[id].parent;
+        Verdict verdict = edge_into(profile, id)->verdict;
+        verdicts[id] = verdicts[parent];
+        if (parent || verdict == VERDICT_TRUNCATED)
+            verdicts[id] |= (uint16_t)(1U << verdict);
     }
-    return of_paths;
+    return verdicts;
 }
 
 double doubtful_share(const Profile *profile, Id event)
@@ -100,20 +80,37 @@ Finding finding_at(const Profile *profile, Id stack, Suspicion suspicion)
         .edge = row->edge,
         .caller = innermost_function(profile, profile->stacks.items[row->parent].location),
         .callee = profile_physical_function(profile, row->location),
-        .verdict = suspicion == SUSPICION_GUESSED ? VERDICT_SKID : edge_into(profile, stack)->verdict,
+        .verdict =
+            suspicion == SUSPICION_GUESSED ? VERDICT_SKID : edge_into(profile, stack)->verdict,
         .suspicion = suspicion,
     };
+    if (finding.verdict == VERDICT_TRUNCATED)
+        finding.caller = 0;
     finding.repeated = suspicion ? finding.callee : 0;
     return finding;
 }
 
-size_t finding_number(Interner *numbers, const Profile *profile, const Finding *finding)
+size_t finding_number(FindingIndex *index, const Finding *finding)
 {
-    const Edge *edge = &profile->edges.items[finding->edge];
-    uint64_t key[] = {map_pair(finding->verdict, edge->reason),
-                      map_pair(finding->caller, finding->callee),
-                      hash_bytes(edge->target, strlen(edge->target))};
-    return interner_add(numbers, key, sizeof key, NULL) - 1;
+    uint64_t edge_key = map_pair(finding->edge, finding->verdict);
+    uint32_t number = finding->edge ? map_get(&index->by_edge, edge_key) : 0;
+    if (number)
+        return number - 1;
+    const Edge *edge = &index->profile->edges.items[finding->edge];
+    AUTO_BUFFER Buffer key = {0};
+    buffer_format(&key, "%u %u\n%s\n%s\n", finding->verdict, edge->reason,
+                  index->names[finding->caller], index->names[finding->callee]);
+    if (*edge->target)
+        names_shorten(&key, edge->target);
+    number = interner_add(&index->numbers, key.data, key.length, NULL);
+    map_put(&index->by_edge, edge_key, number);
+    return number - 1;
+}
+
+void finding_index_free(FindingIndex *index)
+{
+    interner_free(&index->numbers);
+    map_free(&index->by_edge);
 }
 
 typedef struct {
@@ -130,14 +127,14 @@ typedef struct {
     const uint64_t *totals; /* by stack id: the samples at or below it */
     const uint8_t *suspicions;
     Findings *result;
-    Interner numbers;
+    FindingIndex index;
     VEC(Tally) tallies; /* beside the findings */
     VEC(PathEdge) path;
 } Collector;
 
 static uint32_t count_finding(Collector *collector, Id stack, Finding found)
 {
-    size_t number = finding_number(&collector->numbers, collector->profile, &found);
+    size_t number = finding_number(&collector->index, &found);
     if (number == collector->tallies.count) {
         vec_push(&collector->tallies, (Tally){0});
         vec_push(&collector->result->findings, found);
@@ -174,7 +171,8 @@ static void enter(void *context, Id stack, bool has_children)
         Finding *culprit = &collector->result->findings.items[step.culprit - 1];
         culprit->suspicion = suspicion;
         if (!culprit->repeated)
-            culprit->repeated = profile_physical_function(profile, profile->stacks.items[stack].location);
+            culprit->repeated =
+                profile_physical_function(profile, profile->stacks.items[stack].location);
     } else if (suspicion && step.own) {
         Finding *own = &collector->result->findings.items[step.own - 1];
         own->suspicion = suspicion;
@@ -211,7 +209,7 @@ static void count_samples(const Profile *profile, const uint64_t *samples, Findi
     }
 }
 
-Findings findings_collect(const Profile *profile, const uint64_t *samples)
+Findings findings_collect(const Profile *profile, const char *const *names, const uint64_t *samples)
 {
     Findings result = {0};
     count_samples(profile, samples, &result);
@@ -225,11 +223,14 @@ Findings findings_collect(const Profile *profile, const uint64_t *samples)
         wanted[id] = totals[id] > 0;
     }
     AUTO_FREE uint8_t *suspicions = find_suspicions(profile);
-    Collector collector = {
-        .profile = profile, .totals = totals, .suspicions = suspicions, .result = &result};
+    Collector collector = {.profile = profile,
+                           .totals = totals,
+                           .suspicions = suspicions,
+                           .result = &result,
+                           .index = {.profile = profile, .names = names}};
     vec_push(&collector.path, (PathEdge){0});
     walk_stacks(profile, wanted, (StackVisitor){enter, leave, &collector});
-    interner_free(&collector.numbers);
+    finding_index_free(&collector.index);
     vec_free(&collector.tallies);
     vec_free(&collector.path);
     vec_sort(&result.findings, compare_findings);

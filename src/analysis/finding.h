@@ -7,15 +7,8 @@
 const char *verdict_name(Verdict verdict);
 const char *reason_name(Reason reason);
 
-/* Whether the repair has a "[missing caller]" in place of a physical frame. */
-bool edge_misses_caller(const Profile *profile, const Edge *edge);
-
-/* Whether the edge leaves its stack in doubt even after repair: skid, truncated, impossible, or
- * with a missing caller. */
-bool edge_is_doubtful(const Profile *profile, const Edge *edge);
-
-/* The share, from 0 to 1, of an event's samples whose stacks hold a doubtful edge; event 0 is all.
- * One quick pass over stacks and totals. */
+/* The share, from 0 to 1, of an event's samples whose stacks are doubtful: they hold skid,
+ * a truncation or an impossible edge. Event 0 is all. One quick pass over stacks and totals. */
 double doubtful_share(const Profile *profile, Id event);
 
 /* Recursion is ordinary unless it passes through an edge that cannot have happened. A tail call or
@@ -44,8 +37,17 @@ typedef struct {
 /* The finding that the edge into a stack belongs to, without samples. */
 Finding finding_at(const Profile *profile, Id stack, Suspicion suspicion);
 
-/* Numbers distinct findings from 0, in order of first sight. */
-size_t finding_number(Interner *numbers, const Profile *profile, const Finding *finding);
+/* Numbers findings from 0 in order of first sight, and those that read the same alike. Start with
+ * the profile and the text shown for each function id. */
+typedef struct {
+    const Profile *profile;
+    const char *const *names;
+    Interner numbers;
+    Map by_edge; /* the number plus 1 */
+} FindingIndex;
+
+size_t finding_number(FindingIndex *index, const Finding *finding);
+void finding_index_free(FindingIndex *index);
 
 /* For qsort: heaviest first. */
 int compare_findings(const void *left, const void *right);
@@ -58,6 +60,7 @@ typedef struct {
     VEC(Finding) findings; /* of all verdicts but confirmed and unverifiable; heaviest first */
 } Findings;
 
-/* `samples` holds, for each stack id, the samples that end there. */
-Findings findings_collect(const Profile *profile, const uint64_t *samples);
+/* `samples` holds, for each stack id, the samples that end there. `names` is as above. */
+Findings findings_collect(const Profile *profile, const char *const *names,
+                          const uint64_t *samples);
 void findings_free(Findings *findings);

@@ -82,7 +82,8 @@ static void guess(Search *search)
     VEC_EACH (id, &search->candidates) {
         const Stack *stack = &profile->stacks.items[*id];
         Id callee = profile_physical_function(profile, stack->location);
-        Id caller = profile_physical_function(profile, profile->stacks.items[stack->parent].location);
+        Id caller =
+            profile_physical_function(profile, profile->stacks.items[stack->parent].location);
         if (!search->recurses[callee] && !map_get(&search->plain_calls, map_pair(caller, callee))) {
             search->suspicions[*id] = SUSPICION_GUESSED;
             search->found = true;
@@ -95,8 +96,8 @@ static bool want_stacks(const Profile *profile, bool *wanted)
 {
     const Stack *stacks = profile->stacks.items;
     EACH_ID (id, &profile->stacks)
-        wanted[id] = wanted[stacks[id].parent] ||
-                     edge_into(profile, id)->verdict == VERDICT_IMPOSSIBLE;
+        wanted[id] =
+            wanted[stacks[id].parent] || edge_into(profile, id)->verdict == VERDICT_IMPOSSIBLE;
     for (Id id = (Id)profile->stacks.count - 1; id > 0; id--) {
         const Edge *edge = edge_into(profile, id);
         wanted[id] |= edge->verdict == VERDICT_SKID || edge->verdict == VERDICT_FOLDED ||

@@ -3,11 +3,10 @@
 #include "binary/dwarf.h"
 
 #include <dwarf.h>
-#include <string.h>
 
 enum {
     SCOPE_DEPTH_LIMIT = 256,
-    SEARCHED_BYTES_LIMIT = 4 << 20, /* of .debug_info */
+    SEARCHED_BYTES_LIMIT = 2 << 20, /* of .debug_info */
 };
 
 static const char *name_of(Dwarf_Die *function)
@@ -27,12 +26,14 @@ static const char *callee_of(Dwarf_Die *site, uint64_t return_address)
     Dwarf_Attribute attribute;
     Dwarf_Addr address;
     Dwarf_Die callee;
-    if (dwarf_formaddr(dwarf_attr(site, is_standard ? DW_AT_call_return_pc : DW_AT_low_pc, &attribute),
-                       &address) != 0 ||
+    if (dwarf_formaddr(
+            dwarf_attr(site, is_standard ? DW_AT_call_return_pc : DW_AT_low_pc, &attribute),
+            &address) != 0 ||
         address != return_address)
         return NULL;
     unsigned origin = is_standard ? DW_AT_call_origin : DW_AT_abstract_origin;
-    return dwarf_formref_die(dwarf_attr(site, origin, &attribute), &callee) ? name_of(&callee) : NULL;
+    return dwarf_formref_die(dwarf_attr(site, origin, &attribute), &callee) ? name_of(&callee)
+                                                                            : NULL;
 }
 
 static const char *find_callee(Dwarf_Die *scope, uint64_t return_address, unsigned depth)
@@ -63,38 +64,38 @@ bool binary_called_name(Binary *binary, uint64_t return_address, Buffer *name)
     return found != NULL;
 }
 
-/* A bit for each of the first 64 symbols that the unit defines. */
-static uint64_t defined_in(Dwarf_Die *unit, const Symbol *symbol)
+static void add_defined_names(Dwarf_Die *unit, Interner *names)
 {
-    uint64_t defined = 0;
     Dwarf_Die child;
     for (int status = dwarf_child(unit, &child); status == 0;
          status = dwarf_siblingof(&child, &child)) {
+        Dwarf_Attribute attribute;
         if (dwarf_tag(&child) != DW_TAG_subprogram || dwarf_hasattr(&child, DW_AT_declaration))
             continue;
-        const char *name = name_of(&child);
-        size_t length = name ? strlen(name) : 0;
-        for (uint32_t at = 0; name && at < MIN(symbol->aliases, 64); at++)
-            if (strncmp(name, symbol[at].name, length) == 0 && strchr(".", symbol[at].name[length]))
-                defined |= 1ULL << at;
+        const char *name = dwarf_formstring(dwarf_attr(&child, DW_AT_name, &attribute));
+        if (name)
+            interner_add_string(names, name, NULL);
     }
-    return defined;
 }
 
-int binary_count_definitions(Binary *binary, const Symbol *symbol)
+static bool is_small(Dwarf *dwarf)
+{
+    Dwarf_Off offset = 0;
+    size_t header_size;
+    while (dwarf_nextcu(dwarf, offset, &offset, &header_size, NULL, NULL, NULL) == 0)
+        if (offset > SEARCHED_BYTES_LIMIT)
+            return false;
+    return true;
+}
+
+void binary_defined_names(Binary *binary, Interner *names)
 {
     DwarfReader *reader = dwarf_reader_open(binary, DWARF_UNITS);
-    if (!reader)
-        return -1;
-    uint64_t defined = 0;
+    Dwarf *dwarf = reader ? dwarf_reader_handle(reader) : NULL;
     Dwarf_Die unit;
     Dwarf_CU *each = NULL;
-    bool too_much = false;
-    while (!too_much &&
-           dwarf_get_units(dwarf_reader_handle(reader), each, &each, NULL, NULL, &unit, NULL) == 0) {
-        too_much = dwarf_dieoffset(&unit) > SEARCHED_BYTES_LIMIT;
-        defined |= too_much ? 0 : defined_in(&unit, symbol);
-    }
+    if (dwarf && is_small(dwarf))
+        while (dwarf_get_units(dwarf, each, &each, NULL, NULL, &unit, NULL) == 0)
+            add_defined_names(&unit, names);
     dwarf_reader_close(reader);
-    return too_much || !defined ? -1 : __builtin_popcountll(defined);
 }

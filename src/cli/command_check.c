@@ -3,7 +3,9 @@
 #include "cli/shape_options.h"
 #include "report/check.h"
 
-enum { DEFAULT_LIMIT = 10 };
+enum {
+    DEFAULT_LIMIT = 10
+};
 
 static Error *run_check(const Arguments *arguments, int *status)
 {
@@ -32,7 +34,9 @@ const Command check_command = {
     .options =
         (const Option[]){
             {.name = "json", .help = "print JSON"},
-            {.name = "limit", .value = "N", .help = "list N findings (default 10; all with --json)"},
+            {.name = "limit",
+             .value = "N",
+             .help = "list N findings (default 10; all with --json)"},
             {0},
         },
     .shared = {&shape_options, &import_options},

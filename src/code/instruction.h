@@ -74,7 +74,9 @@ typedef struct {
     bool read, written; /* both false for the memory operand of lea, nop and prefetch */
 } Operand;
 
-enum { INSTRUCTION_OPERANDS = 6 };
+enum {
+    INSTRUCTION_OPERANDS = 6
+};
 
 typedef struct {
     uint64_t address;

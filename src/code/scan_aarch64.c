@@ -28,7 +28,8 @@ static Scanned classify(uint32_t word, uint64_t address)
         return (Scanned){.flow = FLOW_STOP};
     if ((word & 0x1f000000) == 0x10000000) { /* adr, adrp */
         int64_t offset = signed_field(word, 5, 19) * 4 + (word >> 29 & 3);
-        uint64_t target = word >> 31 ? (address & ~(uint64_t)4095) + offset * 4096 : address + offset;
+        uint64_t target =
+            word >> 31 ? (address & ~(uint64_t)4095) + offset * 4096 : address + offset;
         return (Scanned){.landmark = LANDMARK_TAKES_ADDRESS, .target = target};
     }
     if ((word & 0xff8003ff) == 0x910003fd)

@@ -133,7 +133,8 @@ void translate_aarch64(const cs_insn *source, Instruction *instruction)
     if (instruction->operation == OPERATION_LOAD && operands[1].kind == OPERAND_IMMEDIATE)
         operands[1].kind = OPERAND_MEMORY; /* a literal */
     if (strcmp(name, "movn") == 0)
-        operands[1].value = operands[0].size == 4 ? (uint32_t)~operands[1].value : ~operands[1].value;
+        operands[1].value =
+            operands[0].size == 4 ? (uint32_t)~operands[1].value : ~operands[1].value;
 
     const Operand *memory = instruction_memory(instruction);
     if (memory) {

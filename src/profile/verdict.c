@@ -1,6 +1,8 @@
 #include "profile/verdict.h"
 
-enum { LARGEST_DUMP = 65528 }; /* what perf record accepts */
+enum {
+    LARGEST_DUMP = 65528
+}; /* what perf record accepts */
 
 static const char use_frame_pointers[] =
     "build with -fno-omit-frame-pointer (rustc: -C force-frame-pointers=yes) and record with -g";

@@ -53,7 +53,7 @@ typedef struct {
     /* Locations. `caller` is 0 for a root; `callee` is one of those that share this edge, all of
      * which are in one function. */
     Id caller, callee;
-    uint32_t dropped; /* LIMIT_STACK_DEPTH for all */
+    uint32_t dropped;  /* LIMIT_STACK_DEPTH for all */
     Id first_inferred; /* with `inferred_count`, a run of rows, outermost first */
     uint32_t inferred_count;
     const char *target;  /* what the call instruction really calls, demangled; "" if unknown */

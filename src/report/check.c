@@ -28,11 +28,11 @@ static Check check_new(const Analysis *analysis)
 {
     const Profile *profile = analysis->profile;
     AUTO_FREE uint64_t *samples = analysis_stack_samples(analysis);
-    Check check = {.findings = findings_collect(profile, samples),
-                   .names = NEW_ARRAY(const char *, profile->functions.count)};
+    Check check = {.names = NEW_ARRAY(const char *, profile->functions.count)};
     check.names[0] = "";
     EACH_ID (id, &profile->functions)
         check.names[id] = analysis_function_name(analysis, id, analysis->shape.names);
+    check.findings = findings_collect(profile, check.names, samples);
     check.explainer = (Explainer){profile, check.names, check.findings.samples};
     for (size_t verdict = 0; verdict < VERDICT_COUNT; verdict++)
         check.edges += check.findings.edges[verdict];

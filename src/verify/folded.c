@@ -5,7 +5,9 @@
 
 #include <string.h>
 
-enum { NAME_LIMIT = 64 };
+enum {
+    NAME_LIMIT = 64
+};
 
 void add_symbol_name(Buffer *out, const char *symbol)
 {
@@ -16,23 +18,45 @@ void add_symbol_name(Buffer *out, const char *symbol)
 /* The C library gives most functions several names on purpose, and is never linked with ICF. */
 static bool is_c_library(const Module *module)
 {
-    static const char *const names[] = {"libc.so", "libc-", "libm.so", "libm-", "libpthread", "ld-"};
+    static const char *const names[] = {"libc.so", "libc-",      "libm.so",
+                                        "libm-",   "libpthread", "ld-"};
     for (size_t at = 0; at < COUNT_OF(names); at++)
         if (text_starts_with(path_base_name(module->path), names[at]))
             return true;
     return module->kind != MODULE_USER;
 }
 
-/* Without debug info, C aliases are told by their habit: malloc, __libc_malloc, __malloc64. */
-static bool are_variants(const Interner *names)
+static const char *without_underscores(const char *name)
 {
-    for (uint32_t number = 1; number <= names->keys.count; number++)
-        if (interner_key(names, number)[0] == '_')
-            return true;
-    return false;
+    return name + strspn(name, "_");
 }
 
-void list_folded_functions(const CodeGraph *graph, const Routine *routine, Buffer *names)
+/* Aliases are named after their function: malloc, __libc_malloc, __malloc64. */
+static bool are_variants(const Interner *names)
+{
+    const char *shortest = without_underscores(interner_key(names, 1));
+    VEC_EACH (key, &names->keys)
+        if (strlen(without_underscores(key->bytes)) < strlen(shortest))
+            shortest = without_underscores(key->bytes);
+    VEC_EACH (key, &names->keys)
+        if (!strstr(key->bytes, shortest))
+            return false;
+    return true;
+}
+
+/* Debug info tells C functions from aliases; without it, their names must. */
+static bool are_distinct_c_functions(CodeModule *module, Binary *binary, const Interner *names)
+{
+    if (!module->definitions_read)
+        binary_defined_names(binary, &module->definitions);
+    module->definitions_read = true;
+    size_t defined = 0;
+    VEC_EACH (key, &names->keys)
+        defined += interner_find(&module->definitions, key->bytes, key->length) != 0;
+    return defined ? defined > 1 : !are_variants(names);
+}
+
+void list_folded_functions(CodeGraph *graph, const Routine *routine, Buffer *names)
 {
     const Symbol *symbol = routine->symbol;
     if (!symbol || symbol->aliases < 2 || routine->kind != ROUTINE_CODE ||
@@ -49,11 +73,9 @@ void list_folded_functions(const CodeGraph *graph, const Routine *routine, Buffe
         mangled |= demangled;
         interner_add_string(&distinct, buffer_text(demangled ? &name : &bare), NULL);
     }
-    bool folded = distinct.keys.count > 1;
-    if (folded && !mangled) {
-        int definitions = binary_count_definitions(routine->binary, symbol);
-        folded = definitions < 0 ? !are_variants(&distinct) : definitions > 1;
-    }
+    CodeModule *module = &graph->modules[routine->module];
+    bool folded = distinct.keys.count > 1 &&
+                  (mangled || are_distinct_c_functions(module, routine->binary, &distinct));
     for (uint32_t number = 1; folded && number <= distinct.keys.count; number++) {
         const char *each = interner_key(&distinct, number);
         buffer_add(names, number > 1 ? "\n" : "");

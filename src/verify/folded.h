@@ -5,7 +5,7 @@
 
 /* Appends the demangled names of the distinct functions that share the routine's code, one a line,
  * or nothing if there is only one. */
-void list_folded_functions(const CodeGraph *graph, const Routine *routine, Buffer *names);
+void list_folded_functions(CodeGraph *graph, const Routine *routine, Buffer *names);
 
 /* Appends a symbol as people read it. */
 void add_symbol_name(Buffer *out, const char *symbol);

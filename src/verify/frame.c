@@ -2,7 +2,9 @@
 
 #include "binary/cfi.h"
 
-enum { AARCH64_PROLOGUE = 64 }; /* bytes from the saving of x29 to its setting, at most */
+enum {
+    AARCH64_PROLOGUE = 64
+}; /* bytes from the saving of x29 to its setting, at most */
 
 static bool x86_64_has_frame(const CfiRow *row)
 {

@@ -8,33 +8,53 @@
 
 /* Code that swaps stacks or makes up frames, so that its neighbours are no callers or callees. */
 static const char *const switchers[] = {
-    "_dl_runtime_resolve*", "_dl_runtime_profile*", "swapcontext",          "setcontext",
-    "__start_context",      "__startcontext",       "__longjmp*",           "____longjmp_chk",
-    "jump_fcontext",        "make_fcontext",        "ontop_fcontext",       "_Unwind_Resume*",
-    "_Unwind_RaiseException", "__x86_indirect_thunk*", "__x86_return_thunk", "__llvm_retpoline*",
-    "__morestack*",         "runtime.goexit*",      "runtime.morestack*",   "runtime.systemstack*",
-    "runtime.mcall*",       "runtime.asyncPreempt*", "runtime.sigpanic*",   "runtime.asmcgocall*",
-    "runtime.cgocallback*", "gogo",                 NULL,
+    "_dl_runtime_resolve*",
+    "_dl_runtime_profile*",
+    "swapcontext",
+    "setcontext",
+    "__start_context",
+    "__startcontext",
+    "__longjmp*",
+    "____longjmp_chk",
+    "jump_fcontext",
+    "make_fcontext",
+    "ontop_fcontext",
+    "_Unwind_Resume*",
+    "_Unwind_RaiseException",
+    "__x86_indirect_thunk*",
+    "__x86_return_thunk",
+    "__llvm_retpoline*",
+    "__morestack*",
+    "runtime.goexit*",
+    "runtime.morestack*",
+    "runtime.systemstack*",
+    "runtime.mcall*",
+    "runtime.asyncPreempt*",
+    "runtime.sigpanic*",
+    "runtime.asmcgocall*",
+    "runtime.cgocallback*",
+    "gogo",
+    NULL,
 };
 
 static const char *const signal_returns[] = {"__restore_rt", "__kernel_rt_sigreturn", NULL};
 
 /* These call main through a pointer. */
-static const char *const main_callers[] = {"__libc_start_call_main", "libc_start_main_stage2", NULL};
+static const char *const main_callers[] = {"__libc_start_call_main", "libc_start_main_stage2",
+                                           NULL};
 
 /* The outermost frames that frame pointers reach, since the C library and often Rust's keep none.
  */
 static const char *const thread_starts[] = {
-    "_start",        "main",          "__libc_start_*", "libc_start_main_stage2",
-    "start_thread",  "start",         "clone",          "__clone*",
-    "thread_start",  "_dl_start*",    "_dl_init",       "execute_native_thread_routine*",
-    "runtime.goexit*", "runtime.rt0_go*", "runtime.mstart*", NULL,
+    "_start",          "main",
+    "__libc_start_*",  "libc_start_main_stage2",
+    "start_thread",    "start",
+    "clone",           "__clone*",
+    "thread_start",    "_dl_start*",
+    "_dl_init",        "execute_native_thread_routine*",
+    "runtime.goexit*", "runtime.rt0_go*",
+    "runtime.mstart*", NULL,
 };
-
-static uint64_t inside(const Location *location)
-{
-    return location->address - (location->kind == LOCATION_RETURN);
-}
 
 CodePlace code_place(CodeGraph *graph, Id location)
 {
@@ -42,11 +62,13 @@ CodePlace code_place(CodeGraph *graph, Id location)
     place.module_kind = graph->profile->modules.items[place.location.module].kind;
     if (!location_kind_is_code(place.location.kind))
         return place;
-    place.routine = routine_at(graph, place.location.module, inside(&place.location));
+    place.routine = routine_at(graph, place.location.module, location_inside(&place.location));
     if (place.routine)
-        place.frame = frame_state(place.routine, inside(&place.location));
+        place.frame = frame_state(place.routine, location_inside(&place.location));
     /* A made-up return address is the first instruction of its function. */
-    Routine *entered = routine_at(graph, place.location.module, place.location.address);
+    bool is_inside = place.routine && place.location.address < place.routine->end;
+    Routine *entered = is_inside ? place.routine
+                                 : routine_at(graph, place.location.module, place.location.address);
     if (entered && routine_is_among(entered, signal_returns))
         place.frame = FRAME_SIGNAL;
     return place;
@@ -118,20 +140,11 @@ static Judgement confirmed(const Call *call)
                        .reason = call->is_linked ? REASON_LINKED_CALL : REASON_DIRECT_CALL};
 }
 
-static Judgement judge_pointer_call(const Call *call)
-{
-    if (call->must_skip)
-        return missing_caller(VERDICT_SKIPPED_CALLER);
-    if (routine_pointed_to(call->graph, call->callee) == POINTED_NEVER)
-        return missing_caller(call->may_skip ? VERDICT_SKIPPED_CALLER : VERDICT_TAIL_CALL);
-    return unverifiable(REASON_INDIRECT_CALL);
-}
-
 static bool is_lazy_binding(const Call *call)
 {
     const Module *module = &call->graph->profile->modules.items[call->callee->module];
-    return call->is_linked &&
-           (call->callee->kind == ROUTINE_STUB || text_starts_with(path_base_name(module->path), "ld-"));
+    return call->is_linked && (call->callee->kind == ROUTINE_STUB ||
+                               text_starts_with(path_base_name(module->path), "ld-"));
 }
 
 static Judgement judge_without_route(const Call *call, bool lost)
@@ -141,11 +154,25 @@ static Judgement judge_without_route(const Call *call, bool lost)
         return unverifiable(REASON_CONTEXT_SWITCH);
     bool is_nameless_part =
         !call->callee->symbol && frame_is_open(call->callee, call->callee->start);
-    if (call->must_skip && (lost || is_nameless_part))
+    if (call->must_skip && is_nameless_part)
         return missing_caller(VERDICT_SKIPPED_CALLER);
     if (lost || is_nameless_part)
         return unverifiable(REASON_NO_CODE);
     return (Judgement){.verdict = VERDICT_IMPOSSIBLE, .reason = REASON_NO_PATH};
+}
+
+static Judgement judge_pointer_call(const Call *call)
+{
+    if (call->must_skip)
+        return missing_caller(VERDICT_SKIPPED_CALLER);
+    if (routine_pointed_to(call->graph, call->callee) != POINTED_NEVER)
+        return unverifiable(REASON_INDIRECT_CALL);
+    Route route = route_find(call->graph, &call->graph->pointer, call->callee, ROUTE_BY_JUMPS);
+    if (route.outcome == ROUTE_POINTER)
+        return repair(VERDICT_TAIL_CALL, route);
+    route_free(&route);
+    return call->may_skip ? missing_caller(VERDICT_SKIPPED_CALLER)
+                          : judge_without_route(call, false);
 }
 
 static Route take(Route *route)
@@ -170,7 +197,9 @@ static Judgement weigh_routes(const Call *call, Route *jumps, Route *skips)
         return judge_pointer_call(call);
     if (jumps->outcome == ROUTE_POINTER && !routine_is_among(call->callee, switchers))
         return repair(VERDICT_TAIL_CALL, take(jumps));
-    return judge_without_route(call, jumps->outcome == ROUTE_LOST || skips->outcome == ROUTE_LOST);
+    if (call->must_skip && skips->outcome == ROUTE_LOST && !is_lazy_binding(call))
+        return repair(VERDICT_SKIPPED_CALLER, take(skips));
+    return judge_without_route(call, jumps->outcome == ROUTE_LOST);
 }
 
 static Judgement judge_bound_call(const Call *call)
@@ -186,10 +215,22 @@ static Judgement judge_bound_call(const Call *call)
 /* The C library's call through a pointer is the call of main. */
 static Routine *main_called_by(CodeGraph *graph, const Routine *caller, const Routine *callee)
 {
-    const Symbol *main = routine_is_among(caller, main_callers)
-                             ? binary_function_named(callee->binary, "main")
-                             : NULL;
-    return main ? routine_at(graph, callee->module, main->start) : NULL;
+    if (!routine_is_among(caller, main_callers))
+        return NULL;
+    Routine *found = NULL;
+    size_t count = 0;
+    EACH_ID (module, &graph->profile->modules) {
+        Binary *binary = graph->modules[module].is_sampled ? graph->binaries[module] : NULL;
+        const Symbol *main =
+            binary && binary_entry(binary) ? binary_function_named(binary, "main") : NULL;
+        if (!main)
+            continue;
+        found = routine_at(graph, module, main->start);
+        if (module == callee->module)
+            return found;
+        count++;
+    }
+    return count == 1 ? found : NULL;
 }
 
 Judgement judge_edge(CodeGraph *graph, const CodePlace *caller, const CodePlace *callee,
@@ -202,8 +243,11 @@ Judgement judge_edge(CodeGraph *graph, const CodePlace *caller, const CodePlace 
     if (!site)
         return judge_without_call(graph, caller);
 
-    Call call = {.graph = graph, .destination = site_destination(graph, caller->routine, site), .callee = callee->routine};
-    call.is_linked = !site->instruction.direct || call.destination->kind == ROUTINE_STUB;
+    Call call = {.graph = graph,
+                 .destination = site_destination(graph, caller->routine, site),
+                 .callee = callee->routine};
+    call.is_linked = site->instruction.direct ? call.destination->kind == ROUTINE_STUB
+                                              : call.destination->kind != ROUTINE_POINTER;
     call.must_skip = by_frame_pointers && callee->frame == FRAME_ABSENT;
     /* Without a row the unwinder follows the frame pointer too; and a row may miss an epilogue. */
     call.may_skip = call.must_skip || callee->frame == FRAME_UNKNOWN ||
@@ -214,9 +258,10 @@ Judgement judge_edge(CodeGraph *graph, const CodePlace *caller, const CodePlace 
         return judgement;
     }
 
-    call.destination = main_called_by(graph, caller->routine, callee->routine);
-    if (call.destination) {
-        Judgement judgement = judge_bound_call(&call);
+    Call of_main = call;
+    of_main.destination = main_called_by(graph, caller->routine, callee->routine);
+    if (of_main.destination) {
+        Judgement judgement = judge_bound_call(&of_main);
         judgement.target = "main";
         if (judgement.route.waypoints.count)
             return judgement;
@@ -226,7 +271,8 @@ Judgement judge_edge(CodeGraph *graph, const CodePlace *caller, const CodePlace 
 
 static bool starts_rust_thread(const char *symbol)
 {
-    return strstr(symbol, "3std") && (strstr(symbol, "lang_start") || strstr(symbol, "thread_start"));
+    return strstr(symbol, "3std") &&
+           (strstr(symbol, "lang_start") || strstr(symbol, "thread_start"));
 }
 
 bool may_start_thread(const CodePlace *place)
@@ -234,11 +280,12 @@ bool may_start_thread(const CodePlace *place)
     Routine *routine = place->routine;
     if (!routine)
         return place->module_kind != MODULE_JIT && place->module_kind != MODULE_VDSO;
-    const CfiRow *row = cfi_row(routine->binary, inside(&place->location));
+    const CfiRow *row = cfi_row(routine->binary, location_inside(&place->location));
     if (row && row->return_address.kind == CFI_UNDEFINED)
         return true;
     if (routine->symbol)
-        return routine_is_among(routine, thread_starts) || starts_rust_thread(routine->symbol->name);
+        return routine_is_among(routine, thread_starts) ||
+               starts_rust_thread(routine->symbol->name);
     /* In a stripped C library, start-up code is known by never returning. */
     routine_sweep(routine);
     return !routine->returns;

@@ -2,7 +2,9 @@
 
 #include "verify/folded.h"
 
-enum { EXIT_LIMIT = 64 }; /* places of one function that are compared */
+enum {
+    EXIT_LIMIT = 64
+}; /* places of one function that are compared */
 
 Ledger ledger_open(ProfileBuilder *builder)
 {

@@ -13,14 +13,6 @@ enum {
 static const char *const retpolines[] = {"__x86_indirect_thunk*", "__llvm_retpoline*",
                                          "__llvm_external_retpoline*", NULL};
 
-static void add_once(Routines *routines, Routine *routine)
-{
-    VEC_EACH (known, routines)
-        if (*known == routine)
-            return;
-    vec_push(routines, routine);
-}
-
 static Routine *code_at(CodeGraph *graph, Id module, uint64_t address)
 {
     Routine *routine = routine_at(graph, module, address);
@@ -45,7 +37,7 @@ static Routine *resolver_choices(CodeGraph *graph, Id module, uint64_t address)
     VEC_EACH (candidate, &taken) {
         Routine *routine = routine_at(graph, module, *candidate);
         if (routine && choice->choices.count < LINK_LIMIT)
-            add_once(&choice->choices, routine);
+            routines_add_once(&choice->choices, routine);
     }
     /* It may also ask another function, as those that pick from the vdso do. */
     if (!choice->choices.count || resolver->sites.count)
@@ -81,15 +73,15 @@ static Routine *traced_destination(CodeGraph *graph, Routine *routine, const Sit
         return NULL;
     AUTO_VEC Routines found = {0};
     for (uint32_t at = 0; at < origins.slot_count; at++)
-        add_once(&found, slot_destination(graph, routine, origins.slots[at]));
+        routines_add_once(&found, slot_destination(graph, routine, origins.slots[at]));
     if (origins.has_other || !found.count)
-        add_once(&found, &graph->pointer);
+        routines_add_once(&found, &graph->pointer);
     if (found.count == 1)
         return found.items[0];
     bool is_new;
     Routine *choice = routine_keyed(graph, ROUTINE_CHOICE, routine->module, ~site->next, &is_new);
     VEC_EACH (each, &found)
-        add_once(&choice->choices, *each);
+        routines_add_once(&choice->choices, *each);
     return choice;
 }
 
@@ -104,6 +96,13 @@ Routine *site_destination(CodeGraph *graph, Routine *routine, Site *site)
                                         : traced_destination(graph, routine, site);
     }
     return site->destination;
+}
+
+bool site_jumps_to(CodeGraph *graph, Routine *routine, Site *site, const Routine *target)
+{
+    const Scanned *instruction = &site->instruction;
+    return instruction->flow != FLOW_CALL && (instruction->direct || instruction->through_slot) &&
+           site_destination(graph, routine, site) == target;
 }
 
 /* Whether the piece's symbol is one of the routine's, followed by the suffix. */
@@ -143,7 +142,7 @@ const Routines *routine_parts(CodeGraph *graph, Routine *routine)
                 continue;
             Routine *piece = site_destination(graph, part, site);
             if (parts->count < PART_LIMIT && is_split_off(piece, part))
-                add_once(parts, piece);
+                routines_add_once(parts, piece);
         }
     }
     return parts;
@@ -165,7 +164,7 @@ bool routine_includes(CodeGraph *graph, Routine *routine, const Routine *piece)
 static Routine *definition_in(CodeGraph *graph, Id module, const char *name)
 {
     const Module *row = &graph->profile->modules.items[module];
-    if (!graph->sampled[module] || !graph->binaries[module] || row->kind != MODULE_USER)
+    if (!graph->modules[module].is_sampled || !graph->binaries[module] || row->kind != MODULE_USER)
         return NULL;
     const Symbol *symbol = binary_function_named(graph->binaries[module], name);
     if (!symbol || !symbol->is_global || symbol->is_stub)
@@ -177,12 +176,12 @@ static Routine *definition_in(CodeGraph *graph, Id module, const char *name)
 static void add_definitions(CodeGraph *graph, Routine *import, Routine *goal, Routines *queue)
 {
     if (routine_is_named(goal, import->import)) {
-        add_once(queue, goal);
+        routines_add_once(queue, goal);
         return;
     }
     Routine *nearest = definition_in(graph, goal->module, import->import);
     if (nearest) {
-        add_once(queue, nearest);
+        routines_add_once(queue, nearest);
         return;
     }
     if (!import->choices.count) {
@@ -195,7 +194,7 @@ static void add_definitions(CodeGraph *graph, Routine *import, Routine *goal, Ro
             vec_push(&import->choices, &graph->lost);
     }
     VEC_EACH (definition, &import->choices)
-        add_once(queue, *definition);
+        routines_add_once(queue, *definition);
 }
 
 static Routine *stub_destination(CodeGraph *graph, Routine *stub)
@@ -210,6 +209,19 @@ static Routine *stub_destination(CodeGraph *graph, Routine *stub)
     return stub->choices.items[0];
 }
 
+/* The variants of an IFUNC share code, so others may jump to the one that is seen running. */
+static void add_choices(const Routine *choice, Routine *goal, Routines *queue)
+{
+    VEC_EACH (each, &choice->choices) {
+        if (*each == goal) {
+            routines_add_once(queue, goal);
+            return;
+        }
+    }
+    VEC_EACH (each, &choice->choices)
+        routines_add_once(queue, *each);
+}
+
 void follow_links(CodeGraph *graph, Routine *destination, Routine *goal, Arrivals *arrivals)
 {
     Routines *queue = &arrivals->routines;
@@ -219,12 +231,11 @@ void follow_links(CodeGraph *graph, Routine *destination, Routine *goal, Arrival
     for (size_t at = 0; at < queue->count && at < LINK_LIMIT; at++) {
         Routine *routine = queue->items[at];
         if (routine->kind == ROUTINE_STUB && routine != goal)
-            add_once(queue, stub_destination(graph, routine));
+            routines_add_once(queue, stub_destination(graph, routine));
         else if (routine->kind == ROUTINE_IMPORT)
             add_definitions(graph, routine, goal, queue);
         else if (routine->kind == ROUTINE_CHOICE)
-            VEC_EACH (choice, &routine->choices)
-                add_once(queue, *choice);
+            add_choices(routine, goal, queue);
     }
     arrivals->lost = queue->count > LINK_LIMIT;
     size_t kept = 0;

@@ -6,6 +6,9 @@
 /* Any kind of routine; NULL for a jump that stays within the function. */
 Routine *site_destination(CodeGraph *graph, Routine *routine, Site *site);
 
+/* Whether the site is a jump that names the target, itself or by a slot. */
+bool site_jumps_to(CodeGraph *graph, Routine *routine, Site *site, const Routine *target);
+
 /* The routine, and the pieces that the compiler split off it: its .cold and .part. */
 const Routines *routine_parts(CodeGraph *graph, Routine *routine);
 

@@ -1,17 +1,16 @@
-/* Whether a call through a pointer can reach a function, by whether its binary holds or computes
- * its address anywhere. */
+/* How a call or jump through a pointer can reach a function. */
 #pragma once
 
 #include "verify/routine.h"
 
 typedef enum {
-    POINTED_NEVER,
-    POINTED_PERHAPS, /* it is exported or in the GOT, or we cannot tell */
+    POINTED_NEVER,   /* its binary neither holds nor computes its address */
+    POINTED_PERHAPS, /* it is exported or read from the GOT, or we cannot tell */
     POINTED_SURELY,
 } Pointed;
 
-/* The first question about a module reads all of it. */
 Pointed routine_pointed_to(CodeGraph *graph, const Routine *routine);
 
-/* Accepts NULL. */
-void pointees_free(struct Pointees *pointees);
+/* Appends the functions that jump to a sampled one, and that a pointer may lead to, directly or by
+ * further jumps. */
+void find_entrances(CodeGraph *graph, Routine *routine, Routines *entrances);

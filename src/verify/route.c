@@ -4,8 +4,6 @@
 #include "verify/link.h"
 #include "verify/pointer.h"
 
-#include <string.h>
-
 enum {
     NODE_LIMIT = 512,
     ARC_LIMIT = 16384,
@@ -13,7 +11,15 @@ enum {
 
     START = 0, /* the recorded call */
     GOAL = 1,
+    UNKNOWN = 2, /* whatever lies beyond what we can follow; it may lead to the goal */
 };
+
+/* From the surest to the least sure. */
+typedef enum {
+    BY_NAME,
+    BY_POINTER,
+    BY_UNKNOWN,
+} ArcKind;
 
 /* A function, before or after the one call that a rule allows. */
 typedef struct {
@@ -25,7 +31,7 @@ typedef struct {
 typedef struct {
     uint32_t from, to;
     uint64_t exit;
-    bool by_pointer;
+    ArcKind kind;
 } Arc;
 
 typedef struct {
@@ -36,7 +42,7 @@ typedef struct {
     VEC(Arc) arcs;
     Map numbers; /* of nodes, by routine and past_call */
     Arrivals arrivals;
-    bool lost, use_pointers;
+    ArcKind usable; /* and the kinds before it */
 } Search;
 
 static uint32_t node_for(Search *search, Routine *routine, bool past_call)
@@ -54,31 +60,39 @@ static uint32_t node_for(Search *search, Routine *routine, bool past_call)
 static void add_arcs(Search *search, Arc arc, Routine *destination, bool past_call)
 {
     follow_links(search->graph, destination, search->goal, &search->arrivals);
-    search->lost |= search->arrivals.lost;
+
     VEC_EACH (routine, &search->arrivals.routines) {
         arc.to = node_for(search, *routine, past_call);
         vec_push(&search->arcs, arc);
     }
-    if (search->arrivals.pointer) {
-        /* A jump by pointer before the call leads to a function that we cannot name. */
-        bool may_end = past_call || search->rule == ROUTE_BY_JUMPS;
-        search->lost |= !may_end;
-        if (may_end)
-            vec_push(&search->arcs, (Arc){arc.from, GOAL, arc.exit, true});
-    }
+    /* A jump by pointer before the call leads to a caller that we cannot name. */
+    bool may_end = past_call || search->rule == ROUTE_BY_JUMPS;
+    if (search->arrivals.pointer && may_end)
+        vec_push(&search->arcs, (Arc){arc.from, GOAL, arc.exit, BY_POINTER});
+    if (search->arrivals.lost || (search->arrivals.pointer && search->rule != ROUTE_BY_JUMPS))
+        vec_push(&search->arcs, (Arc){arc.from, UNKNOWN, arc.exit, BY_UNKNOWN});
 }
 
-static bool may_call(const Search *search, const Node *node, const Routines *parts)
+typedef enum {
+    CALLS_RULED_OUT,
+    CALLS_UNLIKELY, /* they lead to UNKNOWN */
+    CALLS_FOLLOWED,
+} Calls;
+
+static Calls weigh_calls(const Search *search, const Node *node, const Routines *parts)
 {
     if (search->rule != ROUTE_PAST_FRAME)
-        return search->rule == ROUTE_BY_ONE_CALL && !node->past_call;
+        return search->rule == ROUTE_BY_ONE_CALL && !node->past_call ? CALLS_FOLLOWED
+                                                                     : CALLS_RULED_OUT;
     bool sets_frame = false, reuses_register = false;
     VEC_EACH (part, parts) {
         sets_frame |= (*part)->frame_set_at != 0;
         reuses_register |= (*part)->saves_frame_pointer;
     }
-    /* The chain would not have survived a function that keeps its own data in the register. */
-    return node->past_call ? !sets_frame && !reuses_register : sets_frame;
+    if (sets_frame == node->past_call)
+        return CALLS_RULED_OUT;
+    /* A chain seldom survives a function that keeps its own data in the register. */
+    return !sets_frame && reuses_register ? CALLS_UNLIKELY : CALLS_FOLLOWED;
 }
 
 static void expand(Search *search, uint32_t number)
@@ -86,14 +100,21 @@ static void expand(Search *search, uint32_t number)
     Node node = search->nodes.items[number];
     if (node.routine->kind != ROUTINE_CODE)
         return;
-    const Routines *parts = routine_parts(search->graph, node.routine);
-    bool calls = may_call(search, &node, parts);
+    CodeGraph *graph = search->graph;
+    const Routines *parts = routine_parts(graph, node.routine);
+    Calls calls = weigh_calls(search, &node, parts);
     VEC_EACH (part, parts) {
-        search->lost |= (*part)->has_data;
+        if ((*part)->has_data)
+            vec_push(&search->arcs, (Arc){number, UNKNOWN, (*part)->start + 1, BY_UNKNOWN});
         VEC_EACH (site, &(*part)->sites) {
             bool is_call = site->instruction.flow == FLOW_CALL;
-            Routine *next = is_call && !calls ? NULL : site_destination(search->graph, *part, site);
-            if (next && (is_call || !routine_includes(search->graph, node.routine, next)))
+            if (is_call && calls == CALLS_RULED_OUT)
+                continue;
+            bool is_too_far = number > NODE_LIMIT || search->arcs.count > ARC_LIMIT;
+            Routine *next = is_too_far || (is_call && calls == CALLS_UNLIKELY)
+                                ? &graph->lost
+                                : site_destination(graph, *part, site);
+            if (next && (is_call || !routine_includes(graph, node.routine, next)))
                 add_arcs(search, (Arc){.from = number, .exit = site->next}, next,
                          node.past_call || is_call);
         }
@@ -102,7 +123,7 @@ static void expand(Search *search, uint32_t number)
 
 static bool is_usable(const Search *search, const Arc *arc)
 {
-    return !arc->by_pointer || search->use_pointers;
+    return arc->kind <= search->usable;
 }
 
 /* Marks the nodes that lead to the goal without passing one that is on the route already. */
@@ -123,8 +144,18 @@ static void mark_useful(Search *search)
     }
 }
 
+static void add_gap(Route *route)
+{
+    if (!route->waypoints.count || vec_last(&route->waypoints).exit_count)
+        vec_push(&route->waypoints, (Waypoint){0});
+}
+
 static void add_waypoint(const Search *search, uint32_t number, uint32_t only_to, Route *route)
 {
+    if (number == UNKNOWN) {
+        add_gap(route);
+        return;
+    }
     Waypoint waypoint = {.module = search->nodes.items[number].routine->module,
                          .first_exit = (uint32_t)route->exits.count};
     VEC_EACH (arc, &search->arcs) {
@@ -175,13 +206,14 @@ static void add_common_end(Search *search, Route *route)
     size_t count = 1;
     while (count < WAYPOINT_LIMIT && (chain[count] = sole_predecessor(search, chain[count - 1])))
         search->nodes.items[chain[count++]].on_route = true;
-    vec_push(&route->waypoints, (Waypoint){0});
+    add_gap(route);
     for (; count > 1; count--)
         add_waypoint(search, chain[count - 1], chain[count - 2], route);
 }
 
-static RouteOutcome trace_route(Search *search, Route *route)
+static RouteOutcome trace_route(Search *search, ArcKind usable, Route *route)
 {
+    search->usable = usable;
     route->waypoints.count = route->exits.count = 0;
     VEC_EACH (node, &search->nodes)
         node->on_route = false;
@@ -204,37 +236,64 @@ static RouteOutcome trace_route(Search *search, Route *route)
 static bool starts_at_goal(const Search *search)
 {
     VEC_EACH (arc, &search->arcs)
-        if (arc->to == GOAL && !arc->by_pointer)
+        if (arc->to == GOAL && arc->kind == BY_NAME)
             return true;
     return false;
 }
 
-static bool has_pointer_arc(const Search *search)
+/* Whether a call or jump by pointer is on the way, in the module or with 0 in any. */
+static bool has_pointer_arc(const Search *search, Id module)
 {
-    VEC_EACH (arc, &search->arcs)
-        if (arc->by_pointer)
+    VEC_EACH (arc, &search->arcs) {
+        const Routine *from = search->nodes.items[arc->from].routine;
+        if (arc->kind == BY_POINTER && (!module || !from || from->module == module))
             return true;
+    }
     return false;
+}
+
+/* No pointer leads to the goal itself, so the route ends with a function that jumps to it.
+ * False if there is none. */
+static bool add_entrance(const Search *search, Route *route)
+{
+    AUTO_VEC Routines entrances = {0};
+    find_entrances(search->graph, search->goal, &entrances);
+    if (!entrances.count)
+        return false;
+    Routine *entrance = entrances.items[0];
+    if (entrances.count > 1 || routine_pointed_to(search->graph, entrance) == POINTED_NEVER)
+        add_gap(route);
+    if (entrances.count > 1)
+        return true;
+    Waypoint waypoint = {.module = entrance->module, .first_exit = (uint32_t)route->exits.count};
+    VEC_EACH (site, &entrance->sites)
+        if (site_jumps_to(search->graph, entrance, site, search->goal))
+            vec_push(&route->exits, site->next);
+    waypoint.exit_count = (uint32_t)route->exits.count - waypoint.first_exit;
+    vec_push(&route->waypoints, waypoint);
+    return true;
 }
 
 static RouteOutcome explore(Search *search, Route *route)
 {
-    for (uint32_t number = GOAL + 1; number < search->nodes.count; number++) {
-        if (number == NODE_LIMIT || search->arcs.count > ARC_LIMIT) {
-            search->lost = true;
-            break;
-        }
+    for (uint32_t number = UNKNOWN + 1; number < search->nodes.count; number++)
         expand(search, number);
+    Pointed pointed = routine_pointed_to(search->graph, search->goal);
+    RouteOutcome by_name = trace_route(search, BY_NAME, route);
+    if (by_name != ROUTE_NONE) {
+        /* Beside a way by name, a pointer counts only in a module that takes the goal's address. */
+        bool is_rivalled =
+            pointed == POINTED_SURELY && has_pointer_arc(search, search->goal->module);
+        return is_rivalled ? trace_route(search, BY_POINTER, route) : by_name;
     }
-    RouteOutcome by_name = trace_route(search, route);
-    /* A pointer is a further way only to a function whose address the program takes. */
-    Pointed needed = by_name == ROUTE_NONE ? POINTED_PERHAPS : POINTED_SURELY;
-    search->use_pointers =
-        has_pointer_arc(search) && routine_pointed_to(search->graph, search->goal) >= needed;
-    if (!search->use_pointers)
-        return by_name == ROUTE_NONE && search->lost ? ROUTE_LOST : by_name;
-    RouteOutcome by_any = trace_route(search, route);
-    return by_name == ROUTE_NONE ? ROUTE_POINTER : by_any;
+    if (trace_route(search, BY_POINTER, route) != ROUTE_NONE &&
+        (pointed != POINTED_NEVER || add_entrance(search, route)))
+        return ROUTE_POINTER;
+    vec_push(&search->arcs, (Arc){UNKNOWN, GOAL, 0, BY_UNKNOWN});
+    VEC_EACH (arc, &search->arcs)
+        if (arc->kind == BY_POINTER)
+            arc->to = START; /* shown above to lead nowhere */
+    return trace_route(search, BY_UNKNOWN, route) == ROUTE_NONE ? ROUTE_NONE : ROUTE_LOST;
 }
 
 Route route_find(CodeGraph *graph, Routine *destination, Routine *goal, RouteRule rule)
@@ -243,7 +302,7 @@ Route route_find(CodeGraph *graph, Routine *destination, Routine *goal, RouteRul
     if (destination == goal && rule == ROUTE_BY_JUMPS)
         return route;
     Search search = {.graph = graph, .goal = goal, .rule = rule};
-    vec_resize(&search.nodes, GOAL + 1);
+    vec_resize(&search.nodes, UNKNOWN + 1);
     add_arcs(&search, (Arc){.from = START}, destination, false);
     if (!starts_at_goal(&search))
         route.outcome = explore(&search, &route);

@@ -14,8 +14,8 @@ typedef enum {
 
 typedef enum {
     ROUTE_NONE,
-    ROUTE_LOST,     /* none that we know of, but some code could not be read */
-    ROUTE_POINTER,  /* only through a call or jump by pointer */
+    ROUTE_LOST,    /* only through code that could not be followed */
+    ROUTE_POINTER, /* only through a call or jump by pointer */
     ROUTE_MANY,
     ROUTE_ONE,
 } RouteOutcome;

@@ -3,12 +3,15 @@
 #include "base/memory.h"
 #include "binary/cfi.h"
 #include "verify/frame.h"
-#include "verify/pointer.h"
+#include "verify/references.h"
 #include "verify/trace.h"
 
 #include <string.h>
 
-enum { LONGEST_ROUTINE = 1 << 26 };
+enum {
+    LONGEST_ROUTINE = 1 << 26,
+    LONGEST_PADDING = 128,
+};
 
 CodeGraph *code_graph_new(const Profile *profile, Binary *const *binaries)
 {
@@ -17,10 +20,9 @@ CodeGraph *code_graph_new(const Profile *profile, Binary *const *binaries)
     graph->binaries = binaries;
     graph->pointer.kind = ROUTINE_POINTER;
     graph->lost.kind = ROUTINE_LOST;
-    graph->sampled = NEW_ARRAY(bool, profile->modules.count);
-    graph->pointees = NEW_ARRAY(struct Pointees *, profile->modules.count);
+    graph->modules = NEW_ARRAY(CodeModule, profile->modules.count);
     EACH_ID (id, &profile->locations)
-        graph->sampled[profile->locations.items[id].module] = true;
+        graph->modules[profile->locations.items[id].module].is_sampled = true;
     return graph;
 }
 
@@ -35,12 +37,13 @@ void code_graph_free(CodeGraph *graph)
     }
     for (size_t at = 0; at < COUNT_OF(graph->decoders); at++)
         decoder_free(graph->decoders[at]);
-    EACH_ID (module, &graph->profile->modules)
-        pointees_free(graph->pointees[module]);
-    free(graph->pointees);
+    EACH_ID (module, &graph->profile->modules) {
+        references_free(graph->modules[module].references);
+        interner_free(&graph->modules[module].definitions);
+    }
     vec_free(&graph->all);
     interner_free(&graph->keys);
-    free(graph->sampled);
+    free(graph->modules);
     free(graph);
 }
 
@@ -108,12 +111,34 @@ Routine *routine_at(CodeGraph *graph, Id module, uint64_t address)
     return routine;
 }
 
+void routines_add_once(Routines *routines, Routine *routine)
+{
+    VEC_EACH (known, routines)
+        if (*known == routine)
+            return;
+    vec_push(routines, routine);
+}
+
 static bool may_leave(const Routine *routine, const Scanned *instruction)
 {
     if (instruction->flow != FLOW_JUMP && instruction->flow != FLOW_BRANCH)
         return instruction->flow == FLOW_CALL;
     return !instruction->direct || instruction->target < routine->start ||
            instruction->target >= routine->end;
+}
+
+static uint64_t after_padding(const Routine *routine)
+{
+    Blob rest = binary_bytes(routine->binary, routine->end);
+    size_t at = 0;
+    while (at < MIN(rest.size, LONGEST_PADDING)) {
+        Scanned found =
+            scan_instruction(routine_architecture(routine), rest.bytes + at, rest.size - at, 0);
+        if (found.landmark != LANDMARK_PADDING)
+            break;
+        at += found.length;
+    }
+    return routine->end + at;
 }
 
 void routine_sweep(Routine *routine)
@@ -141,15 +166,7 @@ void routine_sweep(Routine *routine)
     }
     /* Assembly may run on into the next function, as __memcpy_chk does. */
     if ((last == FLOW_NEXT || last == FLOW_BRANCH) && !routine->has_data) {
-        Scanned onward = {.flow = FLOW_JUMP, .direct = true, .target = routine->end};
-        for (int skipped = 0; skipped < 64; skipped++) {
-            Blob rest = binary_bytes(routine->binary, onward.target);
-            Scanned found = rest.size ? scan_instruction(architecture, rest.bytes, rest.size, 0)
-                                      : (Scanned){0};
-            if (found.landmark != LANDMARK_PADDING)
-                break;
-            onward.target += found.length;
-        }
+        Scanned onward = {.flow = FLOW_JUMP, .direct = true, .target = after_padding(routine)};
         vec_push(&routine->sites, (Site){.next = routine->end, .instruction = onward});
     }
 }
@@ -166,7 +183,8 @@ Site *routine_call_before(Routine *routine, uint64_t return_address)
             high = middle;
     }
     Site *site = low < routine->sites.count ? &routine->sites.items[low] : NULL;
-    return site && site->next == return_address && site->instruction.flow == FLOW_CALL ? site : NULL;
+    return site && site->next == return_address && site->instruction.flow == FLOW_CALL ? site
+                                                                                       : NULL;
 }
 
 bool routine_is_named(const Routine *routine, const char *name)
@@ -174,7 +192,8 @@ bool routine_is_named(const Routine *routine, const char *name)
     size_t length = strlen(name);
     length += length && name[length - 1] == '*' ? -1 : 1;
     for (uint32_t at = 0; routine->symbol && at < routine->symbol->aliases; at++)
-        if (strncmp(routine->symbol[at].name, name, length) == 0)
+        if (*routine->symbol[at].name == *name &&
+            strncmp(routine->symbol[at].name, name, length) == 0)
             return true;
     return false;
 }

@@ -35,6 +35,7 @@ struct Routine {
     uint64_t start, end;
     const Symbol *symbol; /* NULL in stripped code */
     const char *import;
+    bool is_surveyed;
     Routines choices; /* of a stub or a choice */
 
     /* What routine_sweep finds. */
@@ -48,13 +49,20 @@ struct Routine {
 };
 
 typedef struct {
+    bool is_sampled;
+    struct References *references; /* set by survey_code; may stay NULL */
+    bool definitions_read;         /* these two are for verify/folded.h */
+    Interner definitions;
+} CodeModule;
+
+typedef struct {
     const Profile *profile;
     Binary *const *binaries;
-    bool *sampled;    /* by module id: some location is in it */
-    Interner keys;    /* numbers the routines */
-    Routines all;     /* by number - 1 */
+    CodeModule *modules; /* by id */
+    Interner keys;       /* numbers the routines */
+    Routines all;        /* by number - 1 */
     Decoder *decoders[ARCHITECTURE_COUNT];
-    struct Pointees **pointees; /* by module id, for verify/pointer.h */
+
     Routine pointer, lost;
 } CodeGraph;
 
@@ -68,7 +76,9 @@ Routine *routine_at(CodeGraph *graph, Id module, uint64_t address);
 Routine *routine_keyed(CodeGraph *graph, RoutineKind kind, Id module, uint64_t key, bool *is_new);
 Routine *routine_importing(CodeGraph *graph, const char *name);
 
-/* Reads the code from start to end, once. */
+void routines_add_once(Routines *routines, Routine *routine);
+
+/* Reads the code from start to end, once. Different routines may be swept at the same time. */
 void routine_sweep(Routine *routine);
 
 /* The call instruction that ends at the address, or NULL. */
@@ -86,6 +96,12 @@ bool routine_is_go(const Routine *routine);
 static inline Architecture routine_architecture(const Routine *routine)
 {
     return binary_architecture(routine->binary);
+}
+
+/* An address within the instruction that a location stands for. */
+static inline uint64_t location_inside(const Location *location)
+{
+    return location->address - (location->kind == LOCATION_RETURN);
 }
 
 static inline uint64_t site_address(const Site *site)

@@ -1,8 +1,12 @@
 #include "verify/trace.h"
 
 #include "base/memory.h"
+#include "verify/sorted.h"
 
-enum { STEP_LIMIT = 20000 }; /* instructions passed in one walk */
+enum {
+    STEP_LIMIT = 20000, /* instructions passed in one walk */
+    TABLE_READ_DISTANCE = 8,
+};
 
 /* What a walk needs of one instruction. All but the first two are decoded on first use. */
 typedef struct {
@@ -10,7 +14,7 @@ typedef struct {
     uint8_t flow;
     bool decoded;
     uint8_t operation;
-    Register result, source; /* `source` is the register copied, or the base of the load */
+    Register result, source;     /* `source` is the register copied, or the base of the load */
     RegisterSet written, passed; /* `passed`: registers that walk `walk` followed through here */
     uint32_t walk;
     int64_t value;
@@ -30,7 +34,7 @@ typedef struct {
     const uint8_t *bytes;
 } Tracer;
 
-/* The line that last wrote a register, or with line 0 and REGISTER_NONE, an unknown origin. */
+/* A register at a line. */
 typedef struct {
     uint32_t line;
     Register reg;
@@ -78,9 +82,13 @@ static Tracer tracer_for(CodeGraph *graph, Routine *routine)
     if (!*decoder)
         *decoder = decoder_new(routine_architecture(routine));
     const uint8_t *bytes = binary_bytes(routine->binary, routine->start).bytes;
-    if (!routine->listing)
-        routine->listing = list_routine(routine, bytes);
     return (Tracer){routine, routine->listing, *decoder, bytes};
+}
+
+static void need_listing(Tracer *tracer)
+{
+    if (!tracer->listing)
+        tracer->listing = tracer->routine->listing = list_routine(tracer->routine, tracer->bytes);
 }
 
 static void decode(const Tracer *tracer, uint64_t offset, Instruction *instruction)
@@ -114,19 +122,6 @@ static const Line *decoded_line(const Tracer *tracer, uint32_t number)
     return line;
 }
 
-static size_t first_at_least(const U64Vec *sorted, uint64_t key)
-{
-    size_t low = 0, high = sorted->count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (sorted->items[middle] < key)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-
 /* Queues the lines that can run just before this one. */
 static void queue_predecessors(const Listing *listing, Place place, Places *queue)
 {
@@ -135,7 +130,7 @@ static void queue_predecessors(const Listing *listing, Place place, Places *queu
     Flow previous = place.line ? line[-1].flow : FLOW_STOP;
     if (previous == FLOW_NEXT || previous == FLOW_CALL || previous == FLOW_BRANCH)
         vec_push(queue, (Place){place.line - 1, place.reg});
-    for (size_t at = first_at_least(&listing->jumps, map_pair(line->offset, 0));
+    for (size_t at = first_pair_with(&listing->jumps, line->offset);
          at < listing->jumps.count && listing->jumps.items[at] >> 32 == line->offset; at++)
         vec_push(queue, (Place){(uint32_t)listing->jumps.items[at], place.reg});
     if (queue->count == before && place.line && line->operation != OPERATION_NOP)
@@ -192,6 +187,20 @@ static uint64_t page_in(const Tracer *tracer, uint32_t line, Register reg)
     return writer->operation == OPERATION_ADRP ? (uint64_t)writer->value : 0;
 }
 
+/* Position-independent code adds an entry of a table of small offsets to a base. */
+static bool follows_table_read(const Tracer *tracer, uint32_t line)
+{
+    for (uint32_t at = line - MIN(line, TABLE_READ_DISTANCE); at < line; at++) {
+        Instruction instruction;
+        decode(tracer, tracer->listing->lines.items[at].offset, &instruction);
+        const Operand *entry = instruction_memory(&instruction);
+        if (instruction.operation == OPERATION_LOAD && entry && entry->index != REGISTER_NONE &&
+            entry->size < sizeof(uint64_t))
+            return true;
+    }
+    return false;
+}
+
 static void add_origin(const Tracer *tracer, Place writer, Origins *origins)
 {
     const Line *line = decoded_line(tracer, writer.line);
@@ -203,7 +212,8 @@ static void add_origin(const Tracer *tracer, Place writer, Origins *origins)
             origins->slots[origins->slot_count++] = slot;
     } else {
         origins->has_other = true;
-        origins->is_switch |= line->operation == OPERATION_ADD && line->source != REGISTER_NONE;
+        origins->is_switch |=
+            line->operation == OPERATION_ADD && follows_table_read(tracer, writer.line);
     }
 }
 
@@ -245,6 +255,7 @@ Origins trace_site(CodeGraph *graph, Routine *routine, const Site *site)
     if (operand->kind != OPERAND_REGISTER || operand->reg < 0 ||
         operand->reg >= GENERAL_REGISTER_LIMIT)
         return origins;
+    need_listing(&tracer);
     AUTO_VEC Places writers = {0};
     Place start = {line_at(tracer.listing, offset), operand->reg};
     origins.has_other = !find_writers(&tracer, start, &writers) || !writers.count;
@@ -256,12 +267,14 @@ Origins trace_site(CodeGraph *graph, Routine *routine, const Site *site)
 void trace_taken_addresses(CodeGraph *graph, Routine *routine, U64Vec *addresses)
 {
     Tracer tracer = tracer_for(graph, routine);
+    need_listing(&tracer);
     for (uint32_t number = 0; number < MIN(tracer.listing->lines.count, STEP_LIMIT); number++) {
         Instruction instruction;
         decode(&tracer, tracer.listing->lines.items[number].offset, &instruction);
         const Operand *second = &instruction.operands[1], *third = &instruction.operands[2];
-        bool is_constant = second->kind == OPERAND_IMMEDIATE ||
-                           (instruction.operation == OPERATION_LEA && second->base == REGISTER_NONE);
+        bool is_constant =
+            second->kind == OPERAND_IMMEDIATE ||
+            (instruction.operation == OPERATION_LEA && second->base == REGISTER_NONE);
         uint64_t page = instruction.operation == OPERATION_ADD && third->kind == OPERAND_IMMEDIATE
                             ? page_in(&tracer, number, second->reg)
                             : 0;

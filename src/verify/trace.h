@@ -4,7 +4,9 @@
 
 #include "verify/routine.h"
 
-enum { TRACED_SLOTS = 8 };
+enum {
+    TRACED_SLOTS = 8
+};
 
 typedef struct {
     uint64_t slots[TRACED_SLOTS]; /* fixed addresses that it was loaded from, on some path */

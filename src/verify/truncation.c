@@ -28,7 +28,8 @@ static double *count_samples(const Profile *profile)
     }
     double *samples = NEW_ARRAY(double, profile->edges.count);
     EACH_ID (id, &profile->totals)
-        samples[cut_at[profile->totals.items[id].stack]] += (double)profile->totals.items[id].samples;
+        samples[cut_at[profile->totals.items[id].stack]] +=
+            (double)profile->totals.items[id].samples;
     return samples;
 }
 

@@ -7,6 +7,7 @@
 #include "verify/judge.h"
 #include "verify/ledger.h"
 #include "verify/skid.h"
+#include "verify/survey.h"
 #include "verify/truncation.h"
 
 /* How the samples at or below a stack were recorded, and what is known of the stack so far. */
@@ -21,13 +22,13 @@ typedef struct {
     Profile *profile;
     CodeGraph *graph;
     Ledger ledger;
-    uint8_t *facts;     /* by stack id */
-    uint32_t *classes;  /* by location id: those of one class get the same verdict as callees */
+    uint8_t *facts;    /* by stack id */
+    uint32_t *classes; /* by location id: those of one class get the same verdict as callees */
     Interner class_keys;
     Map edges;          /* by the caller's location, and the callee's class and mode */
     Interner rare_keys; /* of edges that depend on the stack above */
     U32Vec rare_edges;
-    Map folded_lists;   /* by routine: the number of its list in `lists` */
+    Map folded_lists; /* by routine: the number of its list in `lists` */
     Interner lists;
 } Verifier;
 
@@ -37,7 +38,8 @@ static uint8_t *gather_facts(const Profile *profile)
     EACH_ID (id, &profile->totals) {
         const StackTotal *total = &profile->totals.items[id];
         Id process = profile->threads.items[total->thread].process;
-        CallGraph mode = profile->recordings.items[profile->processes.items[process].recording].call_graph;
+        CallGraph mode =
+            profile->recordings.items[profile->processes.items[process].recording].call_graph;
         if (mode == CALL_GRAPH_DWARF)
             facts[total->stack] |= BY_DWARF | MAY_SKID;
         /* A chain starts at the interrupt's own address, except with AMD's IBS on older kernels. */
@@ -89,7 +91,8 @@ static Id add_call_edge(Verifier *verifier, Id from, Id to, bool by_frame_pointe
                  .target = judgement.verdict == VERDICT_CONFIRMED ? NULL : judgement.target,
                  .aliases = folded_functions(verifier, callee.routine)};
     AUTO_BUFFER Buffer called = {0};
-    if (edge.aliases && (edge.verdict == VERDICT_CONFIRMED || edge.reason == REASON_INDIRECT_CALL)) {
+    if (edge.aliases &&
+        (edge.verdict == VERDICT_CONFIRMED || edge.reason == REASON_INDIRECT_CALL)) {
         edge.verdict = VERDICT_FOLDED;
         edge.target = binary_called_name(caller.routine->binary, caller.location.address, &called)
                           ? called.data
@@ -149,7 +152,8 @@ static Id chain_end_edge(Verifier *verifier, Id stack)
     const Stack *stacks = verifier->profile->stacks.items;
     Id callee = stacks[stack].location;
     bool has_junk = stacks[stack].parent != 0;
-    Id *id = rare_edge(verifier, VERDICT_TRUNCATED, (Id[]){class_of(verifier, callee), has_junk}, 2);
+    Id *id =
+        rare_edge(verifier, VERDICT_TRUNCATED, (Id[]){class_of(verifier, callee), has_junk}, 2);
     if (!*id) {
         CodePlace place = code_place(verifier->graph, callee);
         bool is_whole = may_start_thread(&place);
@@ -178,7 +182,8 @@ static Id skid_edge(Verifier *verifier, Id stack, Id plain)
     Id *id = rare_edge(verifier, VERDICT_SKID, key, COUNT_OF(key));
     if (!*id) {
         Edge model = verifier->profile->edges.items[plain];
-        Edge edge = {VERDICT_SKID, skid.reason, model.caller, model.callee, .dropped = skid.dropped};
+        Edge edge = {VERDICT_SKID, skid.reason, model.caller, model.callee,
+                     .dropped = skid.dropped};
         *id = ledger_add(&verifier->ledger, edge);
         verifier->profile->edges.items[*id].target = model.target;
         ledger_infer_as(&verifier->ledger, skid.same_as);
@@ -188,14 +193,16 @@ static Id skid_edge(Verifier *verifier, Id stack, Id plain)
     return *id;
 }
 
-/* An impossible edge may be the work of skid, or of a function that reused the frame pointer. */
+/* An edge that the code does not explain may be the work of skid, or of a function that reused the
+ * frame pointer. */
 static Id reconsider(Verifier *verifier, Id stack, Id plain, bool by_frame_pointers)
 {
     CodePlace callee = code_place(verifier->graph, verifier->profile->stacks.items[stack].location);
     Id edge = plain;
     if (verifier->facts[stack] & MAY_SKID && callee.location.kind == LOCATION_INSTRUCTION)
         edge = skid_edge(verifier, stack, plain);
-    if (edge == plain && by_frame_pointers && callee.frame == FRAME_ABSENT)
+    bool is_impossible = verifier->profile->edges.items[edge].verdict == VERDICT_IMPOSSIBLE;
+    if (is_impossible && by_frame_pointers && callee.frame == FRAME_ABSENT)
         return chain_end_edge(verifier, stack);
     return edge;
 }
@@ -218,9 +225,10 @@ static Id verify_stack(Verifier *verifier, Id id)
         return 0;
     Id caller = profile->stacks.items[stack.parent].location;
     Id edge = edge_between(verifier, caller, stack.location, by_frame_pointers);
-    return profile->edges.items[edge].verdict == VERDICT_IMPOSSIBLE
-               ? reconsider(verifier, id, edge, by_frame_pointers)
-               : edge;
+    const Edge *row = &profile->edges.items[edge];
+    bool is_unexplained =
+        row->verdict == VERDICT_IMPOSSIBLE || (row->reason == REASON_NO_CODE && *row->target);
+    return is_unexplained ? reconsider(verifier, id, edge, by_frame_pointers) : edge;
 }
 
 static void verifier_free(Verifier *verifier)
@@ -240,7 +248,7 @@ static void verifier_free(Verifier *verifier)
 Error *verify_profile(ProfileBuilder *builder, Binary *const *binaries, LocationNamer namer,
                       unsigned jobs, const Progress *progress)
 {
-    (void)jobs;
+
     Profile *profile = builder->profile;
     SCOPED(verifier_free)
     Verifier verifier = {.profile = profile,
@@ -248,6 +256,7 @@ Error *verify_profile(ProfileBuilder *builder, Binary *const *binaries, Location
                          .ledger = ledger_open(builder),
                          .facts = gather_facts(profile),
                          .classes = NEW_ARRAY(uint32_t, profile->locations.count)};
+    survey_code(verifier.graph, jobs);
     EACH_ID (id, &profile->stacks) {
         if (id % 4096 == 1)
             TRY(progress_update(progress, "checking stacks", id, profile->stacks.count));
