@@ -1,5 +1,7 @@
 #include "names/parse.h"
 
+enum { MAX_RETURN_TYPE_PIECES = 32 };
+
 static const struct {
     const char *spelling, *label;
 } closure_kinds[PART_KIND_COUNT] = {
@@ -315,16 +317,16 @@ bool name_parse(Span text, ParsedName *name)
 {
     Span tag = read_special_prefix(&text);
     bool is_enclosed = false;
-    for (bool has_return_type = false;; has_return_type = true) {
+    for (int pieces = 0;; pieces++) {
         Span rest = text;
         if (read_path(&rest, name)) {
             /* Only a template has its return type spelled out: other words are just words. */
-            bool fits = !has_return_type ||
+            bool fits = !pieces ||
                         (name->parts[name->count - 1].parameters.start && name_is_generic(name));
             if (fits && (read_ending(rest, name) || (is_enclosed && next_is(rest, ')'))))
                 break;
         }
-        if (!skip_return_type_piece(&text, &is_enclosed))
+        if (pieces == MAX_RETURN_TYPE_PIECES || !skip_return_type_piece(&text, &is_enclosed))
             return false;
     }
     if (tag.start)
