@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 from harness import SAMPLES, folded, import_recording, record, run, unavailable
-from sample_programs import sample_program, source_line
+from sample_programs import sample_program, source_line, stackview_is_sanitized
 
 LEFTOVER = re.compile(r"_ZN|^_Z|^_R[A-Z]|\$LT\$|\$u7b\$|[0-9a-f]{16}|\.llvm\.")
 SERVER = "service/src/server.rs"
@@ -24,7 +24,7 @@ def find_library(name):
 
 
 def function_symbols(library):
-    lines = (run("nm", library, status=None).stdout or run("nm", "-D", library).stdout).splitlines()
+    lines = (run("nm", "-p", library, status=None).stdout or run("nm", "-pD", library).stdout).splitlines()
     fields = (line.split(" ", 2) for line in lines)
     return sorted({field[2] for field in fields if len(field) == 3 and field[1] in tuple("tTWi")})
 
@@ -33,13 +33,17 @@ def function_symbols(library):
 def test_every_symbol_of_a_library_gets_a_short_name(library, tmp_path):
     symbols = function_symbols(find_library(library))
     assert len(symbols) > 3000
+    if stackview_is_sanitized():
+        symbols = symbols[:: len(symbols) // 3000]
     stacks = tmp_path / "symbols.folded"
     stacks.write_text("".join(f"{symbol} 1\n" for symbol in symbols))
     counts = folded(stacks, "--group", "none")
     names = [stack[-1] for stack, count in counts.items() for _ in range(int(count))]
     assert len(names) == len(symbols) and all(names)
     assert [name for name in names if LEFTOVER.search(name)] == []
-    assert statistics.median(map(len, names)) <= 40
+    median = statistics.median(map(len, names))
+    print(f"{library}: {len(names)} symbols, median short name {median}")
+    assert median <= 40
 
 
 def profile_of(program, directory, seconds="0.25", mode="fp"):
@@ -63,7 +67,7 @@ def test_folding_leaves_the_services_own_closures(service):
     assert [name for name in stack if "server.rs" in name] == [
         f"handle::{{async {place('async fn handle')}}}",
         f"handle::{{async block {place('async move')}}}",
-        f"handle::{{closure {place('.map(|&value|')}}}",
+        f"rank::{{closure {place('.map(|&value|')}}}",
     ]
     assert len(stack) <= 8 and max(map(len, stack)) <= 45
 

@@ -20,25 +20,28 @@ async fn decode(request: Request) -> Result<Vec<u64>, std::num::ParseIntError> {
     request.body.split(',').map(|field| field.parse()).collect()
 }
 
+#[inline(never)]
+fn rank<const ROUTE: u64>(values: &[u64]) -> Vec<u64> {
+    let mut scores: Vec<u64> = values
+        .iter()
+        .filter(|value| *value % 7 != 0)
+        .map(|&value| {
+            let mut score = value + ROUTE;
+            let mut round = 0;
+            while round < 600 {
+                score = (score ^ score >> 7) % 1_000_003 * 31 + round;
+                round += 1;
+            }
+            score
+        })
+        .collect();
+    scores.sort_unstable_by(|left, right| right.cmp(left));
+    scores
+}
+
 async fn handle<const ROUTE: u64>(request: Request) -> u64 {
     decode(request)
-        .and_then(|values| async move {
-            let mut scores: Vec<u64> = values
-                .iter()
-                .filter(|value| *value % 7 != 0)
-                .map(|&value| {
-                    let mut score = value + ROUTE; // the hottest closure
-                    let mut round = 0;
-                    while round < 600 {
-                        score = (score ^ score >> 7) % 1_000_003 * 31 + round;
-                        round += 1;
-                    }
-                    score
-                })
-                .collect();
-            scores.sort_unstable_by(|left, right| right.cmp(left));
-            Ok(scores)
-        })
+        .and_then(|values| async move { Ok(rank::<ROUTE>(&values)) })
         .map_ok(|scores| scores.iter().take(10).fold(0, |sum, score| sum ^ score))
         .map(|outcome| outcome.unwrap_or(0))
         .await
