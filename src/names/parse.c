@@ -1,6 +1,8 @@
 #include "names/parse.h"
 
-enum { MAX_RETURN_TYPE_PIECES = 32 };
+enum {
+    MAX_RETURN_TYPE_PIECES = 32
+};
 
 static const struct {
     const char *spelling, *label;
@@ -321,8 +323,8 @@ bool name_parse(Span text, ParsedName *name)
         Span rest = text;
         if (read_path(&rest, name)) {
             /* Only a template has its return type spelled out: other words are just words. */
-            bool fits = !pieces ||
-                        (name->parts[name->count - 1].parameters.start && name_is_generic(name));
+            bool fits =
+                !pieces || (name->parts[name->count - 1].parameters.start && name_is_generic(name));
             if (fits && (read_ending(rest, name) || (is_enclosed && next_is(rest, ')'))))
                 break;
         }

@@ -122,16 +122,45 @@ static bool try_details(Namer *namer, Namesake *set, size_t count, ShortStyle *s
              try_detail(namer, set, count, style, DETAIL_PARAMETERS | DETAIL_WHOLE_PARAMETERS)));
 }
 
+/* The end of a path, with up to `directories` of its directories. */
+static const char *path_end(const char *path, int directories)
+{
+    const char *start = path_base_name(path);
+    while (directories-- && start > path)
+        for (start--; start > path && start[-1] != '/';)
+            start--;
+    return start;
+}
+
+static void add_place(Namer *namer, Namesake *namesake, const char *text, int directories)
+{
+    const Function *function = function_of(namer, namesake);
+    const char *path = namer->profile->files.items[function->file].path;
+    if (!*path || (!directories && strstr(text, path_base_name(path))))
+        return;
+    buffer_truncate(&namer->scratch, 0);
+    buffer_format(&namer->scratch, "%s (%s", text, path_end(path, directories));
+    if (function->line)
+        buffer_format(&namer->scratch, ":%u", function->line);
+    buffer_add_char(&namer->scratch, ')');
+    namesake->text = keep_scratch(namer);
+}
+
 /* The last resorts, for namesakes in one module: their places, and then numbers. */
 static void label(Namer *namer, Namesake *set, size_t count)
 {
-    for (size_t at = 0; at < count; at++) {
-        Place place = function_place(namer->profile, function_of(namer, &set[at]));
-        if (!place.line || strstr(set[at].text, place.file))
-            continue;
-        buffer_truncate(&namer->scratch, 0);
-        buffer_format(&namer->scratch, "%s (%s:%u)", set[at].text, place.file, place.line);
-        set[at].text = keep_scratch(namer);
+    const char *text = set->text;
+    for (size_t at = 0; at < count; at++)
+        add_place(namer, &set[at], text, 0);
+    qsort(set, count, sizeof *set, by_text);
+    for (size_t at = 0, length; at < count; at += length) {
+        length = run_length(set + at, count - at, true);
+        Id file = function_of(namer, &set[at])->file;
+        bool files_differ = false;
+        for (size_t next = at; next < at + length; next++)
+            files_differ |= function_of(namer, &set[next])->file != file;
+        for (size_t next = at; files_differ && next < at + length; next++)
+            add_place(namer, &set[next], text, 1);
     }
     qsort(set, count, sizeof *set, by_text);
     for (size_t at = 0, length; at < count; at += length) {

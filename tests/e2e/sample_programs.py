@@ -13,7 +13,7 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from harness import SAMPLES, require, run, unavailable
+from harness import SAMPLES, STACKVIEW, require, run, unavailable
 
 COMPILERS = {"c": "gcc", "cpp": "g++", "rust": "rustc", "tokio": "rustc"}
 SOURCES = {"c": "words.c", "cpp": "orders.cpp", "rust": "routes.rs", "tokio": "service/**/*.*"}
@@ -61,6 +61,12 @@ def sample_program(name, *flags, compiler=None):
             program = build.stdout.strip()
             built.write(program)
     return Path(program)
+
+
+@functools.cache
+def stackview_is_sanitized():
+    symbols = run("nm", STACKVIEW, status=None).stdout
+    return "__asan_" in symbols or "__tsan_" in symbols
 
 
 def source_line(source, words):

@@ -5,11 +5,12 @@ import shutil
 
 import pytest
 from harness import SOURCE, STACKVIEW, run
+from sample_programs import stackview_is_sanitized
 
 
 @pytest.fixture(scope="module")
 def bundle(tmp_path_factory):
-    if any(name in run("nm", STACKVIEW, status=None).stdout for name in ("__asan_", "__tsan_")):
+    if stackview_is_sanitized():
         pytest.skip("a sanitizer needs more of the system than a bundle has")
     path = tmp_path_factory.mktemp("bundle") / "stackview"
     run(SOURCE / "packaging" / "bundle", STACKVIEW, path, env=os.environ | {"CC": "cc"})

@@ -1,6 +1,7 @@
 /* Short names within a profile: what merges, and how namesakes are told apart. */
 #include "names/describe.h"
 #include "names/origin.h"
+#include "names/qualify.h"
 #include "names/short.h"
 #include "profile/builder.h"
 #include "tests/support/unit.h"
@@ -107,10 +108,14 @@ TEST(namesakes_keep_just_enough_to_differ)
           ROW("drop_in_place<a::Key>", "core::ptr::drop_in_place<a::Key>"),
           ROW("drop_in_place<b::Key>", "core::ptr::drop_in_place<b::Key<u8>>"),
           ROW("init (a.c:3)", "init", NULL, "/a/a.c", 3),
-          ROW("init (b.c:9)", "init", NULL, "/a/b.c", 9), ROW("main", "main", NULL, "/a/a.c", 20),
-          ROW("main", "main", NULL, "/b/b.c", 30, 1), ROW("a/util.Max", "a/util.Max"),
-          ROW("b/util.Max", "b/util.Max"), ROW("{anonymous a.js:4}", "JS:* /a.js:4:1"),
-          ROW("get (a.js:1)", "JS:*get /a.js:1:1"), ROW("get (a.js:9)", "JS:*get /a.js:9:1"));
+          ROW("init (b.c:9)", "init", NULL, "/a/b.c", 9),
+          ROW("poll (raw.rs)", "poll<u8>", NULL, "/a/raw.rs"),
+          ROW("poll (task/mod.rs)", "poll<u8>", NULL, "/a/task/mod.rs"),
+          ROW("poll (time/mod.rs)", "poll<u8>", NULL, "/a/time/mod.rs"),
+          ROW("main", "main", NULL, "/a/a.c", 20), ROW("main", "main", NULL, "/b/b.c", 30, 1),
+          ROW("a/util.Max", "a/util.Max"), ROW("b/util.Max", "b/util.Max"),
+          ROW("{anonymous a.js:4}", "JS:* /a.js:4:1"), ROW("get (a.js:1)", "JS:*get /a.js:1:1"),
+          ROW("get (a.js:9)", "JS:*get /a.js:9:1"));
 }
 
 TEST(overloads_keep_their_parameters)
@@ -151,6 +156,28 @@ TEST(library_frames_name_the_closures_that_they_run)
                        "{lambda b.cpp:4}");
 }
 
+TEST(a_bare_closure_takes_its_path_from_the_frame_that_runs_it)
+{
+    const Row rows[] = {
+        ROW("", "map<u8, app::{impl#0}::walk::{closure_env#1}<u8>>"),
+        ROW("", "map<u8, app::other::{closure_env#1}<u8>>"),
+        ROW("walk::{closure a.rs:3}", "{closure#1}<u8>", NULL, "/a.rs", 3),
+        ROW("{closure a.rs:4}", "{closure#1}<u16>", NULL, "/a.rs", 4),
+        ROW("{closure a.rs:5}", "{closure#0}<u8>", NULL, "/a.rs", 5),
+        ROW("{closure a.rs:6}", "{closure#1}<u8>", NULL, "/a.rs", 6),
+    };
+    AUTO_PROFILE Profile *profile = profile_of(rows, COUNT_OF(rows));
+    Id walking = table_add(&profile->frames, (Frame){.function = 1});
+    Id other = table_add(&profile->frames, (Frame){.function = 2});
+    for (Id closure = 3; closure <= 6; closure++)
+        vec_push(&profile->frames, (Frame){.caller = walking, .function = closure});
+    vec_push(&profile->frames, (Frame){.caller = other, .function = 6});
+    names_qualify_closures(profile);
+    SCOPED(short_names_free) ShortNames names = short_names_new(profile);
+    for (Id closure = 3; closure <= 6; closure++)
+        assert_string_equal(names.text[closure], rows[closure - 1].wanted);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -159,6 +186,7 @@ int main(void)
         cmocka_unit_test(closures_that_differ_only_by_hash_stay_apart),
         cmocka_unit_test(namesakes_keep_just_enough_to_differ),
         cmocka_unit_test(overloads_keep_their_parameters),
+        cmocka_unit_test(a_bare_closure_takes_its_path_from_the_frame_that_runs_it),
         cmocka_unit_test(library_frames_name_the_closures_that_they_run),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
