@@ -31,6 +31,7 @@ const char *detail_full_name(const Subject *subject)
     const Profile *profile = subject->analysis->profile;
     return function_of(subject) ? full_name(subject->analysis, function_of(subject))
            : subject->label     ? subject->analysis->labels.items[subject->label].name
+           : subject->tree      ? "all samples"
            : subject->file      ? profile->files.items[subject->file].path
                                 : profile->modules.items[subject->module].path;
 }

@@ -180,7 +180,8 @@ static void keep_name_in_view(Outline *outline, int width, bool jumped, Guides *
         int other = indent_of(outline, *row, guides);
         least = MIN(least, other);
     }
-    int outdent = indent <= most / 2 ? 0 : MAX(least - INDENT, indent - most * 2 / 3);
+    int outdent =
+        indent <= most / 2 ? 0 : MAX(least - INDENT, indent - (jumped ? most * 2 / 3 : most / 3));
     outline->outdent = outdent > INDENT ? outdent / INDENT * INDENT : 0;
 }
 

@@ -117,20 +117,23 @@ static bool visit_nodes(Browser *browser, const U32Vec *nodes, const char *what,
     return true;
 }
 
-/* Suspicious nodes come first, then repaired ones. */
+/* Suspicious nodes, then those that a repair moved; lacking both, those that a repair added. */
 static void seek_suspicious(Browser *browser, bool forward)
 {
     const Tree *tree = browser->analysis->tree;
-    AUTO_VEC U32Vec nodes = {0}, repaired = {0};
+    AUTO_VEC U32Vec nodes = {0}, moved = {0};
     tree_marked_nodes(tree, MARK_SUSPICIOUS, &nodes);
     size_t suspicious = nodes.count;
-    tree_marked_nodes(tree, MARK_REPAIRED, &repaired);
-    VEC_EACH (node, &repaired)
+    tree_marked_nodes(tree, MARK_REPAIRED, &moved);
+    VEC_EACH (node, &moved)
         if (!(tree->nodes.items[*node].marks & MARK_SUSPICIOUS))
             vec_push(&nodes, *node);
-    const char *what = !suspicious                 ? "Repaired node"
+    const char *what = !nodes.count                ? "Nothing is suspicious. Inferred frame"
+                       : !suspicious               ? "Repaired node"
                        : suspicious == nodes.count ? "Suspicious node"
                                                    : "Suspicious or repaired node";
+    if (!nodes.count)
+        tree_marked_nodes(tree, MARK_INFERRED, &nodes);
     if (!visit_nodes(browser, &nodes, what, forward))
         browser_say(browser, "No node of this tree is suspicious or repaired");
 }

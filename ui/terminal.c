@@ -13,6 +13,7 @@
 #include <signal.h>
 #include <spawn.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -72,9 +73,9 @@ static bool choose_utf8(void)
 }
 
 /* NULL if the terminal lacks it. */
-static const char *capability(const char *name)
+static char *capability(const char *name)
 {
-    const char *text = tigetstr(name);
+    char *text = tigetstr(name);
     return (intptr_t)text == -1 ? NULL : text;
 }
 
@@ -82,8 +83,12 @@ static const char *capability(const char *name)
 static SCREEN *start_curses(void)
 {
     const char *const types[] = {getenv("TERM"), "xterm-256color", "xterm", "vt100"};
-    use_env(FALSE);
-    use_tioctl(TRUE);
+    struct winsize size;
+    if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col) {
+        /* These would pin the size for good. */
+        unsetenv("LINES");
+        unsetenv("COLUMNS");
+    }
     for (size_t at = 0; at < COUNT_OF(types); at++) {
         SCREEN *screen = types[at] ? newterm(types[at], stdout, terminal.keyboard) : NULL;
         if (screen)
@@ -104,6 +109,19 @@ static void arm_rescue(void)
             buffer_append(&sequence, text, strcspn(text, "$"));
     }
     rescue_arm(buffer_text(&sequence));
+}
+
+/* xterm's description selects the usual character set again at every change of attributes. Nothing
+ * here ever selects the other, and those bytes are a tenth of a cursor move. */
+static void shorten_attribute_changes(void)
+{
+    static const char usual_set[] = "\033(B";
+    char *const changes[] = {capability("sgr"), capability("sgr0")};
+    for (size_t at = 0; at < COUNT_OF(changes); at++) {
+        char *found = changes[at] ? strstr(changes[at], usual_set) : NULL;
+        if (found)
+            memmove(found, found + strlen(usual_set), strlen(found) - strlen(usual_set) + 1);
+    }
 }
 
 static short available_colour(short colour)
@@ -186,6 +204,7 @@ Error *terminal_open(const Theme *theme, bool mouse)
                          "or use `stackview report`");
     }
     arm_rescue();
+    shorten_attribute_changes();
     load_theme(theme);
     set_up_keyboard();
     terminal_set_mouse(mouse);
@@ -241,14 +260,16 @@ void terminal_forget(void)
 
 static Input read_mouse(void)
 {
-    MEVENT event;
-    if (getmouse(&event) != OK)
-        return (Input){INPUT_NONE, 0, 0, 0};
-    InputKind kind = event.bstate & BUTTON1_PRESSED   ? INPUT_CLICK
-                     : event.bstate & BUTTON4_PRESSED ? INPUT_WHEEL_UP
-                     : event.bstate & BUTTON5_PRESSED ? INPUT_WHEEL_DOWN
-                                                      : INPUT_NONE;
-    return (Input){kind, 0, event.x, event.y};
+    Input input = {INPUT_NONE, 0, 0, 0};
+    /* Events that arrive together, such as a press and its release, come as one KEY_MOUSE. */
+    for (MEVENT event; !input.kind && getmouse(&event) == OK;) {
+        InputKind kind = event.bstate & BUTTON1_PRESSED   ? INPUT_CLICK
+                         : event.bstate & BUTTON4_PRESSED ? INPUT_WHEEL_UP
+                         : event.bstate & BUTTON5_PRESSED ? INPUT_WHEEL_DOWN
+                                                          : INPUT_NONE;
+        input = (Input){kind, 0, event.x, event.y};
+    }
+    return input;
 }
 
 static Key special_key(int code)

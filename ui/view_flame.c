@@ -37,7 +37,8 @@ static void put_cursor(FlameState *flame, NodeId node)
     flame->zoom_is_forced = false;
     flame->cursor = node ? node : hierarchy_first(flame->hierarchy);
     /* What is gone in a diff has no width. */
-    while (flame->cursor != hierarchy_first(flame->hierarchy) && weight_of(flame, flame->cursor) == 0)
+    while (flame->cursor != hierarchy_first(flame->hierarchy) &&
+           weight_of(flame, flame->cursor) == 0)
         flame->cursor = hierarchy_parent(flame->hierarchy, flame->cursor);
     while (flame->zooms.count &&
            !hierarchy_contains(flame->hierarchy, top_of(flame), flame->cursor))

@@ -8,21 +8,20 @@ typedef struct {
     bool started, reshaped;
 } TreeState;
 
-static void start(Browser *browser, Outline *outline)
+static void go_to_hot_code(Outline *outline)
 {
-    Hierarchy hierarchy = hierarchy_of(browser);
-    NodeId opening = hierarchy_opening(hierarchy);
-    outline_reset(outline, hierarchy);
-    outline_reveal(outline, hierarchy_hot_path(hierarchy, 0));
-    outline_jump(outline, opening);
+    outline_reveal(outline, hierarchy_hot_path(outline->hierarchy, 0));
+    outline_jump(outline, hierarchy_opening(outline->hierarchy));
 }
 
 static void enter(Browser *browser, void *state)
 {
     TreeState *tree = state;
     Outline *outline = &tree->outline;
-    if (!tree->started)
-        start(browser, outline);
+    if (!tree->started) {
+        outline_reset(outline, hierarchy_of(browser));
+        go_to_hot_code(outline);
+    }
     NodeId present = row_node(outline->cursor);
     NodeId wanted = hierarchy_find(outline->hierarchy, &browser->subject, present);
     outline_set_minimum(outline, browser);
@@ -39,12 +38,15 @@ static void reshape(Browser *browser, void *state)
 {
     TreeState *tree = state;
     Outline *outline = &tree->outline;
+    bool was_at_top =
+        outline->cursor == outline_top(outline) && hierarchy_size(outline->hierarchy) > 1;
     outline_carry(outline, hierarchy_of(browser));
     tree->reshaped = browser->view == VIEW_TREE;
     /* With nothing left of the old place, as after picking another thread, open as at first. */
-    if (outline->cursor == outline_top(outline) && !outline_is_open(outline, outline->cursor) &&
-        browser->subject.node != outline->cursor)
-        start(browser, outline);
+    Subject reached = hierarchy_subject(outline->hierarchy, outline->cursor);
+    if (!was_at_top && !subject_frame(&reached) && outline->cursor == outline_top(outline) &&
+        !browser->subject.node)
+        go_to_hot_code(outline);
 }
 
 static void draw(Browser *browser, void *state, Canvas canvas)
