@@ -190,6 +190,7 @@ bool lines_next(Lines *lines, Slice *line)
             *line = without_returns((Slice){text.start, end ? end : text.end});
             lines->start += end ? (size_t)(end - text.start) + 1 : length;
             lines->number++;
+            lines->lacks_line_end = !end;
             return true;
         }
         searched = length;

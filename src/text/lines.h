@@ -22,8 +22,9 @@ typedef struct {
     char line_end;
     uint64_t number; /* of the line last given, from 1 */
     bool has_ended;
-    bool is_cut;  /* the compressed data broke off */
-    Error *error; /* why the lines ended early; lines_close hands it over */
+    bool lacks_line_end; /* of the line last given */
+    bool is_cut;         /* the text broke off: gzip says so, or a reader has seen it */
+    Error *error;        /* why the lines ended early; lines_close hands it over */
 } Lines;
 
 /* Reads the first part of the input. Call lines_close whatever happens. */

@@ -118,7 +118,7 @@ void scribe_warn(Scribe *scribe)
                      scribe->first_skipped_line);
     if (scribe->lines->is_cut)
         profile_warn(profile, scribe->recording, WARNING_DISTORTS, "cut off",
-                     "the gzip data is cut off after line %" PRIu64 "; copy it again for the rest",
+                     "the text is cut off near line %" PRIu64 "; copy it again for the rest",
                      scribe->lines->number);
 }
 

@@ -13,6 +13,7 @@ typedef struct {
     VEC(Sample) samples;
     RowIndex events, processes, threads;
     Map latest_process; /* by pid */
+    bool has_modules;
     bool has_started;
     uint64_t start;
 
@@ -213,12 +214,27 @@ static Error *read_line(Script *script, Slice line)
     return NULL;
 }
 
+/* Where frames name their module, a whole text ends with one, or with a place in the source. */
+static bool is_incomplete(const Script *script, Slice line)
+{
+    ScriptSource source;
+    Slice text = slice_trim(line);
+    return script->scribe->lines->lacks_line_end && script->has_modules && !slice_is_empty(text) &&
+           !slice_ends_with(text, ")") && *text.start != '#' && !script_parse_source(line, &source);
+}
+
 static Error *read_lines(Script *script)
 {
-    for (Slice line; lines_next(script->scribe->lines, &line);)
-        TRY(read_line(script, line));
+    Lines *lines = script->scribe->lines;
+    for (Slice line; lines_next(lines, &line);) {
+        if (is_incomplete(script, line))
+            lines->is_cut = true;
+        else
+            TRY(read_line(script, line));
+        script->has_modules = script->has_modules || slice_find(line, " (/");
+    }
     /* The last sample of a text that broke off may lack its callers. */
-    if (!script->scribe->lines->is_cut || script->has_own_frame)
+    if (!lines->is_cut || script->has_own_frame)
         TRY(close_sample(script));
     return deliver_samples(script);
 }

@@ -153,6 +153,18 @@ TEST(side_records_and_comments_are_no_samples)
     assert_non_null(strstr(profile->warnings.items[1].text, "line 8"));
 }
 
+TEST(a_sample_that_breaks_off_is_left_out)
+{
+    const char *ends[] = {"p 7 2.0: 12", "p 7 2.0: 1 c:\n\t10 f (/p)\n\t20 ma"};
+    for (size_t index = 0; index < COUNT_OF(ends); index++) {
+        AUTO_FREE char *text = string_format("p 7 1.0: 1 c:\n\t10 f (/p)\n\n%s", ends[index]);
+        AUTO_PROFILE Profile *profile = import(text);
+        expect_totals(profile, "p/7 c 1 1|f@/p");
+        assert_string_equal(profile->warnings.items[1].summary, "cut off");
+    }
+    expect("p 7 1.0: 1 c:\n\t10 f (/p)\n\t20 g (/p)", "p/7 c 1 1|f@/p|g@/p");
+}
+
 TEST(line_ends_and_filler_change_nothing)
 {
     const char *texts[] = {
@@ -252,6 +264,7 @@ int main(void)
         cmocka_unit_test(only_the_offset_and_the_module_come_off),
         cmocka_unit_test(inlined_frames_join_their_physical_frame),
         cmocka_unit_test(side_records_and_comments_are_no_samples),
+        cmocka_unit_test(a_sample_that_breaks_off_is_left_out),
         cmocka_unit_test(line_ends_and_filler_change_nothing),
         cmocka_unit_test(marks_come_off_names),
         cmocka_unit_test(fractions_are_exact),
