@@ -2,6 +2,7 @@
 
 #include "import/module_warnings.h"
 #include "import/symbolise.h"
+#include "names/qualify.h"
 #include "verify/verify.h"
 
 static Error *name_and_verify(Symboliser *symboliser, ProfileBuilder *builder,
@@ -19,6 +20,7 @@ Error *import_run_passes(ProfileBuilder *builder, Binary *const *binaries,
     Error *error = name_and_verify(symboliser, builder, binaries, jobs, progress);
     symboliser_free(symboliser);
     TRY(error);
+    names_qualify_closures(builder->profile);
     warn_of_modules(builder->profile);
     return annotate_capture(builder, binaries, &options->capture, jobs, progress);
 }

@@ -63,6 +63,8 @@ def record(output, *command, mode="dwarf", event="cpu-clock:u", perf=("-N",), ra
     """Records a command of our own. Pass perf=() to let perf fill its build-ID cache."""
     require_recording()
     sampling = ["-e", event, *(["-F", rate] if rate else []), *CALL_GRAPH[mode], *perf]
+    if os.geteuid() != 0 and all(name.endswith(":u") for name in event.split(",")):
+        sampling.append("--user-callchains")  # newer kernels refuse a user anything more
     quick = ["-q", "--no-bpf-event"]
     run("perf", "record", *quick, *sampling, "-o", output, "--", *command, **options)
     return Path(output)
