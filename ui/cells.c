@@ -173,12 +173,26 @@ void row_end_mark(RowEnd *end, Style style, const char *format, ...)
     end->mark_count += *text != '\0';
 }
 
+/* The commonest mark gives way before the name does. */
+static const char *mark_text(const RowEnd *end, size_t at, bool tight)
+{
+    const char *text = end->marks[at].text;
+    return tight && strcmp(text, marks_text(MARK_INLINED)) == 0 ? "(i)" : text;
+}
+
+static int marks_width(const RowEnd *end, bool tight)
+{
+    int width = 0;
+    for (size_t at = 0; at < end->mark_count; at++)
+        width += 1 + (int)text_width(mark_text(end, at, tight));
+    return width;
+}
+
 void row_end_draw(const RowEnd *end, Canvas row, Pen pen)
 {
-    int marks = 0, from = pen.x;
-    for (size_t at = 0; at < end->mark_count; at++)
-        marks += 1 + (int)text_width(end->marks[at].text);
-    int room = pen_room(&pen);
+    int from = pen.x, room = pen_room(&pen);
+    bool tight = !end->uncut && (int)text_width(end->name) + marks_width(end, false) > room;
+    int marks = marks_width(end, tight);
     if (end->uncut)
         pen_text(&pen, end->style, end->name);
     else
@@ -190,7 +204,7 @@ void row_end_draw(const RowEnd *end, Canvas row, Pen pen)
         pen_text(&(Pen){row, 0, 0}, STYLE_KEY, "*");
     for (size_t at = 0; at < end->mark_count; at++) {
         pen.x++;
-        pen_text(&pen, end->marks[at].style, end->marks[at].text);
+        pen_text(&pen, end->marks[at].style, mark_text(end, at, tight));
     }
     if (end->aside && (int)text_width(end->aside) + 3 <= pen_room(&pen))
         pen_right(&pen, end->aside_style, end->aside, pen_room(&pen) - 1);

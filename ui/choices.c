@@ -102,8 +102,8 @@ static void pick_event(Browser *browser)
         return;
     EACH_ID (id, &profile->events) {
         const Event *event = &profile->events.items[id];
-        AUTO_FREE char *remark = string_format(
-            "%s samples", text_count(about.events[id].samples / MAX(event->scale, 1)).text);
+        uint64_t samples = about.events[id].samples / MAX(event->scale, 1);
+        AUTO_FREE char *remark = string_format("%s sample%s", text_count(samples).text, samples == 1 ? "" : "s");
         bool present = id == browser->analysis->selection.event;
         picker.cursor = present ? picker.items.count : picker.cursor;
         picker_add(&picker,

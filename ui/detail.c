@@ -143,15 +143,13 @@ static const Note *note_on(const Browser *browser, const Subject *subject)
                                                     : NULL;
 }
 
-/* In plain style and of bounded width, since every cursor move sends these rows anew. */
+/* In plain style, since every cursor move sends these rows anew. */
 void detail_draw(const Browser *browser, const Subject *subject, Canvas canvas)
 {
-    enum {
-        WIDEST = 100
-    };
+    
     if (!subject->analysis || (!subject->change && !subject->total.samples))
         return;
-    int width = MIN(canvas.width - 2, WIDEST);
+    int width = canvas.width - 2;
     AUTO_VEC Shares shares = instantiations_of(subject);
     Id function = shares.count ? shares.items[0].id : function_of(subject);
     pen_name(&(Pen){canvas, 1, 0}, STYLE_PLAIN,

@@ -28,7 +28,7 @@ typedef struct {
     int cursor_y;
     Scrolling scrolling; /* at the next layout */
     U32Vec rows;         /* as last laid out */
-    int height;
+    int width, height;
     int outdent; /* columns of indentation left out, to keep the cursor's name in view */
     int scroll;  /* columns that the user scrolled by */
 } Outline;

@@ -190,7 +190,8 @@ void outline_draw(Outline *outline, const Browser *browser, Canvas canvas, const
     Canvas headings = canvas_take_top(&canvas, canvas.height > 1);
     int width = draw_headings(outline, browser, headings, caption);
     Guides guides = {0};
-    bool jumped = outline->scrolling != SCROLL_LEAST;
+    bool jumped = outline->scrolling != SCROLL_LEAST || width != outline->width;
+    outline->width = width;
     outline_lay_out(outline, canvas.height);
     keep_name_in_view(outline, width, jumped, &guides);
     for (int y = 0; y < (int)outline->rows.count; y++)

@@ -38,14 +38,13 @@ static void reshape(Browser *browser, void *state)
 {
     TreeState *tree = state;
     Outline *outline = &tree->outline;
-    bool was_at_top =
-        outline->cursor == outline_top(outline) && hierarchy_size(outline->hierarchy) > 1;
+    Subject left = hierarchy_subject(outline->hierarchy, row_node(outline->cursor));
+    bool wants_code = subject_frame(&left) || hierarchy_size(outline->hierarchy) == 1;
     outline_carry(outline, hierarchy_of(browser));
     tree->reshaped = browser->view == VIEW_TREE;
     /* With nothing left of the old place, as after picking another thread, open as at first. */
     Subject reached = hierarchy_subject(outline->hierarchy, outline->cursor);
-    if (!was_at_top && !subject_frame(&reached) && outline->cursor == outline_top(outline) &&
-        !browser->subject.node)
+    if (wants_code && !subject_frame(&reached))
         go_to_hot_code(outline);
 }
 
@@ -116,6 +115,7 @@ const View tree_view = {
                             {REQUEST_FOCUS, "focus"},
                             {REQUEST_PAGE, "who calls it"},
                             {REQUEST_ANNOTATE, "source"},
+{REQUEST_DETAILS, "details"},
                             {0}},
     .enter = enter,
     .draw = draw,
