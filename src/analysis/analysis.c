@@ -13,7 +13,8 @@ static Error *build(Analysis *analysis, const Analysis *previous, const Progress
     if (previous)
         previous->cache->catalog->users++;
     cache->catalog = previous ? previous->cache->catalog : catalog_new(profile);
-    cache->steps_used = NEW_ARRAY(bool, analysis->shape.steps.count + 1);
+    cache->serial = ++cache->catalog->analyses_made;
+ cache->steps_used = NEW_ARRAY(bool, analysis->shape.steps.count + 1);
 
     labels_start(analysis);
     TRY(links_expand(analysis, progress));
@@ -43,14 +44,14 @@ void analysis_free(Analysis *analysis)
     if (!analysis)
         return;
     AnalysisCache *cache = analysis->cache;
-    analysis_free(cache->canonical);
+    
     catalog_release(cache->catalog);
     interner_free(&cache->extra_names);
     vec_free(&cache->extra_labels);
  vec_free(&cache->ends);
     ancestry_free(&cache->ancestry);
     free(cache->steps_used);
-    free(cache->canonical_nodes);
+    free(cache->matches);
     free(cache->collapsed_to);
     free(cache->selves);
     free(cache->totals);

@@ -85,6 +85,9 @@ void analysis_trace(const Analysis *analysis, Id total, U32Vec *links);
 /* A function's name in any of the SHAPE_NAMES styles. It lives as long as the analysis. */
 const char *analysis_function_name(const Analysis *analysis, Id function, uint32_t style);
 
+/* A label's name for scripts: with short names, an address without a symbol is "[unknown]". */
+const char *analysis_script_name(const Analysis *analysis, LabelId label);
+
 /* The short names of all functions, for names_instantiated_with. */
 const ShortNames *analysis_short_names(const Analysis *analysis);
 

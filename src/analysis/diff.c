@@ -29,7 +29,7 @@ static uint32_t *number_keys(const Analysis *analysis, Interner *keys)
         const char *module = analysis->profile->modules.items[label->module].path;
         buffer_truncate(&key, 0);
         if (label->kind == LABEL_UNKNOWN && *module)
-            buffer_format(&key, "[unknown] %s", path_base_name(module));
+            buffer_format(&key, "[unknown %s]", path_base_name(module));
         else
             buffer_add(&key, label->key);
         /* The NUL keeps a command apart from a function of its name. */

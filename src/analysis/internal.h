@@ -16,7 +16,8 @@ typedef struct {
 
 /* What depends on the profile alone. Successive analyses share one. */
 typedef struct {
-    size_t users;
+    size_t users, analyses_made;
+ Analysis *canonical; /* see place.c; it is not counted among the users */
     ShortNames short_names;
     Id *merged_with[SHAPE_NAMES_COUNT]; /* by function: the first of its label; made on demand */
     TotalKey *by_stack; /* the totals, ended by one of zeros */
@@ -25,6 +26,7 @@ typedef struct {
 
 Catalog *catalog_new(const Profile *profile);
 void catalog_release(Catalog *catalog);
+void catalog_drop_canonical(Catalog *catalog);
 
 /* Where a total's stack ends. */
 typedef struct {
@@ -33,7 +35,14 @@ typedef struct {
     Amount amount;
 } End;
 
+/* A node's counterpart in another tree. */
+typedef struct {
+    NodeId id;
+    bool found, exact; /* otherwise it is the nearest caller that is shown */
+} Match;
+
 typedef struct AnalysisCache {
+    size_t serial; /* among the catalog's analyses, from 1 */
     Catalog *catalog;
     VEC(End) ends; /* `leaves` again, in the order of the links, which is much faster to walk */
     Interner extra_names; /* of the labels that are not one of the profile's functions */
@@ -45,8 +54,8 @@ typedef struct AnalysisCache {
     Ancestry ancestry;
     Amount *selves, *totals;
     uint32_t *frame_sites;
-    Analysis *canonical; /* see place.c */
-    NodeId *canonical_nodes; /* by its nodes: ours */
+    Match *matches; /* by node of the analysis that was last matched with this one */
+ size_t matched_serial;
 } AnalysisCache;
 
 /* Makes the root's label and the functions'. */
@@ -103,6 +112,13 @@ static inline Id link_function(const Analysis *analysis, const Link *link)
 static inline bool link_is_listed(const Analysis *analysis, const Link *link)
 {
     return !(link->marks & MARK_OUTSIDE) && label_is_frame(&analysis->labels.items[link->label]);
+}
+
+/* Whether its node shows it. If not, the node is that of a caller. */
+static inline bool link_has_row(const Analysis *analysis, const Link *link)
+{
+    return !(link->marks & MARK_OUTSIDE) &&
+           (!analysis->cache->collapsed_to || analysis->tree->nodes.items[link->node].label == link->label);
 }
 
 /* Each array is by link. Totals ignore the collapsing of recursion. */

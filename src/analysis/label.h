@@ -11,7 +11,7 @@ typedef enum {
     LABEL_ROOT,
     LABEL_GROUP, /* a command, process or thread */
     LABEL_FUNCTION,
-    LABEL_UNKNOWN, /* "[unknown] libz.so.1+0x4f10" */
+    LABEL_UNKNOWN, /* "[unknown libz.so.1+0x4f10]" */
     LABEL_MARKER,  /* "[truncated]", "[missing caller]", "[no frames]" */
 } LabelKind;
 
@@ -22,6 +22,7 @@ typedef struct {
     Origin origin; /* with --mine and --not-mine applied */
     Id function;   /* one of those that it stands for, or 0 */
     Id module;     /* of that function */
+ uint64_t address; /* of a LABEL_UNKNOWN in its module, or 0 */
 } Label;
 
 static inline bool label_is_frame(const Label *label)

@@ -31,11 +31,20 @@ Catalog *catalog_new(const Profile *profile)
     return catalog;
 }
 
+void catalog_drop_canonical(Catalog *catalog)
+{
+    if (catalog->canonical)
+        catalog->canonical->cache->catalog = NULL;
+    analysis_free(catalog->canonical);
+    catalog->canonical = NULL;
+}
+
 void catalog_release(Catalog *catalog)
 {
     if (!catalog || --catalog->users)
         return;
-    short_names_free(&catalog->short_names);
+    catalog_drop_canonical(catalog);
+ short_names_free(&catalog->short_names);
     for (size_t style = 0; style < SHAPE_NAMES_COUNT; style++)
         free(catalog->merged_with[style]);
     free(catalog->suspicions);
@@ -93,8 +102,7 @@ void labels_start(Analysis *analysis)
                        function->key,
                        kinds[function->kind],
                        function->origin,
-                       id,
-                       function->module};
+                       id, function->module, 0};
         labels[id] = firsts[id] == id ? table_add(&analysis->labels, label) : labels[firsts[id]];
     }
 }
@@ -136,11 +144,12 @@ LabelId label_for_address(Analysis *analysis, const Location *location, Id funct
     if (!*module->path || module->kind == MODULE_UNMAPPED)
         return plain;
     AUTO_BUFFER Buffer name = {0};
-    buffer_format(&name, "[unknown] %s+0x%" PRIx64, path_base_name(module->path),
+    buffer_format(&name, "[unknown %s+0x%" PRIx64 "]", path_base_name(module->path),
                   location->address);
     Label label = analysis->labels.items[plain];
     label.name = buffer_text(&name);
     label.key = NULL;
+ label.address = location->address;
     return add_extra(analysis, label);
 }
 
@@ -174,6 +183,13 @@ LabelId *labels_for_groups(Analysis *analysis)
         labels[id] = lasts[id] == id ? label_for_group(analysis, &profile->threads.items[id])
                                      : labels[lasts[id]];
     return labels;
+}
+
+const char *analysis_script_name(const Analysis *analysis, LabelId label)
+{
+    const Label *row = &analysis->labels.items[label];
+    bool is_plain = row->kind == LABEL_UNKNOWN && analysis->shape.names == SHAPE_NAMES_SHORT;
+    return is_plain ? "[unknown]" : row->name;
 }
 
 LabelId analysis_same_label(const Analysis *from, LabelId label, const Analysis *to)

@@ -36,8 +36,7 @@ static Shares node_links(const Tree *tree, NodeId node, bool repeats)
         const Amount *totals = collapses ? collapsed : links_totals(analysis);
         for (LinkId id = tree->nodes.items[node].link; id < analysis->links.count; id++) {
             const Link *link = &analysis->links.items[id];
-            if (link->node == node && link->label == tree->nodes.items[node].label &&
-                !(link->marks & MARK_OUTSIDE) && totals[id].samples)
+            if (link->node == node && link_has_row(analysis, link) && totals[id].samples)
                 vec_push(&shares, (Share){id, totals[id]});
         }
     }

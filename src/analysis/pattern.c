@@ -110,7 +110,7 @@ static Error *rewrite(Rewriter *rewriter)
 /* Markers would be sets of characters that match nearly every name. */
 static bool is_literal(const char *text)
 {
-    static const char *const markers[] = {"[unknown]", "[truncated]", "[missing caller]",
+    static const char *const markers[] = {"[unknown", "[truncated]", "[missing caller]",
                                           "[no frames]", "[kernel"};
     for (size_t at = 0; at < COUNT_OF(markers); at++)
         if (text_starts_with(text, markers[at]))

@@ -5,10 +5,7 @@
 
 #include <string.h>
 
-typedef struct {
-    uint32_t id;
-    bool found, exact; /* otherwise it is the nearest caller that is shown */
-} Match;
+
 
 /* Grows along every path, whichever frames are shown. */
 static uint64_t link_position(const Link *link)
@@ -16,47 +13,42 @@ static uint64_t link_position(const Link *link)
     return map_pair(link->stack, link->rank);
 }
 
-/* Walks up each sample's stack on both sides at once. */
-static Match *match_links(const Analysis *from, const Analysis *to)
+/* Of the rows that a node's frames went to, prefers one that shows them, then the heaviest. */
+static void offer(Match *match, const Tree *to, NodeId node, bool exact)
 {
-    Match *matches = NEW_ARRAY(Match, from->links.count);
-    VEC_EACH (end, &from->cache->ends) {
- LinkId other = to->leaves[end->total];
-        if (!other)
-            continue;
-        for (LinkId id = end->link; id && !matches[id].found;
-             id = from->links.items[id].parent) {
-            uint64_t position = link_position(&from->links.items[id]);
-            while (link_position(&to->links.items[other]) > position)
-                other = to->links.items[other].parent;
-            const Link *link = &to->links.items[other];
-            bool exact = link_position(link) == position && !(link->marks & MARK_OUTSIDE);
-            matches[id] = (Match){other, true, exact};
-        }
-    }
-    return matches;
+    const Node *nodes = to->nodes.items;
+    if (!match->found || exact > match->exact ||
+        (exact == match->exact && node != match->id && nodes[node].total.weight > nodes[match->id].total.weight))
+        *match = (Match){node, true, exact};
 }
 
-/* By node of `from`: the node of `to` that holds its heaviest link. */
-static Match *match_by_samples(const Analysis *from, const Analysis *to)
+/* By node of `from`; valid until `to` is matched with another. Walks up each sample's stack on both
+ * sides at once. */
+static const Match *match_by_samples(const Analysis *from, const Analysis *to)
 {
-    AUTO_FREE Match *links = match_links(from, to);
-    const Amount *totals = links_totals(from);
-    Match *matches = NEW_ARRAY(Match, from->tree->nodes.count);
-    AUTO_FREE uint64_t *heaviest = NEW_ARRAY(uint64_t, from->tree->nodes.count);
-    EACH_ID (id, &from->links) {
-        const Link *link = &from->links.items[id];
-        Match *match = &matches[link->node];
-        if (!links[id].found || link->marks & MARK_OUTSIDE ||
-            link->label != from->tree->nodes.items[link->node].label)
+    AnalysisCache *cache = to->cache;
+    if (cache->matched_serial == from->cache->serial && cache->catalog == from->cache->catalog)
+        return cache->matches;
+    free(cache->matches);
+    cache->matches = NEW_ARRAY(Match, from->tree->nodes.count);
+    cache->matched_serial = cache->catalog == from->cache->catalog ? from->cache->serial : 0;
+
+    AUTO_FREE bool *seen = NEW_ARRAY(bool, from->links.count);
+    VEC_EACH (end, &from->cache->ends) {
+        if (!to->leaves[end->total])
             continue;
-        if (links[id].exact != match->exact ? links[id].exact
-                                            : totals[id].samples > heaviest[link->node]) {
-            *match = (Match){to->links.items[links[id].id].node, true, links[id].exact};
-            heaviest[link->node] = totals[id].samples;
+        const Link *other = &to->links.items[to->leaves[end->total]];
+        for (LinkId id = end->link; id && !seen[id]; id = from->links.items[id].parent) {
+            const Link *link = &from->links.items[id];
+            seen[id] = true;
+            while (link_position(other) > link_position(link))
+                other = &to->links.items[other->parent];
+            if (link_has_row(from, link))
+                offer(&cache->matches[link->node], to->tree, other->node,
+                      link_position(other) == link_position(link) && link_has_row(to, other));
         }
     }
-    return matches;
+    return cache->matches;
 }
 
 /* Looks among the children, then on through the heaviest while that is an inlined frame. */
@@ -78,8 +70,9 @@ static NodeId find_child(Tree *tree, NodeId parent, LabelId label)
 static Match *match_nodes(Tree *from, const U32Vec *wanted, Tree *to)
 {
     size_t count = from->nodes.count;
-    Match *matches =
-        from->inverted ? NEW_ARRAY(Match, count) : match_by_samples(from->analysis, to->analysis);
+    Match *matches = NEW_ARRAY(Match, count);
+    if (!from->inverted)
+        memcpy(matches, match_by_samples(from->analysis, to->analysis), count * sizeof *matches);
     AUTO_FREE bool *needed = NEW_ARRAY(bool, count);
     VEC_EACH (node, wanted)
         for (NodeId id = *node; id && !needed[id]; id = from->nodes.items[id].parent)
@@ -120,7 +113,7 @@ static uint8_t *open_states(const Tree *tree, const U32Vec *open)
 /* One row may have become several, and frames that were not shown may now stand below it. */
 static void open_new_rows(Tree *from, const uint8_t *was, Tree *to, uint8_t *states)
 {
-    AUTO_FREE Match *origins = match_by_samples(to->analysis, from->analysis);
+    const Match *origins = match_by_samples(to->analysis, from->analysis);
     EACH_ID (id, &to->nodes) {
         Match origin = origins[id];
         if (!origin.found || !(was[origin.id] & IS_OPEN) || !tree_has_children(to, id))
@@ -158,11 +151,14 @@ void tree_carry_open(Tree *from, const U32Vec *from_open, Tree *to, U32Vec *to_o
  * is too large to make. */
 static const Analysis *canonical(const Analysis *analysis)
 {
-    AnalysisCache *cache = analysis->cache;
+    Catalog *catalog = analysis->cache->catalog;
+    if (catalog->canonical && catalog->canonical->selection.event == analysis->selection.event)
+        return catalog->canonical;
+    catalog_drop_canonical(catalog);
     Shape shape = {.group = GROUP_NONE, .idle = IDLE_INCLUDE, .event = analysis->shape.event};
-    if (!cache->canonical)
-        error_free(analysis_new(analysis->profile, &shape, analysis, NULL, &cache->canonical));
-    return cache->canonical;
+    error_free(analysis_new(analysis->profile, &shape, analysis, NULL, &catalog->canonical));
+    catalog->users -= catalog->canonical != NULL;
+    return catalog->canonical;
 }
 
 void analysis_node_path(const Analysis *analysis, NodeId node, Buffer *path)
@@ -170,7 +166,7 @@ void analysis_node_path(const Analysis *analysis, NodeId node, Buffer *path)
     const Analysis *whole = canonical(analysis);
     if (!whole)
         return;
-    AUTO_FREE Match *matches = match_by_samples(analysis, whole);
+    const Match *matches = match_by_samples(analysis, whole);
     AUTO_VEC StringVec keys = {0};
     for (NodeId id = matches[node].id; id; id = whole->tree->nodes.items[id].parent)
         vec_push(&keys, tree_label(whole->tree, id)->key);
@@ -208,15 +204,9 @@ NodeId analysis_find_path(const Analysis *analysis, const char *path)
     }
     if (!nodes.count)
         return 0;
-    AnalysisCache *cache = analysis->cache;
-    if (!cache->canonical_nodes) {
-        AUTO_FREE Match *matches = match_by_samples(whole, analysis);
-        cache->canonical_nodes = NEW_ARRAY(NodeId, whole->tree->nodes.count);
-        EACH_ID (id, &whole->tree->nodes)
-            cache->canonical_nodes[id] = matches[id].id;
-    }
+    const Match *matches = match_by_samples(whole, analysis);
     VEC_EACH (node, &nodes) {
-        NodeId shown = cache->canonical_nodes[*node];
+        NodeId shown = matches[*node].id;
         if (label_is_frame(tree_label(analysis->tree, shown)))
             return shown;
     }

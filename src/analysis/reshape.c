@@ -23,6 +23,36 @@ static Run continue_run(const Analysis *analysis, LinkId id, Run above)
                  (uint16_t)(above.marks | (link->marks & findable_marks))};
 }
 
+static bool has_own_caller(const Analysis *analysis, LinkId id)
+{
+    const Link *links = analysis->links.items;
+    do
+        id = links[id].parent;
+    while (analysis->labels.items[links[id].label].kind == LABEL_MARKER);
+    return links[id].frame != 0;
+}
+
+/* Time in library code goes to the library function that the user's code called. Where none did,
+ * the outermost frame would only say that a thread started, so it goes to the innermost. */
+static LinkId fold_end(Analysis *analysis, LinkId id, const Run *run)
+{
+    Link *first = &analysis->links.items[run->first];
+    if (has_own_caller(analysis, run->first)) {
+        if (first->marks & MARK_UNFOLDED)
+            return id;
+        first->hidden = MAX(first->hidden, run->length - 1);
+        first->marks |= run->marks;
+        return run->first;
+    }
+    Link leaf = analysis->links.items[id];
+    if (leaf.marks & MARK_UNFOLDED)
+        return id;
+    leaf.parent = first->parent;
+    leaf.hidden = run->length - 1;
+    leaf.marks |= run->marks;
+    return table_add(&analysis->links, leaf);
+}
+
 void links_fold(Analysis *analysis)
 {
     Link *links = analysis->links.items;
@@ -41,16 +71,9 @@ void links_fold(Analysis *analysis)
             link->marks |= above.marks | (first->marks & findable_marks);
         }
     }
-    /* Time in library code goes to the library function that was called first. */
-    VEC_EACH (end, &analysis->cache->ends) {
- Run run = runs[end->link];
-        Link *first = &links[run.first];
-        if (run.first && !(first->marks & MARK_UNFOLDED)) {
-            end->link = run.first;
-            first->hidden = MAX(first->hidden, run.length - 1);
-            first->marks |= run.marks;
-        }
-    }
+    VEC_EACH (end, &analysis->cache->ends)
+        if (runs[end->link].first)
+            end->link = fold_end(analysis, end->link, &runs[end->link]);
 }
 
 void links_prune(Analysis *analysis)

@@ -83,7 +83,14 @@ static Error *run_diff(const Arguments *arguments, int *status)
     TRY(shape_from_arguments(arguments, bookmark_from_arguments(arguments, old) ? old : new,
                              &comparison.shape));
 
-    return print_comparison(arguments, &comparison, status);
+    if (option_given(arguments, "format") || comparison.fail_above >= 0 || !browse_is_possible())
+        return print_comparison(arguments, &comparison, status);
+    BrowseStart start = {
+        .shape = &comparison.shape,
+        .view = option_text(arguments, "view", NULL),
+        .min_percent = option_given(arguments, "min-percent") ? comparison.request.min_percent : 0,
+    };
+    return browse_diff(old, new, comparison.basis, &start);
 }
 
 const Command diff_command = {

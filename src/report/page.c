@@ -3,6 +3,7 @@
 #include "analysis/about.h"
 #include "base/memory.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 NumberText percent_text(Amount part, Amount whole)
@@ -63,6 +64,15 @@ void json_amount(Json *json, const char *key, const Selection *selection, Amount
     json_scaled(json, "weight", amount.weight, selection->scale);
     json_real(json, "percent", amount_percent(amount, whole));
     json_close_object(json);
+}
+
+void json_label(Json *json, const Analysis *analysis, LabelId label)
+{
+    json_string(json, "name", analysis_script_name(analysis, label));
+    NumberText address;
+    snprintf(address.text, sizeof address.text, "0x%" PRIx64, analysis->labels.items[label].address);
+    if (analysis->labels.items[label].address)
+        json_string(json, "address", address.text);
 }
 
 void json_place(Json *json, const Profile *profile, Id module, Id file, uint32_t line)

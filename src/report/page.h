@@ -40,6 +40,9 @@ void json_scaled(Json *json, const char *key, uint64_t value, uint32_t scale);
 void json_amount(Json *json, const char *key, const Selection *selection, Amount amount,
                  Amount whole);
 
+/* `name`, and `address` for one without a symbol. */
+void json_label(Json *json, const Analysis *analysis, LabelId label);
+
 /* `module`, `file` and `line`, each null if unknown. */
 void json_place(Json *json, const Profile *profile, Id module, Id file, uint32_t line);
 

@@ -59,8 +59,10 @@ static void write_heading(const Page *page)
     double doubtful = 100 * doubtful_share(profile, analysis->selection.event);
     if (doubtful >= 0.05)
         buffer_format(&lines, "%.1f%% of stacks are doubtful (stackview check)\n", doubtful);
-    analysis_caveats(analysis, &lines);
     write_prefixed(page->out, "# ", buffer_text(&lines));
+    buffer_truncate(&lines, 0);
+    analysis_caveats(analysis, &lines);
+    write_prefixed(page->out, "# warning: ", buffer_text(&lines));
 }
 
 /* Those on the whole file, and those whose place the view has. */

@@ -76,11 +76,13 @@ static void write_row(Writer *writer, const Level *level, NodeId id)
     fputc('\n', page->out);
 }
 
-/* Beside an only child it comes first, as a twig, so that the path goes on unindented. */
+/* Beside an only child it comes first, as a twig, so that the path goes on unindented; and there it
+ * is left out if it rounds to nothing. */
 static void write_rest(Writer *writer, const Level *level)
 {
     const Page *page = writer->page;
-    if (page->json || !level->cut.rest_count)
+    bool is_trifle = amount_percent(level->cut.rest, whole_under(writer, level->node)) < 0.05;
+    if (page->json || !level->cut.rest_count || (level->cut.shown.count == 1 && is_trifle))
         return;
     write_numbers(writer, level->node, level->cut.rest, NULL);
     branches_write(&writer->branches, page->out, writer->tree->nodes.items[level->node].depth + 1,
@@ -126,7 +128,7 @@ static void json_row(const Writer *writer, const Level *parent, const Level *lev
     else
         json_string(json, "parent", NULL);
     json_unsigned(json, "depth", node->depth - 1);
-    json_string(json, "name", label->name);
+    json_label(json, page->analysis, node->label);
     json_string(json, "kind", kinds[label->kind]);
     NodePlace place = tree_source_place(writer->tree, level->node);
     json_place(json, page->analysis->profile, label->module, place.file, place.line);
