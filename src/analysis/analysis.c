@@ -14,7 +14,7 @@ static Error *build(Analysis *analysis, const Analysis *previous, const Progress
         previous->cache->catalog->users++;
     cache->catalog = previous ? previous->cache->catalog : catalog_new(profile);
     cache->serial = ++cache->catalog->analyses_made;
- cache->steps_used = NEW_ARRAY(bool, analysis->shape.steps.count + 1);
+    cache->steps_used = NEW_ARRAY(bool, analysis->shape.steps.count + 1);
 
     labels_start(analysis);
     TRY(links_expand(analysis, progress));
@@ -31,7 +31,8 @@ Error *analysis_new(Profile *profile, const Shape *shape, const Analysis *previo
     analysis->profile = profile;
     analysis->shape = shape_copy(shape);
     analysis->cache = NEW(AnalysisCache);
-    Error *error = build(analysis, previous && previous->profile == profile ? previous : NULL, progress);
+    Error *error =
+        build(analysis, previous && previous->profile == profile ? previous : NULL, progress);
     if (error)
         analysis_free(analysis);
     else
@@ -44,11 +45,11 @@ void analysis_free(Analysis *analysis)
     if (!analysis)
         return;
     AnalysisCache *cache = analysis->cache;
-    
+
     catalog_release(cache->catalog);
     interner_free(&cache->extra_names);
     vec_free(&cache->extra_labels);
- vec_free(&cache->ends);
+    vec_free(&cache->ends);
     ancestry_free(&cache->ancestry);
     free(cache->steps_used);
     free(cache->matches);
@@ -77,7 +78,8 @@ const Ancestry *links_ancestry(const Analysis *analysis)
 {
     Ancestry *ancestry = &analysis->cache->ancestry;
     if (!ancestry->visits)
-        *ancestry = ancestry_new(&analysis->links.items->parent, sizeof(Link), analysis->links.count);
+        *ancestry =
+            ancestry_new(&analysis->links.items->parent, sizeof(Link), analysis->links.count);
     return ancestry;
 }
 
@@ -87,7 +89,7 @@ const Amount *links_selves(const Analysis *analysis)
     if (!cache->selves) {
         cache->selves = NEW_ARRAY(Amount, analysis->links.count);
         VEC_EACH (end, &cache->ends)
- amount_add(&cache->selves[end->link], end->amount);
+            amount_add(&cache->selves[end->link], end->amount);
     }
     return cache->selves;
 }
@@ -98,7 +100,7 @@ const Amount *links_totals(const Analysis *analysis)
     if (!cache->totals) {
         Amount *totals = cache->totals = NEW_ARRAY(Amount, analysis->links.count);
         VEC_EACH (end, &cache->ends)
- amount_add(&totals[end->link], end->amount);
+            amount_add(&totals[end->link], end->amount);
         for (size_t id = analysis->links.count - 1; id > 0; id--)
             amount_add(&totals[analysis->links.items[id].parent], totals[id]);
     }

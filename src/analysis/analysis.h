@@ -18,7 +18,7 @@ enum {
     MARK_RECORDED = 1 << 3,
     MARK_RECURSIVE = 1 << 4,  /* its label is among its callers too */
     MARK_SUSPICIOUS = 1 << 5, /* recursive through an edge that cannot have happened */
-    MARK_REPAIRED = 1 << 6, /* a repair moved skidded samples here */
+    MARK_REPAIRED = 1 << 6,   /* a repair moved skidded samples here */
     /* The rest are on links only. */
     MARK_OUTSIDE = 1 << 7, /* a caller of the focus, so not in the top-down tree */
     MARK_LIBRARY = 1 << 8, /* may be folded */
@@ -37,7 +37,7 @@ typedef struct {
     LabelId label;
     Id frame, location; /* 0 for a group */
     Id stack;           /* the recorded stack that ends in, or whose repair added, this frame */
-    uint32_t rank; /* orders the frames that one stack adds, whichever of them are shown */
+    uint32_t rank;      /* orders the frames that one stack adds, whichever of them are shown */
     NodeId node;        /* in the top-down tree */
     uint16_t marks;
     uint16_t hidden; /* library frames folded into it */

@@ -27,7 +27,8 @@ static Side side_of(Amount row, Amount whole, double scale, double unit)
 {
     Amount typical = row.samples ? row : whole;
     double step = typical.samples ? (double)typical.weight / (double)typical.samples : 0;
-    return unit > 0 ? (Side){100 * (double)row.weight / scale / unit, 100 * step / unit} : (Side){0};
+    return unit > 0 ? (Side){100 * (double)row.weight / scale / unit, 100 * step / unit}
+                    : (Side){0};
 }
 
 /* Samples are counted as Poisson arrivals. If nothing changed, both sides estimate one value,
@@ -37,7 +38,7 @@ static double deviation_of(Side old, Side new, DiffBasis basis)
     double steps = old.step + new.step;
     if (old.step <= 0 || new.step <= 0)
         return sqrt((old.value + new.value) * steps);
-    double common = (old.value * new.step + new.value * old.step) / steps;
+    double common = (old.value * new.step + new.value *old.step) / steps;
     double rest = basis == DIFF_BY_SHARE ? fmax(1 - common / 100, 0) : 1;
     return sqrt(common * rest * steps);
 }

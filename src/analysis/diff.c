@@ -155,7 +155,8 @@ static void order_children(Diff *diff)
 {
     DiffIndex *index = diff->index;
     size_t count = diff->nodes.count;
-    index->starts = child_lists(&diff->nodes.items->parent, sizeof(DiffRow), count, &index->children);
+    index->starts =
+        child_lists(&diff->nodes.items->parent, sizeof(DiffRow), count, &index->children);
     for (size_t id = 0; id < count; id++)
         qsort_r(index->children + index->starts[id], index->starts[id + 1] - index->starts[id],
                 sizeof(NodeId), compare_nodes, diff->nodes.items);

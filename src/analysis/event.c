@@ -44,7 +44,8 @@ static bool same_pmu(const char *left, const char *right)
 /* One bit for the user's code and one for the kernel's. */
 static unsigned privilege_levels(const EventName *name)
 {
-    unsigned levels = (strchr(name->modifiers, 'u') ? 1 : 0) | (strchr(name->modifiers, 'k') ? 2 : 0);
+    unsigned levels =
+        (strchr(name->modifiers, 'u') ? 1 : 0) | (strchr(name->modifiers, 'k') ? 2 : 0);
     return levels ? levels : 3;
 }
 

@@ -9,7 +9,7 @@ enum {
     RANK_LAST = (1 << 28) - 1,
     STAGE_DROPPED = LIMIT_FOCUS_STEPS + 1,
     TOTALS_PER_UPDATE = 1 << 14,
- LOOK_AHEAD = 8,
+    LOOK_AHEAD = 8,
 };
 
 /* A frame of a location that is shown or can start a focus. */
@@ -130,12 +130,12 @@ static inline Position add_location(Expander *expander, Position position, Id st
             link_marks &= (uint16_t)~MARK_LIBRARY;
         LinkId id = add_link(expander->analysis);
         expander->analysis->links.items[id] = (Link){.parent = position.link,
-                     .label = piece->label,
-                     .frame = piece->frame,
-                     .location = location,
-                     .stack = stack,
-                     .rank = rank + piece->depth,
-                     .marks = link_marks};
+                                                     .label = piece->label,
+                                                     .frame = piece->frame,
+                                                     .location = location,
+                                                     .stack = stack,
+                                                     .rank = rank + piece->depth,
+                                                     .marks = link_marks};
         position.link = id;
         first_marks = 0;
     }
@@ -161,15 +161,16 @@ static Position add_stack(Expander *expander, Position position, Id id)
     const uint8_t *suspicions = expander->analysis->cache->catalog->suspicions;
     uint16_t first_marks = suspicions && suspicions[id] ? MARK_SUSPICIOUS | MARK_RECURSIVE : 0;
     uint16_t verdict = (uint16_t)(stack->edge ? (edge->verdict + 1) << MARK_VERDICT_SHIFT : 0);
-    
 
     if (expander->repairs && edge->dropped)
- first_marks = MARK_REPAIRED;
+        first_marks = MARK_REPAIRED;
     for (uint32_t at = 0; expander->repairs && at < edge->inferred_count; at++) {
         Id location = profile->inferred.items[edge->first_inferred + at].location;
-        position = add_location(expander, position, id, location, at << RANK_DEPTH_BITS, MARK_INFERRED, verdict);
+        position = add_location(expander, position, id, location, at << RANK_DEPTH_BITS,
+                                MARK_INFERRED, verdict);
     }
-    return add_location(expander, position, id, stack->location, RANK_OWN_LOCATION << RANK_DEPTH_BITS, MARK_RECORDED, first_marks | verdict);
+    return add_location(expander, position, id, stack->location,
+                        RANK_OWN_LOCATION << RANK_DEPTH_BITS, MARK_RECORDED, first_marks | verdict);
 }
 
 /* Stacks come in order of their ids, but what they refer to is scattered. Unless this is inlined
@@ -197,7 +198,7 @@ static Position reach_stack(Expander *expander, Id stack)
     while (pending->count) {
         Id id = pending->items[--pending->count];
         prefetch_after(expander, id);
- position = add_stack(expander, position, id);
+        position = add_stack(expander, position, id);
         states[id] = (StackState){expander->turn, position};
     }
     return position;
@@ -215,9 +216,9 @@ static LinkId empty_leaf(Expander *expander, LinkId parent)
                      .rank = RANK_LAST,
                      .marks = MARK_PHYSICAL | MARK_RECORDED};
         leaf = add_link(analysis);
- analysis->links.items[leaf] = link;
+        analysis->links.items[leaf] = link;
 
-            map_put(&expander->empty_leaves, parent, leaf);
+        map_put(&expander->empty_leaves, parent, leaf);
     }
     return leaf;
 }
@@ -238,8 +239,8 @@ static LinkId leaf_of(Expander *expander, Id stack)
 static void start_group(Expander *expander, LabelId label)
 {
     LinkId link = label ? add_link(expander->analysis) : 0;
- if (link)
- expander->analysis->links.items[link] = (Link){.label = label, .rank = 1};
+    if (link)
+        expander->analysis->links.items[link] = (Link){.label = label, .rank = 1};
     expander->stacks[0] = (StackState){++expander->turn, {.link = link}};
 }
 
@@ -261,10 +262,12 @@ static uint32_t *list_ends(Analysis *analysis)
     cache->ends.count = stops[analysis->labels.count];
     const TotalKey *keys = cache->catalog->by_stack;
     for (size_t at = 0; at + 1 < profile->totals.count; at++) {
-        __builtin_prefetch(&amounts[keys[MIN(at + 2 * LOOK_AHEAD, profile->totals.count - 1)].total]);
+        __builtin_prefetch(
+            &amounts[keys[MIN(at + 2 * LOOK_AHEAD, profile->totals.count - 1)].total]);
         TotalKey key = keys[at];
         if (amounts[key.total].samples)
-            cache->ends.items[stops[groups[key.thread]]++] = (End){key.total, key.stack, amounts[key.total]};
+            cache->ends.items[stops[groups[key.thread]]++] =
+                (End){key.total, key.stack, amounts[key.total]};
     }
     return stops;
 }
@@ -292,7 +295,7 @@ static Error *expand_totals(Expander *expander, const Progress *progress)
         if (at % TOTALS_PER_UPDATE == 0)
             TRY(progress_update(progress, "shaping", at, count));
     }
- analysis->cache->ends.count = kept;
+    analysis->cache->ends.count = kept;
     return NULL;
 }
 
@@ -309,7 +312,7 @@ Error *links_expand(Analysis *analysis, const Progress *progress)
     analysis->leaves = NEW_ARRAY(LinkId, profile->totals.count);
     vec_reserve(&analysis->links, profile->stacks.count * 3); /* untouched pages cost nothing */
     vec_push(&analysis->links, (Link){0});
- vec_reserve(&expander.pieces, profile->locations.count);
+    vec_reserve(&expander.pieces, profile->locations.count);
 
     Error *error = expand_totals(&expander, progress);
     rules_free(expander.rules);

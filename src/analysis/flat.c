@@ -68,7 +68,8 @@ static Id group_of(const Analysis *analysis, const Link *link, FlatGrouping grou
 static FlatRow group_row(const Profile *profile, FlatGrouping grouping, Id id)
 {
     if (grouping == FLAT_BY_MODULE)
-        return (FlatRow){.name = id ? profile->modules.items[id].path : "[no module]", .module = id};
+        return (FlatRow){.name = id ? profile->modules.items[id].path : "[no module]",
+                         .module = id};
     return (FlatRow){.name = id ? profile->files.items[id].path : "[no source file]", .file = id};
 }
 
@@ -148,7 +149,11 @@ void flat_sort(FlatRows *rows, FlatOrder order)
         qsort_r(rows->items, rows->count, sizeof(FlatRow), compare_rows, &order);
 }
 
-typedef enum { SIDE_ITSELF, SIDE_CALLERS, SIDE_CALLEES } Side;
+typedef enum {
+    SIDE_ITSELF,
+    SIDE_CALLERS,
+    SIDE_CALLEES
+} Side;
 
 static FlatRows list_side(const Analysis *analysis, LabelId label, Side side)
 {
@@ -192,7 +197,13 @@ void function_page_free(FunctionPage *page)
     vec_free(&page->callees);
 }
 
-typedef enum { FIT_NONE, FIT_PATTERN, FIT_TAIL, FIT_OTHER_NAME, FIT_SHOWN_NAME } Fit;
+typedef enum {
+    FIT_NONE,
+    FIT_PATTERN,
+    FIT_TAIL,
+    FIT_OTHER_NAME,
+    FIT_SHOWN_NAME
+} Fit;
 
 static bool ends_path(const char *name, const char *tail)
 {
@@ -217,7 +228,9 @@ static Fit fit_of(const Analysis *analysis, const Label *label, const char *text
 
 static Error *several_match(const FlatRows *rows, const char *text)
 {
-    enum { MOST_LISTED = 8 };
+    enum {
+        MOST_LISTED = 8
+    };
     AUTO_BUFFER Buffer names = {0};
     for (size_t at = 0; at < MIN(rows->count, MOST_LISTED); at++)
         buffer_format(&names, "%s'%s'", at ? ", " : "", rows->items[at].name);

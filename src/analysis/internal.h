@@ -6,8 +6,8 @@
  * Lists and the inverted tree work on the links, so they agree with the tree by construction. */
 #pragma once
 
-#include "base/ancestry.h"
 #include "analysis/tree.h"
+#include "base/ancestry.h"
 
 /* What expanding needs of one of the profile's totals. */
 typedef struct {
@@ -17,10 +17,10 @@ typedef struct {
 /* What depends on the profile alone. Successive analyses share one. */
 typedef struct {
     size_t users, analyses_made;
- Analysis *canonical; /* see place.c; it is not counted among the users */
+    Analysis *canonical; /* see place.c; it is not counted among the users */
     ShortNames short_names;
     Id *merged_with[SHAPE_NAMES_COUNT]; /* by function: the first of its label; made on demand */
-    TotalKey *by_stack; /* the totals, ended by one of zeros */
+    TotalKey *by_stack;                 /* the totals, ended by one of zeros */
     uint8_t *suspicions;                /* by stack, or NULL */
 } Catalog;
 
@@ -55,7 +55,7 @@ typedef struct AnalysisCache {
     Amount *selves, *totals;
     uint32_t *frame_sites;
     Match *matches; /* by node of the analysis that was last matched with this one */
- size_t matched_serial;
+    size_t matched_serial;
 } AnalysisCache;
 
 /* Makes the root's label and the functions'. */
@@ -118,7 +118,8 @@ static inline bool link_is_listed(const Analysis *analysis, const Link *link)
 static inline bool link_has_row(const Analysis *analysis, const Link *link)
 {
     return !(link->marks & MARK_OUTSIDE) &&
-           (!analysis->cache->collapsed_to || analysis->tree->nodes.items[link->node].label == link->label);
+           (!analysis->cache->collapsed_to ||
+            analysis->tree->nodes.items[link->node].label == link->label);
 }
 
 /* Each array is by link. Totals ignore the collapsing of recursion. */

@@ -81,8 +81,8 @@ static void gather_children(Tree *tree, NodeId node, ChildVec *children, uint32_
             continue;
         const Link *link = &analysis->links.items[walk->at];
         uint32_t count = (uint32_t)children->count;
-        owners[at] = map_get_or_put(&seen, map_pair(link->label, sites ? sites[link->frame] : 0),
-                                    count + 1);
+        owners[at] =
+            map_get_or_put(&seen, map_pair(link->label, sites ? sites[link->frame] : 0), count + 1);
         if (owners[at] > count) {
             Node row = {.parent = node,
                         .label = link->label,
@@ -98,13 +98,16 @@ static void gather_children(Tree *tree, NodeId node, ChildVec *children, uint32_
 static int compare_children(const void *left, const void *right, void *context)
 {
     const Tree *tree = context;
-    return node_compare(tree->analysis, &((const Child *)left)->node, &((const Child *)right)->node);
+    return node_compare(tree->analysis, &((const Child *)left)->node,
+                        &((const Child *)right)->node);
 }
 
 /* Looks only so far, so that opening a very deep path stays linear. */
 static bool repeats_a_callee(const Tree *tree, const Node *node)
 {
-    enum { REACH = 256 };
+    enum {
+        REACH = 256
+    };
     NodeId callee = node->parent;
     for (int left = REACH; left && callee; left--, callee = tree->nodes.items[callee].parent)
         if (tree->nodes.items[callee].label == node->label)

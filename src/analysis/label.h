@@ -19,10 +19,10 @@ typedef struct {
     const char *name;
     const char *key; /* the same in every style of names, and in a rebuilt program */
     LabelKind kind;
-    Origin origin; /* with --mine and --not-mine applied */
-    Id function;   /* one of those that it stands for, or 0 */
-    Id module;     /* of that function */
- uint64_t address; /* of a LABEL_UNKNOWN in its module, or 0 */
+    Origin origin;    /* with --mine and --not-mine applied */
+    Id function;      /* one of those that it stands for, or 0 */
+    Id module;        /* of that function */
+    uint64_t address; /* of a LABEL_UNKNOWN in its module, or 0 */
 } Label;
 
 static inline bool label_is_frame(const Label *label)

@@ -44,7 +44,7 @@ void catalog_release(Catalog *catalog)
     if (!catalog || --catalog->users)
         return;
     catalog_drop_canonical(catalog);
- short_names_free(&catalog->short_names);
+    short_names_free(&catalog->short_names);
     for (size_t style = 0; style < SHAPE_NAMES_COUNT; style++)
         free(catalog->merged_with[style]);
     free(catalog->suspicions);
@@ -79,7 +79,8 @@ static const Id *merged_with(const Analysis *analysis)
     Interner texts = {0};
     Map seen = {0};
     EACH_ID (id, &analysis->profile->functions) {
-        uint32_t text = interner_add_string(&texts, analysis_function_name(analysis, id, style), NULL);
+        uint32_t text =
+            interner_add_string(&texts, analysis_function_name(analysis, id, style), NULL);
         firsts[id] = map_get_or_put(&seen, map_pair(catalog->short_names.group[id], text), id);
     }
     map_free(&seen);
@@ -102,7 +103,9 @@ void labels_start(Analysis *analysis)
                        function->key,
                        kinds[function->kind],
                        function->origin,
-                       id, function->module, 0};
+                       id,
+                       function->module,
+                       0};
         labels[id] = firsts[id] == id ? table_add(&analysis->labels, label) : labels[firsts[id]];
     }
 }
@@ -149,7 +152,7 @@ LabelId label_for_address(Analysis *analysis, const Location *location, Id funct
     Label label = analysis->labels.items[plain];
     label.name = buffer_text(&name);
     label.key = NULL;
- label.address = location->address;
+    label.address = location->address;
     return add_extra(analysis, label);
 }
 

@@ -69,7 +69,8 @@ static void make_children(Merger *merger, Pending parent)
             uint32_t key = merger->sites ? call_site_key(merger, link) : link->label;
             NodeId *child = &merger->newest.items[key];
             if (*child < first_node) {
-                Node row = {.parent = parent.node, .label = link->label, .link = id, .depth = depth};
+                Node row = {
+                    .parent = parent.node, .label = link->label, .link = id, .depth = depth};
                 *child = table_add(&tree->nodes, row);
                 vec_push(&merger->pending, (Pending){*child, 0});
             }
@@ -79,8 +80,8 @@ static void make_children(Merger *merger, Pending parent)
 
             Pending *pending = &merger->pending.items[first_pending + *child - first_node];
             next = chains[id].next;
- __builtin_prefetch(&merger->analysis->links.items[chains[id].first_child]);
- __builtin_prefetch(&chains[chains[id].first_child]);
+            __builtin_prefetch(&merger->analysis->links.items[chains[id].first_child]);
+            __builtin_prefetch(&chains[chains[id].first_child]);
             chains[id].next = pending->first_link;
             pending->first_link = id;
         }

@@ -122,7 +122,8 @@ static Shares node_stacks(const Tree *tree, NodeId node)
 
 void tree_edges(const Tree *tree, NodeId node, Shares *shares)
 {
-    AUTO_VEC Shares parts = tree->nodes.items[node].verdicts ? node_stacks(tree, node) : (Shares){0};
+    AUTO_VEC Shares parts =
+        tree->nodes.items[node].verdicts ? node_stacks(tree, node) : (Shares){0};
     VEC_EACH (part, &parts)
         part->id = tree->analysis->profile->stacks.items[part->id].edge;
     sum_by_id(&parts, shares);

@@ -5,8 +5,6 @@
 
 #include <string.h>
 
-
-
 /* Grows along every path, whichever frames are shown. */
 static uint64_t link_position(const Link *link)
 {
@@ -18,7 +16,8 @@ static void offer(Match *match, const Tree *to, NodeId node, bool exact)
 {
     const Node *nodes = to->nodes.items;
     if (!match->found || exact > match->exact ||
-        (exact == match->exact && node != match->id && nodes[node].total.weight > nodes[match->id].total.weight))
+        (exact == match->exact && node != match->id &&
+         nodes[node].total.weight > nodes[match->id].total.weight))
         *match = (Match){node, true, exact};
 }
 
@@ -96,7 +95,10 @@ NodeId tree_counterpart(Tree *from, NodeId node, Tree *to)
     return matches[node].id;
 }
 
-enum { IS_OPEN = 1, IS_IN_SIGHT = 2 };
+enum {
+    IS_OPEN = 1,
+    IS_IN_SIGHT = 2
+};
 
 static uint8_t *open_states(const Tree *tree, const U32Vec *open)
 {

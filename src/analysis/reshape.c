@@ -29,7 +29,7 @@ static bool has_own_caller(const Analysis *analysis, LinkId id)
     do
         id = links[id].parent;
     while (analysis->labels.items[links[id].label].kind == LABEL_MARKER);
-    return links[id].frame != 0;
+    return links[id].frame && !(links[id].marks & MARK_OUTSIDE);
 }
 
 /* Time in library code goes to the library function that the user's code called. Where none did,
@@ -82,7 +82,7 @@ void links_prune(Analysis *analysis)
     /* First whether a link is reached, then its new id. */
     AUTO_FREE LinkId *kept = NEW_ARRAY(LinkId, analysis->links.count);
     VEC_EACH (end, &analysis->cache->ends)
- kept[end->link] = 1;
+        kept[end->link] = 1;
     for (size_t id = analysis->links.count - 1; id > 0; id--)
         kept[links[id].parent] |= kept[id];
 
@@ -96,7 +96,7 @@ void links_prune(Analysis *analysis)
         }
     analysis->links.count = count;
     VEC_EACH (end, &analysis->cache->ends)
- end->link = kept[end->link];
+        end->link = kept[end->link];
 }
 
 /* A value to put back once the walk leaves a subtree. */

@@ -87,7 +87,8 @@ uint32_t rules_focus_count(const Rules *rules)
  * that was instantiated with one. */
 static bool name_matches(const Pattern *pattern, const Subject *subject)
 {
-    return pattern_matches(pattern, subject->short_name) || pattern_matches(pattern, subject->key) ||
+    return pattern_matches(pattern, subject->short_name) ||
+           pattern_matches(pattern, subject->key) ||
            (subject->shown != subject->short_name && pattern_matches(pattern, subject->shown));
 }
 

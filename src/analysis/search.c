@@ -51,7 +51,8 @@ static bool *find_promising(const Search *search, const Tree *tree)
     if (tree->inverted) {
         EACH_ID (id, &analysis->links) {
             LinkId caller = inverted_caller(analysis, id);
-            promising[id] = promising[caller] || search->labels[analysis->links.items[caller].label];
+            promising[id] =
+                promising[caller] || search->labels[analysis->links.items[caller].label];
         }
         return promising;
     }

@@ -133,7 +133,8 @@ static void add_up(const Profile *profile, const Shape *shape, Selection *select
 static void set_idle_apart(const Profile *profile, const Shape *shape, Selection *selection)
 {
     bool asked_for = shape->idle == IDLE_INCLUDE || shape->threads.count || shape->processes.count;
-    if (asked_for || !selection->idle.samples || selection->idle.samples == selection->sum.samples) {
+    if (asked_for || !selection->idle.samples ||
+        selection->idle.samples == selection->sum.samples) {
         selection->idle = (Amount){0};
         return;
     }

@@ -63,7 +63,7 @@ typedef enum {
 typedef enum {
     TARGET_REGEX,
     TARGET_FUNCTION, /* a Label's `name` in any style, or its `key` */
-    TARGET_MODULE, /* a path or base name; not for STEP_UNFOLD */
+    TARGET_MODULE,   /* a path or base name; not for STEP_UNFOLD */
 } StepTarget;
 
 typedef struct {

@@ -8,7 +8,13 @@
 #include <stdio.h>
 #include <string.h>
 
-typedef enum { FORM_CHOICE, FORM_EVENT, FORM_LIST, FORM_TIME, FORM_STEP } Form;
+typedef enum {
+    FORM_CHOICE,
+    FORM_EVENT,
+    FORM_LIST,
+    FORM_TIME,
+    FORM_STEP
+} Form;
 
 typedef struct {
     ShapeOption option;

@@ -4,14 +4,18 @@
 #include "analysis/internal.h"
 #include "base/memory.h"
 
-typedef enum { ROLE_NONE, ROLE_RUNNING, ROLE_WAITING } Role;
+typedef enum {
+    ROLE_NONE,
+    ROLE_RUNNING,
+    ROLE_WAITING
+} Role;
 
 typedef struct {
     const Profile *profile;
     Timeline *timeline;
     bool by_samples;
- size_t bucket; /* of the last sample, which the next most often shares */
- uint64_t bucket_start, bucket_end;
+    size_t bucket; /* of the last sample, which the next most often shares */
+    uint64_t bucket_start, bucket_end;
     uint8_t *roles;  /* by total */
     Id *threads;     /* by thread: the row that names its lane */
     uint32_t *lanes; /* by that row: 1 + the lane's index, or 0 */
@@ -136,8 +140,9 @@ static void add_up(Timeline *timeline)
 
 Error *timeline_check(const Profile *profile)
 {
-    return profile_has_times(profile) ? NULL
-                                      : error_new("the profile has no times, so it has no timeline");
+    return profile_has_times(profile)
+               ? NULL
+               : error_new("the profile has no times, so it has no timeline");
 }
 
 Error *timeline_build(const Analysis *analysis, uint64_t from, uint64_t to, size_t buckets,
@@ -167,7 +172,12 @@ Error *timeline_build(const Analysis *analysis, uint64_t from, uint64_t to, size
         TRY(assign_role(analysis, waiting, ROLE_WAITING, roles));
     AUTO_FREE Id *threads = thread_groups(profile, GROUP_THREAD);
     AUTO_FREE uint32_t *lanes = NEW_ARRAY(uint32_t, profile->threads.count);
-    Scan scan = {.profile = profile, .timeline = timeline, .by_samples = by_samples, .roles = roles, .threads = threads, .lanes = lanes};
+    Scan scan = {.profile = profile,
+                 .timeline = timeline,
+                 .by_samples = by_samples,
+                 .roles = roles,
+                 .threads = threads,
+                 .lanes = lanes};
     TRY(profile->store->scan_samples(profile, from, waiting ? UINT64_MAX : timeline->to,
                                      (SampleSink){take_samples, &scan}, progress));
     add_up(timeline);

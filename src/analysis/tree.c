@@ -111,7 +111,8 @@ NodeId tree_hot_path(Tree *tree, NodeId from)
         Children children = tree_children(tree, node);
         if (!children.count)
             return node;
-        if (tree->nodes.items[children.items[0]].total.weight <= tree->nodes.items[node].self.weight)
+        if (tree->nodes.items[children.items[0]].total.weight <=
+            tree->nodes.items[node].self.weight)
             return node;
         node = children.items[0];
     }

@@ -6,7 +6,9 @@
 
 #include <string.h>
 
-enum { MOST_PERCENT = 1000000 };
+enum {
+    MOST_PERCENT = 1000000
+};
 
 typedef struct {
     ReportRequest request;

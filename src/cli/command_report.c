@@ -6,9 +6,12 @@
 
 #include <string.h>
 
-enum { DEFAULT_BUCKETS = 60, MOST_BUCKETS = 10000 };
+enum {
+    DEFAULT_BUCKETS = 60,
+    MOST_BUCKETS = 10000
+};
 
-const Option report_options[] = {
+static const Option report_options[] = {
     {"view", "tree|callers|flat|lines|types|function|timeline|threads", "what to show", 0},
     {"function", "NAME", "the subject of the function, callers or lines view", 0},
     {"format", "text|json|markdown", "how to print it", 0},

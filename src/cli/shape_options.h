@@ -23,9 +23,6 @@ MUST_USE Error *analysis_from_arguments(const Arguments *arguments, Profile *pro
 /* Prints analysis_caveats on stderr, for output that has no place for them. */
 void print_caveats(const Analysis *analysis);
 
-/* The options of `report`, which browsing without a terminal runs too. */
-extern const Option report_options[];
-
 /* Appends a command line that repeats this one, but for the format and the import options. */
 void append_command(Buffer *out, const Arguments *arguments, const Command *command,
                     const StringVec *files);

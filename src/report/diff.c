@@ -149,7 +149,8 @@ static void write_text(const Writer *writer)
     fprintf(writer->out, "# total: %+.2f%%, %s sampling noise of %.2f%%\n", diff->total.percent,
             diff->total.significant ? "beyond" : "within", diff->total.noise);
     fprintf(writer->out, "# changes in %s, %s\n", is_tree ? "total" : "self",
-            diff->basis == DIFF_BY_SHARE ? "in points of share" : "as a percentage of the old total");
+            diff->basis == DIFF_BY_SHARE ? "in points of share"
+                                         : "as a percentage of the old total");
     fprintf(writer->out, "%8s %-5s %13s %13s  Function\n", "Change", "", "Old", "New");
     (is_tree ? write_nodes : write_functions)(writer);
 }
@@ -173,7 +174,8 @@ static void write_json(Writer writer)
     json_side(&json, "old", writer.diff->old);
     json_side(&json, "new", writer.diff->new);
     json_change(&writer, "total", &writer.diff->total);
-    json_bool(&json, "failed", writer.fail_above >= 0 && diff_exceeds(writer.diff, writer.fail_above));
+    json_bool(&json, "failed",
+              writer.fail_above >= 0 && diff_exceeds(writer.diff, writer.fail_above));
     json_open_array(&json, is_tree ? "nodes" : "rows");
     (is_tree ? write_nodes : write_functions)(&writer);
     json_close_array(&json);

@@ -13,9 +13,9 @@ static void json_row(const Page *page, const char *key, const FlatRow *row)
     Json *json = page->json;
     json_open_object(json, key);
     if (row->label)
- json_label(json, page->analysis, row->label);
- else
- json_string(json, "name", row->name);
+        json_label(json, page->analysis, row->label);
+    else
+        json_string(json, "name", row->name);
     json_place(json, page->analysis->profile, row->module, row->file, row->line);
     json_amount(json, "self", &page->analysis->selection, row->self, page->whole);
     json_amount(json, "total", &page->analysis->selection, row->total, page->whole);

@@ -2,8 +2,8 @@
 
 #include "analysis/about.h"
 #include "base/memory.h"
+#include "report/types.h"
 
-#include <inttypes.h>
 #include <string.h>
 
 NumberText percent_text(Amount part, Amount whole)
@@ -32,7 +32,8 @@ void describe_selection(const Analysis *analysis, Buffer *out)
         buffer_format(out, "%s, ", event);
     buffer_add(out, selection_samples_text(selection, selection->sum.samples).text);
     if (selection->sum.samples + selection->idle.samples != selection->all.samples)
-        buffer_format(out, " of %s", selection_samples_text(selection, selection->all.samples).text);
+        buffer_format(out, " of %s",
+                      selection_samples_text(selection, selection->all.samples).text);
     buffer_add(out, selection->all.samples == selection->scale ? " sample" : " samples");
     if (selection->sum.weight != selection->sum.samples)
         buffer_format(out, ", %s%s", selection_weight_text(selection, selection->sum.weight).text,
@@ -69,10 +70,8 @@ void json_amount(Json *json, const char *key, const Selection *selection, Amount
 void json_label(Json *json, const Analysis *analysis, LabelId label)
 {
     json_string(json, "name", analysis_script_name(analysis, label));
-    NumberText address;
-    snprintf(address.text, sizeof address.text, "0x%" PRIx64, analysis->labels.items[label].address);
     if (analysis->labels.items[label].address)
-        json_string(json, "address", address.text);
+        json_address(json, "address", analysis->labels.items[label].address);
 }
 
 void json_place(Json *json, const Profile *profile, Id module, Id file, uint32_t line)
@@ -127,7 +126,9 @@ void json_notes(Json *json, const Profile *profile)
 
 void branches_write(Branches *branches, FILE *out, uint32_t depth, size_t position, size_t siblings)
 {
-    enum { MOST_RAILS = 2 * 100 };
+    enum {
+        MOST_RAILS = 2 * 100
+    };
     vec_resize(&branches->widths, depth);
     Buffer *rails = &branches->rails;
     buffer_truncate(rails, vec_last(&branches->widths));

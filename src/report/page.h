@@ -63,5 +63,6 @@ typedef struct {
 } Branches;
 
 /* Writes what precedes a row's name. Rows come from top to bottom, and the first has depth 1. */
-void branches_write(Branches *branches, FILE *out, uint32_t depth, size_t position, size_t siblings);
+void branches_write(Branches *branches, FILE *out, uint32_t depth, size_t position,
+                    size_t siblings);
 void branches_free(Branches *branches);

@@ -91,8 +91,8 @@ static Error *write_json(Page page)
     json_string(&json, "view", views[page.request->view].name);
     json_string(&json, "command", page.request->command);
     json_selection(&json, page.analysis);
-    json_amount(&json, "total", &page.analysis->selection, page.analysis->tree->nodes.items[0].total,
-                page.whole);
+    json_amount(&json, "total", &page.analysis->selection,
+                page.analysis->tree->nodes.items[0].total, page.whole);
     TRY(views[page.request->view].write(&page));
     json_notes(&json, page.analysis->profile);
     json_close_object(&json);

@@ -19,8 +19,16 @@ typedef enum {
     REPORT_VIEW_COUNT,
 } ReportView;
 
-typedef enum { FORMAT_TEXT, FORMAT_JSON, FORMAT_MARKDOWN } ReportFormat;
-typedef enum { PERCENT_OF_PROFILE, PERCENT_OF_ROOT, PERCENT_OF_PARENT } PercentBase;
+typedef enum {
+    FORMAT_TEXT,
+    FORMAT_JSON,
+    FORMAT_MARKDOWN
+} ReportFormat;
+typedef enum {
+    PERCENT_OF_PROFILE,
+    PERCENT_OF_ROOT,
+    PERCENT_OF_PARENT
+} PercentBase;
 
 typedef struct {
     ReportView view;
@@ -43,6 +51,7 @@ MUST_USE Error *report_write(const Analysis *analysis, const ReportRequest *requ
 
 /* Takes the request's view (tree or flat), format, min_percent and command. `fail_above` is
  * negative if there is no threshold. */
-void report_write_diff(const Diff *diff, const ReportRequest *request, double fail_above, FILE *out);
+void report_write_diff(const Diff *diff, const ReportRequest *request, double fail_above,
+                       FILE *out);
 
 MUST_USE Error *report_write_info_json(Profile *profile, FILE *out);

@@ -88,7 +88,7 @@ static void write_lane(const Page *page, const Timeline *timeline, const Lane *l
             timeline->has_waiting ? text_duration(lane->waiting_sum).text : "-");
     for (size_t bucket = 0; bucket < timeline->buckets; bucket++) {
         double ninths = 9 * (double)lane->running[bucket] / (double)MAX(peak, 1);
-        int cell = lane->running[bucket] ? '0' + MAX((int)(ninths + 0.5), 1)
+        int cell = lane->running[bucket]   ? '0' + MAX((int)(ninths + 0.5), 1)
                    : lane->waiting[bucket] ? '.'
                                            : ' ';
         fputc(cell, page->out);
@@ -102,7 +102,9 @@ static void write_lane(const Page *page, const Timeline *timeline, const Lane *l
 
 static void write_timeline(const Page *page, const Timeline *timeline)
 {
-    enum { TICK = 10 };
+    enum {
+        TICK = 10
+    };
     uint64_t width = (timeline->to - timeline->from) / timeline->buckets;
     fprintf(page->out, "# a column is %s; 1 to 9: running, against the busiest column%s\n",
             text_duration(width).text, timeline->has_waiting ? "; a dot: waiting" : "");

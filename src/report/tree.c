@@ -34,7 +34,8 @@ static void write_numbers(const Writer *writer, NodeId parent, Amount total, con
     fprintf(page->out, "%6s ", percent_text(total, whole).text);
     if (!writer->tree->inverted)
         fprintf(page->out, "%6s ", self ? percent_text(*self, whole).text : "");
-    fprintf(page->out, "%9s  ", selection_samples_text(&page->analysis->selection, total.samples).text);
+    fprintf(page->out, "%9s  ",
+            selection_samples_text(&page->analysis->selection, total.samples).text);
 }
 
 static void write_marks(const Writer *writer, NodeId id)
@@ -63,12 +64,12 @@ static void write_row(Writer *writer, const Level *level, NodeId id)
     size_t shown = level->cut.shown.count;
     write_numbers(writer, level->node, node->total, &node->self);
     branches_write(&writer->branches, page->out, node->depth, level->next,
-                  shown + (shown > 1 && level->cut.rest_count));
+                   shown + (shown > 1 && level->cut.rest_count));
     fputs(label->name, page->out);
     write_marks(writer, id);
     NodePlace place = tree_source_place(writer->tree, id);
-    write_place(page->out, page->analysis->profile, label->kind == LABEL_UNKNOWN ? 0 : label->module,
-                place.file, place.line);
+    write_place(page->out, page->analysis->profile,
+                label->kind == LABEL_UNKNOWN ? 0 : label->module, place.file, place.line);
     if (map_get(&writer->notes, id))
         fprintf(page->out, "  [note %u]", map_get(&writer->notes, id));
     if (!writer->tree->inverted && id == page->request->cursor)
@@ -86,7 +87,7 @@ static void write_rest(Writer *writer, const Level *level)
         return;
     write_numbers(writer, level->node, level->cut.rest, NULL);
     branches_write(&writer->branches, page->out, writer->tree->nodes.items[level->node].depth + 1,
-                  level->cut.shown.count != 1, 2);
+                   level->cut.shown.count != 1, 2);
     fprintf(page->out, "(%s more below %g%%)\n", text_count(level->cut.rest_count).text,
             page->request->min_percent);
 }
@@ -180,7 +181,8 @@ Error *write_tree_view(const Page *page)
     } else {
         for (Id id = 1; !inverted && id < analysis->profile->notes.count; id++)
             map_get_or_put(&writer.notes,
-                           analysis_find_path(analysis, analysis->profile->notes.items[id].path), id);
+                           analysis_find_path(analysis, analysis->profile->notes.items[id].path),
+                           id);
         fputs(inverted ? " Share   Samples  Function, then its callers\n"
                        : " Total   Self   Samples  Function\n",
               page->out);

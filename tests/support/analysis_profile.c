@@ -253,9 +253,10 @@ static void parse_line(Maker *maker, char *line)
         maker->clock = strtoull(time, NULL, 10);
     StackTotal amount = {
         .event = event_named(profile, setting_value(&settings, "event=", "cpu-clock")),
-        .thread = thread_named(profile, setting_value(&settings, "thread=", "app"),
-                               strtol(setting_value(&settings, "tid=", "-1"), NULL, 10),
-                               (uint32_t)strtoul(setting_value(&settings, "pid=", "100"), NULL, 10)),
+        .thread =
+            thread_named(profile, setting_value(&settings, "thread=", "app"),
+                         strtol(setting_value(&settings, "tid=", "-1"), NULL, 10),
+                         (uint32_t)strtoul(setting_value(&settings, "pid=", "100"), NULL, 10)),
         .stack = parse_stack(maker, line),
         .samples = count,
         .weight = count * weight,

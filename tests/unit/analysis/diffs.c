@@ -42,7 +42,8 @@ static const DiffRow *row_named(const Diff *diff, const char *name)
 static unsigned draw(uint64_t *seed, double mean)
 {
     unsigned count = 0;
-    for (double time = 0; (time -= log((double)(unit_random(seed, 1 << 30) + 1) / (1 << 30))) < mean;)
+    for (double time = 0;
+         (time -= log((double)(unit_random(seed, 1 << 30) + 1) / (1 << 30))) < mean;)
         count++;
     return count;
 }
@@ -50,10 +51,13 @@ static unsigned draw(uint64_t *seed, double mean)
 /* About 30,000 samples: `hot` has 20%, `helper` 15%, `big` 35%, and 100 others share the rest. */
 static char *sampled_run(uint64_t *seed, double slowdown, bool inlines_helper)
 {
-    enum { SAMPLES = 30000 };
+    enum {
+        SAMPLES = 30000
+    };
     Buffer text = {0};
     buffer_format(&text, "main;hot %u\n", draw(seed, SAMPLES * 0.2 * slowdown));
-    buffer_format(&text, "main;big;%shelper %u\n", inlines_helper ? "+" : "", draw(seed, SAMPLES * 0.15));
+    buffer_format(&text, "main;big;%shelper %u\n", inlines_helper ? "+" : "",
+                  draw(seed, SAMPLES * 0.15));
     buffer_format(&text, "main;big %u\n", draw(seed, SAMPLES * 0.35));
     for (int at = 1; at <= 100; at++)
         buffer_format(&text, "main;small%d %u\n", at, draw(seed, SAMPLES * 0.058 / at));
@@ -106,7 +110,8 @@ TEST(weight_sees_a_longer_run_and_share_does_not)
 TEST(a_different_rate_is_no_change)
 {
     SCOPED(pair_free) Pair pair = {0};
-    assert_ok(compare(&pair, "a 4000 weight=250\nb 20 weight=250", "a 100 weight=10000\nb 1 weight=10000", DIFF_BY_WEIGHT));
+    assert_ok(compare(&pair, "a 4000 weight=250\nb 20 weight=250",
+                      "a 100 weight=10000\nb 1 weight=10000", DIFF_BY_WEIGHT));
     assert_false(diff_exceeds(pair.diff, 0));
 }
 
@@ -114,7 +119,8 @@ TEST(rows_match_across_a_rebuild_under_another_name)
 {
     SCOPED(pair_free) Pair pair = {0};
     assert_ok(compare(&pair, "main@v1:3;f<A>@v1 500 thread=v1\nmain@v1:3;0x10@libz 500 thread=v1",
-                      "main@v2:9;f<B>@v2 900 thread=v2\nmain@v2:9;0x80@libz 100 thread=v2", DIFF_BY_WEIGHT));
+                      "main@v2:9;f<B>@v2 900 thread=v2\nmain@v2:9;0x80@libz 100 thread=v2",
+                      DIFF_BY_WEIGHT));
     assert_int_equal(pair.diff->nodes.count, 5);
     Children children = diff_children(pair.diff, 2);
     assert_int_equal(children.count, 2);

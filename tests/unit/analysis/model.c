@@ -10,7 +10,13 @@
 
 #include <string.h>
 
-enum { SEEDS = 8, STACKS = 30, MOST_FRAMES = 10, FUNCTIONS = 6, TOGGLES = 8 };
+enum {
+    SEEDS = 8,
+    STACKS = 30,
+    MOST_FRAMES = 10,
+    FUNCTIONS = 6,
+    TOGGLES = 8
+};
 
 /* Functions are a to f. From d on they are library code, and c and d have two instantiations. */
 typedef struct {
@@ -49,10 +55,12 @@ static ModelStack random_stack(uint64_t *seed, const ModelStack *earlier)
         stack.frames[at].dropped = 0;
     for (size_t count = unit_random(seed, MOST_FRAMES + 1); stack.count < count; stack.count++) {
         ModelFrame frame = {.name = (char)('a' + unit_random(seed, FUNCTIONS))};
-        frame.instantiation = frame.name == 'c' || frame.name == 'd' ? (unsigned)unit_random(seed, 2) : 0;
+        frame.instantiation =
+            frame.name == 'c' || frame.name == 'd' ? (unsigned)unit_random(seed, 2) : 0;
         frame.line = 1 + (unsigned)unit_random(seed, 2);
         frame.inlined = stack.count && unit_random(seed, 3) == 0;
-        frame.inferred = frame.inlined ? stack.frames[stack.count - 1].inferred : unit_random(seed, 6) == 0;
+        frame.inferred =
+            frame.inlined ? stack.frames[stack.count - 1].inferred : unit_random(seed, 6) == 0;
         stack.frames[stack.count] = frame;
     }
     while (stack.count && stack.frames[stack.count - 1].inferred)
@@ -70,14 +78,18 @@ static Profile *random_profile(uint64_t seed, Model *model)
     AUTO_BUFFER Buffer text = {0};
     for (size_t at = 0; at < STACKS; at++) {
         ModelStack *stack = &model->stacks[at];
-        *stack = random_stack(&seed, at ? &model->stacks[unit_random(&seed, at)] : &(ModelStack){0});
-        for (const ModelFrame *frame = stack->frames; frame < stack->frames + stack->count; frame++) {
-            buffer_format(&text, "%s%s%s%.*s", frame->inlined ? "+" : "", frame->inferred ? "?" : "",
-                          frame->name >= 'd' ? "~" : "", (int)frame->dropped, "^^");
+        *stack =
+            random_stack(&seed, at ? &model->stacks[unit_random(&seed, at)] : &(ModelStack){0});
+        for (const ModelFrame *frame = stack->frames; frame < stack->frames + stack->count;
+             frame++) {
+            buffer_format(&text, "%s%s%s%.*s", frame->inlined ? "+" : "",
+                          frame->inferred ? "?" : "", frame->name >= 'd' ? "~" : "",
+                          (int)frame->dropped, "^^");
             append_name(&text, *frame, true);
             buffer_format(&text, ":%u;", frame->line);
         }
-        buffer_format(&text, " %u weight=%u thread=t%u\n", stack->samples, stack->weight, stack->thread);
+        buffer_format(&text, " %u weight=%u thread=t%u\n", stack->samples, stack->weight,
+                      stack->thread);
     }
     return profile_from_text(buffer_text(&text));
 }
@@ -93,11 +105,13 @@ static ModelStack repair(ModelStack stack, bool repairs)
             continue;
         size_t cut = own_start;
         for (unsigned left = repairs ? frame.dropped : 0; left && cut; left--) {
-            while (result.frames[--cut].inlined) {}
+            while (result.frames[--cut].inlined) {
+            }
             while (cut && result.frames[cut - 1].inferred)
                 cut--;
         }
-        memmove(&result.frames[cut], &result.frames[own_start], (result.count - own_start) * sizeof frame);
+        memmove(&result.frames[cut], &result.frames[own_start],
+                (result.count - own_start) * sizeof frame);
         result.count -= own_start - cut;
         result.frames[result.count++] = frame;
         own_start = frame.inferred ? cut : result.count;
@@ -163,7 +177,8 @@ static ModelStack collapse(const Model *model, ModelStack stack)
             same++;
         if (same < kept)
             kept = same + 1;
-        else if (!kept || model->shape.names != SHAPE_NAMES_SHORT || stack.frames[kept - 1].name != frame.name)
+        else if (!kept || model->shape.names != SHAPE_NAMES_SHORT ||
+                 stack.frames[kept - 1].name != frame.name)
             stack.frames[kept++] = frame;
     }
     stack.count = kept;
@@ -172,7 +187,8 @@ static ModelStack collapse(const Model *model, ModelStack stack)
 
 static Amount amount_of(const Model *model, ModelStack stack)
 {
-    return (Amount){stack.samples, stack.samples * (model->shape.weight == WEIGHT_SAMPLES ? 1 : stack.weight)};
+    return (Amount){stack.samples,
+                    stack.samples * (model->shape.weight == WEIGHT_SAMPLES ? 1 : stack.weight)};
 }
 
 static void assert_amount(Amount actual, Amount expected)
@@ -188,14 +204,16 @@ static bool has_name(const Model *model, ModelFrame frame, const char *name)
 }
 
 /* `frame` is NULL for a row that is no function. */
-static NodeId child_of(const Model *model, Tree *tree, NodeId parent, const ModelFrame *frame, const char *name)
+static NodeId child_of(const Model *model, Tree *tree, NodeId parent, const ModelFrame *frame,
+                       const char *name)
 {
     Children children = tree_children(tree, parent);
     bool splits = model->shape.call_sites == CALL_SITES_SPLIT && parent;
     for (size_t at = 0; at < children.count; at++) {
         NodeId child = children.items[at];
         const char *shown = tree_label(tree, child)->name;
-        if (frame ? has_name(model, *frame, shown) && (!splits || tree_source_place(tree, child).line == frame->site)
+        if (frame ? has_name(model, *frame, shown) &&
+                        (!splits || tree_source_place(tree, child).line == frame->site)
                   : strcmp(shown, name) == 0)
             return child;
     }
@@ -251,7 +269,7 @@ static void check_tree(const Model *model, Tree *tree)
             for (size_t above = 0; above < at; above++)
                 repeats |= has_name(model, stack.frames[above], tree_label(tree, node)->name);
             if (!(tree->nodes.items[node].marks & MARK_SUSPICIOUS))
-assert_int_equal(!!(tree->nodes.items[node].marks & MARK_RECURSIVE), repeats);
+                assert_int_equal(!!(tree->nodes.items[node].marks & MARK_RECURSIVE), repeats);
         }
         node = stack.count ? node : child_of(model, tree, node, NULL, "[no frames]");
         amount_add(&selves[node], amount_of(model, stack));
@@ -271,7 +289,8 @@ static FlatRow model_row(const Model *model, const char *caller, const char *nam
         ModelStack stack = shaped(model, index);
         bool holds = false, here = false;
         for (size_t at = 0; at < stack.count; at++) {
-            here = has_name(model, stack.frames[at], name) && (!line || stack.frames[at].line == line) &&
+            here = has_name(model, stack.frames[at], name) &&
+                   (!line || stack.frames[at].line == line) &&
                    (!caller || (at && has_name(model, stack.frames[at - 1], caller)));
             holds |= here;
         }
@@ -319,7 +338,7 @@ static void check_lists(const Model *model, const Analysis *analysis)
     for (int rooted = 0; rooted < 2; rooted++) {
         Tree *callers = tree_invert(analysis, rooted ? hottest->label : 0);
         NodeId top = node_at(callers, hottest->name);
- assert_amount(callers->nodes.items[top].total, rooted ? hottest->total : hottest->self);
+        assert_amount(callers->nodes.items[top].total, rooted ? hottest->total : hottest->self);
         check_sums(callers);
         tree_free(callers);
     }
@@ -327,8 +346,9 @@ static void check_lists(const Model *model, const Analysis *analysis)
 
 static void set_toggles(Shape *shape, unsigned toggles)
 {
-    uint32_t *fields[TOGGLES] = {&shape->inlining, &shape->names,  &shape->stacks, &shape->library,
-                                 &shape->recursion, &shape->weight, &shape->group,  &shape->call_sites};
+    uint32_t *fields[TOGGLES] = {&shape->inlining, &shape->names,     &shape->stacks,
+                                 &shape->library,  &shape->recursion, &shape->weight,
+                                 &shape->group,    &shape->call_sites};
     for (size_t at = 0; at < TOGGLES; at++)
         *fields[at] = toggles >> at & 1;
 }
@@ -362,7 +382,8 @@ static void check_seed(uint64_t seed, bool with_steps)
         if (toggles % 5 == seed % 5)
             check_lists(&model, analysis);
         if (!with_steps)
-            assert_int_equal(analysis->tree->nodes.items[0].total.samples, plain->selection.all.samples);
+            assert_int_equal(analysis->tree->nodes.items[0].total.samples,
+                             plain->selection.all.samples);
         shape_free(&model.shape);
     }
 }

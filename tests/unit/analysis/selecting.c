@@ -33,7 +33,8 @@ static void assert_caveat(Profile *profile, const char *options, const char *wor
 
 TEST(events_are_never_added_together)
 {
-    AUTO_PROFILE Profile *profile = profile_from_text("work 4 event=cpu-clock:u\ntouch 9 weight=2 event=page-faults:u");
+    AUTO_PROFILE Profile *profile =
+        profile_from_text("work 4 event=cpu-clock:u\ntouch 9 weight=2 event=page-faults:u");
     assert_sum(profile, "", 4, 4000);
     assert_sum(profile, "--event=page-faults", 9, 18);
     assert_sum(profile, "--event=page-faults:u --weight=samples", 9, 9);
@@ -44,7 +45,8 @@ TEST(events_are_never_added_together)
 
 TEST(one_core_type_does_not_pass_for_the_whole_run)
 {
-    AUTO_PROFILE Profile *profile = profile_from_text("a 1 event=cpu_atom/cycles/u\nb 3 event=cpu_core/cycles/u\nc 8 event=cpu_core/branches/u");
+    AUTO_PROFILE Profile *profile = profile_from_text(
+        "a 1 event=cpu_atom/cycles/u\nb 3 event=cpu_core/cycles/u\nc 8 event=cpu_core/branches/u");
     assert_sum(profile, "", 3, 3000);
     assert_sum(profile, "--event=cycles", 3, 3000);
     assert_caveat(profile, "", "cpu_core/cycles/u has 75.0% of the run's samples");
@@ -65,7 +67,8 @@ TEST(idle_time_is_kept_apart)
 
 TEST(threads_and_processes_go_by_number_or_name)
 {
-    AUTO_PROFILE Profile *profile = profile_from_text("f 1 thread=db tid=7 pid=7\nf 2 thread=io tid=8 pid=7\nf 4 thread=web tid=9 pid=9");
+    AUTO_PROFILE Profile *profile = profile_from_text(
+        "f 1 thread=db tid=7 pid=7\nf 2 thread=io tid=8 pid=7\nf 4 thread=web tid=9 pid=9");
     assert_sum(profile, "--thread=8 --thread=web", 6, 6000);
     assert_sum(profile, "--process=db", 3, 3000);
     assert_sum(profile, "--process=7 --thread=io --recording=perf.data", 2, 2000);
@@ -133,7 +136,8 @@ TEST(the_timeline_spreads_waits_and_follows_the_filters)
 
 TEST(modules_are_counted_once_a_sample)
 {
-    AUTO_PROFILE Profile *profile = profile_from_text("main;qsort@libc;less;strcmp@libc 3\nmain 1\nmain 5 event=faults");
+    AUTO_PROFILE Profile *profile =
+        profile_from_text("main;qsort@libc;less;strcmp@libc 3\nmain 1\nmain 5 event=faults");
     SCOPED(about_free) About about = {0};
     assert_ok(about_gather(profile, &about));
     assert_true(about.samples == 9);

@@ -19,7 +19,8 @@ TEST(a_shape_prints_as_the_options_that_made_it)
                         "--hide-module=libc.so.6\n--focus=a|b\n--drop-function=operator=\n";
     assert_prints(lines, SHAPE_AS_LINES, lines);
     assert_prints("--inline=on\n--names=full\n--names=short", SHAPE_AS_LINES, "");
-    assert_prints("--thread=it's $HOME\n--hide=a", SHAPE_AS_SHELL, " --thread='it'\\''s $HOME' --hide=a");
+    assert_prints("--thread=it's $HOME\n--hide=a", SHAPE_AS_SHELL,
+                  " --thread='it'\\''s $HOME' --hide=a");
 }
 
 TEST(times_are_exact)
@@ -32,12 +33,19 @@ TEST(times_are_exact)
 TEST(bad_options_are_named)
 {
     static const char *const cases[][2] = {
-        {"--names=long", "not one of short|full|raw"}, {"--time=5", "not a range"},
-        {"--time=1-2x", "not a range"}, {"--time=99999999999999999999-", "not a range"},
-        {"--time=2-1", "end after it starts"}, {"--time=-0", "end after it starts"},
-        {"--focus=(", "not a usable regular expression"}, {"--focus=", "not empty"},
-        {"--thread=\x1b[2J", "one line"}, {"--colour=red", "not a shaping option"}, {"inline", "--name=value"},
-        {"--hide=(a{100}){100}", "repeats too much"}, {"--hide=a++++++++++++++++", "repeats too much"},
+        {"--names=long", "not one of short|full|raw"},
+        {"--time=5", "not a range"},
+        {"--time=1-2x", "not a range"},
+        {"--time=99999999999999999999-", "not a range"},
+        {"--time=2-1", "end after it starts"},
+        {"--time=-0", "end after it starts"},
+        {"--focus=(", "not a usable regular expression"},
+        {"--focus=", "not empty"},
+        {"--thread=\x1b[2J", "one line"},
+        {"--colour=red", "not a shaping option"},
+        {"inline", "--name=value"},
+        {"--hide=(a{100}){100}", "repeats too much"},
+        {"--hide=a++++++++++++++++", "repeats too much"},
         {"--hide=(a*)\\1", "back-references"},
     };
     for (size_t at = 0; at < COUNT_OF(cases); at++) {
@@ -61,12 +69,21 @@ TEST(choices_cycle_and_steps_undo)
 
 TEST(patterns_are_smart_about_case_and_punctuation)
 {
-    static const struct { const char *pattern, *text; bool matches; } cases[] = {
-        {"hashmap", "HashMap::insert", true}, {"Hashmap", "HashMap::insert", false},
-        {"^hash.*t$", "HashMap::insert", true}, {"^\\Sash", "HASH", true},
-        {"main::{closure.*}$", "main::{closure a.rs:4}", true}, {"f\\d{2}$", "f12", true},
-        {"f\\d{2}$", "f1", false}, {"[[:digit:]{]x", "{x", true}, {"operator[]", "Vec::operator[]", true},
-        {"(*Server).run", "http.(*Server).run", true}, {"[truncated]", "main", false},
+    static const struct {
+        const char *pattern, *text;
+        bool matches;
+    } cases[] = {
+        {"hashmap", "HashMap::insert", true},
+        {"Hashmap", "HashMap::insert", false},
+        {"^hash.*t$", "HashMap::insert", true},
+        {"^\\Sash", "HASH", true},
+        {"main::{closure.*}$", "main::{closure a.rs:4}", true},
+        {"f\\d{2}$", "f12", true},
+        {"f\\d{2}$", "f1", false},
+        {"[[:digit:]{]x", "{x", true},
+        {"operator[]", "Vec::operator[]", true},
+        {"(*Server).run", "http.(*Server).run", true},
+        {"[truncated]", "main", false},
     };
     for (size_t at = 0; at < COUNT_OF(cases); at++) {
         Pattern *pattern = pattern_new_lenient(cases[at].pattern);

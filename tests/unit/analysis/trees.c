@@ -31,7 +31,8 @@ TEST(recursion_counts_no_sample_twice)
         flat_list(analysis, FLAT_BY_FUNCTION, &rows);
         AUTO_BUFFER Buffer text = {0};
         VEC_EACH (row, &rows)
-            buffer_format(&text, "%s %g %g\n", row->name, amount_percent(row->self, analysis->selection.sum),
+            buffer_format(&text, "%s %g %g\n", row->name,
+                          amount_percent(row->self, analysis->selection.sum),
                           amount_percent(row->total, analysis->selection.sum));
         assert_string_equal(buffer_text(&text), "f 90 90\nmain 10 100\ng 0 30\n");
     }
@@ -48,7 +49,8 @@ TEST(collapsed_recursion_shows_its_depth)
 
 TEST(an_adapter_inside_another_instantiation_is_not_collapsed)
 {
-    assert_shaped("fold<A>;outer;fold<B>;inner 1", "--recursion=collapse", "app;fold;outer;fold;inner 1\n");
+    assert_shaped("fold<A>;outer;fold<B>;inner 1", "--recursion=collapse",
+                  "app;fold;outer;fold;inner 1\n");
 }
 
 TEST(merging_follows_the_names)
@@ -64,12 +66,14 @@ TEST(merging_follows_the_names)
     assert_int_equal(shares.count, 2);
     assert_string_equal(profile->functions.items[shares.items[0].id].name, "sort<int>");
     assert_int_equal(shares.items[0].amount.samples, 3);
-    assert_int_equal(tree_counterpart(merged->tree, sort, apart->tree), node_at(apart->tree, "app;main;sort<int>"));
+    assert_int_equal(tree_counterpart(merged->tree, sort, apart->tree),
+                     node_at(apart->tree, "app;main;sort<int>"));
 }
 
 TEST(rows_say_how_their_frames_came_to_be)
 {
-    AUTO_PROFILE Profile *profile = profile_from_text("main;+a 1\nmain;+b 1\nmain;b 1\nmain;?c;d 2\nmain;e;!main 4");
+    AUTO_PROFILE Profile *profile =
+        profile_from_text("main;+a 1\nmain;+b 1\nmain;b 1\nmain;?c;d 2\nmain;e;!main 4");
     AUTO_ANALYSIS Analysis *analysis = analyse(profile, "");
     assert_string_equal(marks_text(node_named(analysis, "app;main;a").marks), "(inlined)");
     assert_string_equal(marks_text(node_named(analysis, "app;main;b").marks), "(partly inlined)");
@@ -96,7 +100,8 @@ TEST(a_repaired_skid_stays_findable)
     assert_folded(repaired->tree, "app;main;all 2\napp;main;all;one 5\n");
     unsigned marks = node_named(repaired, "app;main;all").marks;
     assert_int_equal(marks & (MARK_REPAIRED | MARK_RECURSIVE | MARK_SUSPICIOUS), MARK_REPAIRED);
-    assert_int_equal(tree_counterpart(recorded->tree, skid, repaired->tree), node_at(repaired->tree, "app;main;all"));
+    assert_int_equal(tree_counterpart(recorded->tree, skid, repaired->tree),
+                     node_at(repaired->tree, "app;main;all"));
 }
 
 TEST(cut_stacks_are_gathered_only_when_repaired)
@@ -109,10 +114,12 @@ TEST(cut_stacks_are_gathered_only_when_repaired)
 TEST(an_unknown_address_keeps_its_module_and_offset)
 {
     const char *stacks = "main;0x10@/lib/libz.so 2\nmain;0x2f@/lib/libz.so 1";
-    assert_shaped(stacks, "", "app;main;[unknown libz.so+0x10] 2\napp;main;[unknown libz.so+0x2f] 1\n");
+    assert_shaped(stacks, "",
+                  "app;main;[unknown libz.so+0x10] 2\napp;main;[unknown libz.so+0x2f] 1\n");
     assert_shaped(stacks, "--hide=[unknown]", "app;main 3\n");
     assert_shaped(stacks, "--hide-module=libz.so", "app;main 3\n");
-    assert_shaped(stacks, "--drop-function=[unknown libz.so+0x10]", "app;main;[unknown libz.so+0x2f] 1\n");
+    assert_shaped(stacks, "--drop-function=[unknown libz.so+0x10]",
+                  "app;main;[unknown libz.so+0x2f] 1\n");
 }
 
 static const char layered[] = "~start;main;~sort;~merge;+less 5\n~start;main;~sort;~merge;~copy 3";
@@ -125,13 +132,16 @@ TEST(folded_rows_count_what_they_hide_and_open_in_place)
     assert_int_equal(node_named(analysis, "app;main").hidden, 1);
     assert_int_equal(node_named(analysis, "app;main;less").hidden, 2);
     assert_int_equal(node_named(analysis, "app;main;sort").hidden, 2);
-    assert_shaped(layered, "--library=fold --unfold=less", "app;main;sort 3\napp;main;sort;merge;less 5\n");
-    assert_shaped(layered, "--library=fold --unfold=sort", "app;main;less 5\napp;main;sort;merge;copy 3\n");
+    assert_shaped(layered, "--library=fold --unfold=less",
+                  "app;main;sort 3\napp;main;sort;merge;less 5\n");
+    assert_shaped(layered, "--library=fold --unfold=sort",
+                  "app;main;less 5\napp;main;sort;merge;copy 3\n");
 }
 
 TEST(overrides_decide_what_is_library)
 {
-    assert_shaped(layered, "--library=fold --mine=merge", "app;main;merge;less 5\napp;main;merge;copy 3\n");
+    assert_shaped(layered, "--library=fold --mine=merge",
+                  "app;main;merge;less 5\napp;main;merge;copy 3\n");
     assert_shaped(layered, "--library=fold --not-mine=app.c --mine=main", "app;main;sort 8\n");
 }
 
@@ -149,7 +159,8 @@ TEST(focus_steps_nest_in_order_and_keep_callers_for_the_callers_tree)
 
 TEST(groups_split_the_top)
 {
-    const char *stacks = "f 3 thread=pool tid=1 pid=1\nf 2 thread=pool tid=2 pid=1\nf 1 thread=io tid=2 pid=1";
+    const char *stacks =
+        "f 3 thread=pool tid=1 pid=1\nf 2 thread=pool tid=2 pid=1\nf 1 thread=io tid=2 pid=1";
     assert_shaped(stacks, "", "pool;f 5\nio;f 1\n");
     assert_shaped(stacks, "--group=thread", "io (2);f 3\npool (1);f 3\n");
     assert_shaped(stacks, "--group=process", "pool (1);f 6\n");
@@ -158,12 +169,14 @@ TEST(groups_split_the_top)
 
 TEST(the_hot_path_and_the_remainder)
 {
-    AUTO_PROFILE Profile *profile = profile_from_text("main;a;~b 60\nmain;a;~b;~c 30\nmain;d 5\nmain;e 4\nmain;f 1");
+    AUTO_PROFILE Profile *profile =
+        profile_from_text("main;a;~b 60\nmain;a;~b;~c 30\nmain;d 5\nmain;e 4\nmain;f 1");
     AUTO_ANALYSIS Analysis *analysis = analyse(profile, "");
     Tree *tree = analysis->tree;
     assert_int_equal(tree_hot_path(tree, 0), node_at(tree, "app;main;a;b"));
     assert_int_equal(tree_hot_own_code(tree), node_at(tree, "app;main;a"));
-    Cut cut = tree_cut(tree, node_at(tree, "app;main"), weight_at_percent(analysis->selection.sum, 5));
+    Cut cut =
+        tree_cut(tree, node_at(tree, "app;main"), weight_at_percent(analysis->selection.sum, 5));
     assert_int_equal(cut.shown.count, 2);
     assert_int_equal(cut.rest_count, 2);
     assert_int_equal(cut.rest.samples, 5);
@@ -174,9 +187,11 @@ TEST(the_cursor_and_open_rows_survive_a_toggle)
     AUTO_PROFILE Profile *profile = profile_from_text("main;+a;b;c 5\nmain;+x;y;z 1");
     AUTO_ANALYSIS Analysis *on = analyse(profile, "");
     AUTO_ANALYSIS Analysis *off = analyse(profile, "--inline=off");
-    assert_int_equal(tree_counterpart(on->tree, node_at(on->tree, "app;main;a"), off->tree), node_at(off->tree, "app;main"));
+    assert_int_equal(tree_counterpart(on->tree, node_at(on->tree, "app;main;a"), off->tree),
+                     node_at(off->tree, "app;main"));
 
-    NodeId was_open[] = {node_at(off->tree, "app"), node_at(off->tree, "app;main"), node_at(off->tree, "app;main;b")};
+    NodeId was_open[] = {node_at(off->tree, "app"), node_at(off->tree, "app;main"),
+                         node_at(off->tree, "app;main;b")};
     AUTO_VEC U32Vec open = {0};
     tree_carry_open(off->tree, &(U32Vec){was_open, 3, 3}, on->tree, &open);
     AUTO_BUFFER Buffer names = {0};
@@ -190,24 +205,29 @@ TEST(the_cursor_survives_a_change_of_event)
     AUTO_PROFILE Profile *profile = profile_from_text("main;a;b 5\nmain;a;c 1 event=faults");
     AUTO_ANALYSIS Analysis *time = analyse(profile, "");
     AUTO_ANALYSIS Analysis *faults = analyse(profile, "--event=faults");
-    assert_int_equal(tree_counterpart(time->tree, node_at(time->tree, "app;main;a;b"), faults->tree), node_at(faults->tree, "app;main;a"));
+    assert_int_equal(
+        tree_counterpart(time->tree, node_at(time->tree, "app;main;a;b"), faults->tree),
+        node_at(faults->tree, "app;main;a"));
 }
 
 TEST(a_path_names_hidden_frames_too)
 {
-    AUTO_PROFILE Profile *profile = profile_from_text("~start;main;~sort;+less<int> 5\n~start;main;less<int> 1");
+    AUTO_PROFILE Profile *profile =
+        profile_from_text("~start;main;~sort;+less<int> 5\n~start;main;less<int> 1");
     AUTO_ANALYSIS Analysis *folded = analyse(profile, "--library=fold --names=full");
     AUTO_ANALYSIS Analysis *physical = analyse(profile, "--inline=off");
     AUTO_BUFFER Buffer path = {0};
     analysis_node_path(folded, node_at(folded->tree, "app;main;less<int>"), &path);
     assert_string_equal(buffer_text(&path), "start\nmain\nsort\nless");
-    assert_int_equal(analysis_find_path(physical, buffer_text(&path)), node_at(physical->tree, "app;start;main;sort"));
+    assert_int_equal(analysis_find_path(physical, buffer_text(&path)),
+                     node_at(physical->tree, "app;start;main;sort"));
     assert_int_equal(analysis_find_path(physical, "start\nmain\nother\nless"), 0);
 }
 
 TEST(search_steps_through_closed_rows_in_both_directions)
 {
-    AUTO_PROFILE Profile *profile = profile_from_text("main;a;Hit;b;hit 5\nmain;c 3\nmain;d;hit;e 1");
+    AUTO_PROFILE Profile *profile =
+        profile_from_text("main;a;Hit;b;hit 5\nmain;c 3\nmain;d;hit;e 1");
     AUTO_ANALYSIS Analysis *analysis = analyse(profile, "--group=none");
     SCOPED(search_free) Search exact = search_new(analysis, "Hit");
     SCOPED(search_free) Search search = search_new(analysis, "hit");
@@ -216,9 +236,11 @@ TEST(search_steps_through_closed_rows_in_both_directions)
     assert_int_equal(search.count, 2);
 
     Tree *callers = tree_invert(analysis, 0);
-    struct { Tree *tree; const char *paths[3]; } cases[] = {
-        {analysis->tree, {"main;a;Hit", "main;a;Hit;b;hit", "main;d;hit"}},
-        {callers, {"hit", "hit;b;Hit", "e;hit"}}};
+    struct {
+        Tree *tree;
+        const char *paths[3];
+    } cases[] = {{analysis->tree, {"main;a;Hit", "main;a;Hit;b;hit", "main;d;hit"}},
+                 {callers, {"hit", "hit;b;Hit", "e;hit"}}};
     for (size_t at = 0; at < COUNT_OF(cases); at++) {
         Tree *tree = cases[at].tree;
         NodeId forward = 0, backward = 0;
@@ -236,7 +258,8 @@ TEST(search_steps_through_closed_rows_in_both_directions)
 
 TEST(lists_by_module_and_a_function_by_name)
 {
-    AUTO_PROFILE Profile *profile = profile_from_text("main;qsort@libc;less;strcmp@libc 3\nmain;lesser 1");
+    AUTO_PROFILE Profile *profile =
+        profile_from_text("main;qsort@libc;less;strcmp@libc 3\nmain;lesser 1");
     AUTO_ANALYSIS Analysis *analysis = analyse(profile, "");
     AUTO_VEC FlatRows rows = {0};
     flat_list(analysis, FLAT_BY_MODULE, &rows);
@@ -266,7 +289,8 @@ TEST(the_deepest_stack_is_no_trouble)
     NodeId end = tree_hot_path(kept->tree, 0);
     assert_int_equal(kept->tree->nodes.items[end].depth, LIMIT_STACK_DEPTH);
     assert_int_equal(node_named(collapsed, "even").recursion_depth, LIMIT_STACK_DEPTH / 2);
-    assert_int_equal(tree_counterpart(kept->tree, end, collapsed->tree), node_at(collapsed->tree, "even;odd"));
+    assert_int_equal(tree_counterpart(kept->tree, end, collapsed->tree),
+                     node_at(collapsed->tree, "even;odd"));
     Tree *callers = tree_invert(kept, 0);
     end = tree_hot_path(callers, 0);
     assert_int_equal(callers->nodes.items[end].depth, LIMIT_STACK_DEPTH);
