@@ -1,0 +1,69 @@
+#include "binary/line_table.h"
+#include "tests/support/unit.h"
+
+/* A DWARF 4 table, little-endian. Its rows: 0x1000 a.c:1, 0x1004 a.c:3, 0x1008 b.h:13, the end at
+ * 0x1010; and a sequence of dropped code from 0 to 0x3000. */
+static const char TABLE[] = "\x58\0\0\0\4\0\x2b\0\0\0"
+                            "\1\1\1\xfb\x0e\x0d\0\1\1\1\1\0\0\0\1\0\0\1"
+                            "../inc/.\0\0"
+                            "a.c\0\0\0\0"
+                            "b.h\0\1\0\0\0"
+                            "\0\5\2\0\0\0\0\1\2\x80\x60\0\1\1"
+                            "\0\x09\2\0\x10\0\0\0\0\0\0\1\x4c\4\2\3\x0a\2\4\1\2\x08\0\1\1";
+
+enum { PLACES = 6 };
+static const uint64_t ADDRESSES[PLACES] = {0xfff, 0x1000, 0x1003, 0x1004, 0x100f, 0x1010};
+
+static LineTable resolve(const void *bytes, size_t size, CodePlace *places)
+{
+    LineSections sections = {.lines = cursor_over(bytes, size, false)};
+    LineTable table = line_table_read(&sections, 0, "/top/src");
+    CodePlace *pointers[PLACES];
+    for (size_t at = 0; at < PLACES; at++) {
+        places[at] = (CodePlace){.address = ADDRESSES[at]};
+        pointers[at] = &places[at];
+    }
+    line_table_resolve(&table, 0x800, ADDRESSES, pointers, PLACES);
+    return table;
+}
+
+TEST(rows_reach_to_the_next_and_no_further)
+{
+    CodePlace places[PLACES];
+    LineTable table = resolve(TABLE, sizeof TABLE - 1, places);
+    const uint32_t lines[PLACES] = {0, 1, 1, 3, 13, 0};
+    for (size_t at = 0; at < PLACES; at++)
+        assert_int_equal(places[at].line, lines[at]);
+    assert_string_equal(places[3].file, "/top/src/a.c");
+    assert_string_equal(places[4].file, "/top/inc/b.h");
+    assert_null(places[5].file);
+    assert_null(line_table_path(&table, 0));
+    assert_null(line_table_path(&table, 3));
+    line_table_free(&table);
+}
+
+TEST(a_damaged_table_gives_no_line_without_a_file)
+{
+    uint64_t seed = 7;
+    for (int round = 0; round < 20000; round++) {
+        char bytes[sizeof TABLE - 1];
+        memcpy(bytes, TABLE, sizeof bytes);
+        bytes[4] = (char)(2 + round % 4);
+        for (int change = 0; change < 3; change++)
+            bytes[unit_random(&seed, sizeof bytes)] = (char)unit_random(&seed, 256);
+        CodePlace places[PLACES];
+        LineTable table = resolve(bytes, sizeof bytes, places);
+        for (size_t at = 0; at < PLACES; at++)
+            assert_true(places[at].file || !places[at].line);
+        line_table_free(&table);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(rows_reach_to_the_next_and_no_further),
+        cmocka_unit_test(a_damaged_table_gives_no_line_without_a_file),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
