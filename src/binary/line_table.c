@@ -194,7 +194,7 @@ typedef struct {
     uint64_t code_start;
     const uint64_t *addresses;
     CodePlace *const *places;
-    size_t count;
+    size_t count, unresolved;
 
     Row row, previous;
     bool in_sequence;
@@ -210,6 +210,7 @@ static void give_previous_row(Machine *machine, CodePlace *place)
         return;
     place->file = line_table_path(machine->table, machine->previous.file);
     if (place->file) {
+        machine->unresolved--;
         place->line = (uint32_t)machine->previous.line;
         place->file_md5 = machine->table->files.items[machine->previous.file].md5;
     }
@@ -277,8 +278,8 @@ static inline void run_standard(Machine *machine, uint8_t opcode, Cursor *progra
 void line_table_resolve(LineTable *table, uint64_t code_start, const uint64_t *addresses,
                         CodePlace *const *places, size_t count)
 {
-    Machine machine = {table, code_start, addresses, places, count, .row = FIRST_ROW};
-    for (Cursor program = table->program; program.left;) {
+    Machine machine = {table, code_start, addresses, places, count, count, .row = FIRST_ROW};
+    for (Cursor program = table->program; program.left && machine.unresolved;) {
         uint8_t opcode = cursor_u8(&program);
         if (opcode < table->opcode_base) {
             run_standard(&machine, opcode, &program);

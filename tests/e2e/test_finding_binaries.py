@@ -1,6 +1,7 @@
 """The right file is found wherever it is kept, and no other lends its names."""
 
 import os
+import random
 import shutil
 import subprocess
 import sys
@@ -233,3 +234,21 @@ def test_cache_of_inflated_sections(tmp_path, monkeypatch):
 
     monkeypatch.setenv("STACKVIEW_CACHE_SIZE", "lots")
     assert "STACKVIEW_CACHE_SIZE" in stackview("import", recording, "-f", status=1).stderr
+
+
+@pytest.mark.parametrize("compression", ["none", "zlib"])
+def test_damaged_binary_loses_names_and_no_samples(built, tmp_path, compression):
+    program = tmp_path / "program"
+    run("objcopy", f"--compress-debug-sections={compression}", built / "whole", program)
+    addresses = code_addresses(program, 100)
+    recording = write_recording(tmp_path / "perf.data", program, addresses)
+    intact = program.read_bytes()
+    filled = [at for at, byte in enumerate(intact[:-1]) if byte]
+    generator = random.Random(1)
+    for _ in range(int(os.environ.get("DAMAGE_ROUNDS", 10))):
+        damaged = bytearray(intact)
+        for at in generator.sample(filled, generator.choice([3, 30])):
+            damaged[at + generator.randrange(2)] = generator.choice([0, 255, at % 256])
+        program.write_bytes(damaged)
+        total = "SELECT sum(samples) FROM stack_total"
+        assert symbols.query(import_recording(recording), total)[0][0] == len(addresses)
