@@ -40,7 +40,7 @@ Blob binary_bytes(const Binary *binary, uint64_t address)
 
 bool binary_has_code(const Binary *binary)
 {
- return binary->has_code;
+    return binary->has_code;
 }
 
 Elf *binary_open_elf(const Binary *binary)

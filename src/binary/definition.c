@@ -36,7 +36,7 @@ static int gather_attribute(Dwarf_Attribute *attribute, void *context)
     else if (code == DW_AT_decl_column && !facts->column)
         dwarf_formudata(attribute, &facts->column);
     else if (code == DW_AT_external)
- dwarf_formflag(attribute, &facts->is_external);
+        dwarf_formflag(attribute, &facts->is_external);
     else if (code == DW_AT_abstract_origin || code == DW_AT_specification ||
              code == DW_AT_signature)
         facts->reference = *attribute;
@@ -160,7 +160,7 @@ static Definition read_definition(DwarfReader *reader, Dwarf_Die *function)
         .identity = identity_of(reader, &facts.origin),
     };
     if (needs_qualifying(&facts, language))
- definition.qualified = qualify(reader, &facts);
+        definition.qualified = qualify(reader, &facts);
 
     /* In C a linkage name is an assembler label, such as glibc's __GI_memcpy. */
     if (facts.linkage_name && (definition.is_mangled || !facts.name || !is_c(language)))

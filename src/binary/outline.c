@@ -82,7 +82,7 @@ static void walk_namespaces(const DebugInfo *info, Outline *outline, Dwarf_Die *
     DieWalk walk = die_walk_from(unit);
     for (bool descend = true; die_walk_next(&walk, descend);) {
         uint64_t offset = offset_in(unit, &walk.die);
-        for (; open.count >= walk.depth; open.count--)
+        for (; open.count && open.count >= walk.depth; open.count--)
             outline->ends.items[vec_last(&open)] = offset;
         int tag = dwarf_tag(&walk.die);
         descend = tag == DW_TAG_namespace || tag == DW_TAG_module;

@@ -12,7 +12,7 @@ typedef struct {
     const char *file;
     uint32_t line;
     bool is_mangled;
-    uint64_t identity;     /* the same for all copies that one DIE of a binary describes */
+    uint64_t identity; /* the same for all copies that one DIE of a binary describes */
 } Definition;
 
 /* A function's body, or a call that was inlined into `outer`. */

@@ -18,7 +18,9 @@
 #define THIS_ARCHITECTURE ARCHITECTURE_OTHER
 #endif
 
-enum { NANOSECONDS_A_SECOND = 1000000000 };
+enum {
+    NANOSECONDS_A_SECOND = 1000000000
+};
 
 static uint64_t nanoseconds(struct timespec time)
 {
@@ -44,7 +46,9 @@ bool provenance_is_this_kernel(const BinaryRequest *request)
 
 bool provenance_process_is_alive(const BinaryRequest *request)
 {
-    enum { FIELDS_FROM_NAME_TO_START_TIME = 20 };
+    enum {
+        FIELDS_FROM_NAME_TO_START_TIME = 20
+    };
     AUTO_FREE char *path = string_format("/proc/%" PRIu32 "/stat", request->pid);
     AUTO_BUFFER Buffer status = {0};
     const char *field = read_pseudo_file(path, &status) ? strrchr(buffer_text(&status), ')') : NULL;

@@ -84,7 +84,8 @@ static Id add_defined(FunctionMaker *maker, Id module, const char *raw,
                     .raw = raw,
                     .file = function_maker_file(maker, place.file),
                     .line = place.line};
-    return add_function(maker, row, (UndescribedFunction){0, raw, definition->qualified, place.file});
+    return add_function(maker, row,
+                        (UndescribedFunction){0, raw, definition->qualified, place.file});
 }
 
 /* Static functions of one name differ by the file that the symbol table gives them. */
@@ -111,7 +112,7 @@ Id function_maker_physical(FunctionMaker *maker, Id module, const CodePlace *pla
 {
     const InlineScope *scope = place->scope;
     while (scope && scope->outer)
- scope = scope->outer;
+        scope = scope->outer;
     const Definition *definition = scope ? scope->definition : NULL;
     uint64_t key = hash_mix(definition ? definition_key(module, definition) : module) ^
                    (uintptr_t)place->symbol;
@@ -195,8 +196,8 @@ void function_maker_free(FunctionMaker *maker)
     map_free(&maker->by_definition);
     map_free(&maker->by_symbol);
     map_free(&maker->files);
- map_free(&maker->body_numbers);
- vec_free(&maker->bodies);
+    map_free(&maker->body_numbers);
+    vec_free(&maker->bodies);
     vec_free(&maker->undescribed);
     arena_free(&maker->texts);
 }

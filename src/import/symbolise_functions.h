@@ -12,8 +12,8 @@ typedef struct {
 } UndescribedFunction;
 
 typedef struct {
- const char *file;
- uint32_t line;
+    const char *file;
+    uint32_t line;
 } BodyPlace;
 
 /* Start with the builder set and the rest zero. */
@@ -22,8 +22,8 @@ typedef struct {
     Map by_definition; /* by module and Definition.identity */
     Map by_symbol;     /* physical functions, by module, symbol and definition */
     Map files;         /* by the address of the path */
-    Map body_numbers; /* as by_definition */
- VEC(BodyPlace) bodies;
+    Map body_numbers;  /* as by_definition */
+    VEC(BodyPlace) bodies;
     VEC(UndescribedFunction) undescribed;
     Arena texts;
 } FunctionMaker;

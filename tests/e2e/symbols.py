@@ -38,7 +38,8 @@ def chains(database, name):
         row["id"]: row
         for row in query(
             database,
-            """SELECT frame.id, caller, coalesce(raw, name), coalesce(path, '') AS path, frame.line FROM frame
+            """SELECT frame.id, caller, coalesce(raw, name), coalesce(path, ''), frame.line
+               FROM frame
                JOIN function ON function.id = frame.function
                LEFT JOIN file ON file.id = frame.file""",
         )

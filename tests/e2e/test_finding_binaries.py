@@ -86,7 +86,9 @@ def test_debug_file_is_found_by_build_id(built, tmp_path, monkeypatch, where, op
 
 @pytest.mark.parametrize("linker", ["bfd", "gold", "lld", "mold"])
 def test_debug_file_alone_gives_names(tmp_path, linker):
-    program = compile_program("gcc", LAYERS, tmp_path / "program", "-O2", "-g", f"-fuse-ld={linker}")
+    program = compile_program(
+        "gcc", LAYERS, tmp_path / "program", "-O2", "-g", f"-fuse-ld={linker}"
+    )
     addresses = code_addresses(program, 400)
     recording = write_recording(tmp_path / "perf.data", program, addresses)
     run("objcopy", "--only-keep-debug", program, tmp_path / "debug")
@@ -97,7 +99,9 @@ def test_debug_file_alone_gives_names(tmp_path, linker):
 
 
 def test_debug_link_without_build_id(built, tmp_path):
-    program = compile_program("gcc", LAYERS, tmp_path / "program", "-O2", "-g", "-Wl,--build-id=none")
+    program = compile_program(
+        "gcc", LAYERS, tmp_path / "program", "-O2", "-g", "-Wl,--build-id=none"
+    )
     (tmp_path / ".debug").mkdir()
     run("objcopy", "--only-keep-debug", program, tmp_path / ".debug/linked")
     run("objcopy", "-S", f"--add-gnu-debuglink={tmp_path}/.debug/linked", program)
@@ -199,7 +203,13 @@ def test_debuginfod(built, tmp_path, monkeypatch, binary_is_here):
     if not binary_is_here:
         program.unlink()
     database = tmp_path / "perf.db"
-    server = ["unshare", "-rn", sys.executable, PROGRAMS / "with_debuginfod.py", tmp_path / "served"]
+    server = [
+        "unshare",
+        "-rn",
+        sys.executable,
+        PROGRAMS / "with_debuginfod.py",
+        tmp_path / "served",
+    ]
     run(*server, harness.STACKVIEW, "import", recording, "-o", database, timeout=60)
     assert assert_chains_agree(database, program, reference=built / "whole") > 0
     assert "debuginfod_client" in module(database, "program")["symbol_source"]

@@ -78,7 +78,9 @@ def test_running_kernel(tmp_path):
     recording = record(tmp_path / "perf.data", *command, mode="none", event="cpu-clock:k")
     ours = symbols.chains(import_recording(recording), "kallsyms]")
     script = run("perf", "script", "-i", recording, "-F", "ip,sym").stdout
-    start_of = {name: start for start, _, name, *_ in map(str.split, listing.read_text().splitlines())}
+    start_of = {
+        name: start for start, _, name, *_ in map(str.split, listing.read_text().splitlines())
+    }
     expected = {int(ip, 16): name for ip, name in re.findall(r"(\w+) (\S+)\n", script)}
     assert ours
     for address, chain in ours.items():

@@ -81,7 +81,9 @@ def test_go(tmp_path, flags):
     program = tmp_path / "program"
     environment = os.environ | {"GOCACHE": str(tmp_path.parent / "go"), "CGO_ENABLED": "0"}
     run("go", "build", f"-ldflags={flags}", "-o", program, PROGRAMS / "hot.go", env=environment)
-    database = import_recording(record(tmp_path / "perf.data", program, mode="dwarf" if not flags else "fp"))
+    database = import_recording(
+        record(tmp_path / "perf.data", program, mode="dwarf" if not flags else "fp")
+    )
     stacks = folded(database, "--names", "raw")
     if flags:
         assert any(stack[-1] == "main.grind" and "runtime.main" in stack for stack in stacks)

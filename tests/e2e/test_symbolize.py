@@ -17,7 +17,9 @@ def server(request, tmp_path_factory):
     run("objcopy", "--only-keep-debug", sample_program("cpp"), directory / "kept apart")
     recording = record(directory / "perf.data", program, "0.1", mode=request.param)
     stackview("import", recording, "-o", directory / "bare.db")
-    stackview("import", recording, "-o", directory / "full.db", "--binary", directory / "kept apart")
+    stackview(
+        "import", recording, "-o", directory / "full.db", "--binary", directory / "kept apart"
+    )
     return directory
 
 

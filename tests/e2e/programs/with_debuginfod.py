@@ -27,7 +27,9 @@ def has_scanned():
     finally:
         connection.close()
     signs = ('thread_work_total{role="traverse"} 1', 'thread_work_pending{role="scan"} 0')
-    return all(sign in metrics for sign in (*signs, 'thread_busy{role="scan"} 0', "found_debuginfo"))
+    return all(
+        sign in metrics for sign in (*signs, 'thread_busy{role="scan"} 0', "found_debuginfo")
+    )
 
 
 assert [name for _, name in socket.if_nameindex() if name.startswith(("eth", "en", "wl"))] == []

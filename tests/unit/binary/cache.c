@@ -7,7 +7,9 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 
-enum { SIZE = 300 * 1024 };
+enum {
+    SIZE = 300 * 1024
+};
 
 static void store(const SectionCache *cache, const char *key, time_t used)
 {

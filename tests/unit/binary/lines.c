@@ -11,7 +11,9 @@ static const char TABLE[] = "\x58\0\0\0\4\0\x2b\0\0\0"
                             "\0\5\2\0\0\0\0\1\2\x80\x60\0\1\1"
                             "\0\x09\2\0\x10\0\0\0\0\0\0\1\x4c\4\2\3\x0a\2\4\1\2\x08\0\1\1";
 
-enum { PLACES = 6 };
+enum {
+    PLACES = 6
+};
 static const uint64_t ADDRESSES[PLACES] = {0xfff, 0x1000, 0x1003, 0x1004, 0x100f, 0x1010};
 
 static LineTable resolve(const void *bytes, size_t size, CodePlace *places)

@@ -4,7 +4,10 @@
 
 TEST(the_highest_rank_wins_everywhere)
 {
-    enum { RANGES = 40, SPACE = 300 };
+    enum {
+        RANGES = 40,
+        SPACE = 300
+    };
     uint64_t seed = 1;
     for (int round = 0; round < 200; round++) {
         AUTO_VEC RangeIndex index = {0};
