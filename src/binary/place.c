@@ -27,6 +27,9 @@ typedef VEC(OpenCall) OpenCalls;
 static const InlineScope *make_scope(DwarfReader *reader, Dwarf_Die *die, const InlineScope *outer)
 {
     InlineScope scope = {.outer = outer, .definition = dwarf_reader_definition(reader, die)};
+    Dwarf_Addr base, end;
+    if (!scope.definition->file)
+        dwarf_ranges(die, 0, &base, &scope.start, &end);
     if (outer) {
         Dwarf_Attribute attribute;
         Dwarf_Word line = 0;

@@ -21,6 +21,7 @@ typedef struct InlineScope {
     const Definition *definition;
     const char *call_file;
     uint32_t call_line;
+    uint64_t start; /* of its first range, if the definition has no file; else 0 */
 } InlineScope;
 
 typedef struct {

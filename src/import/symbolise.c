@@ -27,7 +27,7 @@ struct Symboliser {
 };
 
 typedef struct {
-    U32Vec locations;
+    U32Vec locations, modules; /* of each place */
     VEC(CodePlace) places;
 } Work;
 
@@ -59,6 +59,7 @@ static void collect_work(Symboliser *symboliser, Work *work)
         }
         uint64_t address = location->address - (location->kind == LOCATION_RETURN);
         vec_push(&work->locations, symboliser->next_location);
+        vec_push(&work->modules, location->module);
         vec_push(&work->places, (CodePlace){.binary = binary, .address = address});
     }
 }
@@ -112,25 +113,22 @@ static void count_coverage(Symboliser *symboliser, Id module, const CodePlace *p
 
 static void make_frames(Symboliser *symboliser, const Work *work)
 {
+    FunctionMaker *maker = &symboliser->functions;
+    const CodePlace *places = work->places.items;
+    const Id *modules = work->modules.items;
+    size_t count = work->places.count;
+    function_maker_observe(maker, places, modules, count, symboliser->jobs);
+    AUTO_FREE Id *physical = NEW_ARRAY(Id, count);
+    for (size_t at = 0; at < count; at++) {
+        physical[at] = function_maker_physical(maker, modules[at], &places[at]);
+        count_coverage(symboliser, modules[at], &places[at]);
+    }
     Location *locations = symboliser->builder->profile->locations.items;
-    for (size_t at = 0; at < work->places.count; at++) {
-        Id module = locations[work->locations.items[at]].module;
-        function_maker_observe(&symboliser->functions, module, &work->places.items[at]);
-        count_coverage(symboliser, module, &work->places.items[at]);
-    }
-    AUTO_FREE Id *physical = NEW_ARRAY(Id, work->places.count);
-    for (size_t at = 0; at < work->places.count; at++) {
-        Id module = locations[work->locations.items[at]].module;
-        physical[at] =
-            function_maker_physical(&symboliser->functions, module, &work->places.items[at]);
-    }
-    for (size_t at = 0; at < work->places.count; at++) {
-        Location *location = &locations[work->locations.items[at]];
-        location->frame = physical[at] ? innermost_frame(symboliser, location->module, physical[at],
-                                                         &work->places.items[at])
-                                       : unknown_frame(symboliser, location->module);
-    }
-    function_maker_describe(&symboliser->functions, symboliser->jobs);
+    for (size_t at = 0; at < count; at++)
+        locations[work->locations.items[at]].frame =
+            physical[at] ? innermost_frame(symboliser, modules[at], physical[at], &places[at])
+                         : unknown_frame(symboliser, modules[at]);
+    function_maker_describe(maker, symboliser->jobs);
 }
 
 static void update_text(Profile *profile, const char **text, const char *value)
@@ -163,6 +161,7 @@ static void describe_module(Symboliser *symboliser, Id id)
 static void work_free(Work *work)
 {
     vec_free(&work->locations);
+    vec_free(&work->modules);
     vec_free(&work->places);
 }
 

@@ -51,7 +51,7 @@ static uint64_t definition_key(Id module, const Definition *definition)
     return hash_mix(map_pair(module, 1)) ^ definition->identity;
 }
 
-void function_maker_observe(FunctionMaker *maker, Id module, const CodePlace *place)
+static void observe_place(FunctionMaker *maker, Id module, const CodePlace *place)
 {
     BodyPlace reached = {place->file, place->line};
     for (const InlineScope *scope = place->scope; scope; scope = scope->outer) {
@@ -67,6 +67,29 @@ void function_maker_observe(FunctionMaker *maker, Id module, const CodePlace *pl
         }
         reached = (BodyPlace){scope->call_file, scope->call_line};
     }
+}
+
+void function_maker_observe(FunctionMaker *maker, const CodePlace *places, const Id *modules,
+                            size_t count, unsigned jobs)
+{
+    /* A closure's first instruction is seldom sampled, and is the best sign of where it begins. */
+    AUTO_VEC VEC(CodePlace) starts = {0};
+    AUTO_VEC U32Vec start_modules = {0};
+    SCOPED(map_free) Map seen = {0};
+    for (size_t at = 0; at < count; at++) {
+        observe_place(maker, modules[at], &places[at]);
+        for (const InlineScope *scope = places[at].scope; scope; scope = scope->outer) {
+            uint32_t fresh = (uint32_t)starts.count + 1;
+            if (!scope->start || !is_closure_name(scope->definition->raw) ||
+                map_get_or_put(&seen, (uintptr_t)scope, fresh) != fresh)
+                continue;
+            vec_push(&starts, (CodePlace){.binary = places[at].binary, .address = scope->start});
+            vec_push(&start_modules, modules[at]);
+        }
+    }
+    places_resolve(starts.items, starts.count, jobs);
+    for (size_t at = 0; at < starts.count; at++)
+        observe_place(maker, start_modules.items[at], &starts.items[at]);
 }
 
 static Id add_defined(FunctionMaker *maker, Id module, const char *raw,

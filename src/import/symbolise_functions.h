@@ -32,7 +32,8 @@ Id function_maker_file(FunctionMaker *maker, const char *path);
 
 /* Show it every place of a batch before asking for functions. Line tables alone declare nothing,
  * so the first line seen in a body stands in: it says whose code this is, and which closure. */
-void function_maker_observe(FunctionMaker *maker, Id module, const CodePlace *place);
+void function_maker_observe(FunctionMaker *maker, const CodePlace *places, const Id *modules,
+                            size_t count, unsigned jobs);
 
 /* The function whose machine code holds the place, or 0 if it has no name. Ask for these first:
  * a definition without a linkage name then has its symbol's name where it is inlined too. */
