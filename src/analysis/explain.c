@@ -79,7 +79,8 @@ static void tell_repair(const Story *story)
     if (edge->reason == REASON_MANY_PATHS)
         buffer_add(story->out, " The code allows more than one way, so what differs is left open.");
     else if (edge->reason == REASON_INDIRECT_PATH)
-        buffer_add(story->out, " The way passes through a pointer, which the code cannot follow.");
+        buffer_add(story->out,
+                   " A pointer is on the way, so only what the code proves is put back.");
     buffer_add(story->out, "\n");
 }
 
@@ -239,13 +240,14 @@ static const char *sound_edge_words(const Edge *edge)
 static void explain_sound_edge(Buffer *out, const Explainer *explainer, const Finding *finding)
 {
     const Edge *edge = &explainer->profile->edges.items[finding->edge];
-    if (finding->caller)
+    bool is_called = finding->caller && (edge->caller || !finding->edge);
+    if (is_called)
         buffer_format(out, "%s calls %s in ", explainer->names[finding->caller],
                       explainer->names[finding->callee]);
     else
         buffer_format(out, "%s is the outermost frame of ", explainer->names[finding->callee]);
     add_share(out, explainer, finding->samples);
-    if (finding->caller)
+    if (is_called)
         buffer_format(out, ". %s", sound_edge_words(edge));
     buffer_add(out, ".\n");
 }

@@ -8,9 +8,11 @@ typedef enum {
     LANDMARK_NONE,
     LANDMARK_PADDING,       /* a no-operation */
     LANDMARK_SAVE_FRAME,    /* push %rbp; stp x29, x30 */
-    LANDMARK_SET_FRAME,     /* mov %rsp, %rbp; add x29, sp, #N */
+    LANDMARK_SET_FRAME,     /* mov %rsp, %rbp; lea N(%rsp), %rbp; add x29, sp, #N */
+    LANDMARK_RESTORE_FRAME, /* ldp x29, x30 */
     LANDMARK_TAKES_ADDRESS, /* lea target(%rip); adrp; adr */
     LANDMARK_LOADS_SLOT,    /* mov target(%rip), %r64 */
+
 } Landmark;
 
 typedef struct {

@@ -34,8 +34,8 @@ static Scanned classify(uint32_t word, uint64_t address)
     }
     if ((word & 0xff8003ff) == 0x910003fd)
         return (Scanned){.landmark = LANDMARK_SET_FRAME};
-    if ((word & 0xfe407fff) == 0xa8007bfd)
-        return (Scanned){.landmark = LANDMARK_SAVE_FRAME};
+    if ((word & 0xfe007fff) == 0xa8007bfd)
+        return (Scanned){.landmark = word >> 22 & 1 ? LANDMARK_RESTORE_FRAME : LANDMARK_SAVE_FRAME};
     return (Scanned){.landmark = word == 0xd503201f ? LANDMARK_PADDING : LANDMARK_NONE};
 }
 

@@ -57,7 +57,7 @@ typedef enum {
 typedef struct {
     const uint8_t *at;
     bool short_operand, short_address, segment, repeat_unequal;
-    uint8_t rex, opcode, modrm;
+    uint8_t rex, opcode, modrm, sib;
     OpcodeMap map;
     const uint8_t *rip_displacement;
 } Encoding;
@@ -142,10 +142,12 @@ static void read_modrm(Encoding *code)
     unsigned mode = code->modrm >> 6, base = code->modrm & 7;
     if (mode == 3)
         return;
-    if (base == 4)
-        base = *code->at++ & 7;
-    else if (mode == 0 && base == 5 && !code->segment && !code->short_address)
+    if (base == 4) {
+        code->sib = *code->at++;
+        base = code->sib & 7;
+    } else if (mode == 0 && base == 5 && !code->segment && !code->short_address) {
         code->rip_displacement = code->at;
+    }
     code->at += mode == 1 ? 1 : mode == 2 || base == 5 ? 4 : 0;
 }
 
@@ -237,6 +239,8 @@ static Landmark one_byte_landmark(const Encoding *code)
             return LANDMARK_SET_FRAME;
         return code->rip_displacement && code->rex & REX_W ? LANDMARK_LOADS_SLOT : LANDMARK_NONE;
     case 0x8d:
+        if (only_wide && (code->modrm & 0x3f) == 0x2c && code->sib == 0x24)
+            return LANDMARK_SET_FRAME;
         return code->rip_displacement ? LANDMARK_TAKES_ADDRESS : LANDMARK_NONE;
     default:
         return LANDMARK_NONE;

@@ -15,33 +15,24 @@ void add_symbol_name(Buffer *out, const char *symbol)
         buffer_add(out, symbol);
 }
 
-/* The C library gives most functions several names on purpose, and is never linked with ICF. */
-static bool is_c_library(const Module *module)
-{
-    static const char *const names[] = {"libc.so", "libc-",      "libm.so",
-                                        "libm-",   "libpthread", "ld-"};
-    for (size_t at = 0; at < COUNT_OF(names); at++)
-        if (text_starts_with(path_base_name(module->path), names[at]))
-            return true;
-    return module->kind != MODULE_USER;
-}
-
 static const char *without_underscores(const char *name)
 {
     return name + strspn(name, "_");
 }
 
-/* Aliases are named after their function: malloc, __libc_malloc, __malloc64. */
+/* Aliases are named after their function, as fopen64 is, or belong to the C library. */
 static bool are_variants(const Interner *names)
 {
     const char *shortest = without_underscores(interner_key(names, 1));
     VEC_EACH (key, &names->keys)
         if (strlen(without_underscores(key->bytes)) < strlen(shortest))
             shortest = without_underscores(key->bytes);
-    VEC_EACH (key, &names->keys)
-        if (!strstr(key->bytes, shortest))
-            return false;
-    return true;
+    bool share_stem = true, is_reserved = false;
+    VEC_EACH (key, &names->keys) {
+        share_stem &= strstr(key->bytes, shortest) != NULL;
+        is_reserved |= text_starts_with(key->bytes, "__");
+    }
+    return share_stem || is_reserved;
 }
 
 /* Debug info tells C functions from aliases; without it, their names must. */
@@ -59,8 +50,10 @@ static bool are_distinct_c_functions(CodeModule *module, Binary *binary, const I
 void list_folded_functions(CodeGraph *graph, const Routine *routine, Buffer *names)
 {
     const Symbol *symbol = routine->symbol;
+    const Module *row = &graph->profile->modules.items[routine->module];
+    /* The C library gives most functions several names on purpose, and is never linked with ICF. */
     if (!symbol || symbol->aliases < 2 || routine->kind != ROUTINE_CODE ||
-        is_c_library(&graph->profile->modules.items[routine->module]))
+        row->kind != MODULE_USER || module_is_c_library(row))
         return;
     Interner distinct = {0};
     AUTO_BUFFER Buffer bare = {0}, name = {0};

@@ -3,8 +3,8 @@
 #include "binary/cfi.h"
 
 enum {
-    AARCH64_PROLOGUE = 64
-}; /* bytes from the saving of x29 to its setting, at most */
+    LOOK_BACK = 24, /* instructions in an aarch64 prologue or epilogue, at most */
+};
 
 static bool x86_64_has_frame(const CfiRow *row)
 {
@@ -13,16 +13,25 @@ static bool x86_64_has_frame(const CfiRow *row)
     return cfi_saved_rule(row, X86_64_FRAME_POINTER) != NULL; /* a realigned stack */
 }
 
-/* Rows there keep to the stack pointer, so the code must tell when x29 is set. */
+/* Rows there say that x29 is saved, not that it is set, and clang's may be late in a prologue and
+ * silent in an epilogue. So the instructions just before decide, where they can. */
 static bool aarch64_has_frame(Routine *routine, const CfiRow *row, uint64_t address)
 {
+    const uint8_t *bytes = binary_bytes(routine->binary, routine->start).bytes;
+    uint64_t offset = (address - routine->start) & ~(uint64_t)3;
+    for (int count = 0; count < LOOK_BACK && offset; count++) {
+        offset -= 4;
+        Scanned before = scan_instruction(ARCHITECTURE_AARCH64, bytes + offset, 4, 0);
+        if (before.landmark == LANDMARK_SET_FRAME)
+            return true;
+        if (before.landmark == LANDMARK_SAVE_FRAME || before.landmark == LANDMARK_RESTORE_FRAME)
+            return false;
+        if (before.flow != FLOW_NEXT)
+            break;
+    }
     routine_sweep(routine);
-    Blob code = binary_bytes(routine->binary, address);
-    bool is_leaving =
-        address % 4 == 0 && code.size &&
-        scan_instruction(ARCHITECTURE_AARCH64, code.bytes, code.size, address).flow == FLOW_RETURN;
-    return routine->frame_set_at && !is_leaving && cfi_saved_rule(row, AARCH64_FRAME_POINTER) &&
-           routine->frame_set_at - address >= AARCH64_PROLOGUE;
+    bool is_cold_part = frame_is_open(routine, routine->start);
+    return (routine->frame_set_at || is_cold_part) && cfi_saved_rule(row, AARCH64_FRAME_POINTER);
 }
 
 FrameState frame_state(Routine *routine, uint64_t address)
@@ -30,17 +39,15 @@ FrameState frame_state(Routine *routine, uint64_t address)
     if (routine->kind == ROUTINE_STUB)
         return FRAME_ABSENT;
     const CfiRow *row = cfi_row(routine->binary, address);
-    if (row && row->signal_frame)
-        return FRAME_SIGNAL;
     if (!row)
         return FRAME_UNKNOWN;
-    bool has_frame = routine_architecture(routine) == ARCHITECTURE_X86_64
-                         ? x86_64_has_frame(row)
-                         : aarch64_has_frame(routine, row, address);
-    if (!has_frame && routine_architecture(routine) == ARCHITECTURE_AARCH64 &&
-        !routine->frame_set_at && frame_is_open(routine, routine->start))
-        return FRAME_UNKNOWN; /* a cold part, whose frame was set elsewhere */
-    return has_frame ? FRAME_OWN : routine_is_go(routine) ? FRAME_UNKNOWN : FRAME_ABSENT;
+    if (row->signal_frame)
+        return FRAME_SIGNAL;
+    if (routine_architecture(routine) == ARCHITECTURE_X86_64
+            ? x86_64_has_frame(row)
+            : aarch64_has_frame(routine, row, address))
+        return FRAME_OWN;
+    return frame_is_open(routine, address) && routine_is_go(routine) ? FRAME_UNKNOWN : FRAME_ABSENT;
 }
 
 bool frame_is_set_before(const Routine *routine, uint64_t address)

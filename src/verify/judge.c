@@ -39,22 +39,29 @@ static const char *const switchers[] = {
 
 static const char *const signal_returns[] = {"__restore_rt", "__kernel_rt_sigreturn", NULL};
 
+/* Entry code, which often has no unwind rule to say so. */
+static const char *const outermost[] = {"_start",          "_dl_start_user",  "__start_context",
+                                        "__startcontext",  "runtime.goexit",  "runtime.goexit.abi0",
+                                        "runtime.mstart*", "runtime.rt0_go*", NULL};
+
 /* These call main through a pointer. */
 static const char *const main_callers[] = {"__libc_start_call_main", "libc_start_main_stage2",
                                            NULL};
 
 /* The outermost frames that frame pointers reach, since the C library and often Rust's keep none.
  */
-static const char *const thread_starts[] = {
-    "_start",          "main",
-    "__libc_start_*",  "libc_start_main_stage2",
-    "start_thread",    "start",
-    "clone",           "__clone*",
-    "thread_start",    "_dl_start*",
-    "_dl_init",        "execute_native_thread_routine*",
-    "runtime.goexit*", "runtime.rt0_go*",
-    "runtime.mstart*", NULL,
-};
+static const char *const thread_starts[] = {"main",
+                                            "__libc_start_*",
+                                            "libc_start_main_stage2",
+                                            "start_thread",
+                                            "start",
+                                            "clone",
+                                            "__clone*",
+                                            "thread_start",
+                                            "_dl_start*",
+                                            "_dl_init",
+                                            "execute_native_thread_routine*",
+                                            NULL};
 
 CodePlace code_place(CodeGraph *graph, Id location)
 {
@@ -71,6 +78,8 @@ CodePlace code_place(CodeGraph *graph, Id location)
                                  : routine_at(graph, place.location.module, place.location.address);
     if (entered && routine_is_among(entered, signal_returns))
         place.frame = FRAME_SIGNAL;
+    const Routine *named = place.routine ? place.routine : entered;
+    place.is_outermost = named && routine_is_among(named, outermost);
     return place;
 }
 
@@ -97,15 +106,18 @@ static Reason find_boundary(const CodePlace *caller, const CodePlace *callee)
         return REASON_SIGNAL;
     if (caller->module_kind == MODULE_JIT || callee->module_kind == MODULE_JIT)
         return REASON_JIT;
+    if (caller->is_outermost && !caller->routine)
+        return REASON_CONTEXT_SWITCH;
     return caller->routine && callee->routine ? REASON_NONE : REASON_NO_CODE;
 }
 
-static Judgement judge_without_call(CodeGraph *graph, const CodePlace *caller)
+static Judgement judge_without_call(CodeGraph *graph, const CodePlace *caller,
+                                    const Routine *callee)
 {
     if (caller->routine->has_data || caller->routine->kind != ROUTINE_CODE)
         return unverifiable(REASON_NO_CODE);
     Routine *entered = routine_at(graph, caller->location.module, caller->location.address);
-    if (routine_is_among(caller->routine, switchers) ||
+    if (routine_is_among(caller->routine, switchers) || routine_is_among(callee, switchers) ||
         (entered && routine_is_among(entered, switchers)))
         return unverifiable(REASON_CONTEXT_SWITCH);
     return (Judgement){.verdict = VERDICT_IMPOSSIBLE, .reason = REASON_NO_CALL};
@@ -132,6 +144,7 @@ typedef struct {
     Routine *destination, *callee;
     bool is_linked;
     bool must_skip, may_skip; /* the walk passed, or may have passed, over a caller */
+    bool is_frame_unknown;
 } Call;
 
 static Judgement confirmed(const Call *call)
@@ -197,7 +210,9 @@ static Judgement weigh_routes(const Call *call, Route *jumps, Route *skips)
         return judge_pointer_call(call);
     if (jumps->outcome == ROUTE_POINTER && !routine_is_among(call->callee, switchers))
         return repair(VERDICT_TAIL_CALL, take(jumps));
-    if (call->must_skip && skips->outcome == ROUTE_LOST && !is_lazy_binding(call))
+    bool is_skip = call->must_skip ? skips->outcome == ROUTE_LOST
+                                   : call->is_frame_unknown && skips->outcome == ROUTE_POINTER;
+    if (is_skip && !is_lazy_binding(call))
         return repair(VERDICT_SKIPPED_CALLER, take(skips));
     return judge_without_route(call, jumps->outcome == ROUTE_LOST);
 }
@@ -241,7 +256,7 @@ Judgement judge_edge(CodeGraph *graph, const CodePlace *caller, const CodePlace 
         return unverifiable(boundary);
     Site *site = routine_call_before(caller->routine, caller->location.address);
     if (!site)
-        return judge_without_call(graph, caller);
+        return judge_without_call(graph, caller, callee->routine);
 
     Call call = {.graph = graph,
                  .destination = site_destination(graph, caller->routine, site),
@@ -250,7 +265,8 @@ Judgement judge_edge(CodeGraph *graph, const CodePlace *caller, const CodePlace 
                                               : call.destination->kind != ROUTINE_POINTER;
     call.must_skip = by_frame_pointers && callee->frame == FRAME_ABSENT;
     /* Without a row the unwinder follows the frame pointer too; and a row may miss an epilogue. */
-    call.may_skip = call.must_skip || callee->frame == FRAME_UNKNOWN ||
+    call.is_frame_unknown = callee->frame == FRAME_UNKNOWN;
+    call.may_skip = call.must_skip || call.is_frame_unknown ||
                     (by_frame_pointers && callee->location.kind == LOCATION_INSTRUCTION);
     if (call.destination->kind != ROUTINE_POINTER) {
         Judgement judgement = judge_bound_call(&call);
@@ -275,9 +291,25 @@ static bool starts_rust_thread(const char *symbol)
            (strstr(symbol, "lang_start") || strstr(symbol, "thread_start"));
 }
 
-bool may_start_thread(const CodePlace *place)
+/* The C library's start-up code never returns. That of std::thread makes two virtual calls, to run
+ * the task and to delete it, and does nothing else. */
+static bool is_stripped_thread_start(const Module *module, Routine *routine)
+{
+    routine_sweep(routine);
+    if (module_is_c_library(module))
+        return !routine->returns;
+    size_t virtual_calls = 0;
+    VEC_EACH (site, &routine->sites)
+        virtual_calls += site->instruction.flow == FLOW_CALL && !site->instruction.direct;
+    return text_starts_with(path_base_name(module->path), "libstdc++") && virtual_calls == 2 &&
+           routine->end - routine->start < 80;
+}
+
+bool may_start_thread(const CodeGraph *graph, const CodePlace *place)
 {
     Routine *routine = place->routine;
+    if (place->is_outermost)
+        return true;
     if (!routine)
         return place->module_kind != MODULE_JIT && place->module_kind != MODULE_VDSO;
     const CfiRow *row = cfi_row(routine->binary, location_inside(&place->location));
@@ -286,7 +318,5 @@ bool may_start_thread(const CodePlace *place)
     if (routine->symbol)
         return routine_is_among(routine, thread_starts) ||
                starts_rust_thread(routine->symbol->name);
-    /* In a stripped C library, start-up code is known by never returning. */
-    routine_sweep(routine);
-    return !routine->returns;
+    return is_stripped_thread_start(&graph->profile->modules.items[routine->module], routine);
 }

@@ -10,6 +10,7 @@ typedef struct {
     ModuleKind module_kind;
     Routine *routine; /* NULL without code */
     FrameState frame;
+    bool is_outermost; /* the first frame of a thread or a coroutine */
 } CodePlace;
 
 CodePlace code_place(CodeGraph *graph, Id location);
@@ -30,4 +31,4 @@ Judgement judge_edge(CodeGraph *graph, const CodePlace *caller, const CodePlace 
 Routine *destination_before(CodeGraph *graph, const CodePlace *place);
 
 /* Whether a chain of frame pointers that ends here is whole. True also if we cannot tell. */
-bool may_start_thread(const CodePlace *place);
+bool may_start_thread(const CodeGraph *graph, const CodePlace *place);

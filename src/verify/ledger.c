@@ -41,10 +41,13 @@ void ledger_infer_marker(Ledger *ledger, LocationKind kind)
     infer(ledger, builder_marker(ledger->builder, kind, 0));
 }
 
-static void infer_waypoint(Ledger *ledger, const Waypoint *waypoint, const uint64_t *exits)
+static void infer_waypoint(Ledger *ledger, const Waypoint *waypoint, const Route *route)
 {
+    const uint64_t *exits = &route->exits.items[waypoint->first_exit];
     OpenChoice choice = {.first = (uint32_t)ledger->candidates.count,
-                         .count = MIN(waypoint->exit_count, EXIT_LIMIT)};
+                         .count = MIN(waypoint->exit_count, EXIT_LIMIT),
+                         .precedes_gap =
+                             waypoint < &vec_last(&route->waypoints) && !waypoint[1].exit_count};
     for (uint32_t at = 0; at < choice.count; at++) {
         /* Of very many, an even spread tells what they share. */
         uint64_t exit = exits[(uint64_t)at * waypoint->exit_count / choice.count];
@@ -61,7 +64,7 @@ void ledger_infer_route(Ledger *ledger, const Route *route)
 {
     VEC_EACH (waypoint, &route->waypoints) {
         if (waypoint->exit_count)
-            infer_waypoint(ledger, waypoint, &route->exits.items[waypoint->first_exit]);
+            infer_waypoint(ledger, waypoint, route);
         else
             ledger_infer_marker(ledger, LOCATION_MISSING_CALLER);
     }
@@ -106,8 +109,9 @@ static void keep_shared(Chain *shared, const Chain *other)
 
 /* If the places lie in different inlined functions, an inlined "[missing caller]" stands for
  * those. */
-static Id shared_location(Ledger *ledger, const Id *candidates, uint32_t count)
+static Id shared_location(Ledger *ledger, const OpenChoice *choice)
 {
+    const Id *candidates = &ledger->candidates.items[choice->first];
     Profile *profile = ledger->builder->profile;
     AUTO_VEC Chain shared = {0}, other = {0};
     read_chain(profile, candidates[0], &shared);
@@ -115,14 +119,14 @@ static Id shared_location(Ledger *ledger, const Id *candidates, uint32_t count)
         return candidates[0];
     Id innermost = vec_last(&shared).function;
     bool same_innermost = true;
-    for (uint32_t at = 1; at < count; at++) {
+    for (uint32_t at = 1; at < choice->count; at++) {
         read_chain(profile, candidates[at], &other);
         if (other.count) {
             same_innermost &= vec_last(&other).function == innermost;
             keep_shared(&shared, &other);
         }
     }
-    if (!same_innermost || vec_last(&shared).function != innermost) {
+    if (!choice->precedes_gap && (!same_innermost || vec_last(&shared).function != innermost)) {
         Id marker = builder_marker(ledger->builder, LOCATION_MISSING_CALLER, 0);
         vec_push(&shared, profile->frames.items[profile->locations.items[marker].frame]);
     }
@@ -140,8 +144,7 @@ Error *ledger_settle(Ledger *ledger, LocationNamer namer)
     TRY(namer.name_new_locations(namer.context));
     Inferred *rows = ledger->builder->profile->inferred.items;
     VEC_EACH (choice, &ledger->choices)
-        rows[choice->row].location =
-            shared_location(ledger, &ledger->candidates.items[choice->first], choice->count);
+        rows[choice->row].location = shared_location(ledger, choice);
     VEC_EACH (copy, &ledger->copies)
         rows[*copy >> 32] = rows[(uint32_t)*copy];
     return NULL;

@@ -8,6 +8,7 @@
 typedef struct {
     Id row;
     uint32_t first, count; /* in `candidates` */
+    bool precedes_gap;
 } OpenChoice;
 
 typedef struct {

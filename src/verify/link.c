@@ -40,7 +40,7 @@ static Routine *resolver_choices(CodeGraph *graph, Id module, uint64_t address)
             routines_add_once(&choice->choices, routine);
     }
     /* It may also ask another function, as those that pick from the vdso do. */
-    if (!choice->choices.count || resolver->sites.count)
+    if (!resolver || !choice->choices.count || resolver->sites.count)
         vec_push(&choice->choices, &graph->lost);
     return choice;
 }

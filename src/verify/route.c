@@ -17,7 +17,8 @@ enum {
 /* From the surest to the least sure. */
 typedef enum {
     BY_NAME,
-    BY_POINTER,
+    BY_POINTER,         /* in the goal's module */
+    BY_FOREIGN_POINTER, /* a callback from another */
     BY_UNKNOWN,
 } ArcKind;
 
@@ -67,8 +68,10 @@ static void add_arcs(Search *search, Arc arc, Routine *destination, bool past_ca
     }
     /* A jump by pointer before the call leads to a caller that we cannot name. */
     bool may_end = past_call || search->rule == ROUTE_BY_JUMPS;
+    const Routine *from = search->nodes.items[arc.from].routine;
+    ArcKind kind = from && from->module != search->goal->module ? BY_FOREIGN_POINTER : BY_POINTER;
     if (search->arrivals.pointer && may_end)
-        vec_push(&search->arcs, (Arc){arc.from, GOAL, arc.exit, BY_POINTER});
+        vec_push(&search->arcs, (Arc){arc.from, GOAL, arc.exit, kind});
     if (search->arrivals.lost || (search->arrivals.pointer && search->rule != ROUTE_BY_JUMPS))
         vec_push(&search->arcs, (Arc){arc.from, UNKNOWN, arc.exit, BY_UNKNOWN});
 }
@@ -241,17 +244,6 @@ static bool starts_at_goal(const Search *search)
     return false;
 }
 
-/* Whether a call or jump by pointer is on the way, in the module or with 0 in any. */
-static bool has_pointer_arc(const Search *search, Id module)
-{
-    VEC_EACH (arc, &search->arcs) {
-        const Routine *from = search->nodes.items[arc->from].routine;
-        if (arc->kind == BY_POINTER && (!module || !from || from->module == module))
-            return true;
-    }
-    return false;
-}
-
 /* No pointer leads to the goal itself, so the route ends with a function that jumps to it.
  * False if there is none. */
 static bool add_entrance(const Search *search, Route *route)
@@ -280,18 +272,17 @@ static RouteOutcome explore(Search *search, Route *route)
         expand(search, number);
     Pointed pointed = routine_pointed_to(search->graph, search->goal);
     RouteOutcome by_name = trace_route(search, BY_NAME, route);
-    if (by_name != ROUTE_NONE) {
-        /* Beside a way by name, a pointer counts only in a module that takes the goal's address. */
-        bool is_rivalled =
-            pointed == POINTED_SURELY && has_pointer_arc(search, search->goal->module);
-        return is_rivalled ? trace_route(search, BY_POINTER, route) : by_name;
-    }
-    if (trace_route(search, BY_POINTER, route) != ROUTE_NONE &&
-        (pointed != POINTED_NEVER || add_entrance(search, route)))
+    /* Beside a way by name, a pointer counts only if the program surely takes the goal's address.
+     */
+    if (by_name != ROUTE_NONE)
+        return pointed == POINTED_SURELY ? trace_route(search, BY_POINTER, route) : by_name;
+    bool by_pointer = trace_route(search, BY_POINTER, route) != ROUTE_NONE ||
+                      trace_route(search, BY_FOREIGN_POINTER, route) != ROUTE_NONE;
+    if (by_pointer && (pointed != POINTED_NEVER || add_entrance(search, route)))
         return ROUTE_POINTER;
     vec_push(&search->arcs, (Arc){UNKNOWN, GOAL, 0, BY_UNKNOWN});
     VEC_EACH (arc, &search->arcs)
-        if (arc->kind == BY_POINTER)
+        if (arc->to == GOAL && arc->from != UNKNOWN)
             arc->to = START; /* shown above to lead nowhere */
     return trace_route(search, BY_UNKNOWN, route) == ROUTE_NONE ? ROUTE_NONE : ROUTE_LOST;
 }

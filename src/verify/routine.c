@@ -198,6 +198,16 @@ bool routine_is_named(const Routine *routine, const char *name)
     return false;
 }
 
+bool module_is_c_library(const Module *module)
+{
+    static const char *const names[] = {"libc.so", "libc-",      "libm.so",
+                                        "libm-",   "libpthread", "ld-"};
+    for (size_t at = 0; at < COUNT_OF(names); at++)
+        if (text_starts_with(path_base_name(module->path), names[at]))
+            return true;
+    return false;
+}
+
 bool routine_is_go(const Routine *routine)
 {
     return routine->symbol && strchr(routine->symbol->name, '.') &&

@@ -90,6 +90,9 @@ bool routine_is_named(const Routine *routine, const char *name);
 /* The same for a list that ends in NULL. */
 bool routine_is_among(const Routine *routine, const char *const *names);
 
+/* By its file's name. The dynamic loader counts. */
+bool module_is_c_library(const Module *module);
+
 /* Go keeps frame pointers that its unwind rows never mention, and methods in tables of offsets. */
 bool routine_is_go(const Routine *routine);
 

@@ -57,8 +57,11 @@ static uint32_t class_of(Verifier *verifier, Id location)
     if (!verifier->classes[location]) {
         CodePlace place = code_place(verifier->graph, location);
         uint32_t key[] = {profile_physical_function(verifier->profile, location),
-                          place.routine ? place.routine->number : 0, place.location.module,
-                          place.location.kind, place.frame};
+                          place.routine ? place.routine->number : 0,
+                          place.location.module,
+                          place.location.kind,
+                          place.frame,
+                          place.is_outermost};
         verifier->classes[location] = interner_add(&verifier->class_keys, key, sizeof key, NULL);
     }
     return verifier->classes[location];
@@ -116,6 +119,8 @@ static Id add_cut_edge(Verifier *verifier, Id marker, Id callee)
                  .reason = reasons[verifier->profile->locations.items[marker].kind],
                  .caller = marker,
                  .callee = callee};
+    if (code_place(verifier->graph, callee).is_outermost)
+        edge = (Edge){VERDICT_UNVERIFIABLE, REASON_CONTEXT_SWITCH, .callee = callee, .dropped = 1};
     return ledger_add(&verifier->ledger, edge);
 }
 
@@ -156,11 +161,13 @@ static Id chain_end_edge(Verifier *verifier, Id stack)
         rare_edge(verifier, VERDICT_TRUNCATED, (Id[]){class_of(verifier, callee), has_junk}, 2);
     if (!*id) {
         CodePlace place = code_place(verifier->graph, callee);
-        bool is_whole = may_start_thread(&place);
+        bool is_whole = may_start_thread(verifier->graph, &place);
         Edge edge = {.verdict = is_whole ? VERDICT_UNVERIFIABLE : VERDICT_TRUNCATED,
                      .reason = is_whole ? REASON_CONTEXT_SWITCH : REASON_NO_FRAME_POINTER,
                      .callee = callee,
-                     .dropped = has_junk && (place.routine || !is_whole) ? LIMIT_STACK_DEPTH : 0};
+                     .dropped = has_junk && (place.routine || place.is_outermost || !is_whole)
+                                    ? LIMIT_STACK_DEPTH
+                                    : 0};
         *id = ledger_add(&verifier->ledger, edge);
         if (!is_whole)
             ledger_infer_marker(&verifier->ledger, LOCATION_CUT_NO_RULE);
@@ -198,11 +205,17 @@ static Id skid_edge(Verifier *verifier, Id stack, Id plain)
 static Id reconsider(Verifier *verifier, Id stack, Id plain, bool by_frame_pointers)
 {
     CodePlace callee = code_place(verifier->graph, verifier->profile->stacks.items[stack].location);
+    const Profile *profile = verifier->profile;
+    Edge row = profile->edges.items[plain];
     Id edge = plain;
-    if (verifier->facts[stack] & MAY_SKID && callee.location.kind == LOCATION_INSTRUCTION)
+    bool was_read = row.verdict == VERDICT_IMPOSSIBLE || *row.target;
+    if (was_read && verifier->facts[stack] & MAY_SKID &&
+        callee.location.kind == LOCATION_INSTRUCTION)
         edge = skid_edge(verifier, stack, plain);
-    bool is_impossible = verifier->profile->edges.items[edge].verdict == VERDICT_IMPOSSIBLE;
-    if (is_impossible && by_frame_pointers && callee.frame == FRAME_ABSENT)
+    Id module = profile->locations.items[row.caller].module;
+    bool is_garbage =
+        row.verdict == VERDICT_IMPOSSIBLE || profile->modules.items[module].kind == MODULE_UNMAPPED;
+    if (edge == plain && is_garbage && by_frame_pointers && callee.frame == FRAME_ABSENT)
         return chain_end_edge(verifier, stack);
     return edge;
 }
@@ -226,8 +239,7 @@ static Id verify_stack(Verifier *verifier, Id id)
     Id caller = profile->stacks.items[stack.parent].location;
     Id edge = edge_between(verifier, caller, stack.location, by_frame_pointers);
     const Edge *row = &profile->edges.items[edge];
-    bool is_unexplained =
-        row->verdict == VERDICT_IMPOSSIBLE || (row->reason == REASON_NO_CODE && *row->target);
+    bool is_unexplained = row->verdict == VERDICT_IMPOSSIBLE || row->reason == REASON_NO_CODE;
     return is_unexplained ? reconsider(verifier, id, edge, by_frame_pointers) : edge;
 }
 

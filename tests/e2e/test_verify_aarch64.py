@@ -1,0 +1,68 @@
+"""Repairs on aarch64, with a sample at every instruction that qemu sees a program run."""
+
+import collections
+import re
+
+import pytest
+from harness import PROGRAMS, compile_program, folded, import_recording, run, stackview_json
+from perf_writer import USER, Recording
+from skid import instructions, symbol_range
+from test_verify import AMBIGUOUS, CALLS, MISSING, false_edges, own_frames
+
+PID, ROUNDS = 7, 12
+COMPILERS = {"gcc": ["aarch64-linux-gnu-gcc"], "clang": ["clang", "--target=aarch64-linux-gnu"]}
+REGISTERS = re.compile(r"PC=(\w+).*?X29=(\w+)\s+X30=(\w+)\s+SP=(\w+)", re.DOTALL)
+SAVES_FRAME = re.compile(r"stp\s+x29, x30, \[sp(?:, #(-?\d+))?\]")
+
+
+def trace(program, code, log):
+    """(pc, x29, x30, sp) before each instruction of the program's own code."""
+    step = "-one-insn-per-tb" if "one-insn" in run("qemu-aarch64", "-h").stdout else "-singlestep"
+    span = f"{min(code):#x}..{max(code):#x}"
+    options = ["-L", "/usr/aarch64-linux-gnu", step, "-d", "cpu,nochain", "-dfilter", span]
+    run("qemu-aarch64", *options, "-D", log, program, ROUNDS)
+    return [[int(word, 16) for word in state] for state in REGISTERS.findall(log.read_text())]
+
+
+def kernel_chains(states, code):
+    """What a walk along frame pointers finds at each state, within the program."""
+    frames, chains = {}, []
+    for pc, frame, link, sp in states:
+        chain, at = [pc], frame
+        while at in frames and frames[at][1] in code:
+            at, address = frames[at]
+            chain.append(address)
+        chains.append(tuple(chain))
+        if saved := SAVES_FRAME.match(code[pc]):
+            frames[sp + int(saved[1] or 0)] = frame, link
+    return chains
+
+
+@pytest.mark.parametrize("compiler", COMPILERS)
+def test_every_instruction_is_repaired_to_edges_of_the_source(compiler, tmp_path):
+    command, *target = COMPILERS[compiler]
+    flags = [*target, "-O2", "-g", "-fno-omit-frame-pointer", "-no-pie"]
+    program = compile_program(command, PROGRAMS / "known_calls.c", tmp_path / "known", *flags)
+    code = instructions(program, range(1 << 32))
+    in_main = symbol_range(program, "^main$")
+    states = trace(program, code, tmp_path / "log")
+    while states[-1][0] not in in_main:
+        states.pop()
+    chains = collections.Counter(kernel_chains(states, code))
+
+    recording = Recording(architecture="aarch64")
+    event = recording.event("cycles:u", chain=True)
+    recording.comm(PID, "known")
+    recording.map_binary(PID, program)
+    for chain in chains.elements():
+        if chain[-1] in in_main:
+            recording.sample(event, PID, chain[0], chain=[USER, *chain])
+    recording.write(tmp_path / "known.data")
+    database = import_recording(tmp_path / "known.data", "--binary", program)
+
+    stacks = folded(database)
+    assert sum(stacks.values()) > 2000
+    assert [stack for stack in stacks if false_edges(stack, CALLS)] == []
+    frames = [own_frames(stack) for stack in stacks]
+    assert {a for names in frames for a, b in zip(names, names[1:]) if b == MISSING} <= AMBIGUOUS
+    assert stackview_json("check", database, "--json")["doubtful"] == 0
