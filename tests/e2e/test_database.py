@@ -5,7 +5,9 @@ import os
 import re
 import resource
 import signal
+import sqlite3
 import subprocess
+from contextlib import closing
 
 import pytest
 from harness import SOURCE, STACKVIEW, folded, import_recording, record, run, stackview, unavailable
@@ -162,11 +164,33 @@ def test_views_agree_with_perf_and_with_the_export(words):
 
 
 MANUAL = (SOURCE / "docs" / "database.md").read_text()
+EXAMPLES = re.findall(r"```sql\n(.*?)```", MANUAL, re.DOTALL)
 
 
-@pytest.mark.parametrize("query", re.findall(r"```sql\n(.*?)```", MANUAL, re.DOTALL))
+@pytest.mark.parametrize("query", EXAMPLES)
 def test_the_example_queries_give_rows(words, query):
     assert sql(words, query)
+
+
+def steps_taken(database, query):
+    """SQLite's own count of its work, in hundreds."""
+    steps = []
+    with closing(sqlite3.connect(database)) as connection:
+        connection.set_progress_handler(lambda: steps.append(None), 100)
+        connection.execute(query).fetchall()
+    return len(steps)
+
+
+def test_views_and_examples_take_work_in_proportion_to_the_profile(tmp_path):
+    for size in (200, 800):
+        text = "".join(
+            f"p {n} 1.{n:06}: 1 e:\n\t1 f{n} (/p)\n\t2 main (/p)\n\n" for n in range(size)
+        )
+        stackview("import", "-", "-o", tmp_path / f"{size}.db", input=text)
+    views = sql(tmp_path / "200.db", "SELECT name FROM sqlite_schema WHERE type = 'view'")
+    for query in [*EXAMPLES, *(f"SELECT * FROM {view}" for [view] in views)]:
+        small, large = (steps_taken(tmp_path / f"{size}.db", query) for size in (200, 800))
+        assert large < 5 * small, query
 
 
 def test_every_table_view_and_column_is_documented(words):
