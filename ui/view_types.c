@@ -188,7 +188,8 @@ static RowText row_text(const TypesView *view, size_t at)
     RowText text = {.style = STYLE_PLAIN};
     if (view->level == LEVEL_TYPES) {
         const RankedType *type = &ranking->types.items[at];
-        uint64_t size = ranking->analysis->profile->annotations.types.items[type->type].size;
+        uint64_t size = ranked_type_row(ranking, type)->size;
+        buffer_add(&text.aside, ranked_type_row(ranking, type)->scope);
         text.amount = type->amount;
         text.style = type->type ? STYLE_PLAIN : STYLE_FAINT;
         buffer_format(&text.numbers, "%7s", type->type ? text_count(size).text : "");

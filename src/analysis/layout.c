@@ -73,10 +73,14 @@ void type_ranking_free(TypeRanking *ranking)
     *ranking = (TypeRanking){0};
 }
 
+const DataType *ranked_type_row(const TypeRanking *ranking, const RankedType *type)
+{
+    return &ranking->analysis->profile->annotations.types.items[type->type];
+}
+
 const char *ranked_type_name(const TypeRanking *ranking, const RankedType *type)
 {
-    return type->type ? ranking->analysis->profile->annotations.types.items[type->type].name
-                      : "[unknown]";
+    return type->type ? ranked_type_row(ranking, type)->name : "[unknown]";
 }
 
 void type_ranking_summary(const TypeRanking *ranking, Buffer *out)
@@ -180,7 +184,7 @@ LayoutRows layout_rows(const TypeRanking *ranking, const RankedType *type)
         amount_add(&sums[at + 1], type->touches[at].amount);
     }
     Sketch sketch = {type, .sums = sums, .next_line = CACHE_LINE_SIZE};
-    const DataType *row = &ranking->analysis->profile->annotations.types.items[type->type];
+    const DataType *row = ranked_type_row(ranking, type);
     const TypeFieldVec *fields = code_store_fields(ranking->store, type->type);
     if (fields->count)
         add_fields(&sketch, fields, row->size);
@@ -241,15 +245,16 @@ FieldUses layout_uses(const TypeRanking *ranking, const Touch *touches, size_t c
     FieldUses uses = {0};
     for (const Touch *touch = touches; touch < touches + count; touch++) {
         const MemoryAccess *access = &profile->annotations.accesses.items[touch->access];
-        Id frame = profile_physical_frame(profile, profile->locations.items[touch->location].frame);
-        Id host = profile->frames.items[frame].function;
+        const Frame *frame = &profile->frames.items[profile_physical_frame(
+            profile, profile->locations.items[touch->location].frame)];
+        Id host = frame->function;
         FieldUse use = {touch,
                         access->module,
                         access->address,
                         access->field,
                         analysis->function_labels[host],
                         analysis_function_name(analysis, host, analysis->shape.names),
-                        {"", 0}};
+                        {profile->files.items[frame->file].path, frame->line}};
         place_use(ranking, &use, arena);
         vec_push(&uses, use);
     }

@@ -37,6 +37,7 @@ typedef struct {
 TypeRanking type_ranking_new(const Analysis *analysis, CodeStore *store);
 void type_ranking_free(TypeRanking *ranking);
 
+const DataType *ranked_type_row(const TypeRanking *ranking, const RankedType *type);
 const char *ranked_type_name(const TypeRanking *ranking, const RankedType *type);
 
 /* Appends one sentence on how many samples have a type. */

@@ -33,7 +33,7 @@ typedef struct InlineCall {
 } InlineCall;
 
 enum {
-    NO_INDEX = UINT32_MAX
+    NO_INDEX = INT32_MAX
 };
 
 typedef struct {

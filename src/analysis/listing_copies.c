@@ -106,6 +106,13 @@ static void take_mark(const Builder *builder, ListedInstruction *instruction, co
     }
 }
 
+static void take_frame(Builder *builder, ListedInstruction *instruction, Id id)
+{
+    const Frame *frame = &builder->profile->frames.items[id];
+    instruction->chain = chain_of_frame(builder, id);
+    instruction->place = profile_place(builder->profile, frame->file, frame->line);
+}
+
 static void name_target(Builder *builder, const FunctionCode *code, ListedInstruction *instruction)
 {
     Listing *listing = builder->listing;
@@ -137,7 +144,7 @@ static void add_piece(Builder *builder, Sweep *sweep, Id module, const CodePiece
         const CodeSpan *span = function_code_span(sweep->code, address);
         const InlineCall *chain = &sweep->chains[span ? span->scope : 0];
         bool is_marked = sweep->next < sweep->end && sweep->next->address < address + length;
-        if (!is_marked && !has_subject(chain))
+        if (!is_marked && span && !has_subject(chain))
             continue;
         buffer_truncate(&builder->text, 0);
         decoder_text(builder->decoders[sweep->architecture], builder->syntax, piece->bytes + done,
@@ -156,6 +163,8 @@ static void add_piece(Builder *builder, Sweep *sweep, Id module, const CodePiece
             .flow = scanned.flow,
             .target = names_address ? scanned.target : 0,
             .jump = NO_INDEX};
+        if (!span && is_marked)
+            take_frame(builder, &instruction, sweep->next->frame);
         name_target(builder, sweep->code, &instruction);
         for (; sweep->next < sweep->end && sweep->next->address < address + length; sweep->next++)
             take_mark(builder, &instruction, sweep->next);
@@ -168,21 +177,17 @@ static void add_marks_alone(Builder *builder, const Group *group)
 {
     Listing *listing = builder->listing;
     for (const Mark *mark = group->first; mark < group->end; mark++) {
-        const Frame *frame = &builder->profile->frames.items[mark->frame];
-        const Location *location = &builder->profile->locations.items[mark->spot->location];
         if (mark == group->first || mark[-1].address != mark->address ||
-            mark[-1].frame != mark->frame)
-            vec_push(
-                &listing->instructions,
-                (ListedInstruction){
-                    mark->module, location->address,
-                    .access = mark->spot->cost.self.samples
-                                  ? code_store_access(listing->store, mark->module, mark->address)
-                                  : 0,
-                    .chain = chain_of_frame(builder, mark->frame),
-                    .place = profile_place(builder->profile, frame->file, frame->line),
-                    .flow = mark->spot->cost.calls.samples ? FLOW_CALL : FLOW_NEXT,
-                    .jump = NO_INDEX});
+            mark[-1].frame != mark->frame) {
+            const Location *location = &builder->profile->locations.items[mark->spot->location];
+            ListedInstruction instruction = {mark->module, location->address, .jump = NO_INDEX};
+            if (location->kind == LOCATION_RETURN)
+                instruction.flow = FLOW_CALL;
+            else
+                instruction.access = code_store_access(listing->store, mark->module, mark->address);
+            take_frame(builder, &instruction, mark->frame);
+            vec_push(&listing->instructions, instruction);
+        }
         take_mark(builder, &vec_last(&listing->instructions), mark);
     }
 }

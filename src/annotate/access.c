@@ -1,11 +1,11 @@
 #include "annotate/access.h"
 
-static bool touches_memory(Decoder *decoder, const Step *step)
+static bool touches_memory(Decoding *decoding, const Step *step)
 {
-    if (step->padding)
+    if (step->padding || step->direct)
         return false;
     Instruction instruction;
-    decoder_decode(decoder, step->bytes, step->length, step->address, &instruction);
+    decoding_get(decoding, step, &instruction);
     const Operand *memory = instruction_memory(&instruction);
     return memory && (memory->read || memory->written);
 }
@@ -22,7 +22,7 @@ static bool follows_from_previous(const Blocks *blocks, const Step *step, const 
            last_sampled->block == step[-1].block;
 }
 
-void accesses_choose(const Blocks *blocks, Decoder *decoder, const HitVec *hits,
+void accesses_choose(const Blocks *blocks, Decoding *decoding, const HitVec *hits,
                      AccessVec *accesses)
 {
     const Step *last_sampled = NULL;
@@ -32,15 +32,15 @@ void accesses_choose(const Blocks *blocks, Decoder *decoder, const HitVec *hits,
             continue;
         uint32_t index = (uint32_t)(step - blocks->steps.items);
         if (follows_from_previous(blocks, step, last_sampled)) {
-            if (last_sampled != step - 1 && touches_memory(decoder, step - 1))
+            if (last_sampled != step - 1 && touches_memory(decoding, step - 1))
                 vec_push(accesses, (Access){.step = index - 1, .field = ""});
             if (accesses->count && vec_last(accesses).step == index - 1) {
                 vec_last(accesses).skid = step[-1].length;
-                vec_last(accesses).samples += hit->self;
+                vec_last(accesses).heat += hit->self;
             }
         }
-        if (touches_memory(decoder, step))
-            vec_push(accesses, (Access){.step = index, .samples = hit->self, .field = ""});
+        if (touches_memory(decoding, step))
+            vec_push(accesses, (Access){.step = index, .heat = hit->self, .field = ""});
         last_sampled = step;
     }
 }

@@ -1,7 +1,7 @@
 /* Which of a function's instructions the samples implicate, and the data that those touch. */
 #pragma once
 
-#include "annotate/blocks.h"
+#include "annotate/decoding.h"
 #include "annotate/field.h"
 #include "base/arena.h"
 
@@ -10,7 +10,8 @@ typedef struct {
     uint64_t address;
     uint64_t self;  /* samples taken there */
     uint64_t calls; /* samples below the call whose last byte is there */
-    Id function;    /* the physical one */
+    Id frame;
+    Id function; /* the physical one */
 } Hit;
 
 typedef VEC(Hit) HitVec;
@@ -19,7 +20,7 @@ typedef VEC(Hit) HitVec;
 typedef struct {
     uint32_t step;
     uint32_t skid;
-    uint64_t samples; /* that it may be charged with */
+    uint64_t heat; /* how much effort it deserves, in samples */
     Type *type;
     uint64_t offset;
     const char *field;
@@ -29,10 +30,10 @@ typedef VEC(Access) AccessVec;
 
 /* Appends, in order and without types, each instruction with a memory operand that was sampled or
  * that runs just before one that was. `hits` are sorted. */
-void accesses_choose(const Blocks *blocks, Decoder *decoder, const HitVec *hits,
+void accesses_choose(const Blocks *blocks, Decoding *decoding, const HitVec *hits,
                      AccessVec *accesses);
 
 /* Finds the types by data flow from the variables of the inspector's function. The names of fields
  * go to the arena. */
-void accesses_explain(const Blocks *blocks, Decoder *decoder, Binary *binary, Inspector *inspector,
-                      AccessVec *accesses, Arena *arena);
+void accesses_explain(const Blocks *blocks, Decoding *decoding, Binary *binary,
+                      Inspector *inspector, AccessVec *accesses, Arena *arena);

@@ -1,16 +1,14 @@
 /* Forward data flow to a fixed point, over only the blocks that lead up to the accesses. */
 #include "annotate/access.h"
 #include "annotate/machine.h"
+#include "annotate/region.h"
 #include "base/memory.h"
 #include "binary/cfi.h"
 
 enum {
-    /* How many instructions back an access looks: the hotter, the further. */
-    LEAST_REACH = 32,
-    REACH_PER_SAMPLE = 16,
-    MOST_REACH = 2048,
-
-    INSTRUCTION_LIMIT = 1 << 16, /* decoded in one function */
+    HOT_FUNCTION = 64, /* of heat */
+    PROLOGUE_LENGTH = 8,
+    INSTRUCTION_LIMIT = 1 << 18, /* decoded in one function */
     VARIABLE_LIMIT = 512,        /* in one block */
     VISIT_LIMIT = 12,            /* of one block, before all is forgotten there */
 };
@@ -18,10 +16,11 @@ enum {
 /* A block that takes part. */
 typedef struct {
     uint32_t block;
-    uint32_t first_instruction;
+    uint32_t first_instruction, instruction_count;
     VEC(const Variable *) variables;
     MachineState entry;
-    uint32_t ways_in, visits;
+    uint32_t visits;
+    bool has_one_way_in;
     bool open; /* it can be reached in ways that are not followed, so nothing is known at entry */
     bool reached; /* `entry` is set */
     bool pending;
@@ -42,37 +41,6 @@ typedef struct {
     VariableVec variables;
     bool uses_frame; /* some variable is in memory */
 } Flowgraph;
-
-static void extend_reach(uint32_t *reach, U32Vec *work, uint32_t block, uint32_t wanted)
-{
-    if (wanted > reach[block]) {
-        reach[block] = wanted;
-        vec_push(work, block);
-    }
-}
-
-/* Gives each block that matters a reach above 0: how many instructions before it matter too. */
-static void spread_reach(const Blocks *blocks, const AccessVec *accesses, uint32_t *reach)
-{
-    AUTO_VEC U32Vec work = {0};
-    VEC_EACH (access, accesses) {
-        uint64_t wanted = LEAST_REACH + MIN(access->samples, MOST_REACH) * REACH_PER_SAMPLE;
-        extend_reach(reach, &work, blocks->steps.items[access->step].block,
-                     (uint32_t)MIN(wanted, MOST_REACH));
-    }
-    for (size_t at = 0; at < work.count && at < 16 * blocks->blocks.count; at++) {
-        uint32_t index = work.items[at];
-        const Block *block = &blocks->blocks.items[index];
-        if (reach[index] <= 1)
-            continue;
-        uint32_t from = block->fallen_into ? index - 1 : block->first_jumper;
-        for (bool falls = block->fallen_into; from != NO_BLOCK; falls = false) {
-            const Block *before = &blocks->blocks.items[from];
-            extend_reach(reach, &work, from, reach[index] - MIN(before->count, reach[index] - 1));
-            from = falls ? block->first_jumper : before->next_jumper;
-        }
-    }
-}
 
 /* Negative if the instruction grows the frame, positive if it shrinks it. */
 static int64_t frame_change(const Instruction *instruction, Register stack_pointer)
@@ -103,32 +71,30 @@ static void mark_unsettled(Decoded *decoded, uint32_t count, Register stack_poin
     }
 }
 
-static void add_node(Flowgraph *graph, Decoder *decoder, uint32_t index)
+static void add_node(Flowgraph *graph, Decoding *decoding, uint32_t index, Coverage coverage)
 {
     const Block *block = &graph->blocks->blocks.items[index];
-    uint32_t first = (uint32_t)graph->decoded.count;
-    vec_reserve(&graph->decoded, first + block->count);
-    for (uint32_t at = 0; at < block->count; at++) {
-        const Step *step = &graph->blocks->steps.items[block->first + at];
-        decoder_decode(decoder, step->bytes, step->length, step->address,
-                       &graph->decoded.items[graph->decoded.count++].instruction);
-    }
-    mark_unsettled(&graph->decoded.items[first], block->count, graph->machine.stack_pointer);
-    vec_push(&graph->nodes, (Node){.block = index, .first_instruction = first});
-    vec_push(&graph->ranges, blocks_range(graph->blocks, block));
-    graph->node_numbers[index] = (uint32_t)graph->nodes.count;
-}
+    const Step *steps = &graph->blocks->steps.items[block->first];
+    /* Whether the frame is settled shows only from the instructions that follow. */
+    uint32_t first = (uint32_t)graph->decoded.count, count = coverage.count;
+    while (count < MIN(block->count, coverage.count + PROLOGUE_LENGTH) &&
+           steps[count - 1].flow != FLOW_CALL)
+        count++;
+    vec_reserve(&graph->decoded, first + count);
+    for (uint32_t at = 0; at < count; at++)
+        decoding_get(decoding, &steps[at], &graph->decoded.items[first + at].instruction);
+    mark_unsettled(&graph->decoded.items[first], count, graph->machine.stack_pointer);
+    graph->decoded.count += coverage.count;
 
-static void count_ways_in(Flowgraph *graph, Node *node)
-{
-    const Block *blocks = graph->blocks->blocks.items, *block = &blocks[node->block];
-    node->ways_in = block->fallen_into;
-    node->open = block->fallen_into && !graph->node_numbers[node->block - 1];
-    for (uint32_t from = block->first_jumper; from != NO_BLOCK; from = blocks[from].next_jumper) {
-        node->ways_in++;
-        node->open |= !graph->node_numbers[from];
-    }
-    node->open |= !node->ways_in || block->entry;
+    bool has_one_way_in =
+        block->first_jumper == NO_BLOCK ||
+        (!block->fallen_into &&
+         graph->blocks->blocks.items[block->first_jumper].next_jumper == NO_BLOCK);
+    vec_push(&graph->nodes, (Node){index, first, coverage.count, .has_one_way_in = has_one_way_in,
+                                   .open = coverage.open});
+    const Step *last = &steps[coverage.count - 1];
+    vec_push(&graph->ranges, (AddressRange){steps->address, last->address + last->length});
+    graph->node_numbers[index] = (uint32_t)graph->nodes.count;
 }
 
 static void share_out_variables(Flowgraph *graph)
@@ -146,19 +112,35 @@ static void share_out_variables(Flowgraph *graph)
     }
 }
 
-static void build(Flowgraph *graph, Decoder *decoder, const AccessVec *accesses)
+static bool touches_frame(const Flowgraph *graph, const AccessVec *accesses)
 {
-    size_t count = graph->blocks->blocks.count;
-    AUTO_FREE uint32_t *reach = NEW_ARRAY(uint32_t, count);
-    spread_reach(graph->blocks, accesses, reach);
+    VEC_EACH (access, accesses) {
+        uint32_t block = graph->blocks->steps.items[access->step].block;
+        const Node *node = &graph->nodes.items[graph->node_numbers[block] - 1];
+        uint32_t at =
+            node->first_instruction + access->step - graph->blocks->blocks.items[block].first;
+        Register base = instruction_memory(&graph->decoded.items[at].instruction)->base;
+        if (base == graph->machine.stack_pointer || base == graph->machine.frame_pointer)
+            return true;
+    }
+    return false;
+}
+
+static void build(Flowgraph *graph, Decoding *decoding, const AccessVec *accesses)
+{
+    size_t count = graph->blocks->blocks.count, size = 0;
+    AUTO_FREE Coverage *coverage = region_choose(graph->blocks, accesses);
     graph->node_numbers = NEW_ARRAY(uint32_t, count);
+    for (size_t at = 0; at < count; at++)
+        size += coverage[at].count;
+    if (size > INSTRUCTION_LIMIT)
+        return;
+    vec_reserve(&graph->decoded, size + PROLOGUE_LENGTH);
     for (uint32_t at = 0; at < count; at++)
-        if (reach[at] &&
-            graph->decoded.count + graph->blocks->blocks.items[at].count <= INSTRUCTION_LIMIT)
-            add_node(graph, decoder, at);
-    VEC_EACH (node, &graph->nodes)
-        count_ways_in(graph, node);
-    inspector_variables(graph->machine.inspector, &graph->ranges, &graph->variables);
+        if (coverage[at].count)
+            add_node(graph, decoding, at, coverage[at]);
+    inspector_variables(graph->machine.inspector, &graph->ranges, touches_frame(graph, accesses),
+                        &graph->variables);
     share_out_variables(graph);
 }
 
@@ -205,7 +187,7 @@ static void run_node(Flowgraph *graph, const Node *node, MachineState *state, Qu
     machine->variable_count = node->variables.count;
     *state = node->entry;
     RegisterSet changed = UINT32_MAX;
-    for (uint32_t at = 0; at < block->count; at++) {
+    for (uint32_t at = 0; at < node->instruction_count; at++) {
         const Decoded *decoded = &graph->decoded.items[node->first_instruction + at];
         machine->instruction = &decoded->instruction;
         machine->frame_unsettled = decoded->frame_unsettled;
@@ -222,17 +204,21 @@ static void run_node(Flowgraph *graph, const Node *node, MachineState *state, Qu
     }
 }
 
-static void pass_on(Flowgraph *graph, const Node *from, uint32_t block, const MachineState *state)
+/* NULL unless the block takes part and learns from those before it. */
+static Node *listener(const Flowgraph *graph, uint32_t block)
 {
-    if (block == NO_BLOCK || !graph->node_numbers[block])
-        return;
-    Node *to = &graph->nodes.items[graph->node_numbers[block] - 1];
-    if (to->open)
+    uint32_t number = block == NO_BLOCK ? 0 : graph->node_numbers[block];
+    return number && !graph->nodes.items[number - 1].open ? &graph->nodes.items[number - 1] : NULL;
+}
+
+static void pass_on(const Node *from, Node *to, const MachineState *state)
+{
+    if (!to || to->open)
         return;
     if (to->visits >= VISIT_LIMIT) {
         machine_forget(&to->entry);
         to->open = to->pending = true;
-    } else if (!to->reached || (to->ways_in == 1 && to > from)) {
+    } else if (!to->reached || (to->has_one_way_in && to > from)) {
         to->entry = *state;
         to->reached = to->pending = true;
     } else {
@@ -264,29 +250,31 @@ static void settle(Flowgraph *graph)
         if (!node->pending)
             continue;
         const Block *block = &graph->blocks->blocks.items[node->block];
-        MachineState state;
+        Node *next = listener(graph, block->next), *target = listener(graph, block->jump);
         node->pending = false;
         node->visits++;
+        if (!next && !target)
+            continue;
+        MachineState state;
         run_node(graph, node, &state, NULL);
-        pass_on(graph, node, block->next, &state);
-        pass_on(graph, node, block->jump, &state);
-        uint32_t target = block->jump == NO_BLOCK ? 0 : graph->node_numbers[block->jump];
-        if (target && graph->nodes.items[target - 1].pending)
-            at = MIN(at, target - 1);
+        pass_on(node, next, &state);
+        pass_on(node, target, &state);
+        if (target && target->pending)
+            at = MIN(at, (size_t)(target - graph->nodes.items));
     }
 }
 
-void accesses_explain(const Blocks *blocks, Decoder *decoder, Binary *binary, Inspector *inspector,
-                      AccessVec *accesses, Arena *arena)
+void accesses_explain(const Blocks *blocks, Decoding *decoding, Binary *binary,
+                      Inspector *inspector, AccessVec *accesses, Arena *arena)
 {
     if (!accesses->count)
         return;
-    Architecture architecture = binary_architecture(binary);
-    Register stack_pointer =
-        architecture == ARCHITECTURE_X86_64 ? X86_64_STACK_POINTER : AARCH64_STACK_POINTER;
-    Flowgraph graph = {blocks, .machine = {binary, inspector, architecture, stack_pointer,
-                                           .fixed_position = !binary_bytes(binary, 0).size}};
-    build(&graph, decoder, accesses);
+    Flowgraph graph = {blocks, .machine = machine_new(binary, inspector)};
+    uint64_t heat = 0;
+    VEC_EACH (access, accesses)
+        heat += MIN(access->heat, HOT_FUNCTION);
+    graph.machine.is_hot = heat >= HOT_FUNCTION;
+    build(&graph, decoding, accesses);
     settle(&graph);
 
     Questions questions = {.end = accesses->items, .arena = arena};

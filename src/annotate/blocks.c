@@ -19,12 +19,6 @@ const Step *blocks_step_at(const Blocks *blocks, uint64_t address)
     return bsearch(&address, blocks->steps.items, blocks->steps.count, sizeof(Step), compare_step);
 }
 
-AddressRange blocks_range(const Blocks *blocks, const Block *block)
-{
-    const Step *first = &blocks->steps.items[block->first], *last = first + block->count - 1;
-    return (AddressRange){first->address, last->address + last->length};
-}
-
 static bool ends_block(Flow flow)
 {
     return flow != FLOW_NEXT && flow != FLOW_CALL;
@@ -46,8 +40,9 @@ static void sweep(Blocks *blocks, Architecture architecture, const uint8_t *byte
             vec_push(jumps, (Jump){(uint32_t)blocks->steps.count, scanned.target});
         else if (scanned.direct || is_slot || takes_address)
             vec_push(&blocks->references, (Reference){address, scanned.target, is_slot});
-        vec_push(&blocks->steps, (Step){address, bytes, (uint8_t)length, (uint8_t)scanned.flow,
-                                        scanned.landmark == LANDMARK_PADDING, starts});
+        vec_push(&blocks->steps,
+                 (Step){address, bytes, (uint8_t)length, (uint8_t)scanned.flow,
+                        scanned.landmark == LANDMARK_PADDING, scanned.direct, starts});
         starts = ends_block(scanned.flow);
         address += length;
         bytes += length;

@@ -5,7 +5,7 @@
 #include "code/scan.h"
 
 enum {
-    NO_BLOCK = UINT32_MAX
+    NO_BLOCK = INT32_MAX
 };
 
 typedef struct {
@@ -13,7 +13,7 @@ typedef struct {
     const uint8_t *bytes;
     uint8_t length;
     uint8_t flow; /* Flow */
-    bool padding;
+    bool padding, direct;
     uint32_t block;
 } Step;
 
@@ -46,7 +46,5 @@ void blocks_scan(Blocks *blocks, Binary *binary, RangeVec *ranges);
 
 /* The step that starts at the address, or NULL. */
 const Step *blocks_step_at(const Blocks *blocks, uint64_t address);
-
-AddressRange blocks_range(const Blocks *blocks, const Block *block);
 
 void blocks_free(Blocks *blocks);

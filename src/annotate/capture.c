@@ -11,6 +11,7 @@
 enum {
     BUNDLE_SIZE = 96 << 10, /* bytes of code, after which the next bundle starts */
     PLACES_AT_ONCE = 1 << 18,
+    LONG_RECORDING = 16384, /* samples; in a shorter one, each earns more effort */
 };
 
 static const char stage[] = "Keeping code and source";
@@ -33,7 +34,7 @@ typedef struct {
     Plan plan;
     DefinitionIndex **definitions; /* by module */
     Worker **workers;              /* by module, then by thread; made on first use */
-    Harvest *harvests;            /* by site */
+    Harvest *harvests;             /* by site */
     VEC(BundleJob) bundles;
     Interner type_keys; /* numbered as the profile's types */
 } Capture;
@@ -45,8 +46,9 @@ static Worker *worker_for(Capture *capture, Id module, unsigned thread)
         Binary *binary = capture->binaries[module];
         *worker = NEW(Worker);
         (*worker)->binary = binary;
-        (*worker)->decoder = decoder_new(binary_architecture(binary));
-        if ((*worker)->decoder)
+        (*worker)->heat_per_sample = MAX(1, LONG_RECORDING / MAX(capture->plan.samples, 1));
+        (*worker)->decoding.decoder = decoder_new(binary_architecture(binary));
+        if ((*worker)->decoding.decoder)
             (*worker)->inspector = inspector_open(binary, capture->definitions[module]);
     }
     return *worker;
@@ -59,7 +61,7 @@ static void run_site(void *context, size_t index, unsigned thread)
     if (site->keeping == KEEP_NOTHING || atomic_load(&capture->cancelled))
         return;
     Worker *worker = worker_for(capture, site->module, thread);
-    if (worker->decoder)
+    if (worker->decoding.decoder)
         capture_site(worker, capture->builder->profile, &capture->plan.hits.items[site->module],
                      site, &capture->harvests[index]);
     if (!pthread_equal(pthread_self(), capture->caller))
@@ -156,7 +158,7 @@ static void add_bundles(Capture *capture)
 static Id add_type(Capture *capture, const DataType *type)
 {
     AUTO_BUFFER Buffer key = {0};
-    buffer_format(&key, "%s%c", type->name, '\0');
+    buffer_format(&key, "%s%c%s%c", type->name, '\0', type->scope, '\0');
     buffer_append(&key, &type->size, sizeof type->size);
     buffer_append(&key, type->fields.bytes, type->fields.size);
     bool is_new;
@@ -164,8 +166,8 @@ static Id add_type(Capture *capture, const DataType *type)
     Profile *profile = capture->builder->profile;
     if (is_new)
         vec_push(&profile->annotations.types,
-                 (DataType){profile_text(profile, type->name), type->size,
-                            keep_blob(profile, type->fields)});
+                 (DataType){profile_text(profile, type->name), profile_text(profile, type->scope),
+                            type->size, keep_blob(profile, type->fields)});
     return id;
 }
 
@@ -196,6 +198,14 @@ static void add_sources(Capture *capture)
         VEC_EACH (found, &capture->harvests[at].functions)
             source_jobs_add(&jobs, module, capture->binaries[module], found->producer,
                             &found->lines);
+    }
+    VEC_EACH (site, &capture->plan.sites) {
+        if (site->keeping == KEEP_WHOLE)
+            continue;
+        const Hit *hits = capture->plan.hits.items[site->module].items + site->first_hit;
+        AUTO_VEC LinesWantedVec lines =
+            lines_wanted_at(capture->builder->profile, hits, site->hit_count);
+        source_jobs_add(&jobs, site->module, capture->binaries[site->module], "", &lines);
     }
     source_jobs_run(&jobs, capture->builder, capture->options, capture->jobs);
     source_jobs_free(&jobs);
@@ -283,8 +293,12 @@ Error *annotate_capture(ProfileBuilder *builder, Binary *const *binaries,
     capture.definitions = NEW_ARRAY(DefinitionIndex *, profile->modules.count);
     capture.workers = NEW_ARRAY(Worker *, profile->modules.count * capture.jobs);
     capture.harvests = NEW_ARRAY(Harvest, capture.plan.sites.count);
-    EACH_ID (module, &profile->modules)
-        capture.definitions[module] = definition_index_new();
+    EACH_ID (module, &profile->modules) {
+        uint64_t samples = 0;
+        VEC_EACH (hit, &capture.plan.hits.items[module])
+            samples += hit->self;
+        capture.definitions[module] = definition_index_new(samples);
+    }
 
     parallel_for(capture.plan.sites.count, capture.jobs, run_site, &capture);
     if (atomic_load(&capture.cancelled))

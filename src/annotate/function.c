@@ -13,10 +13,14 @@ static const DataType *layout_of(Worker *worker, Type *type)
     uint32_t fresh = (uint32_t)worker->layouts.count + 1;
     uint32_t number = map_get_or_put(&worker->layout_numbers, (uintptr_t)type, fresh);
     if (number == fresh) {
-        AUTO_BUFFER Buffer name = {0};
+        AUTO_BUFFER Buffer name = {0}, scope = {0};
         type_spell(&name, type);
         AUTO_VEC TypeFieldVec fields = layout_describe(type, &worker->storage);
-        DataType layout = {arena_string(&worker->storage, name.data), type->size, {0}};
+        type_spell_scope(&scope, type);
+        DataType layout = {arena_string(&worker->storage, name.data),
+                           arena_string(&worker->storage, buffer_text(&scope)),
+                           type->size,
+                           {0}};
         if (fields.count)
             layout.fields = type_fields_pack(&fields);
         vec_push(&worker->layouts, arena_copy(&worker->storage, &layout, sizeof layout));
@@ -24,13 +28,14 @@ static const DataType *layout_of(Worker *worker, Type *type)
     return worker->layouts.items[number - 1];
 }
 
-static void find_accesses(Worker *worker, const HitVec *hits, bool has_debug_info,
-                          Harvest *harvest)
+static void find_accesses(Worker *worker, const HitVec *hits, bool has_debug_info, Harvest *harvest)
 {
     AUTO_VEC AccessVec accesses = {0};
-    accesses_choose(&worker->blocks, worker->decoder, hits, &accesses);
+    accesses_choose(&worker->blocks, &worker->decoding, hits, &accesses);
+    VEC_EACH (access, &accesses)
+        access->heat = MIN(access->heat, UINT32_MAX) * worker->heat_per_sample;
     if (has_debug_info)
-        accesses_explain(&worker->blocks, worker->decoder, worker->binary, worker->inspector,
+        accesses_explain(&worker->blocks, &worker->decoding, worker->binary, worker->inspector,
                          &accesses, &worker->storage);
     VEC_EACH (access, &accesses) {
         MemoryAccess row = {.address = worker->blocks.steps.items[access->step].address,
@@ -125,9 +130,8 @@ static void capture_function(Worker *worker, const char *name, RangeVec *ranges,
                            .producer = has_debug_info ? inspector_producer(worker->inspector) : ""};
     VEC_EACH (hit, hits)
         vec_push(&found.hits, *hit);
-    VEC_EACH (step, &worker->blocks.steps)
-        if (!excerpt || ranges_overlap(ranges, (AddressRange){step->address, step->address + 1}))
-            vec_push(&found.instructions, step->address);
+    for (size_t at = 0; !excerpt && at < worker->blocks.steps.count; at++)
+        vec_push(&found.instructions, worker->blocks.steps.items[at].address);
     vec_push(&harvest->functions, found);
 }
 
@@ -193,7 +197,7 @@ void harvest_free(Harvest *harvest)
 void worker_free(Worker *worker)
 {
     inspector_close(worker->inspector);
-    decoder_free(worker->decoder);
+    decoding_free(&worker->decoding);
     blocks_free(&worker->blocks);
     map_free(&worker->layout_numbers);
     VEC_EACH (layout, &worker->layouts)

@@ -12,7 +12,7 @@ typedef struct {
 typedef struct {
     FunctionCode code; /* at first without spans, and with only scope 0 */
     HitVec hits;
-    U64Vec instructions; /* the addresses of those that are kept */
+    U64Vec instructions; /* their addresses; none for an excerpt, which has no spans */
     const char *producer;
     LinesWantedVec lines;
 } FoundFunction;
@@ -23,11 +23,12 @@ typedef struct {
     VEC(FoundAccess) accesses;
 } Harvest;
 
-/* One thread's tools for one module. Start with the first three fields. */
+/* One thread's tools for one module. Start with the first four fields. */
 typedef struct {
     Binary *binary;
     Inspector *inspector; /* NULL without debug info */
-    Decoder *decoder;
+    Decoding decoding;
+    uint64_t heat_per_sample;
     Blocks blocks;
     Map layout_numbers; /* by the address of the Type */
     VEC(DataType *) layouts;

@@ -12,6 +12,14 @@ static RegisterSet bit_of(int number)
     return (RegisterSet)1 << number;
 }
 
+Machine machine_new(Binary *binary, Inspector *inspector)
+{
+    bool is_x86 = binary_architecture(binary) == ARCHITECTURE_X86_64;
+    return (Machine){binary, inspector, is_x86 ? X86_64_STACK_POINTER : AARCH64_STACK_POINTER,
+                     is_x86 ? X86_64_FRAME_POINTER : AARCH64_FRAME_POINTER,
+                     .fixed_position = !binary_bytes(binary, 0).size};
+}
+
 void machine_forget(MachineState *state)
 {
     for (size_t at = 0; at < GENERAL_REGISTER_LIMIT; at++)
@@ -67,10 +75,8 @@ static Value declared_by(const Variable *variable, Value flowed)
 
 static bool is_frame_register(const Machine *machine, const MachineState *state, int number)
 {
-    int frame_pointer =
-        machine->architecture == ARCHITECTURE_X86_64 ? X86_64_FRAME_POINTER : AARCH64_FRAME_POINTER;
     return number == BASE_CFA || number == machine->stack_pointer ||
-           (number == frame_pointer && state->registers[number].kind == VALUE_FRAME);
+           (number == machine->frame_pointer && state->registers[number].kind == VALUE_FRAME);
 }
 
 void machine_declare(const Machine *machine, MachineState *state, RegisterSet changed)

@@ -27,8 +27,8 @@ typedef struct {
 typedef struct {
     Binary *binary;
     Inspector *inspector;
-    Architecture architecture;
-    Register stack_pointer;
+    Register stack_pointer, frame_pointer;
+    bool is_hot;         /* the function deserves a search of its unit for global variables */
     bool fixed_position; /* a plain number can be an address */
 
     const Variable *const *variables; /* all that matter in the instruction's block */
@@ -38,6 +38,8 @@ typedef struct {
     /* In a prologue or an epilogue, places that are given from the stack pointer are off. */
     bool frame_unsettled;
 } Machine;
+
+Machine machine_new(Binary *binary, Inspector *inspector);
 
 void machine_forget(MachineState *state);
 

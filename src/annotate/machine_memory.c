@@ -95,7 +95,7 @@ static Object object_at(const Machine *machine, const MachineState *state, Value
     if (address.kind == VALUE_FRAME)
         return frame_object(machine, state, address, when);
     if (address.kind != VALUE_GLOBAL ||
-        !inspector_global(machine->inspector, (uint64_t)address.offset, &global))
+        !inspector_global(machine->inspector, (uint64_t)address.offset, machine->is_hot, &global))
         return (Object){0};
     int64_t within = (int64_t)((uint64_t)address.offset - global.address);
     return (Object){{global.type, within, address.stride, address.anchored, true}, global.name};

@@ -4,10 +4,9 @@
 
 /* A byte of code costs the database about a byte, with its lines and names. */
 enum {
-    LEAST_BUDGET = 256 << 10,
+    LEAST_BUDGET = 192 << 10,
     MOST_BUDGET = 8 << 20,
-    BUDGET_PER_SAMPLE = 12,
-    STACK_DUMP_PER_BYTE = 512, /* of a DWARF-mode recording */
+    BUDGET_PER_SAMPLE = 10,
 
     ALWAYS_WHOLE_SHARE = 200, /* one in so many of all samples */
     CALL_DISCOUNT = 16,       /* a sample in a callee is worth less than one in the function */
@@ -65,6 +64,7 @@ static void collect_hits(Plan *plan, const Profile *profile, Binary *const *bina
             profile->modules.items[location->module].addressing != ADDRESSING_ELF)
             continue;
         hit.address = location->address;
+        hit.frame = location->frame;
         hit.function =
             profile->frames.items[profile_physical_frame(profile, location->frame)].function;
         if (location->kind == LOCATION_RETURN) {
@@ -127,20 +127,14 @@ static int compare_worth(const void *left, const void *right)
     return worth_a != worth_b ? COMPARE(worth_b, worth_a) : COMPARE(a, b);
 }
 
-static uint64_t budget_for(const Profile *profile, uint64_t samples)
-{
-    uint64_t per_sample = BUDGET_PER_SAMPLE;
-    VEC_EACH (recording, &profile->recordings)
-        per_sample = MAX(per_sample, recording->stack_dump_size / STACK_DUMP_PER_BYTE);
-    return MAX(LEAST_BUDGET, MIN(MOST_BUDGET, MIN(samples, MOST_BUDGET) * per_sample));
-}
-
 /* Keeps whole the functions with the most samples for their size. */
-static void ration(Plan *plan, uint64_t budget, uint64_t samples)
+static void ration(Plan *plan)
 {
+    uint64_t earned = MIN(plan->samples, MOST_BUDGET / BUDGET_PER_SAMPLE) * BUDGET_PER_SAMPLE;
+    uint64_t budget = MAX(LEAST_BUDGET, earned);
     AUTO_VEC VEC(Site *) ranked = {0};
     VEC_EACH (site, &plan->sites) {
-        if (site->self > samples / ALWAYS_WHOLE_SHARE)
+        if (site->self > plan->samples / ALWAYS_WHOLE_SHARE)
             budget -= MIN(budget, size_of(site));
         else
             vec_push(&ranked, site);
@@ -159,14 +153,14 @@ Plan plan_make(const Profile *profile, Binary *const *binaries, const CaptureOpt
 {
     Plan plan = {0};
     AUTO_FREE Hit *by_location = NEW_ARRAY(Hit, profile->locations.count);
-    uint64_t samples = count_samples(profile, by_location);
+    plan.samples = count_samples(profile, by_location);
     collect_hits(&plan, profile, binaries, by_location);
     EACH_ID (module, &plan.hits) {
         sort_hits(&plan.hits.items[module]);
         group_hits(&plan, module, binaries[module]);
     }
     if (!options->all_code)
-        ration(&plan, budget_for(profile, samples), samples);
+        ration(&plan);
     return plan;
 }
 

@@ -21,7 +21,8 @@ typedef struct {
 
 typedef struct {
     VEC(HitVec) hits; /* by module, each in order of address */
-    VEC(Site) sites;  /* in order of module and address */
+    uint64_t samples;
+    VEC(Site) sites; /* in order of module and address */
 } Plan;
 
 Plan plan_make(const Profile *profile, Binary *const *binaries, const CaptureOptions *options);

@@ -81,11 +81,22 @@ LinesWantedVec lines_wanted_for(const FunctionCode *code, const HitVec *hits,
             reach(code, extents, scope->parent, scope->call);
         extents[scope->parent].has_hits |= extents[at].has_hits;
         /* The line after the last with code is likely the closing brace. */
-        if (extents[at].has_hits && extents[at].last_line && !code->excerpt)
+        if (extents[at].has_hits && extents[at].last_line)
             want(&each, scope->definition.file, scope->definition.line, extents[at].last_line + 1);
     }
     join_neighbours(&each);
     return each;
+}
+
+LinesWantedVec lines_wanted_at(const Profile *profile, const Hit *hits, size_t count)
+{
+    LinesWantedVec wanted = {0};
+    const Frame *frames = profile->frames.items;
+    for (const Hit *hit = hits; hit < hits + count; hit++)
+        for (Id id = hit->frame; id; id = frames[id].caller)
+            want(&wanted, profile->files.items[frames[id].file].path, frames[id].line,
+                 frames[id].line);
+    return wanted;
 }
 
 void source_jobs_add(SourceJobs *jobs, Id module, Binary *binary, const char *producer,

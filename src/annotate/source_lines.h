@@ -18,6 +18,9 @@ typedef VEC(LinesWanted) LinesWantedVec;
 LinesWantedVec lines_wanted_for(const FunctionCode *code, const HitVec *hits,
                                 const CodePlace *places, size_t count);
 
+/* Only the lines of the hits' own frames. */
+LinesWantedVec lines_wanted_at(const Profile *profile, const Hit *hits, size_t count);
+
 typedef struct {
     Id module;
     SourceRequest request;

@@ -33,7 +33,7 @@ static inline Value value_unknown(void)
 
 static inline Value value_exact(ValueKind kind, int64_t offset)
 {
-    return (Value){.offset = offset, .kind = kind, .anchored = true};
+    return (Value){.offset = offset, .kind = (uint8_t)kind, .anchored = true};
 }
 
 static inline bool value_is_constant(Value value)

@@ -61,3 +61,6 @@ bool type_equals(Type *left, Type *right);
 
 /* Appends the name, or else something like "Node *" or "int[8]". Accepts NULL, for void. */
 void type_spell(Buffer *out, Type *type);
+
+/* Appends the namespaces and types around a record, such as "std::collections". */
+void type_spell_scope(Buffer *out, Type *type);

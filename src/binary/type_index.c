@@ -7,8 +7,10 @@
 #include <string.h>
 
 enum {
-    /* Past this many bytes of DIEs, a walk of every unit would dominate the import. */
-    WHOLE_INDEX_LIMIT = 24 << 20,
+    /* Bytes of DIEs. Past them, a walk of every unit would dominate the import. */
+    ALWAYS_WALKED = 4 << 20,
+    WALKED_PER_SAMPLE = 4 << 10,
+    MOST_WALKED = 64 << 20,
     NESTING_LIMIT = 32,
     AMBIGUOUS = 1, /* no DIE has this offset */
 };
@@ -31,6 +33,7 @@ typedef struct {
 
 struct DefinitionIndex {
     pthread_mutex_t lock;
+    uint64_t size_limit;
     bool built, is_whole;
     Catalogue whole;
     /* Otherwise, and for split units, globals are listed one unit at a time. */
@@ -38,9 +41,11 @@ struct DefinitionIndex {
     VEC(Catalogue *) units;
 };
 
-DefinitionIndex *definition_index_new(void)
+DefinitionIndex *definition_index_new(uint64_t samples)
 {
     DefinitionIndex *index = NEW(DefinitionIndex);
+    index->size_limit =
+        MIN(MOST_WALKED, ALWAYS_WALKED + MIN(samples, MOST_WALKED) * WALKED_PER_SAMPLE);
     pthread_mutex_init(&index->lock, NULL);
     return index;
 }
@@ -150,10 +155,10 @@ static int compare_globals(const void *left, const void *right)
 }
 
 /* Whether the DIEs reach past the limit, found from unit headers alone. */
-static bool is_large(Dwarf *dwarf)
+static bool is_large(Dwarf *dwarf, uint64_t limit)
 {
     Dwarf_Off offset = 0;
-    while (offset <= WHOLE_INDEX_LIMIT)
+    while (offset <= limit)
         if (dwarf_nextcu(dwarf, offset, &offset, NULL, NULL, NULL, NULL) != 0)
             return false;
     return true;
@@ -170,7 +175,7 @@ static void build(DefinitionIndex *index, DwarfReader *reader)
     pthread_mutex_lock(&index->lock);
     if (!index->built) {
         Dwarf *dwarf = dwarf_reader_handle(reader);
-        index->is_whole = !is_large(dwarf);
+        index->is_whole = !is_large(dwarf, index->size_limit);
         Dwarf_Off offset = 0, next;
         size_t header;
         Dwarf_Die unit;
@@ -233,7 +238,8 @@ static bool find_global(const Catalogue *catalogue, Dwarf *dwarf, uint64_t addre
 }
 
 bool definition_index_variable(DefinitionIndex *index, DwarfReader *reader, Dwarf_Die *user,
-                               uint64_t address, Dwarf_Die *variable, uint64_t *start)
+                               bool is_worth_a_walk, uint64_t address, Dwarf_Die *variable,
+                               uint64_t *start)
 {
     Dwarf_Die unit;
     uint64_t split_id = 0;
@@ -245,6 +251,8 @@ bool definition_index_variable(DefinitionIndex *index, DwarfReader *reader, Dwar
         if (index->is_whole)
             return find_global(&index->whole, dwarf, address, variable, start);
     }
+    if (!is_worth_a_walk)
+        return false;
     const Catalogue *catalogue = unit_catalogue(index, &unit, split_id ^ dwarf_dieoffset(&unit));
     return find_global(catalogue, dwarf, address, variable, start);
 }

@@ -5,6 +5,7 @@
 
 enum {
     ALIAS_LIMIT = 64,
+    SCOPE_LIMIT = 32,
     ARRAY_NESTING_LIMIT = 16
 };
 
@@ -259,6 +260,22 @@ Members type_members(Type *type)
 {
     expand(type);
     return type->members;
+}
+
+void type_spell_scope(Buffer *out, Type *type)
+{
+    if (type->kind != TYPE_RECORD || !type->table)
+        return;
+    const char *names[SCOPE_LIMIT];
+    size_t count = 0;
+    Dwarf_Die die, scope;
+    if (!referenced(type->entry, DW_AT_specification, &die))
+        die = *(Dwarf_Die *)type->entry;
+    for (; count < SCOPE_LIMIT && dwarf_reader_scope(type->table->reader, &die, &scope);
+         die = scope)
+        names[count++] = type_table_die_name(&scope);
+    while (count--)
+        buffer_format(out, "%s%s", *names[count] ? names[count] : "(anonymous)", count ? "::" : "");
 }
 
 void type_table_free(TypeTable *table)

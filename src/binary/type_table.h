@@ -32,7 +32,8 @@ bool definition_index_type(DefinitionIndex *index, DwarfReader *reader, Dwarf_Di
 /* The last variable outside any function that starts at or before the address. `user` is a DIE of
  * the unit that refers to it. */
 bool definition_index_variable(DefinitionIndex *index, DwarfReader *reader, Dwarf_Die *user,
-                               uint64_t address, Dwarf_Die *variable, uint64_t *start);
+                               bool is_worth_a_walk, uint64_t address, Dwarf_Die *variable,
+                               uint64_t *start);
 
 /* The address in a location expression that consists of nothing else. */
 bool definition_fixed_address(Dwarf_Attribute *location, Dwarf_Op *operations, size_t count,

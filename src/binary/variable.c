@@ -11,6 +11,7 @@ typedef struct {
     Inspector *inspector;
     const RangeVec *wanted;
     VariableVec *variables;
+    bool with_spills;
     int frame_base; /* a register, BASE_CFA or NO_BASE */
 } Search;
 
@@ -98,6 +99,10 @@ static void add_variable(const Search *search, Dwarf_Die *die, const RangeVec *s
     Variable variable = {.type = type_table_type_of(&search->inspector->types, die)};
     if (!variable.type || !variable.type->size)
         return;
+    bool is_list = dwarf_whatform(&location) == DW_FORM_sec_offset ||
+                   dwarf_whatform(&location) == DW_FORM_loclistx;
+    if (is_list && variable.type->kind == TYPE_SCALAR && !search->with_spills)
+        return;
     variable.name = type_table_die_name(die);
 
     Dwarf_Addr base, low, high;
@@ -140,13 +145,16 @@ static void search_scope(const Search *search, Dwarf_Die *parent, const RangeVec
     } while (dwarf_siblingof(&die, &die) == 0);
 }
 
-void inspector_variables(Inspector *inspector, const RangeVec *wanted, VariableVec *variables)
+void inspector_variables(Inspector *inspector, const RangeVec *wanted, bool with_spills,
+                         VariableVec *variables)
 {
-    Search search = {inspector, wanted, variables, frame_base_of(&inspector->function)};
+    Search search = {inspector, wanted, variables, with_spills,
+                     frame_base_of(&inspector->function)};
     search_scope(&search, &inspector->function, &(RangeVec){0}, 0);
 }
 
-bool inspector_global(Inspector *inspector, uint64_t address, GlobalVariable *global)
+bool inspector_global(Inspector *inspector, uint64_t address, bool is_worth_a_walk,
+                      GlobalVariable *global)
 {
     VEC_EACH (own, &inspector->statics) {
         *global = *own;
@@ -157,7 +165,8 @@ bool inspector_global(Inspector *inspector, uint64_t address, GlobalVariable *gl
     Dwarf_Die die;
     if (!binary_data_at(inspector->binary, address) ||
         !definition_index_variable(inspector->types.definitions, inspector->reader,
-                                   &inspector->function, address, &die, &global->address))
+                                   &inspector->function, is_worth_a_walk, address, &die,
+                                   &global->address))
         return false;
     global->name = type_table_die_name(&die);
     global->type = type_table_type_of(&inspector->types, &die);

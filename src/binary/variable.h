@@ -60,8 +60,9 @@ typedef struct {
 typedef VEC(Variable) VariableVec;
 
 /* Appends the places that overlap `wanted`, those of outer scopes first. Numbers in registers are
- * left out. */
-void inspector_variables(Inspector *inspector, const RangeVec *wanted, VariableVec *variables);
+ * left out, and so are numbers that move about unless `with_spills`. */
+void inspector_variables(Inspector *inspector, const RangeVec *wanted, bool with_spills,
+                         VariableVec *variables);
 
 typedef struct {
     const char *name;
@@ -70,5 +71,7 @@ typedef struct {
 } GlobalVariable;
 
 /* The global or static variable that holds the address. The function's own static variables are
- * known once inspector_variables has run. */
-bool inspector_global(Inspector *inspector, uint64_t address, GlobalVariable *global);
+ * known once inspector_variables has run. Where the binary is too large to index as a whole, others
+ * are sought in the function's unit, and only if `is_worth_a_walk`. */
+bool inspector_global(Inspector *inspector, uint64_t address, bool is_worth_a_walk,
+                      GlobalVariable *global);

@@ -31,6 +31,7 @@ typedef struct {
 
 typedef struct {
     const char *name;
+    const char *scope; /* the namespaces and types around it, or "" */
     uint64_t size;
     Blob fields;
 } DataType;

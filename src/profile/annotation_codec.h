@@ -43,7 +43,7 @@ typedef struct {
     VEC(CodeScope) scopes;
     VEC(CodeSpan) spans;
     VEC(CodeTarget) targets;
-    bool excerpt; /* only the code around the samples was kept */
+    bool excerpt; /* only the code around the samples was kept, and no spans */
 } FunctionCode;
 
 typedef VEC(FunctionCode) FunctionCodeVec;

@@ -12,8 +12,9 @@ const Table source_text_table =
           REFERENCE(SourceText, file, file_table, COLUMN_REQUIRED),
           ENUMERATION(SourceText, state, SOURCE_STATE_COUNT), BLOB(SourceText, lines));
 
-const Table data_type_table = TABLE("data_type", DataType, annotations.types, TEXT(DataType, name),
-                                    NUMBER(DataType, size), BLOB(DataType, fields));
+const Table data_type_table =
+    TABLE("data_type", DataType, annotations.types, TEXT(DataType, name), TEXT(DataType, scope),
+          NUMBER(DataType, size), BLOB(DataType, fields));
 
 const Table memory_access_table = TABLE(
     "memory_access", MemoryAccess, annotations.accesses,

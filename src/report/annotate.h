@@ -6,7 +6,7 @@
 #include <stdio.h>
 
 enum {
-    CONTEXT_ALL = UINT32_MAX
+    CONTEXT_ALL = INT32_MAX
 };
 
 /* Leaves out the rows that are more than `context` rows from a sample. */

@@ -67,9 +67,10 @@ static void write_layout_row(const Page *page, const LayoutRow *row)
 static void write_layout(const Page *page, const TypeRanking *ranking, const RankedType *type)
 {
     AUTO_VEC LayoutRows rows = layout_rows(ranking, type);
-    fprintf(page->out, "\n%s, %s bytes\n%6s %7s %6s  %-*s  %s\n", ranked_type_name(ranking, type),
-            text_count(page->analysis->profile->annotations.types.items[type->type].size).text,
-            "Share", "Offset", "Size", NAME_COLUMN, "Field", "Type");
+    const DataType *stored = ranked_type_row(ranking, type);
+    fprintf(page->out, "\n%s%s%s, %s bytes\n%6s %7s %6s  %-*s  %s\n", stored->scope,
+            *stored->scope ? "::" : "", stored->name, text_count(stored->size).text, "Share",
+            "Offset", "Size", NAME_COLUMN, "Field", "Type");
     bool skipping = false;
     VEC_EACH (row, &rows) {
         bool is_last = row == &vec_last(&rows);
@@ -98,13 +99,11 @@ static void write_text(const Page *page, const TypeRanking *ranking)
             rest_count++;
             continue;
         }
-        fprintf(
-            page->out, "%6s %9s %8s  %s\n", percent_text(type->amount, page->whole).text,
-            selection_samples_text(&page->analysis->selection, type->amount.samples).text,
-            type->type
-                ? text_count(page->analysis->profile->annotations.types.items[type->type].size).text
-                : "",
-            ranked_type_name(ranking, type));
+        const DataType *stored = ranked_type_row(ranking, type);
+        fprintf(page->out, "%6s %9s %8s  %s%s%s\n", percent_text(type->amount, page->whole).text,
+                selection_samples_text(&page->analysis->selection, type->amount.samples).text,
+                type->type ? text_count(stored->size).text : "", ranked_type_name(ranking, type),
+                *stored->scope ? "  in " : "", stored->scope);
     }
     if (rest_count)
         fprintf(page->out, "%6s %9s %8s  (%zu more)\n", percent_text(rest, page->whole).text,
@@ -174,8 +173,8 @@ static void write_json(const Page *page, const TypeRanking *ranking)
         json_string(json, "name", type->type ? ranked_type_name(ranking, type) : NULL);
         json_amount(json, "charged", selection, type->amount, page->whole);
         if (type->type) {
-            json_unsigned(json, "size",
-                          page->analysis->profile->annotations.types.items[type->type].size);
+            json_string(json, "scope", ranked_type_row(ranking, type)->scope);
+            json_unsigned(json, "size", ranked_type_row(ranking, type)->size);
             json_fields(page, ranking, type);
         }
         json_uses(page, ranking, type);
