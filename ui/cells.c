@@ -43,8 +43,10 @@ Style label_style(const Browser *browser, const Analysis *analysis, LabelId labe
                                      : STYLE_PLAIN;
 }
 
-static NumberText absolute_text(const Browser *browser, Amount amount)
+NumberText amount_text(const Browser *browser, Amount amount, Amount whole)
 {
+    if (browser->numbers < NUMBERS_SAMPLES)
+        return share_text(amount_percent(amount, whole) / 100);
     const Selection *selection = &browser->analysis->selection;
     return browser->numbers == NUMBERS_SAMPLES ? selection_samples_text(selection, amount.samples)
                                                : selection_weight_text(selection, amount.weight);
@@ -52,10 +54,9 @@ static NumberText absolute_text(const Browser *browser, Amount amount)
 
 static int number_width(const Browser *browser)
 {
-    if (browser->numbers < NUMBERS_SAMPLES)
-        return PERCENT_WIDTH;
-    int widest = (int)text_width(absolute_text(browser, browser->analysis->selection.sum).text);
-    return MAX(widest, PERCENT_WIDTH + 1);
+    Amount all = browser->analysis->selection.sum;
+    int widest = (int)text_width(amount_text(browser, all, all).text);
+    return browser->numbers < NUMBERS_SAMPLES ? PERCENT_WIDTH : MAX(widest, PERCENT_WIDTH + 1);
 }
 
 static int bar_width(const Pen *pen)
@@ -81,12 +82,8 @@ void pen_amount_headings(Pen *pen, const Browser *browser, const char *left, con
 
 static void pen_amount(Pen *pen, Style style, const Browser *browser, Amount amount, Amount whole)
 {
-    if (!amount.samples)
-        pen->x += number_width(browser);
-    else if (browser->numbers < NUMBERS_SAMPLES)
-        pen_text(pen, style, share_text(amount_percent(amount, whole) / 100).text);
-    else
-        pen_right(pen, style, absolute_text(browser, amount).text, number_width(browser));
+    pen_right(pen, style, amount.samples ? amount_text(browser, amount, whole).text : "",
+              number_width(browser));
     pen->x++;
 }
 
@@ -129,13 +126,11 @@ void pen_change_headings(Pen *pen, const char *what)
 static void pen_side(Pen *pen, const Diff *diff, const Analysis *side, Amount amount)
 {
     NumberText text = selection_weight_text(&side->selection, amount.weight);
-    if (diff->basis == DIFF_BY_SHARE || text_width(text.text) > SIDE_WIDTH) {
-        const Amount *whole = side == diff->old ? &diff->total.old : &diff->total.new;
-        if (diff->basis == DIFF_BY_SHARE)
-            snprintf(text.text, sizeof text.text, "%.1f%%", amount_percent(amount, *whole));
-        else
-            snprintf(text.text, sizeof text.text, "%.2e", (double)amount.weight);
-    }
+    if (diff->basis == DIFF_BY_SHARE)
+        text = share_text(
+            amount_percent(amount, side == diff->old ? diff->total.old : diff->total.new) / 100);
+    else if (text_width(text.text) > SIDE_WIDTH)
+        snprintf(text.text, sizeof text.text, "%.2e", (double)amount.weight);
     pen_right(pen, STYLE_PLAIN, amount.samples ? text.text : "-", SIDE_WIDTH + 1);
 }
 

@@ -12,6 +12,9 @@ Style label_style(const Browser *browser, const Analysis *analysis, LabelId labe
 
 bool label_matches(const Browser *browser, const Analysis *analysis, LabelId label);
 
+/* As a percentage of `whole`, samples or weight, whichever the user chose. */
+NumberText amount_text(const Browser *browser, Amount amount, Amount whole);
+
 /* The headings over the numbers that pen_amounts draws. */
 void pen_amount_headings(Pen *pen, const Browser *browser, const char *left, const char *right);
 

@@ -146,7 +146,7 @@ static const Note *note_on(const Browser *browser, const Subject *subject)
 /* In plain style, since every cursor move sends these rows anew. */
 void detail_draw(const Browser *browser, const Subject *subject, Canvas canvas)
 {
-    
+
     if (!subject->analysis || (!subject->change && !subject->total.samples))
         return;
     int width = canvas.width - 2;

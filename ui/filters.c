@@ -190,7 +190,8 @@ static void describe_settings(const Browser *browser, Buffer *out)
     if (browser->numbers != NUMBERS_OF_ALL) {
         crumb(out, " · ");
         bool is_time = browser->numbers == NUMBERS_WEIGHT && browser->analysis->selection.is_time;
-        bool has_paths = browser->view == VIEW_TREE || browser->view == VIEW_CALLERS;
+        bool has_paths = browser->view == VIEW_TREE || browser->view == VIEW_CALLERS ||
+                         browser->view == VIEW_FLAME;
         buffer_add(out, is_time ? "in time"
                         : browser->numbers >= NUMBERS_SAMPLES || has_paths
                             ? numbers[browser->numbers]

@@ -71,7 +71,8 @@ static void add_profile_facts(Pen *pen, const Browser *browser)
     Amount shown = browser->analysis->tree->nodes.items[0].total;
     NumberText samples = selection_samples_text(selection, shown.samples);
     if (shown.samples == selection->all.samples)
-        add_fact(pen, STYLE_PLAIN, "%s sample%s", samples.text, shown.samples == selection->scale ? "" : "s");
+        add_fact(pen, STYLE_PLAIN, "%s sample%s", samples.text,
+                 shown.samples == selection->scale ? "" : "s");
     else
         add_fact(pen, STYLE_PLAIN, "%s of %s samples", samples.text,
                  selection_samples_text(selection, selection->all.samples).text);

@@ -75,6 +75,13 @@ Amount hierarchy_total(Hierarchy hierarchy, NodeId node)
                           : hierarchy.diff->nodes.items[node].total.new;
 }
 
+Amount hierarchy_whole(Hierarchy hierarchy, const Browser *browser, NodeId top, NodeId parent)
+{
+    return browser->numbers == NUMBERS_OF_ZOOM     ? hierarchy_total(hierarchy, top)
+           : browser->numbers == NUMBERS_OF_PARENT ? hierarchy_total(hierarchy, parent)
+                                                   : browser->analysis->selection.sum;
+}
+
 bool hierarchy_contains(Hierarchy hierarchy, NodeId top, NodeId node)
 {
     while (top && node > top)

@@ -24,6 +24,9 @@ Subject hierarchy_subject(Hierarchy hierarchy, NodeId node);
 /* In a diff, the new side's. */
 Amount hierarchy_total(Hierarchy hierarchy, NodeId node);
 
+/* What a child of `parent` is a percentage of, when zoomed in on `top`. */
+Amount hierarchy_whole(Hierarchy hierarchy, const Browser *browser, NodeId top, NodeId parent);
+
 /* Whether `node` is `top` or below it. */
 bool hierarchy_contains(Hierarchy hierarchy, NodeId top, NodeId node);
 

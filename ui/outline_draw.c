@@ -47,17 +47,6 @@ static void draw_guides(Pen *pen, const Guides *guides, int outdent)
     }
 }
 
-static Amount whole_for(const Outline *outline, const Browser *browser, Row row)
-{
-    Hierarchy hierarchy = outline->hierarchy;
-    if (browser->numbers == NUMBERS_OF_ZOOM)
-        return hierarchy_total(hierarchy, outline_top(outline));
-    if (browser->numbers == NUMBERS_OF_PARENT)
-        return hierarchy_total(hierarchy,
-                               row & ROW_REST ? row_node(row) : hierarchy_parent(hierarchy, row));
-    return browser->analysis->selection.sum;
-}
-
 static void mark_node(RowEnd *end, const Browser *browser, const Tree *tree, NodeId id)
 {
     const Node *node = &tree->nodes.items[id];
@@ -118,7 +107,8 @@ static void draw_row(Outline *outline, const Browser *browser, Canvas canvas, Ro
                   .uncut = outline->scroll > 0,
                   .aside_style = STYLE_FAINT};
     Pen pen = pen_at(canvas, 1, 0);
-    Amount whole = whole_for(outline, browser, row);
+    Amount whole = hierarchy_whole(hierarchy, browser, outline_top(outline),
+                                   row & ROW_REST ? node : hierarchy_parent(hierarchy, node));
     if (row & ROW_REST) {
         Cut cut = outline_cut(outline, node);
         draw_numbers(&pen, browser, hierarchy, &(Subject){.total = cut.rest}, whole);

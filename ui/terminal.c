@@ -15,6 +15,7 @@
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/wait.h>
+#include <term.h>
 #include <unistd.h>
 
 enum {
@@ -79,6 +80,16 @@ static char *capability(const char *name)
     return (intptr_t)text == -1 ? NULL : text;
 }
 
+/* Asked first, because a newterm that fails leaks. */
+static bool is_known(const char *type)
+{
+    int status;
+    if (!type || setupterm(type, STDOUT_FILENO, &status) != OK)
+        return false;
+    del_curterm(cur_term);
+    return true;
+}
+
 /* Servers seldom know the newest terminals, all of which understand xterm's sequences. */
 static SCREEN *start_curses(void)
 {
@@ -90,7 +101,7 @@ static SCREEN *start_curses(void)
         unsetenv("COLUMNS");
     }
     for (size_t at = 0; at < COUNT_OF(types); at++) {
-        SCREEN *screen = types[at] ? newterm(types[at], stdout, terminal.keyboard) : NULL;
+        SCREEN *screen = is_known(types[at]) ? newterm(types[at], stdout, terminal.keyboard) : NULL;
         if (screen)
             return screen;
     }
@@ -358,12 +369,16 @@ Error *terminal_run(const char *const *arguments)
     posix_spawn_file_actions_adddup2(&actions, fileno(terminal.keyboard), STDIN_FILENO);
     endwin();
     rescue_lend(true);
+    /* After a Ctrl-Z in the other program, curses would come back and draw over it. */
+    struct sigaction on_stop;
+    sigaction(SIGTSTP, &(struct sigaction){.sa_handler = SIG_DFL}, &on_stop);
     pid_t child;
     int status = 0;
     int failure =
         posix_spawnp(&child, arguments[0], &actions, NULL, (char *const *)arguments, environ);
     while (!failure && waitpid(child, &status, 0) < 0 && errno == EINTR)
         continue;
+    sigaction(SIGTSTP, &on_stop, NULL);
     rescue_lend(false);
     posix_spawn_file_actions_destroy(&actions);
     refresh();

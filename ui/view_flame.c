@@ -1,7 +1,8 @@
 /* The flame graph, hanging from its root so that it reads like the tree. */
-#include "base/memory.h"
 #include "ui/cells.h"
 #include "ui/hierarchy.h"
+
+#include <stdio.h>
 
 typedef struct {
     NodeId node;
@@ -98,6 +99,17 @@ static Style box_style(const Browser *browser, const Subject *subject)
                : by_origin[label->origin];
 }
 
+static NumberText box_number(const Browser *browser, const FlameState *flame,
+                             const Subject *subject)
+{
+    NodeId parent = hierarchy_parent(flame->hierarchy, subject->node);
+    NumberText number = amount_text(
+        browser, subject->total, hierarchy_whole(flame->hierarchy, browser, top_of(flame), parent));
+    if (subject->change)
+        snprintf(number.text, sizeof number.text, "%+.1f%%", subject->change->total.percent);
+    return number;
+}
+
 static void draw_box(const Browser *browser, const FlameState *flame, NodeId node, Canvas box)
 {
     Subject subject = hierarchy_subject(flame->hierarchy, node);
@@ -122,14 +134,9 @@ static void draw_box(const Browser *browser, const FlameState *flame, NodeId nod
         pen_format(&pen, style, *mark ? " %s" : "%s", mark);
     else if (marks & (MARK_INFERRED | MARK_SUSPICIOUS) && box.width > 1)
         pen_text(&(Pen){box, box.width - 1, 0}, style, marks & MARK_INFERRED ? "?" : "!");
-    if (pen_room(&pen) >= 10) {
-        AUTO_FREE char *number =
-            subject.change
-                ? string_format("%+.1f%%", subject.change->total.percent)
-                : string_format("%.1f%%",
-                                amount_percent(subject.total, browser->analysis->selection.sum));
-        pen_right(&pen, style, number, pen_room(&pen) - 1);
-    }
+    NumberText number = box_number(browser, flame, &subject);
+    if (pen_room(&pen) >= (int)text_width(number.text) + 3)
+        pen_right(&pen, style, number.text, pen_room(&pen) - 1);
 }
 
 static void draw_legend(const Browser *browser, const FlameState *flame, Canvas row)

@@ -4,6 +4,8 @@
 #include "ui/cells.h"
 #include "ui/hierarchy.h"
 
+#include <string.h>
+
 enum {
     AXIS_TICK_EVERY = 12,
     LONG_STEP = 8
@@ -47,7 +49,8 @@ static void build(Browser *browser, TimelineState *view, int columns)
     Error *error = timeline_build(browser->analysis, view->from, view->to, (size_t)columns,
                                   &progress, &view->timeline);
     if (error) {
-        release(view);
+        timeline_free(&view->timeline);
+        view->timeline = (Timeline){0};
         view->failure = string_copy(error->message);
         error_free(error);
     }
@@ -218,11 +221,11 @@ static void describe(Browser *browser, void *state, Canvas canvas)
 static void select_spike(TimelineState *view)
 {
     const uint64_t *running = view->timeline.all.running;
-    AUTO_VEC U64Vec sorted = {0};
-    for (size_t column = 0; column < view->timeline.buckets; column++)
-        vec_push(&sorted, running[column]);
-    vec_sort(&sorted, compare_u64);
-    uint64_t level = sorted.items[sorted.count / 2] / 2 + vec_last(&sorted) / 2;
+    size_t count = view->timeline.buckets;
+    AUTO_FREE uint64_t *sorted = NEW_ARRAY(uint64_t, count);
+    memcpy(sorted, running, count * sizeof *sorted);
+    qsort(sorted, count, sizeof *sorted, compare_u64);
+    uint64_t level = sorted[count / 2] / 2 + sorted[count - 1] / 2;
     view->anchor = view->column = busiest_column(&view->timeline);
     while (view->anchor && running[view->anchor - 1] >= level)
         view->anchor--;

@@ -115,7 +115,7 @@ const View tree_view = {
                             {REQUEST_FOCUS, "focus"},
                             {REQUEST_PAGE, "who calls it"},
                             {REQUEST_ANNOTATE, "source"},
-{REQUEST_DETAILS, "details"},
+                            {REQUEST_DETAILS, "details"},
                             {0}},
     .enter = enter,
     .draw = draw,

@@ -47,9 +47,10 @@ const Command browse_command = {
     .name = "browse",
     .operands = "[FILE]",
     .summary = "explore a profile in the terminal",
-    .description = "FILE is a database, a recording, or - for standard input. Without it, the newer "
-                   "of perf.db and perf.data opens. Press ? for the keys.\n"
-                   "When standard output is not a terminal, the view is printed as a report.",
+    .description =
+        "FILE is a database, a recording, or - for standard input. Without it, the newer "
+        "of perf.db and perf.data opens. Press ? for the keys.\n"
+        "When standard output is not a terminal, the view is printed as a report.",
     .least_operands = 0,
     .most_operands = 1,
     .options =

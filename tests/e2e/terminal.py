@@ -21,7 +21,7 @@ UP, DOWN, RIGHT, LEFT = "\x1bOA", "\x1bOB", "\x1bOC", "\x1bOD"
 ENTER, ESCAPE, BACKSPACE, TAB, DELETE = "\r", "\x1b", "\x7f", "\t", "\x1b[3~"
 REDRAW = "\x0c"
 CLEAR = b"\x1b[H\x1b[2J"
-PATIENCE = 120
+PATIENCE = 60
 
 
 class Screen(pyte.Screen):
@@ -140,7 +140,7 @@ class Terminal:
 
     def is_idle(self):
         """Whether the program has read every key, and sleeps until the next."""
-        unread = struct.unpack("i", fcntl.ioctl(self.slave, termios.FIONREAD, b"\0" * 4))[0]
+        unread = select.select([self.slave], [], [], 0)[0]
         with open(f"/proc/{self.process.pid}/stat") as status:
             return not unread and status.read().rsplit(")", 1)[1].split()[0] == "S"
 
@@ -160,7 +160,9 @@ class Terminal:
         self.settle()
 
     def click(self, x, y, button=0):
-        self.press(f"\x1b[<{button};{x + 1};{y + 1}M")
+        """Buttons 64 and 65 are the wheel, which is never released."""
+        event = f"\x1b[<{button};{x + 1};{y + 1}"
+        self.press(event + "M", "" if button >= 64 else event + "m")
 
     def quit(self):
         """Closes any dialog and the program, and returns the exit status."""

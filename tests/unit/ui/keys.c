@@ -23,17 +23,33 @@ TEST(no_default_key_is_lost_to_another_request)
     }
 }
 
-TEST(the_manual_lists_every_request_and_colour)
+static char *read_manual(void)
 {
     const char *source = getenv("STACKVIEW_SOURCE");
     AUTO_FREE char *path = string_format("%s/docs/browser.md", source ? source : ".");
     MappedFile file;
     assert_ok(file_map(path, &file));
-    AUTO_FREE char *manual = string_copy_n((const char *)file.bytes, file.size);
+    char *manual = string_copy_n((const char *)file.bytes, file.size);
     file_unmap(&file);
+    return manual;
+}
+
+TEST(the_example_in_the_manual_is_accepted)
+{
+    AUTO_FREE char *manual = read_manual();
+    const char *start = strstr(manual, "mouse = off");
+    Config config = config_default();
+    assert_ok(config_parse(&config, "example", start, strcspn(start, "`")));
+    assert_int_equal(keymap_request(&config.keymap, CONTROL_KEY('N')), REQUEST_DOWN);
+}
+
+TEST(the_manual_lists_every_request_and_colour)
+{
+    AUTO_FREE char *manual = read_manual();
     for (Request request = REQUEST_NONE + 1; request < REQUEST_COUNT; request++) {
         const RequestInfo *info = request_info(request);
-        AUTO_FREE char *row = string_format("| `%s` | %s | %s |", info->keys, info->help, info->name);
+        AUTO_FREE char *row =
+            string_format("| `%s` | %s | %s |", info->keys, info->help, info->name);
         if (!strstr(manual, row))
             fail_msg("docs/browser.md lacks the row %s", row);
     }
@@ -79,7 +95,11 @@ TEST(mistakes_are_named_with_their_line)
     assert_fails(parse(&config, "[colours]\nhot = #ff0000"), "config:2: a # starts a comment");
     assert_fails(parse(&config, "[colours]\nhot = red blue"), "second colour");
     assert_fails(parse(&config, "[colours]\nhot = red on"), "must follow 'on'");
-    assert_fails(config_parse(&config, "config", "\xff\xfe" "m\0o\0", 6), "not UTF-8");
+    assert_fails(config_parse(&config, "config",
+                              "\xff\xfe"
+                              "m\0o\0",
+                              6),
+                 "not UTF-8");
 }
 
 TEST(colours_fall_back_on_the_basic_eight)
@@ -93,7 +113,8 @@ TEST(colours_fall_back_on_the_basic_eight)
 
 TEST(a_line_is_edited_by_characters)
 {
-    static const Key keys[] = {'a', ' ', 0x65e5, 'c', LEFT_KEY, BACKSPACE_KEY, 'b', HOME_KEY, DELETE_KEY, 0xe9};
+    static const Key keys[] = {'a',           ' ', 0x65e5,   'c',        LEFT_KEY,
+                               BACKSPACE_KEY, 'b', HOME_KEY, DELETE_KEY, 0xe9};
     LineEditor editor = {0};
     for (size_t at = 0; at < COUNT_OF(keys); at++)
         line_editor_press(&editor, keys[at]);
@@ -108,6 +129,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(no_default_key_is_lost_to_another_request),
+        cmocka_unit_test(the_example_in_the_manual_is_accepted),
         cmocka_unit_test(the_manual_lists_every_request_and_colour),
         cmocka_unit_test(a_file_rebinds_keys_and_recolours),
         cmocka_unit_test(mistakes_are_named_with_their_line),
