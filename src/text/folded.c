@@ -111,8 +111,9 @@ static MarkedName take_marks(Slice name)
 /* These have no module or address here, so they keep their text as it is. */
 static bool is_marker(Slice name)
 {
-    return slice_starts_with(name, "[unknown]") || slice_equals(name, "[truncated]") ||
-           slice_equals(name, "[missing caller]") || slice_equals(name, "[no frames]");
+    return slice_equals(name, "[unknown]") || slice_starts_with(name, "[unknown ") ||
+           slice_equals(name, "[truncated]") || slice_equals(name, "[missing caller]") ||
+           slice_equals(name, "[no frames]");
 }
 
 static Id module_of(Scribe *scribe, MarkedName marked)

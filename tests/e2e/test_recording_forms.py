@@ -95,15 +95,17 @@ def sample_ends(contents):
 
 def test_200_cuts_give_every_whole_sample_and_no_other(plain, tmp_path):
     def samples(database):
-        # Times count from the first sample, which a cut can change: so compare without them.
+        # A cut can take away the first sample, from which times count, or a mapping that lay in
+        # another CPU's buffer. Neither changes an address's place in its page.
         return query(
             database,
-            "SELECT h.tid, x.weight, l.address FROM sample x JOIN stack_total t ON t.id = x.total "
+            "SELECT h.tid, x.weight, l.address & 4095 FROM sample x "
+            "JOIN stack_total t ON t.id = x.total "
             "JOIN thread h ON h.id = t.thread JOIN stack s ON s.id = t.stack "
             "JOIN location l ON l.id = s.location",
         )
 
-    # Without binaries an import takes a moment, and addresses stay as recorded.
+    # Without binaries an import takes only a moment.
     contents = plain.read_bytes().replace(b"/prog\0", b"/gone\0").replace(b".so.", b".no.")
     ends = list(sample_ends(contents))
     recording, database = tmp_path / "a.data", tmp_path / "a.db"

@@ -73,7 +73,7 @@ def test_recursion_counts_once_in_the_list_of_functions(tmp_path):
 def test_our_own_folded_export_comes_back_the_same(tmp_path):
     text = (
         "my app;[truncated];f;[missing caller];g 2\n"
-        "my app;main;[unknown] libz.so.1+0x4f10 0.25\n"
+        "my app;main;[unknown libz.so.1+0x4f10] 0.25\n"
         "my app;main;a_[i];b_[r];c_[r]_[i];d;sys_[k] 3\n"
         "my app;main;a_[i];d 4\n"
         "my app;main;hot loop 1_[j] 5\n"

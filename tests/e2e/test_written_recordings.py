@@ -162,4 +162,4 @@ def test_another_machines_kernel_gets_no_names_from_this_one(tmp_path, build_id)
     recording.mmap(KERNEL_PID, "[kernel.kallsyms]_stext", text, 1 << 24, text, build_id)
     recording.sample(event, 1, text + 0x10000, chain=[KERNEL, text + 0x10000, text + 0x20000])
     (stack,) = recorded(recording.write(tmp_path / "a.data"))
-    assert [name.split()[0] for name in stack[1:]] == ["[unknown]"] * 2
+    assert [name.startswith("[unknown") for name in stack[1:]] == [True, True]
