@@ -57,7 +57,8 @@ SymbolLevel binary_describe_symbols(Binary *binary, bool has_lines, Buffer *sour
     else if (missing_split_file)
         buffer_format(advice,
                       "split debug info such as %s is missing, so there are no inlined frames: "
-                      "put the .dwo files back where they were built",
+                      "put the .dwo files where they were built, or beside the binary (a .dwp "
+                      "there needs elfutils 0.191)",
                       missing_split_file);
     else if (is_user && !has_lines)
         advise_on_missing_debug_info(binary, advice);

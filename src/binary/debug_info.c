@@ -234,6 +234,26 @@ Dwarf *dwarf_reader_handle(const DwarfReader *reader)
     return reader->own.dwarf;
 }
 
+uint64_t dwarf_reader_identity(const DwarfReader *reader, Dwarf_Die *die)
+{
+    uint64_t unit = 0;
+    dwarf_cu_info(die->cu, NULL, NULL, NULL, NULL, &unit, NULL, NULL);
+    const Dwarf *dwarf = dwarf_cu_getdwarf(die->cu);
+    unsigned file = dwarf == reader->own.dwarf ? 0 : dwarf == reader->shared.dwarf ? 1 : 2;
+    return hash_mix(unit + file) ^ dwarf_dieoffset(die);
+}
+
+static char *path_from(const char *directory, const char *path)
+{
+    return path[0] == '/' ? string_copy(path) : string_format("%s/%s", directory, path);
+}
+
+static bool is_special_file(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && !S_ISREG(status.st_mode);
+}
+
 static const char *string_attribute(Dwarf_Die *die, unsigned name)
 {
     Dwarf_Attribute attribute;
@@ -249,17 +269,20 @@ static void follow_skeleton(DebugInfo *info, Dwarf_Die *unit)
     if (!name)
         return;
     const char *directory = string_attribute(unit, DW_AT_comp_dir);
-    AUTO_FREE char *path =
-        name[0] != '/' && directory ? string_format("%s/%s", directory, name) : string_copy(name);
+    AUTO_FREE char *home = path_directory(info->file->path);
+    AUTO_FREE char *beside = path_from(home, name);
+    AUTO_FREE char *built_in = path_from(home, directory ? directory : ".");
+    AUTO_FREE char *path = path_from(built_in, name);
+    AUTO_FREE char *package = string_format("%s.dwp", info->file->path);
     /* libdw would open whatever is there, and wait for ever on a FIFO. */
-    struct stat status;
-    bool is_safe = stat(path, &status) != 0 || S_ISREG(status.st_mode);
+    bool is_safe = !is_special_file(beside) && !is_special_file(path) && !is_special_file(package);
     Dwarf_Die split;
     if (is_safe && dwarf_cu_info(unit->cu, NULL, NULL, NULL, &split, NULL, NULL, NULL) == 0 &&
         split.addr) {
         *unit = split;
         return;
     }
+    finder_note_missing(info->binary->finder, beside);
     finder_note_missing(info->binary->finder, path);
     pthread_mutex_lock(&info->lock);
     if (!info->missing_split_file || strcmp(name, info->missing_split_file) < 0)

@@ -26,7 +26,7 @@ typedef struct DebugInfo {
     pthread_mutex_t lock;     /* guards the rest */
     VEC(DebugImage *) images; /* owns them all: even a damaged one may be writing to the cache */
     VEC(DwarfReader *) idle_readers;
-    Map outline_numbers; /* by where the unit's DIE is in memory */
+    Map outline_numbers; /* by the identity of the unit's DIE */
     VEC(Outline *) outlines;
     const char *missing_split_file; /* the first by name */
 } DebugInfo;
@@ -48,6 +48,10 @@ void debug_info_free(DebugInfo *info);
 
 /* The binary's debug info, found, inflated and indexed. */
 DebugInfo *debug_info_of(Binary *binary);
+
+/* The DIE's offset, told apart from the same offset in a .dwo file, in dwz's or in .debug_types.
+ * It is the same for every reader. */
+uint64_t dwarf_reader_identity(const DwarfReader *reader, Dwarf_Die *die);
 
 /* The line table of the unit that a DIE or an attribute is in. */
 LineTable *dwarf_reader_line_table(DwarfReader *reader, Dwarf_CU *unit);

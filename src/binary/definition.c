@@ -142,22 +142,13 @@ static bool needs_qualifying(const Facts *facts, int language)
     return !facts->linkage_name || !facts->line;
 }
 
-/* The DIE's offset, told apart from the same offset in a .dwo file or in dwz's. */
-static uint64_t identity_of(const DwarfReader *reader, Dwarf_Die *die)
-{
-    uint64_t file = dwarf_cu_getdwarf(die->cu) == reader->shared.dwarf;
-    if (!file && dwarf_cu_getdwarf(die->cu) != reader->own.dwarf)
-        dwarf_cu_info(die->cu, NULL, NULL, NULL, NULL, &file, NULL, NULL);
-    return hash_mix(file) ^ dwarf_dieoffset(die);
-}
-
 static Definition read_definition(DwarfReader *reader, Dwarf_Die *function)
 {
     Facts facts = gather_facts(function);
     int language = language_of(&facts.declaration);
     Definition definition = {
         .is_mangled = facts.linkage_name && symbol_name_is_mangled(facts.linkage_name),
-        .identity = identity_of(reader, &facts.origin),
+        .identity = dwarf_reader_identity(reader, &facts.origin),
     };
     if (needs_qualifying(&facts, language))
         definition.qualified = qualify(reader, &facts);

@@ -149,6 +149,10 @@ static int compare_paths(const void *left, const void *right)
 
 void finder_missing_paths(BinaryFinder *finder, StringVec *paths)
 {
+    /* The list must not depend on how far prefetching has come. */
+    VEC_EACH (binary, &finder->binaries)
+        if (atomic_load(&(*binary)->is_prefetched))
+            binary_symbol_level(*binary);
     size_t first = paths->count;
     pthread_mutex_lock(&finder->lock);
     VEC_EACH (key, &finder->missing_paths.keys)

@@ -49,7 +49,8 @@ Binary *finder_open(BinaryFinder *finder, const BinaryRequest *request, char **a
 void binary_set_jitdump(Binary *binary, const char *path);
 
 /* Appends, sorted, the paths that held no file when a missing binary or debug file was looked
- * for. If one exists later, a new import may find more. They live as long as the finder. */
+ * for. If one exists later, a new import may find more. They live as long as the finder.
+ * No module may be opened meanwhile. */
 void finder_missing_paths(BinaryFinder *finder, StringVec *paths);
 
 /* Waits for prefetching to stop, and frees every binary. Accepts NULL. */

@@ -72,9 +72,12 @@ struct Binary {
     atomic_bool is_prefetched;
 };
 
-/* search.c */
+/* search.c and search_order.c */
 
 void path_list_free(PathList *paths);
+
+/* The directory that really holds a file, past symbolic links. The caller frees it. */
+char *path_directory(const char *path);
 
 /* Each returns the file, or NULL with the reason in `advice`. */
 ElfFile *search_user_binary(const Binary *binary, Buffer *advice);

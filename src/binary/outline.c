@@ -97,11 +97,13 @@ static void walk_namespaces(const DebugInfo *info, Outline *outline, Dwarf_Die *
     range_index_finish(&outline->functions);
 }
 
-static Outline *outline_of(DebugInfo *info, Dwarf_Die *unit)
+static Outline *outline_of(const DwarfReader *reader, Dwarf_Die *unit)
 {
+    DebugInfo *info = reader->info;
+    uint64_t key = dwarf_reader_identity(reader, unit);
     pthread_mutex_lock(&info->lock);
     uint32_t fresh = (uint32_t)info->outlines.count + 1;
-    uint32_t number = map_get_or_put(&info->outline_numbers, (uintptr_t)unit->addr, fresh);
+    uint32_t number = map_get_or_put(&info->outline_numbers, key, fresh);
     if (number == fresh)
         vec_push(&info->outlines, NEW(Outline));
     Outline *outline = info->outlines.items[number - 1];
@@ -126,7 +128,7 @@ static const RangeIndex *all_functions(const DebugInfo *info, Outline *outline, 
 
 bool outline_function(DwarfReader *reader, Dwarf_Die *unit, uint64_t address, Dwarf_Die *function)
 {
-    Outline *outline = outline_of(reader->info, unit);
+    Outline *outline = outline_of(reader, unit);
     const Range *range = range_index_find(&outline->functions, address);
     if (!range)
         range = range_index_find(all_functions(reader->info, outline, unit), address);
@@ -163,7 +165,7 @@ bool dwarf_reader_scope(DwarfReader *reader, Dwarf_Die *die, Dwarf_Die *scope)
     Dwarf_Die unit, inner = *die;
     if (!dwarf_diecu(&inner, &unit, NULL, NULL))
         return false;
-    const Outline *outline = outline_of(reader->info, &unit);
+    const Outline *outline = outline_of(reader, &unit);
     uint64_t offset = offset_in(&unit, &inner);
     size_t number = first_at_least(outline->members.items, outline->members.count, offset);
     while (number && outline->ends.items[number - 1] <= offset)

@@ -1,5 +1,6 @@
 """Names, files, lines and inline chains, for each way of compiling, linking and packing them."""
 
+import os
 import shutil
 from pathlib import Path
 
@@ -98,8 +99,15 @@ def test_split_dwarf(tmp_path, recipe):
     database = import_addresses(program, code_addresses(program))
     assert assert_chains_agree(database, program, reference=plain) > 0
 
-    for split_file in tmp_path.glob("*.dwo"):
-        split_file.unlink()
+    (tmp_path / "moved").mkdir()
+    for file in [program, *tmp_path.glob("*.dwo")]:
+        file.rename(tmp_path / "moved" / file.name)
+    program = tmp_path / "moved" / "program"
+    database = import_addresses(program, code_addresses(program))
+    assert assert_chains_agree(database, program, reference=plain) > 0
+
+    (tmp_path / "moved" / "layers.dwo").unlink()
+    os.mkfifo(tmp_path / "layers.dwo")
     database = import_addresses(program, code_addresses(program))
     assert {"main", "outer", "spin"} <= symbols.names(database, "program")
     assert "layers.dwo" in symbols.warnings(database)
@@ -222,6 +230,28 @@ def test_long_rust_names(tmp_path):
     assert max(len(raw) for raw, _ in rows) > 1024
     assert not [name for _, name in rows if name.startswith("_R")]
     assert not [name for stack in folded(database) for name in stack if name.startswith("_R")]
+
+
+def test_closure_is_placed_by_line_tables_alone(tmp_path):
+    """Its place is its first line, whichever of its lines were sampled."""
+    source = tmp_path / "closure.rs"
+    source.write_text(
+        """use std::hint::black_box;
+        fn main() {
+            let work: &dyn Fn(u64) -> u64 = &|value| {
+                let first = black_box(value) / black_box(7);
+                black_box(first) / black_box(9)
+            };
+            black_box(black_box(work)(5));
+        }"""
+    )
+    flags = ["-O", "-Cdebuginfo=line-tables-only", "-Cprefer-dynamic"]
+    program = compile_program("rustc", source, tmp_path / "program", *flags)
+    expected = symbols.reference_chains(program, code_addresses(program))
+    late = [at for at, chain in expected.items() if chain[-1][1:] == (str(source), 5)]
+    database = import_addresses(program, late)
+    rows = symbols.query(database, "SELECT line FROM function WHERE name LIKE '%{closure%'")
+    assert [row["line"] for row in rows] == [3]
 
 
 def test_jobs_change_nothing_and_no_process_starts(tmp_path):
