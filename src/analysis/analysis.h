@@ -7,7 +7,7 @@
 #include "names/short.h"
 
 enum {
-    LIMIT_SHOWN_FRAMES = 1 << 26, /* frames in all distinct stacks of one view */
+    LIMIT_SHOWN_FRAMES = 1 << 25, /* frames in all distinct stacks of one view */
 };
 
 /* A row that merges several frames has the marks of them all. */

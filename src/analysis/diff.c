@@ -70,11 +70,14 @@ static void add_to_row(const Diff *diff, const Side *side, LabelId id, Amount se
                        DiffRow *row)
 {
     LabelId *label = side->is_new ? &row->new_label : &row->old_label;
-    if (!*label && id) {
+    if (id && id != *label) {
+        /* One label's name would be wrong for a row that holds others too. */
         const Label *named = &side->analysis->labels.items[id];
-        bool by_key = named->kind == LABEL_UNKNOWN || named->kind == LABEL_GROUP;
-        row->name = by_key ? interner_key(&diff->index->keys, side->keys[id]) : named->name;
-        *label = id;
+        const char *key = interner_key(&diff->index->keys, side->keys[id]);
+        bool by_key = named->kind == LABEL_UNKNOWN || named->kind == LABEL_GROUP ||
+                      (*label && strcmp(row->name, named->name) != 0);
+        row->name = by_key ? key : named->name;
+        *label = *label ? *label : id;
     }
     amount_add(side->is_new ? &row->self.new : &row->self.old, self);
     amount_add(side->is_new ? &row->total.new : &row->total.old, total);

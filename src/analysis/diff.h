@@ -16,7 +16,7 @@ typedef struct {
 } Change;
 
 typedef struct {
-    const char *name; /* the new side's, if it has the function */
+    const char *name; /* the new side's if it has one; the key, for several names */
     Change self, total;
     LabelId old_label, new_label; /* 0 on a side that lacks it */
     NodeId parent;                /* in the tree; always a smaller id */

@@ -85,6 +85,12 @@ def test_the_tree_indents_only_where_it_branches(database):
     ]
 
 
+def test_a_tree_that_branches_at_every_level_keeps_its_lines_short(tmp_path):
+    comb = "".join("deep;" * depth + "leaf 1\n" for depth in range(1, 400))
+    lines = body("report", database_of(tmp_path, comb), "--min-percent=0")
+    assert len(lines) == 1 + 2 * 399 and max(map(len, lines)) < 300
+
+
 @pytest.mark.parametrize("view", ["tree", "callers"])
 def test_json_nodes_add_up(database, view):
     nodes = report(database, "--view", view, "--min-percent=20")["nodes"]
