@@ -110,7 +110,7 @@ static Error *assign_role(const Analysis *analysis, Id event, Role role, uint8_t
     }
     EACH_ID (total, &profile->totals)
         if (analysis->leaves[total])
-            roles[total] = role;
+            roles[total] = (uint8_t)role;
     return NULL;
 }
 
