@@ -40,7 +40,7 @@ static void write_samples(Json *json, const Analysis *analysis, const ShownLabel
     json_open_array(json, "samples");
     for (NodeId id = tree_next(tree, 0, 0, true); id; id = tree_next(tree, id, 0, true)) {
         const Node *node = &tree->nodes.items[id];
-        stack.count = node->depth - 1;
+        stack.count = MIN(stack.count, node->depth - 1);
         vec_push(&stack, shown->numbers[node->label] - 1);
         if (!node->self.samples)
             continue;
@@ -64,7 +64,7 @@ void export_speedscope(const Analysis *analysis, FILE *out)
     Json json = {.out = out};
     json_open_object(&json, NULL);
     json_string(&json, "$schema", "https://www.speedscope.app/file-format-schema.json");
-    json_string(&json, "exporter", PACKAGE_NAME "@" PACKAGE_VERSION);
+    json_string(&json, "exporter", "stackview@" PACKAGE_VERSION);
     json_string(&json, "name", title);
     json_open_object(&json, "shared");
     write_frames(&json, analysis, &shown);

@@ -169,6 +169,17 @@ static bool append_key(Buffer *key, const char *name)
     return key->length;
 }
 
+/* A v0 symbol spells a trait's default method as if each type had its own: <Map as Iterator>::sum.
+ * DWARF puts it in the trait, as legacy symbols do, and not in an {impl#N}. */
+static bool is_default_method(const char *name, const char *qualified)
+{
+    ParsedName ours, dwarfs;
+    return name[0] == '<' && name_parse(span_of(name), &ours) && !ours.tag.start &&
+           span_length(rust_impl_read(ours.parts[0].word).trait) &&
+           name_parse(span_of(qualified), &dwarfs) && dwarfs.count > ours.count &&
+           dwarfs.parts[dwarfs.count - ours.count].kind == PART_WORD;
+}
+
 void names_describe(FunctionNames *names, const char *raw, const char *qualified)
 {
     buffer_truncate(&names->name, 0);
@@ -187,7 +198,8 @@ void names_describe(FunctionNames *names, const char *raw, const char *qualified
     }
 
     const char *name = buffer_text(&names->name);
-    if (append_key(&names->key, name))
+    bool by_trait = mangling == MANGLING_RUST_V0 && is_default_method(name, qualified);
+    if (append_key(&names->key, by_trait ? qualified : name))
         return;
     /* A comparison in a return type can look just like an opening bracket. */
     AUTO_BUFFER Buffer simpler = {0};

@@ -24,7 +24,9 @@ def find_library(name):
 
 
 def function_symbols(library):
-    lines = (run("nm", "-p", library, status=None).stdout or run("nm", "-pD", library).stdout).splitlines()
+    lines = (
+        run("nm", "-p", library, status=None).stdout or run("nm", "-pD", library).stdout
+    ).splitlines()
     fields = (line.split(" ", 2) for line in lines)
     return sorted({field[2] for field in fields if len(field) == 3 and field[1] in tuple("tTWi")})
 
@@ -103,7 +105,7 @@ def test_rust_reads_well_however_it_was_built(flags, tmp_path):
     assert not any(LEFTOVER.search(name) or name.startswith("rt::") for name in names)
     if flags != ("-Cdebuginfo=0",):
         line = source_line("routes.rs", ".filter(|road|")
-        assert any(name.endswith(f"{{closure routes.rs:{line}}}") for name in names)
+        assert any(name.endswith(f"distances::{{closure routes.rs:{line}}}") for name in names)
 
 
 @pytest.mark.parametrize("compiler", ["g++", "clang++"])

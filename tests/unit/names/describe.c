@@ -43,6 +43,14 @@ TEST(both_manglings_give_one_key)
           "server::checksum::{async_fn#0}::<u8>", "server::checksum::{async_fn#0}");
 }
 
+TEST(a_traits_default_method_is_one_function)
+{
+    const char *symbol = "_RNvYNtC3app3MapNtC4core8Iterator3sum";
+    const char *name = "<app::Map as core::Iterator>::sum";
+    check(symbol, "core::Iterator::sum<app::Map>", name, "core::Iterator::sum");
+    check(symbol, "app::{impl#1}::sum", name, name);
+}
+
 TEST(keys_drop_what_a_rebuild_changes)
 {
     check("_ZN3svc3runEi.isra.0.cold", NULL, "svc::run(int) [clone .isra.0] [clone .cold]",
@@ -165,6 +173,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(dwarf_restores_what_legacy_mangling_loses),
         cmocka_unit_test(both_manglings_give_one_key),
+        cmocka_unit_test(a_traits_default_method_is_one_function),
         cmocka_unit_test(keys_drop_what_a_rebuild_changes),
         cmocka_unit_test(a_mangling_newer_than_the_demangler_still_gives_the_name),
         cmocka_unit_test(long_symbols_are_demangled_up_to_the_limit),
