@@ -38,7 +38,7 @@ static uint32_t text_of(Folder *folder, const Link *link)
         return number;
     const Label *label = &folder->analysis->labels.items[link->label];
     AUTO_BUFFER Buffer text = {0};
-    for (const char *at = label->name; *at; at++)
+    for (const char *at = analysis_script_name(folder->analysis, link->label); *at; at++)
         buffer_add_char(&text, *at == ';' ? ':' : *at);
     if (folder->with_marks && (label->kind == LABEL_FUNCTION || label->kind == LABEL_UNKNOWN)) {
         buffer_add(&text, marks & MARK_INFERRED ? "_[r]" : "");

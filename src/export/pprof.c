@@ -63,7 +63,7 @@ static uint32_t symbol_id(Encoder *encoder, const Link *link)
         return id;
     AUTO_BUFFER Buffer symbol = {0};
     proto_number(&symbol, SYMBOL_ID, id);
-    add_string(encoder, &symbol, SYMBOL_NAME, label->name);
+    add_string(encoder, &symbol, SYMBOL_NAME, analysis_script_name(encoder->analysis, link->label));
     /* pprof rewrites a name that equals its system name. */
     if (label->kind == LABEL_FUNCTION && strcmp(function->raw, label->name) != 0)
         add_string(encoder, &symbol, SYMBOL_SYSTEM_NAME, function->raw);

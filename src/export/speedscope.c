@@ -13,7 +13,7 @@ static void write_frames(Json *json, const Analysis *analysis, const ShownLabels
         const Label *label = &analysis->labels.items[*id];
         const Function *function = &profile->functions.items[label->function];
         json_open_object(json, NULL);
-        json_string(json, "name", label->name);
+        json_string(json, "name", analysis_script_name(analysis, *id));
         if (function->file)
             json_string(json, "file", profile->files.items[function->file].path);
         if (function->line)
