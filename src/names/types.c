@@ -85,11 +85,13 @@ RustImpl rust_impl_read(Span word)
 void type_append(Buffer *out, Span text, TypeDetail detail)
 {
     size_t word_start = out->length;
+    const char *first = text.start;
     bool in_word = false;
     while (text.start < text.end) {
         const char *word_end = span_word_end(text);
-        bool has_arguments = (in_word && *text.start == '<') ||
-                             (span_starts(text, "::<") && !span_starts(text, "::<impl "));
+        bool has_arguments =
+            (*text.start == '<' && (in_word || (text.start > first && text.start[-1] == '}'))) ||
+            (span_starts(text, "::<") && !span_starts(text, "::<impl "));
         if (word_end > text.start) {
             word_start = out->length;
             span_append(out, (Span){text.start, word_end});
@@ -141,7 +143,7 @@ void type_append_dropped(Buffer *out, const NamePart *part, bool with_path)
         return;
     Span text = span_inside(part->arguments);
     RustType type = rust_type_read(text);
-    span_take(&text, "dyn ");
+    text.start += span_length(type.reference);
     ParsedName name;
     buffer_add_char(out, '<');
     span_append(out, type.reference);
@@ -150,6 +152,8 @@ void type_append_dropped(Buffer *out, const NamePart *part, bool with_path)
     if ((type.kind != TYPE_BUILT_IN || span_is(type.owner, "closure")) &&
         name_parse_path(text, &name))
         append_last_words(out, &name, with_path);
+    else if (type.kind == TYPE_BUILT_IN && span_among(type.owner, "tuple slice array"))
+        type_append(out, text, (TypeDetail){.paths = with_path});
     else
         span_append(out, type.text);
     buffer_add_char(out, '>');

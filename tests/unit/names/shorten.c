@@ -88,7 +88,8 @@ static const Case SPELLED_OUT[] = {
     {"app::main::{{closure}}::helper", "main::{closure}::helper"},
     {"app::call::<fn(u8) -> u8, [u8; 4]>", "app::call"},
     {"core::ptr::drop_in_place<app::serve<0_u64>::{{closure}}>", "drop_in_place<serve::{closure}>"},
-    {"core::ptr::drop_in_place<[app::Key]>", "drop_in_place<[_]>"},
+    {"core::ptr::drop_in_place<[app::Key]>", "drop_in_place<[Key]>"},
+    {"core::ptr::drop_in_place<(a::Map<u8, u8>, u32)>", "drop_in_place<(Map, u32)>"},
     {"core[c1f1a4ba060b9bfa]::fmt::write", "fmt::write"},
     {"app::main::h0123456789abcdef", "app::main"},
     {"app::_$LT$impl$u20$app..Key$GT$::get::h0123456789abcdef", "Key::get"},
@@ -179,7 +180,9 @@ static void add_path(Buffer *out, uint64_t *seed, bool rust, int depth)
         buffer_add(out, ONE_OF(seed, "app", "std", "größe"));
     }
     for (uint64_t left = 1 + unit_random(seed, 3); left--;) {
-        buffer_format(out, "::%s", ONE_OF(seed, "Map", "vector", "run", "_Tree", "drop_in_place"));
+        buffer_format(
+            out, "::%s",
+            ONE_OF(seed, "Map", "vector", "run", "_Tree", rust ? "drop_in_place" : "sort"));
         if (unit_random(seed, 2)) {
             buffer_add(out, rust && !left && unit_random(seed, 2) ? "::<" : "<");
             add_types(out, seed, rust, depth);
@@ -228,7 +231,7 @@ TEST(short_names_are_balanced_and_idempotent)
         names_shorten(&once, name.data);
         names_shorten(&twice, buffer_text(&once));
         if (!once.length || once.length > name.length || !is_balanced(once.data) ||
-            strchr(once.data, ',') || strcmp(once.data, buffer_text(&twice)) != 0)
+            strstr(once.data, "Map<") || strcmp(once.data, buffer_text(&twice)) != 0)
             fail_msg("%s gave %s, then %s", name.data, once.data, twice.data);
     }
 }
