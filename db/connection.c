@@ -5,12 +5,14 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <time.h>
 #include <unistd.h>
 
 enum {
     STEPS_PER_CHECK = 4096,
     STEPS_PER_BYTE = 32, /* a sound scan takes less than two */
     LONGEST_STATEMENT = 100000,
+    SCHEMA_CPU_SECONDS = 2,
     WAIT_FOR_LOCK_MS = 5000,
 };
 
@@ -162,6 +164,33 @@ static int open_guarded(Connection *connection, const char *name, int flags)
                                    NULL, visit_row, end_visits);
 }
 
+static time_t cpu_seconds(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+    return now.tv_sec;
+}
+
+static int is_past(void *deadline)
+{
+    return cpu_seconds() > *(const time_t *)deadline;
+}
+
+/* With the schema SQLite reads sqlite_stat1, before we can look at that table. Its columns may be
+ * computed, and one step on a long value can take minutes, so here values are short and time is
+ * what counts. */
+static int load_schema(Connection *connection)
+{
+    sqlite3 *db = connection->db;
+    time_t deadline = cpu_seconds() + SCHEMA_CPU_SECONDS;
+    int usual_length = sqlite3_limit(db, SQLITE_LIMIT_LENGTH, LONGEST_STATEMENT);
+    sqlite3_progress_handler(db, 16, is_past, &deadline);
+    int status = sqlite3_exec(db, "SELECT 1 FROM sqlite_schema LIMIT 1", NULL, NULL, NULL);
+    sqlite3_progress_handler(db, STEPS_PER_CHECK, has_worked_too_long, connection);
+    sqlite3_limit(db, SQLITE_LIMIT_LENGTH, usual_length);
+    return status;
+}
+
 static Error *open_file(Connection *connection, int flags)
 {
     /* SQLite gives "file:..." and ":memory:" meanings of its own. */
@@ -178,7 +207,7 @@ static Error *open_file(Connection *connection, int flags)
     }
     if (status == SQLITE_OK && application != APPLICATION_ID)
         status = SQLITE_NOTADB;
-    return connection_check(connection, status);
+    return connection_check(connection, status == SQLITE_OK ? load_schema(connection) : status);
 }
 
 static Error *upgrade_in_memory(Connection *connection, int64_t from, const Format *format)
@@ -192,6 +221,7 @@ static Error *upgrade_in_memory(Connection *connection, int64_t from, const Form
     }
     sqlite3_close(file);
     TRY(connection_check(connection, status));
+    TRY(connection_check(connection, load_schema(connection)));
     for (int64_t version = from; version < format->version; version++)
         TRY(connection_execute(connection, format->upgrades[version - 1]));
     return NULL;

@@ -195,8 +195,7 @@ static Option declared_option(const Arguments *arguments, const char *name)
     VEC_EACH (option, &known)
         if (strcmp(option->name, name) == 0)
             return *option;
-    assert(!"the command has no such option");
-    return (Option){.value = ""};
+    abort(); /* a command asked for an option that it does not have */
 }
 
 StringVec option_texts(const Arguments *arguments, const char *name)

@@ -21,8 +21,9 @@ static Error *parse(const char *line, Arguments *arguments)
 {
     AUTO_VEC StringVec words = {0};
     TRY(split_words(line, &storage, &words));
+    vec_push(&words, NULL);
     arguments_free(arguments);
-    return arguments_parse(&command, (int)words.count, (char **)words.items, arguments);
+    return arguments_parse(&command, (int)words.count - 1, (char **)words.items, arguments);
 }
 
 TEST(options_are_spelt_the_gnu_way)

@@ -84,6 +84,16 @@ TEST(what_a_later_version_or_a_user_adds_is_tolerated)
         "CREATE VIEW endless AS " ENDLESS "SELECT * FROM n")));
 }
 
+TEST(computed_statistics_cannot_stall_the_opening)
+{
+    assert_ok(read_everything(altered_database(
+        "CREATE TABLE s (tbl, idx); INSERT INTO s VALUES ('stack', NULL);"
+        "PRAGMA writable_schema = ON;"
+        "UPDATE sqlite_schema SET name = 'sqlite_stat1', tbl_name = 'sqlite_stat1',"
+        " sql = 'CREATE TABLE sqlite_stat1 (tbl, idx, stat AS"
+        " (instr(hex(zeroblob(8000000)), hex(zeroblob(4000000)) || tbl)))' WHERE name = 's'")));
+}
+
 TEST(texts_are_made_safe)
 {
     AUTO_PROFILE Profile *profile = NULL;
@@ -162,6 +172,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_kind_of_damage_is_named),
         cmocka_unit_test(what_a_later_version_or_a_user_adds_is_tolerated),
+        cmocka_unit_test(computed_statistics_cannot_stall_the_opening),
         cmocka_unit_test(texts_are_made_safe),
         cmocka_unit_test(saving_a_note_runs_no_trigger),
         cmocka_unit_test(changed_bytes_and_cut_files_never_crash),
