@@ -152,8 +152,10 @@ void type_append_dropped(Buffer *out, const NamePart *part, bool with_path)
     if ((type.kind != TYPE_BUILT_IN || span_is(type.owner, "closure")) &&
         name_parse_path(text, &name))
         append_last_words(out, &name, with_path);
-    else if (type.kind == TYPE_BUILT_IN && span_among(type.owner, "tuple slice array"))
-        type_append(out, text, (TypeDetail){.paths = with_path});
+    else if (type.kind == TYPE_BUILT_IN && span_among(type.owner, "tuple slice array") &&
+             span_group_end(text))
+        type_append(out, (Span){text.start, span_group_end(text)},
+                    (TypeDetail){.paths = with_path});
     else
         span_append(out, type.text);
     buffer_add_char(out, '>');
