@@ -188,7 +188,8 @@ bool browser_failed(Browser *browser, Error *error)
 {
     if (!error)
         return false;
-    browser_say(browser, "%s", error->message);
+    browser_say(browser, "%s",
+                error->kind == ERROR_CANCELLED ? "Cancelled: nothing has changed" : error->message);
     error_free(error);
     return true;
 }
@@ -212,5 +213,7 @@ void browser_free(Browser *browser)
     vec_free(&browser->earlier_shapes);
     vec_free(&browser->note_nodes);
     vec_free(&browser->visits);
+    vec_free(&browser->doubts.nodes);
+    vec_free(&browser->recursions.nodes);
     buffer_free(&browser->message);
 }

@@ -13,6 +13,12 @@ typedef enum {
     NUMBERS_COUNT,
 } Numbers;
 
+/* Marked nodes in the order that a key visits them. */
+typedef struct {
+    U32Vec nodes;
+    const char *what; /* NULL until they are gathered */
+} Tour;
+
 /* A view to come back to. */
 typedef struct {
     ViewId view;
@@ -38,6 +44,7 @@ struct Browser {
 
     char *sought; /* NULL without a search */
     Search search, old_search;
+    Tour doubts, recursions;
     Numbers numbers;
     double min_percent;
     bool marks_recursion;

@@ -15,7 +15,7 @@ static struct {
     volatile sig_atomic_t installed, lent;
     int terminal;
     struct termios modes;
-    char sequence[256];
+    char sequence[256], held_messages[BUFSIZ];
     struct sigaction before[COUNT_OF(fatal_signals)];
 } rescue;
 
@@ -28,13 +28,20 @@ static void restore_terminal(void)
     tcsetattr(rescue.terminal, TCSANOW, &rescue.modes);
 }
 
+static void release_signals(void)
+{
+    for (size_t at = 0; rescue.installed && at < COUNT_OF(fatal_signals); at++)
+        sigaction(fatal_signals[at], &rescue.before[at], NULL);
+    rescue.installed = false;
+}
+
 /* Passes the signal on to whoever had it before, which is usually the default action. */
 static void on_fatal_signal(int number)
 {
     if (rescue.lent && (number == SIGINT || number == SIGQUIT))
         return;
     restore_terminal();
-    rescue_remove();
+    release_signals();
     raise(number);
 }
 
@@ -53,6 +60,8 @@ void rescue_install(int terminal)
     if (tcgetattr(terminal, &rescue.modes) != 0)
         return;
     atexit(restore_terminal);
+    /* exit() flushes after its handlers, so a last message lands on the restored screen. */
+    setvbuf(stderr, rescue.held_messages, _IOFBF, sizeof rescue.held_messages);
     provide_signal_stack();
     struct sigaction action = {.sa_handler = on_fatal_signal, .sa_flags = SA_ONSTACK};
     sigfillset(&action.sa_mask);
@@ -76,7 +85,7 @@ void rescue_lend(bool lent)
 
 void rescue_remove(void)
 {
-    for (size_t at = 0; rescue.installed && at < COUNT_OF(fatal_signals); at++)
-        sigaction(fatal_signals[at], &rescue.before[at], NULL);
-    rescue.installed = false;
+    release_signals();
+    fflush(stderr);
+    setvbuf(stderr, NULL, _IONBF, 0);
 }

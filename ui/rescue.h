@@ -4,7 +4,8 @@
 
 #include "base/compiler.h"
 
-/* Remembers the terminal's present modes, and catches the fatal signals that are not ignored. */
+/* Remembers the terminal's present modes, holds back stderr, and catches the fatal signals that are
+ * not ignored. */
 void rescue_install(int terminal);
 
 /* From now on, a rescue also writes this sequence. */

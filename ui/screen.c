@@ -5,7 +5,7 @@
 #include <time.h>
 
 enum {
-    PROGRESS_AFTER_MS = 200,
+    PROGRESS_AFTER_MS = 100,
     FRAME_INTERVAL_MS = 50, /* while keys or work keep coming */
     PROGRESS_BAR_WIDTH = 20,
 };

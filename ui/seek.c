@@ -9,6 +9,7 @@
 
 void seek_renew(Browser *browser)
 {
+    browser->doubts.what = browser->recursions.what = NULL;
     search_free(&browser->search);
     search_free(&browser->old_search);
     browser->search = browser->old_search = (Search){0};
@@ -100,8 +101,9 @@ static void repeat(Browser *browser, Seek seek)
 }
 
 /* Returns false if there are no nodes. */
-static bool visit_nodes(Browser *browser, const U32Vec *nodes, const char *what, bool forward)
+static bool take_tour(Browser *browser, const Tour *tour, bool forward)
 {
+    const U32Vec *nodes = &tour->nodes;
     if (!nodes->count)
         return false;
     Tree *tree = browser->analysis->tree;
@@ -112,39 +114,47 @@ static bool visit_nodes(Browser *browser, const U32Vec *nodes, const char *what,
     at = ring_step(at, nodes->count, forward);
     browser_show(browser, browser->view == VIEW_FLAME ? VIEW_FLAME : VIEW_TREE,
                  subject_of_node(tree, nodes->items[at]));
-    browser_say(browser, "%s %zu of %zu, by weight: %s explains it", what, at + 1, nodes->count,
+    browser_say(browser, "%s %s of %s, by weight: %s explains it", tour->what,
+                text_count(at + 1).text, text_count(nodes->count).text,
                 browser_key(browser, REQUEST_WHY).text);
     return true;
 }
 
 /* Suspicious nodes, then those that a repair moved; lacking both, those that a repair added. */
-static void seek_suspicious(Browser *browser, bool forward)
+static void gather_doubts(const Tree *tree, Tour *tour)
 {
-    const Tree *tree = browser->analysis->tree;
-    AUTO_VEC U32Vec nodes = {0}, moved = {0};
-    tree_marked_nodes(tree, MARK_SUSPICIOUS, &nodes);
-    size_t suspicious = nodes.count;
+    U32Vec *nodes = &tour->nodes;
+    AUTO_VEC U32Vec moved = {0};
+    tree_marked_nodes(tree, MARK_SUSPICIOUS, nodes);
+    size_t suspicious = nodes->count;
     tree_marked_nodes(tree, MARK_REPAIRED, &moved);
     VEC_EACH (node, &moved)
         if (!(tree->nodes.items[*node].marks & MARK_SUSPICIOUS))
-            vec_push(&nodes, *node);
-    const char *what = !nodes.count                ? "Nothing is suspicious. Inferred frame"
-                       : !suspicious               ? "Repaired node"
-                       : suspicious == nodes.count ? "Suspicious node"
-                                                   : "Suspicious or repaired node";
-    if (!nodes.count)
-        tree_marked_nodes(tree, MARK_INFERRED, &nodes);
-    if (!visit_nodes(browser, &nodes, what, forward))
+            vec_push(nodes, *node);
+    tour->what = !nodes->count                ? "Nothing is suspicious. Inferred frame"
+                 : !suspicious                ? "Repaired node"
+                 : suspicious == nodes->count ? "Suspicious node"
+                                              : "Suspicious or repaired node";
+    if (!nodes->count)
+        tree_marked_nodes(tree, MARK_INFERRED, nodes);
+}
+
+static void seek_suspicious(Browser *browser, bool forward)
+{
+    if (!browser->doubts.what)
+        gather_doubts(browser->analysis->tree, &browser->doubts);
+    browser->marks_recursion = true;
+    if (!take_tour(browser, &browser->doubts, forward))
         browser_say(browser, "No node of this tree is suspicious or repaired");
 }
 
 static void seek_recursion(Browser *browser, bool forward)
 {
-    const Tree *tree = browser->analysis->tree;
-    AUTO_VEC U32Vec nodes = {0};
-    tree_marked_nodes(tree, MARK_RECURSIVE, &nodes);
+    if (!browser->recursions.what)
+        tree_marked_nodes(browser->analysis->tree, MARK_RECURSIVE, &browser->recursions.nodes);
+    browser->recursions.what = "Recursion";
     browser->marks_recursion = true;
-    if (!visit_nodes(browser, &nodes, "Recursion", forward))
+    if (!take_tour(browser, &browser->recursions, forward))
         browser_say(browser, "No function appears below itself in this tree");
 }
 

@@ -1,7 +1,11 @@
 """The browser on a real recording, for what text cannot hold: inlining, lines and verdicts."""
 
+import itertools
+import platform
+
 import pytest
 from harness import compile_program, import_recording, record
+from skid import add_skid, instructions, symbol_range
 from terminal import ENTER, Terminal
 
 AWKWARD_NAME = "it's $(touch planted) `here`.c"
@@ -59,3 +63,22 @@ def test_the_editor_gets_the_file_name_as_it_is(database, tmp_path):
         arguments = (tmp_path / "arguments").read_text().splitlines()
         assert arguments == ["+4", str(database.with_name(AWKWARD_NAME))]
         assert [path.name for path in tmp_path.iterdir()] == ["arguments"]
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="the simulated skid is for x86-64")
+def test_false_recursion_is_highlighted_explained_and_repaired(tmp_path):
+    (tmp_path / "skid.c").write_text(SOURCE)
+    program = compile_program("gcc", tmp_path / "skid.c", tmp_path / "skid", "-O0", "-g")
+    recording, skidded = record(tmp_path / "plain.data", program), tmp_path / "skid.data"
+    code = instructions(program, symbol_range(program, "^main$"))
+    early = next(at for at, text in code.items() if text.startswith("call"))
+    leaf, caller = symbol_range(program, "^churn$")[4:], symbol_range(program, "^relay$")
+    assert add_skid(recording, skidded, program, leaf, caller, itertools.cycle([early, None]))
+    with Terminal(skidded) as terminal:
+        assert "doubtful" in terminal.lines()[1] and "↻" not in terminal.text()
+        terminal.press("]")
+        assert "main (moved)" in terminal.cursor_line()
+        terminal.press("V]")
+        assert "main !↻" in terminal.cursor_line() and terminal.cell("!↻").fg == "red"
+        terminal.press("w")
+        assert "skid" in terminal.line_with("Cause") and "not at fault" in terminal.text()
