@@ -143,7 +143,7 @@ def test_top_functions_counts_recursion_once(earlier):
 @pytest.fixture(scope="module")
 def words(tmp_path_factory):
     recording = tmp_path_factory.mktemp("sql") / "perf.data"
-    return import_recording(record(recording, sample_program("c"), 0.1))
+    return import_recording(record(recording, sample_program("c"), 0.15, rate=10000))
 
 
 def test_views_agree_with_perf_and_with_the_export(words):
@@ -159,7 +159,8 @@ def test_views_agree_with_perf_and_with_the_export(words):
     for stack, samples in sql(words, "SELECT stack, samples FROM whole_stacks"):
         stacks[tuple(stack.split(";"))] += int(samples)
     named = {stack: count for stack, count in stacks.items() if "[unknown]" not in stack}
-    assert any("hash_word" in stack for stack in named)
+    assert any("find_word" in stack for stack in named)
+    assert sql(words, "SELECT 1 FROM stack_frames WHERE inlined LIMIT 1")
     assert named.items() <= exported.items()
 
 

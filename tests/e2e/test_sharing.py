@@ -47,7 +47,7 @@ def original(tmp_path_factory):
     project.mkdir(parents=True)
     shutil.copy(SAMPLES / "words.c", project)
     program = compile_program("gcc", project / "words.c", project / "words", "-O2", "-g")
-    recording = record(directory / "perf.data", program, 0.15, "--token=hunter2")
+    recording = record(directory / "perf.data", program, 0.15, "--token=hunter2", rate=10000)
     database = import_recording(recording)
     shutil.rmtree(directory / "home")
     recording.unlink()
