@@ -66,11 +66,15 @@ static uint32_t opening_instruction(const Listing *listing, const Subject *subje
         if (instruction->address == subject->address && instruction->module == subject->module)
             return at;
     }
-    const char *file = listing->analysis->profile->files.items[subject->file].path;
+    const Profile *profile = listing->analysis->profile;
+    const char *file = profile->files.items[subject->file].path;
+    const Function *function = &profile->functions.items[subject_frame(subject)->function];
+    bool names_line = !subject->tree && subject->line != function->line;
     const ListedLine *hottest = NULL;
     VEC_EACH (line, &listing->lines) {
         uint64_t weight = cost_total(line->cost).weight;
-        if (weight && line->place.line == subject->line && strcmp(line->place.file, file) == 0)
+        if (weight && names_line && line->place.line == subject->line &&
+            strcmp(line->place.file, file) == 0)
             return line->hottest;
         if (weight > (hottest ? cost_total(hottest->cost).weight : 0))
             hottest = line;
@@ -255,7 +259,7 @@ static bool click(Browser *browser, void *state, int x, int y)
 {
     (void)browser, (void)x;
     AnnotateView *view = state;
-    return y > 0 && list_click(&view->list, view->rows.rows.count, y - 1);
+    return y >= view->first_y && list_click(&view->list, view->rows.rows.count, y - view->first_y);
 }
 
 typedef struct {

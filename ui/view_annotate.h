@@ -17,6 +17,7 @@ typedef struct {
     List list, before_search;
     U32Vec jumps; /* the rows that jumps were followed from */
     int scroll, number_width;
+    int first_y; /* where the list was drawn */
 } AnnotateView;
 
 /* NULL if there are no rows. */

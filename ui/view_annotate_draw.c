@@ -103,6 +103,16 @@ static void draw_row(const Browser *browser, const AnnotateView *view, Canvas ca
         list_draw_cursor(canvas, 0, left, right);
 }
 
+/* The source line that the top rows come from, which stays in view when it has scrolled off. */
+static size_t quote_above(const AnnotateView *view)
+{
+    size_t at = view->list.top;
+    while (at > 0 && view->rows.rows.items[at].kind != LISTED_QUOTE &&
+           view->rows.rows.items[at].kind != LISTED_COPY)
+        at--;
+    return at == view->list.top && at > 0 ? at - 1 : at;
+}
+
 void annotate_draw(Browser *browser, void *state, Canvas canvas)
 {
     AnnotateView *view = state;
@@ -112,8 +122,15 @@ void annotate_draw(Browser *browser, void *state, Canvas canvas)
         return;
     }
     draw_heading(browser, view, canvas_take_top(&canvas, 1));
+    bool has_quotes = view->show == SHOW_BOTH && view->listing.lines.count;
+    bool pins = has_quotes && canvas.height > 2 && view->rows.rows.count > (size_t)canvas.height;
+    Canvas pinned = canvas_take_top(&canvas, pins);
+    view->first_y = 1 + pins;
     list_fit(&view->list, view->rows.rows.count, canvas.height);
     SCOPED(listing_text_free) ListingText text = {0};
+    size_t quote = quote_above(view);
+    if (pins && quote < view->list.top)
+        draw_row(browser, view, pinned, quote, &text);
     for (int y = 0; y < canvas.height && view->list.top + y < view->rows.rows.count; y++)
         draw_row(browser, view, canvas_part(canvas, 0, y, canvas.width, 1), view->list.top + y,
                  &text);
@@ -136,7 +153,7 @@ static void describe_row(const AnnotateView *view, const ListedInstruction *inst
         access_describe(listing->analysis->profile, instruction->access, out);
     }
     if (blames_previous && amount.samples) {
-        buffer_add(out, " · just after ");
+        buffer_add(out, " · after data-type: ");
         access_describe(listing->analysis->profile, instruction[-1].access, out);
     }
 }

@@ -92,7 +92,8 @@ typedef struct {
     Syntax syntax;
 } ListingRequest;
 
-/* The analysis and the store must outlive the listing, which needs listing_release on failure too. */
+/* The analysis and the store must outlive the listing, which needs listing_release on failure too.
+ */
 MUST_USE Error *listing_build(const Analysis *analysis, CodeStore *store, ListingRequest request,
                               Listing *listing);
 void listing_release(Listing *listing);

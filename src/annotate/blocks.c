@@ -41,7 +41,7 @@ static void sweep(Blocks *blocks, Architecture architecture, const uint8_t *byte
         else if (scanned.direct || is_slot || takes_address)
             vec_push(&blocks->references, (Reference){address, scanned.target, is_slot});
         vec_push(&blocks->steps,
-                 (Step){address, bytes, (uint8_t)length, (uint8_t)scanned.flow,
+                 (Step){address, scanned.target, bytes, (uint8_t)length, (uint8_t)scanned.flow,
                         scanned.landmark == LANDMARK_PADDING, scanned.direct, starts});
         starts = ends_block(scanned.flow);
         address += length;

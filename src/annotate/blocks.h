@@ -9,7 +9,7 @@ enum {
 };
 
 typedef struct {
-    uint64_t address;
+    uint64_t address, target;
     const uint8_t *bytes;
     uint8_t length;
     uint8_t flow; /* Flow */

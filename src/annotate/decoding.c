@@ -34,6 +34,7 @@ void decoding_get(Decoding *decoding, const Step *step, Instruction *instruction
     if (number) {
         *instruction = decoding->instructions.items[number - 1];
         instruction->address = step->address;
+        instruction->target = step->direct ? step->target : 0;
         return;
     }
     decoder_decode(decoding->decoder, step->bytes, step->length, step->address, instruction);

@@ -11,7 +11,7 @@ typedef struct {
     VEC(Instruction) instructions;
 } Decoding;
 
-/* As decoder_decode, but a direct call, jump or branch may have another's target. */
+/* As decoder_decode, but the operands of a direct call, jump or branch may be another's. */
 void decoding_get(Decoding *decoding, const Step *step, Instruction *instruction);
 
 /* Frees the decoder too. */

@@ -4,12 +4,13 @@
 #include "binary/cfi.h"
 
 enum {
-    WORD = 8
+    WORD = 8,
+    RESULT_REGISTER = 0, /* rax and x0 */
 };
 
 static RegisterSet bit_of(int number)
 {
-    return (RegisterSet)1 << number;
+    return machine_is_general(number) ? (RegisterSet)1 << number : 0;
 }
 
 Machine machine_new(Binary *binary, Inspector *inspector)
@@ -84,7 +85,7 @@ void machine_declare(const Machine *machine, MachineState *state, RegisterSet ch
     uint64_t address = machine->instruction->address;
     for (size_t at = 0; at < machine->variable_count; at++) {
         const Variable *variable = machine->variables[at];
-        if (variable->range.low == address && variable->base != BASE_CFA)
+        if (variable->range.low == address)
             changed |= bit_of(variable->base);
     }
     Value agreed[GENERAL_REGISTER_LIMIT];
@@ -216,6 +217,17 @@ static Value stack_pointer_after(const Machine *machine, MachineState *state)
     return moved;
 }
 
+static Value returned_by(const Machine *machine)
+{
+    const Instruction *call = machine->instruction;
+    Type *type = call->direct && machine->is_hot
+                     ? inspector_returned(machine->inspector, call->target)
+                     : NULL;
+    if (!type || type->kind != TYPE_POINTER || field_is_untyped(type_target(type)))
+        return value_unknown();
+    return value_pointer((Pointee){.type = type_target(type)});
+}
+
 void machine_run(const Machine *machine, MachineState *state)
 {
     const Instruction *instruction = machine->instruction;
@@ -223,7 +235,7 @@ void machine_run(const Machine *machine, MachineState *state)
     struct {
         Register number;
         Value value;
-    } writes[4];
+    } writes[5];
     size_t count = 0;
 
     uint32_t destinations = instruction->operation == OPERATION_LOAD ? 2 : 1;
@@ -246,6 +258,10 @@ void machine_run(const Machine *machine, MachineState *state)
         instruction->operation == OPERATION_POP) {
         writes[count].number = machine->stack_pointer;
         writes[count++].value = stack_pointer_after(machine, state);
+    }
+    if (instruction->flow == FLOW_CALL && instruction->known) {
+        writes[count].number = RESULT_REGISTER;
+        writes[count++].value = returned_by(machine);
     }
     for (RegisterSet left = instruction->written; left; left &= left - 1) {
         int number = __builtin_ctz(left);

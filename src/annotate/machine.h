@@ -28,7 +28,7 @@ typedef struct {
     Binary *binary;
     Inspector *inspector;
     Register stack_pointer, frame_pointer;
-    bool is_hot;         /* the function deserves a search of its unit for global variables */
+    bool is_hot;         /* the function deserves a look at global variables and callees */
     bool fixed_position; /* a plain number can be an address */
 
     const Variable *const *variables; /* all that matter in the instruction's block */

@@ -9,4 +9,4 @@ typedef struct {
 } Coverage;
 
 /* One for each block. The caller frees. */
-Coverage *region_choose(const Blocks *blocks, const AccessVec *accesses);
+Coverage *region_choose(const Blocks *all, const AccessVec *accesses);

@@ -51,7 +51,7 @@ enum {
     LIMIT_TYPE_MEMBERS = 4096
 };
 
-/* What a pointer points to, an array's element, or a Rust record's parameter T. It may be NULL. */
+/* What a pointer points to, an array's element, or a record's parameter T. It may be NULL. */
 Type *type_target(Type *type);
 
 Members type_members(Type *type);

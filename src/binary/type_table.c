@@ -1,5 +1,7 @@
 #include "binary/type_table.h"
 
+#include "base/text.h"
+
 #include <dwarf.h>
 #include <string.h>
 
@@ -214,6 +216,20 @@ static void add_member(TypeTable *table, Dwarf_Die *die, MemberKind kind, Member
     *slot = member;
 }
 
+static bool is_main_parameter(const char *name)
+{
+    return strcmp(name, "T") == 0 || strcmp(name, "_Tp") == 0;
+}
+
+/* The nodes of libstdc++'s containers declare bytes where they keep their value. */
+static void reveal_value(Type *type, MemberVec *members)
+{
+    if (members->count == 1 && type->target && type->target->size == type->size &&
+        (text_starts_with(type->name, "__aligned_membuf<") ||
+         text_starts_with(type->name, "__aligned_buffer<")))
+        members->items[0] = (Member){"", .type = type->target, .size = type->size};
+}
+
 /* A Rust enum nests its members in a variant part, and those of each variant one level deeper. */
 static void read_members(Type *type, Dwarf_Die *parent, unsigned depth, MemberVec *members)
 {
@@ -228,7 +244,8 @@ static void read_members(Type *type, Dwarf_Die *parent, unsigned depth, MemberVe
             add_member(type->table, &die, MEMBER_BASE, members);
         else if (depth < 2 && tag == (depth ? DW_TAG_variant : DW_TAG_variant_part))
             read_members(type, &die, depth + 1, members);
-        else if (tag == DW_TAG_template_type_parameter && !strcmp(type_table_die_name(&die), "T"))
+        else if (tag == DW_TAG_template_type_parameter &&
+                 is_main_parameter(type_table_die_name(&die)))
             type->target = type_table_type_of(type->table, &die);
     } while (dwarf_siblingof(&die, &die) == 0);
 }
@@ -243,6 +260,7 @@ static void expand(Type *type)
     } else if (type->kind == TYPE_RECORD) {
         AUTO_VEC MemberVec members = {0};
         read_members(type, type->entry, 0, &members);
+        reveal_value(type, &members);
         if (members.count)
             type->members = (Members){
                 arena_copy(&type->table->storage, members.items, members.count * sizeof(Member)),

@@ -153,6 +153,19 @@ void inspector_variables(Inspector *inspector, const RangeVec *wanted, bool with
     search_scope(&search, &inspector->function, &(RangeVec){0}, 0);
 }
 
+Type *inspector_returned(Inspector *inspector, uint64_t address)
+{
+    /* Folded functions share their code, but not their types. */
+    const Symbol *symbol = binary_function_at(inspector->binary, address);
+    Dwarf_Die unit, callee;
+    if (!symbol || symbol->start != address || symbol->aliases > 1 ||
+        !dwarf_reader_unit(inspector->reader, address, &unit) ||
+        unit.cu != inspector->function.cu ||
+        !dwarf_reader_function(inspector->reader, address, &callee))
+        return NULL;
+    return type_table_type_of(&inspector->types, &callee);
+}
+
 bool inspector_global(Inspector *inspector, uint64_t address, bool is_worth_a_walk,
                       GlobalVariable *global)
 {

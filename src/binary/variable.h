@@ -64,6 +64,9 @@ typedef VEC(Variable) VariableVec;
 void inspector_variables(Inspector *inspector, const RangeVec *wanted, bool with_spills,
                          VariableVec *variables);
 
+/* What the function at the address returns, if it is in the same unit; else NULL. */
+Type *inspector_returned(Inspector *inspector, uint64_t address);
+
 typedef struct {
     const char *name;
     Type *type;

@@ -42,7 +42,9 @@ def expectations(source):
     lines = {}
     for number, line in enumerate((PROGRAMS / source).read_text().splitlines(), 1):
         if comment := re.search(r"\S.*// (\S+ \+.*|unknown)$", line):
-            lines[number] = [re.escape(each).replace(r"\*", ".*") for each in comment[1].split("; ")]
+            lines[number] = [
+                re.escape(each).replace(r"\*", ".*") for each in comment[1].split("; ")
+            ]
     return lines
 
 
@@ -57,7 +59,9 @@ def judge(database, source):
             text = "unknown"
             if data_type["name"]:
                 offset = f"{access['offset']:#x}" if access["offset"] else "0"
-                text = f"{data_type['name']} +{offset} ({access['field']})".replace("long int", "long")
+                text = f"{data_type['name']} +{offset} ({access['field']})".replace(
+                    "long int", "long"
+                )
             # A compiler may hoist a load to a line of its choosing.
             allowed = expected.get(access["line"], anywhere if data_type["name"] else [])
             is_right = any(re.fullmatch(pattern, text) for pattern in allowed)
@@ -99,11 +103,19 @@ def test_reordered_fields_are_where_the_program_says(built):
 
 
 def test_layout_has_holes_and_cache_lines(built):
-    database = sample_everywhere(built("gcc"), "pound_")
+    database = sample_everywhere(built("gcc"), "pound_(parameter|list)")
     rows = [(row["name"], row["offset"], row["size"]) for row in layout(database, "Buf")["fields"]]
-    assert rows == [("data0", 0, 24), ("data1", 24, 8), ("flag", 32, 1), (None, 33, 7), ("weight", 40, 8)]
-    text = stackview("report", database, "--view", "types").stdout
-    assert re.search(r"corners .*\n(.* in height .*\n)+ +0x80 +── cache line 2 ──\n.* centre ", text)
+    assert rows == [
+        ("data0", 0, 24),
+        ("data1", 24, 8),
+        ("flag", 32, 1),
+        (None, 33, 7),
+        ("weight", 40, 8),
+    ]
+    text = stackview("report", database, "--view", "types", "--min-percent", "0").stdout
+    assert re.search(
+        r"corners .*\n(.* in height .*\n)+ +0x80 +── cache line 2 ──\n.* centre ", text
+    )
 
 
 def test_an_imprecise_sample_counts_for_the_instruction_before_it(built):

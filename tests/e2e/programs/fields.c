@@ -1,4 +1,6 @@
-/* Pounds on known fields. A comment lists all the memory that its line touches. */
+/* Pounds on known fields. A comment lists all the memory that its line touches; `*` stands for what
+ * the compiler chooses. */
+// clang-format off
 #include <stdlib.h>
 
 #define POUND __attribute__((noinline))
@@ -69,7 +71,7 @@ POUND long pound_scattered(const Buf *bufs, unsigned long mask)
     return sum;
 }
 
-static inline int height(const struct Shape *shape, long corner)
+static inline long height(const struct Shape *shape, long corner)
 {
     return shape->corners[corner & 15].y; // Shape +0x8 (corners[].y)
 }
@@ -82,7 +84,7 @@ POUND long pound_list(const struct Node *node)
         sum += height(shape, sum);
         sum += shape->centre.x;          // Shape +0x84 (centre.x)
         sum += shape->totals[sum & 63];  // Shape +0x290 (totals[])
-        sum += shape->depth;             // Shape +0x8c (visible | depth)
+        sum += shape->depth;             // Shape +0x8* (*visible | depth)
         node = node->next;               // Node +0x8 (next); Node +0x8 (next, shape)
     }
     return sum;
@@ -91,6 +93,16 @@ POUND long pound_list(const struct Node *node)
 POUND long pound_chain(const struct Node *node)
 {
     return node->next->shape->kind; // Node +0x8 (next); Node +0x10 (shape); Shape +0 (kind)
+}
+
+POUND struct Shape *pound_lookup(const struct Node *node)
+{
+    return node->shape; // Node +0x10 (shape)
+}
+
+POUND long pound_result(const struct Node *node)
+{
+    return pound_lookup(node)->centre.y; // Shape +0x88 (centre.y)
 }
 
 POUND long pound_flexible(const struct Packet *packet, long count)
@@ -147,7 +159,7 @@ int main(int count, char **arguments)
         sum += pound_array(bufs, size - count) + pound_scattered(bufs, (size >> count) - 1);
         sum += pound_list(nodes) + pound_chain(nodes) + pound_flexible(packet, size + rounds);
         sum += pound_union((struct Cell *)nodes) + pound_stack(size + rounds);
-        sum += mislead((struct Point *)bufs, (char *)nodes, nodes);
+        sum += pound_result(nodes) + mislead((struct Point *)bufs, (char *)nodes, nodes);
     }
     return 0;
 }

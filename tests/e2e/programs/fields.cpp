@@ -1,5 +1,7 @@
-// Pounds on known fields. A comment lists all the memory that its line touches.
+// Pounds on known fields. A comment lists all the memory that its line touches; `*` is any text.
+// clang-format off
 #include <cstdlib>
+#include <list>
 #include <memory>
 #include <vector>
 
@@ -69,6 +71,11 @@ POUND long pound_owned(const Store &store)
     return store.totals->units; // Store +0x18 (totals); Totals +0x8 (units)
 }
 
+POUND long pound_node(const std::list<Totals> &list)
+{
+    return list.front().units; // list<*> +0 (*_M_next); _List_node<shop::Totals> +0x18 (_M_storage.units)
+}
+
 } // namespace shop
 
 int main(int count, char **arguments)
@@ -81,5 +88,5 @@ int main(int count, char **arguments)
         sum = store.pound_member(store.items.size() - 1) ^ shop::pound_vector(store) ^
               shop::pound_owned(store);
     }
-    return sum == 1;
+    return sum == shop::pound_node(std::list<shop::Totals>(count)) + 1;
 }
