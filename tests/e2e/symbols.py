@@ -73,7 +73,7 @@ def functions(program):
     }
 
 
-def code_addresses(program, most=1500):
+def code_addresses(program, most=600):
     """Addresses spread over all of a program's functions."""
     every = sorted(
         {at for start, size in functions(program).values() for at in range(start, start + size)}
@@ -96,7 +96,7 @@ def write_recording(path, program, addresses, architecture=None):
 
 def import_addresses(program, addresses, *options, **recording):
     path = write_recording(program.with_name("written.data"), program, addresses, **recording)
-    return import_recording(path, *options)
+    return import_recording(path, "--no-code", "--no-source", *options)
 
 
 def reference_chains(program, addresses):

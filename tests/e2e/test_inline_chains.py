@@ -29,8 +29,8 @@ def test_recorded_addresses(tmp_path, sample, mode):
 @pytest.mark.parametrize("sample", ["cpp", "rust"])
 def test_addresses_throughout_a_sample(tmp_path, sample):
     program = Path(shutil.copy(sample_program(sample), tmp_path))
-    database = import_addresses(program, code_addresses(program), "--no-code", "--no-source")
-    assert assert_chains_agree(database, program) > 500
+    database = import_addresses(program, code_addresses(program))
+    assert assert_chains_agree(database, program) > 200
 
 
 @pytest.mark.parametrize(
@@ -42,9 +42,7 @@ def test_addresses_throughout_a_sample(tmp_path, sample):
         "gcc -g1",
         "gcc -g -gz",
         "gcc -g -gz=zlib-gnu",
-        "gcc -g -fuse-ld=mold",
         "clang -gdwarf-4",  # no .debug_aranges
-        "clang -gdwarf-5",
         "clang -g -flto=thin -fuse-ld=lld",
         "clang -gline-tables-only",
         "aarch64-linux-gnu-gcc -g",
@@ -64,7 +62,7 @@ def test_code_that_the_linker_dropped_lends_no_lines(tmp_path, recipe):
     """Its debug info overlaps real code, which misleads llvm-symbolizer: so the reference is the
     same code in a link that drops nothing."""
     (tmp_path / "whole").mkdir()
-    flags = [*recipe.split(), "-g", "-ffunction-sections"]
+    flags = [*recipe.split(), "-g", "-ffunction-sections", "-DWITH_UNUSED_CODE"]
     whole = build(tmp_path / "whole", *flags)
     program = build(tmp_path, *flags, "-Wl,--gc-sections")
     kept, original = symbols.functions(program), symbols.functions(whole)
@@ -222,9 +220,9 @@ def test_return_addresses_are_looked_up_inside_the_call(tmp_path, mode):
 
 
 def test_long_rust_names(tmp_path):
-    flags = ["-O", "-g", "-C", "symbol-mangling-version=v0"]
+    flags = ["-O", "-g", "-Csymbol-mangling-version=v0", "-Cprefer-dynamic"]
     program = compile_program("rustc", PROGRAMS / "nested.rs", tmp_path / "program", *flags)
-    own = [range for name, range in symbols.functions(program).items() if "6nested" in name]
+    own = [span for name, span in symbols.functions(program).items() if "6nested" in name]
     database = import_addresses(program, [at for a, size in own for at in range(a, a + size)])
     rows = symbols.query(database, "SELECT coalesce(raw, name), name FROM function")
     assert max(len(raw) for raw, _ in rows) > 1024

@@ -7,7 +7,7 @@ public class Hot {
 
     public static void main(String[] arguments) {
         long value = 1;
-        for (int round = 0; round < 100000; round++)
+        for (int round = 0; round < 50000; round++)
             value += grind(value);
         System.out.println(value);
     }

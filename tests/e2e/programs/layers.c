@@ -29,13 +29,15 @@ APART static void outer(long rounds)
     sink = step(sink);
 }
 
-/* Nothing calls it, so --gc-sections leaves its debug info at address 0. */
+#ifdef WITH_UNUSED_CODE
+/* --gc-sections leaves its debug info at address 0, from where it reaches over the real code. */
 void dropped(void);
 void dropped(void)
 {
-#define EIGHT_TIMES(code) code code code code code code code code
-    EIGHT_TIMES(EIGHT_TIMES(EIGHT_TIMES(sink = sink * 3 + 1;)))
+    __asm__(".fill 16384, 1, 0");
+    sink = 1;
 }
+#endif
 
 int main(int count, char **words)
 {
