@@ -146,9 +146,11 @@ LabelId label_for_address(Analysis *analysis, const Location *location, Id funct
     LabelId plain = analysis->function_labels[function];
     if (!*module->path || module->kind == MODULE_UNMAPPED)
         return plain;
+    const char *base = path_base_name(module->path);
+    int bracketed = *base == '[' && text_ends_with(base, "]"); /* as in [vdso] */
     AUTO_BUFFER Buffer name = {0};
-    buffer_format(&name, "[unknown %s+0x%" PRIx64 "]", path_base_name(module->path),
-                  location->address);
+    buffer_format(&name, "[unknown %.*s+0x%" PRIx64 "]", (int)strlen(base) - 2 * bracketed,
+                  base + bracketed, location->address);
     Label label = analysis->labels.items[plain];
     label.name = buffer_text(&name);
     label.key = NULL;

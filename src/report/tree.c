@@ -56,15 +56,33 @@ static void write_marks(const Writer *writer, NodeId id)
         fprintf(out, " (+%u library frame%s)", node->hidden, node->hidden > 1 ? "s" : "");
 }
 
+typedef enum {
+    REST_NOWHERE,
+    REST_FIRST,
+    REST_LAST
+} RestPlace;
+
+/* Beside an only child the row of small children comes first, as a twig, so that the path goes on
+ * unindented; and there it is left out if it rounds to nothing. */
+static RestPlace rest_place(const Writer *writer, const Level *level)
+{
+    if (writer->page->json || !level->cut.rest_count)
+        return REST_NOWHERE;
+    if (level->cut.shown.count != 1)
+        return REST_LAST;
+    if (amount_percent(level->cut.rest, whole_under(writer, level->node)) < 0.05)
+        return REST_NOWHERE;
+    return level->node ? REST_FIRST : REST_LAST;
+}
+
 static void write_row(Writer *writer, const Level *level, NodeId id)
 {
     const Page *page = writer->page;
     const Node *node = &writer->tree->nodes.items[id];
     const Label *label = tree_label(writer->tree, id);
-    size_t shown = level->cut.shown.count;
     write_numbers(writer, level->node, node->total, &node->self);
     branches_write(&writer->branches, page->out, node->depth, level->next,
-                   shown + (shown > 1 && level->cut.rest_count));
+                   level->cut.shown.count + (rest_place(writer, level) == REST_LAST));
     fputs(label->name, page->out);
     write_marks(writer, id);
     NodePlace place = tree_source_place(writer->tree, id);
@@ -77,17 +95,12 @@ static void write_row(Writer *writer, const Level *level, NodeId id)
     fputc('\n', page->out);
 }
 
-/* Beside an only child it comes first, as a twig, so that the path goes on unindented; and there it
- * is left out if it rounds to nothing. */
-static void write_rest(Writer *writer, const Level *level)
+static void write_rest(Writer *writer, const Level *level, RestPlace place)
 {
     const Page *page = writer->page;
-    bool is_trifle = amount_percent(level->cut.rest, whole_under(writer, level->node)) < 0.05;
-    if (page->json || !level->cut.rest_count || (level->cut.shown.count == 1 && is_trifle))
-        return;
     write_numbers(writer, level->node, level->cut.rest, NULL);
     branches_write(&writer->branches, page->out, writer->tree->nodes.items[level->node].depth + 1,
-                   level->cut.shown.count != 1, 2);
+                   place == REST_LAST, 2);
     fprintf(page->out, "(%s more below %g%%)\n", text_count(level->cut.rest_count).text,
             page->request->min_percent);
 }
@@ -148,8 +161,9 @@ static void write_rows(Writer *writer, Cut top)
     for (size_t row = 0; levels.count;) {
         Level *level = &vec_last(&levels);
         size_t shown = level->cut.shown.count;
-        if (level->next == (shown == 1 ? 0 : shown))
-            write_rest(writer, level);
+        RestPlace place = rest_place(writer, level);
+        if (place != REST_NOWHERE && level->next == (place == REST_FIRST ? 0 : shown))
+            write_rest(writer, level, place);
         if (level->next == shown) {
             levels.count--;
             continue;

@@ -85,6 +85,17 @@ def test_the_tree_indents_only_where_it_branches(database):
     ]
 
 
+def test_small_rows_do_not_indent_an_only_child(tmp_path):
+    database = database_of(tmp_path, "a;b;c 9700\na;small 200\na;b;tiny 1\nother 99\n")
+    assert [line[25:] for line in body("report", database, "--min-percent=5")[1:]] == [
+        "|-a",
+        "| |-(1 more below 5%)",
+        "| b",
+        "| c",
+        "`-(1 more below 5%)",
+    ]
+
+
 def test_a_tree_that_branches_at_every_level_keeps_its_lines_short(tmp_path):
     comb = "".join("deep;" * depth + "leaf 1\n" for depth in range(1, 400))
     lines = body("report", database_of(tmp_path, comb), "--min-percent=0")
