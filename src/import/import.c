@@ -3,6 +3,7 @@
 #include "db/writer.h"
 #include "import/provenance.h"
 #include "import/recording.h"
+#include "profile/stack_order.h"
 #include "text/import.h"
 
 #include <errno.h>
@@ -87,6 +88,7 @@ static Error *read_and_write(const ImportJob *job, RecordingInput *recording,
     TRY(error_context(read_input(job, &input, recording, builder, database_writer_samples(writer)),
                       "%s", recording->name));
     TRY(progress_update(job->progress, "writing", 0, 0));
+    profile_order_stacks(builder->profile);
     return database_writer_finish(writer, builder->profile, job->replacement);
 }
 
