@@ -107,6 +107,7 @@ static bool locate(Binary *binary, Buffer *advice)
         buffer_add(advice, "the recording has no mapping for these addresses");
     }
     binary->has_code = binary->file && elf_file_has_code(binary->file);
+    links_find_plt(binary);
     return binary->file;
 }
 

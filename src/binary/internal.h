@@ -65,6 +65,7 @@ struct Binary {
 
     Once data_read;
     SymbolTable data;
+    uint64_t plt_start, plt_end; /* no stub lies outside */
     Once links_read;
     Links *links;
     DebugInfo *debug_info;
@@ -142,6 +143,9 @@ uint64_t elf_symbol_value(const ElfFile *file, const char *name);
 bool go_read_functions(const ElfFile *file, SymbolTable *table);
 
 /* links.c */
+
+/* Sets plt_start and plt_end. */
+void links_find_plt(Binary *binary);
 
 /* The PLT stub that holds the address, or NULL. */
 const Symbol *links_stub_at(Binary *binary, uint64_t address);

@@ -93,19 +93,6 @@ static bool read_relocation(Binary *binary, uint32_t number, LinkTarget *target)
     }
 }
 
-static bool is_in_section(const ElfFile *file, uint64_t address, bool (*is_named)(const char *))
-{
-    VEC_EACH (section, &file->sections)
-        if (address - section->header.sh_addr < section->header.sh_size && is_named(section->name))
-            return true;
-    return false;
-}
-
-static bool is_got_name(const char *name)
-{
-    return strcmp(name, ".got") == 0 || strcmp(name, ".got.plt") == 0;
-}
-
 static bool is_plt_name(const char *name)
 {
     return text_starts_with(name, ".plt") || strcmp(name, ".iplt") == 0;
@@ -119,7 +106,11 @@ static bool is_constant(const ElfFile *file, uint64_t slot)
         if (is_read_only && slot - segment->p_vaddr < segment->p_memsz)
             return true;
     }
-    return is_in_section(file, slot, is_got_name);
+    VEC_EACH (section, &file->sections)
+        if (slot - section->header.sh_addr < section->header.sh_size &&
+            (strcmp(section->name, ".got") == 0 || strcmp(section->name, ".got.plt") == 0))
+            return true;
+    return false;
 }
 
 bool binary_slot_target(Binary *binary, uint64_t slot, LinkTarget *target)
@@ -211,9 +202,22 @@ static void read_stubs(Binary *binary, const ElfSection *section)
     }
 }
 
+void links_find_plt(Binary *binary)
+{
+    if (!has_links(binary))
+        return;
+    binary->plt_start = UINT64_MAX;
+    VEC_EACH (section, &binary->file->sections) {
+        if (!is_plt_name(section->name))
+            continue;
+        binary->plt_start = MIN(binary->plt_start, section->header.sh_addr);
+        binary->plt_end = MAX(binary->plt_end, section->header.sh_addr + section->header.sh_size);
+    }
+}
+
 const Symbol *links_stub_at(Binary *binary, uint64_t address)
 {
-    if (!has_links(binary) || !is_in_section(binary->file, address, is_plt_name))
+    if (address < binary->plt_start || address >= binary->plt_end)
         return NULL;
     Links *links = links_of(binary);
     if (once_begin(&links->stubs_read)) {
