@@ -164,6 +164,14 @@ static void draw_breadcrumb(const Browser *browser, Canvas *canvas)
         screen_draw_hints(&browser->screen, &pen, (const Hint[]){{REQUEST_UNDO, "undo"}, {0}});
 }
 
+static void draw_usable_hints(const Browser *browser, Pen *pen, const Hint *hints)
+{
+    for (; hints && hints->request; hints++)
+        if (!browser->diff ||
+            (hints->request != REQUEST_PAGE && hints->request != REQUEST_ANNOTATE))
+            screen_draw_hints(&browser->screen, pen, (const Hint[]){*hints, {0}});
+}
+
 /* The rule under the view carries the search, or else the view's own keys. */
 static void draw_rule(const Browser *browser, Canvas row)
 {
@@ -171,7 +179,7 @@ static void draw_rule(const Browser *browser, Canvas row)
     Pen pen = pen_at(canvas_part(row, 0, 0, row.width - 1, 1), 1, 0);
     pen_text(&pen, STYLE_PLAIN, " ");
     if (!browser->sought) {
-        screen_draw_hints(&browser->screen, &pen, browser_view(browser, browser->view)->hints);
+        draw_usable_hints(browser, &pen, browser_view(browser, browser->view)->hints);
         return;
     }
     pen_text(&pen, STYLE_KEY, "/");
@@ -179,11 +187,9 @@ static void draw_rule(const Browser *browser, Canvas row)
     pen_format(&pen, STYLE_PLAIN, " matches %.1f%%, in %zu function%s  ",
                amount_percent(browser->search.total, browser->analysis->selection.sum),
                browser->search.count, browser->search.count == 1 ? "" : "s");
-    screen_draw_hints(&browser->screen, &pen,
-                      (const Hint[]){{REQUEST_NEXT_MATCH, "next"},
-                                     {browser->diff ? REQUEST_FOCUS : REQUEST_PAGE,
-                                      browser->diff ? "focus" : "who calls it"},
-                                     {0}});
+    draw_usable_hints(
+        browser, &pen,
+        (const Hint[]){{REQUEST_NEXT_MATCH, "next"}, {REQUEST_PAGE, "who calls it"}, {0}});
 }
 
 static void draw_footer(const Browser *browser, Canvas row)

@@ -221,6 +221,8 @@ void pen_bar(Pen *pen, Style style, double share, int width)
     static const char *const parts[] = {"", "▏", "▎", "▍", "▌", "▋", "▊", "▉", "█"};
     int end = pen->x + width;
     int eighths = share > 0 ? (int)(MIN(share, 1) * width * 8 + 0.5) : 0;
+    if (pen->canvas.grid->ascii)
+        eighths = (eighths + 4) / 8 * 8;
     for (; eighths > 0; eighths -= 8)
         pen_text(pen, style, parts[MIN(eighths, 8)]);
     pen->x = end;

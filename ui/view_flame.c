@@ -106,7 +106,8 @@ static NumberText box_number(const Browser *browser, const FlameState *flame,
     NumberText number = amount_text(
         browser, subject->total, hierarchy_whole(flame->hierarchy, browser, top_of(flame), parent));
     if (subject->change)
-        snprintf(number.text, sizeof number.text, "%+.1f%%", subject->change->total.percent);
+        snprintf(number.text, sizeof number.text, "%s%+.1f%%",
+                 subject->change->total.significant ? "" : "≈", subject->change->total.percent);
     return number;
 }
 
@@ -120,7 +121,7 @@ static void draw_box(const Browser *browser, const FlameState *flame, NodeId nod
                        : style == STYLE_FLAME_BETTER ? "-"
                                                      : "▏";
 
-    canvas_fill(box, style, browser->screen.coloured ? " " : "_");
+    canvas_fill(box, style, browser->screen.coloured ? " " : "─");
     Pen pen = pen_at(box, 0, 0);
     pen_text(&pen, style, edge);
     if (pen_room(&pen) > 3)
