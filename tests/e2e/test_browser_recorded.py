@@ -74,11 +74,11 @@ def test_false_recursion_is_highlighted_explained_and_repaired(tmp_path):
     early = next(at for at, text in code.items() if text.startswith("call"))
     leaf, caller = symbol_range(program, "^churn$")[4:], symbol_range(program, "^relay$")
     assert add_skid(recording, skidded, program, leaf, caller, itertools.cycle([early, None]))
-    with Terminal(skidded) as terminal:
+    with Terminal(skidded, "--focus", "^main$") as terminal:
         assert "doubtful" in terminal.lines()[1] and "↻" not in terminal.text()
-        terminal.press("]")
+        terminal.press("g]")
         assert "main (moved)" in terminal.cursor_line()
-        terminal.press("V]")
+        terminal.press("Vg]")
         assert "main !↻" in terminal.cursor_line() and terminal.cell("!↻").fg == "red"
         terminal.press("w")
         assert "skid" in terminal.line_with("Cause") and "not at fault" in terminal.text()
