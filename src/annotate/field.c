@@ -110,7 +110,8 @@ static Pointee pointee_of(Type *type, const Probe *probe)
     Type *target = probe->erased ? probe->real_target : type_target(type);
     if (!target || !target->size)
         return (Pointee){0};
-    return (Pointee){target, .stride = probe->in_sequence ? target->size : 0, .anchored = true};
+    return (Pointee){target, .stride = probe->in_sequence ? target->size : 0, .anchored = true,
+                     .alone = type->is_reference};
 }
 
 static void visit_leaf(Walk *walk, Type *type, const Probe *probe)
@@ -132,10 +133,13 @@ static void visit_leaf(Walk *walk, Type *type, const Probe *probe)
 
 static void visit(Walk *walk, Type *type, Probe probe);
 
-/* With a variable index, an offset in the last elements may stand for b[i - 1] of what follows. */
-static bool may_be_displaced(const Walk *walk, const Type *array, uint64_t element, Probe probe)
+/* With a variable index, an offset that is far into an array may stand for b[i - n] of the next. */
+static bool may_be_displaced(Type *array, uint64_t offset, bool anchored)
 {
-    return !walk->anchored && probe.offset >= element && array->size - probe.offset <= 2 * element;
+    if (array->row_size)
+        offset %= array->row_size;
+    uint64_t length = array->row_size ? array->row_size : array->size;
+    return !anchored && offset >= type_target(array)->size && offset > length / 4;
 }
 
 static void visit_array(Walk *walk, Type *type, Probe probe)
@@ -146,7 +150,7 @@ static void visit_array(Walk *walk, Type *type, Probe probe)
         probe.start += probe.offset - probe.offset % element->size;
     if (probe.stride && !runs_on)
         walk->failed |=
-            probe.stride >= type->size || may_be_displaced(walk, type, element->size, probe);
+            probe.stride >= type->size || may_be_displaced(type, probe.offset, walk->anchored);
     bool is_plain = element->kind != TYPE_RECORD && element->kind != TYPE_ARRAY;
     if (is_plain || probe.stride % element->size == 0)
         probe.stride = 0;
@@ -233,11 +237,10 @@ static uint64_t modulo(int64_t offset, uint64_t size)
 static bool enter_array(Pointee *place)
 {
     Type *array = place->type, *element = type_target(array);
-    Probe probe = {.offset = (uint64_t)place->offset};
-    if (place->alone && (probe.offset >= array->size || place->stride >= array->size))
+    uint64_t offset = (uint64_t)place->offset;
+    if (place->alone && (offset >= array->size || place->stride >= array->size))
         return false;
-    if (place->alone && place->stride &&
-        may_be_displaced(&(Walk){.anchored = place->anchored}, array, element->size, probe))
+    if (place->alone && place->stride && may_be_displaced(array, offset, place->anchored))
         return false;
     *place = (Pointee){element, (int64_t)modulo(place->offset, element->size),
                        place->stride ? place->stride : element->size, place->anchored, false};

@@ -9,7 +9,7 @@ typedef struct {
     int64_t offset;
     uint64_t stride; /* 0 if the offset is exact */
     bool anchored;   /* `offset` itself is reached, so it is not displaced as in a[i - 1] */
-    bool alone;      /* a variable; otherwise it may be one element of an array */
+    bool alone;      /* a variable or a reference's target; otherwise it may be in an array */
 } Pointee;
 
 typedef struct {

@@ -32,9 +32,9 @@ static Value with_stride(Value value, uint64_t stride)
     if (stride > UINT32_MAX || !is_sane(value))
         return value_unknown();
     value.stride = (uint32_t)stride;
-    /* Of an index that is not anchored, only the remainder is known. */
-    if (value.kind == VALUE_NUMBER && stride && !value.anchored &&
-        (value.offset < 0 || value.offset >= (int64_t)stride)) {
+    /* An index such as i - 1 is still no less than 0. What is added to one is kept, because gcc
+     * folds the offset of an array into its index. */
+    if (value.kind == VALUE_NUMBER && stride && !value.anchored && value.offset < 0) {
         value.offset = (value.offset % (int64_t)stride + (int64_t)stride) % (int64_t)stride;
         value.symbol = 0;
     }
@@ -45,13 +45,15 @@ Value value_pointer(Pointee pointee)
 {
     if (!pointee.type)
         return value_unknown();
-    Value value = {pointee.type, pointee.offset, .kind = VALUE_POINTER, .anchored = true};
+    Value value = {pointee.type, pointee.offset, .kind = VALUE_POINTER, .anchored = true,
+                   .alone = pointee.alone};
     return with_stride(value, pointee.stride);
 }
 
 Pointee value_pointee(Value pointer)
 {
-    return (Pointee){pointer.type, pointer.offset, pointer.stride, pointer.anchored, false};
+    return (Pointee){pointer.type, pointer.offset, pointer.stride, pointer.anchored,
+                     pointer.alone && !pointer.stride};
 }
 
 static bool share_symbol(Value left, Value right)
@@ -167,6 +169,7 @@ Value value_join(Value earlier, Value later, bool looping)
      * between two arrays has a stride too long for either. */
     Value joined = looping || earlier.offset <= later.offset ? earlier : later;
     joined.anchored = earlier.anchored && later.anchored;
+    joined.alone = earlier.alone || later.alone;
     if (joined.kind == VALUE_NUMBER)
         joined.symbol = 0;
     uint64_t stride = common_divisor(earlier.stride, later.stride);
@@ -177,7 +180,7 @@ bool value_equals(Value left, Value right)
 {
     return left.kind == right.kind && left.type == right.type && left.offset == right.offset &&
            left.stride == right.stride && left.symbol == right.symbol &&
-           left.anchored == right.anchored;
+           left.anchored == right.anchored && left.alone == right.alone;
 }
 
 Value value_declare(Value flowed, Value declared)
@@ -189,6 +192,7 @@ Value value_declare(Value flowed, Value declared)
     if (flowed.kind != VALUE_POINTER)
         return declared.type->kind == TYPE_RECORD ? declared : flowed;
     if (type_equals(flowed.type, declared.type)) {
+        declared.alone &= flowed.alone;
         /* Both point at a whole element, so any distance between them shows an array. */
         uint64_t distance = magnitude(flowed.offset - declared.offset);
         uint64_t stride = common_divisor(common_divisor(flowed.stride, declared.stride), distance);

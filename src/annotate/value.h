@@ -22,8 +22,8 @@ typedef struct {
     /* Numbers that share a symbol are the same multiple of their strides, which lets x + 2x be
      * known as a multiple of 3. */
     uint32_t symbol;
-    uint8_t kind;  /* ValueKind */
-    bool anchored; /* see Pointee */
+    uint8_t kind;         /* ValueKind */
+    bool anchored, alone; /* see Pointee */
 } Value;
 
 static inline Value value_unknown(void)
@@ -39,11 +39,6 @@ static inline Value value_exact(ValueKind kind, int64_t offset)
 static inline bool value_is_constant(Value value)
 {
     return value.kind == VALUE_NUMBER && !value.stride;
-}
-
-static inline bool value_is_unknown(Value value)
-{
-    return value.kind == VALUE_NUMBER && value.stride == 1 && !value.anchored;
 }
 
 /* Unknown if the pointee is. */

@@ -36,8 +36,11 @@ typedef struct {
 
 struct Type {
     TypeKind kind;
-    const char *name; /* unqualified; "" if it has none */
-    uint64_t size;    /* 0 if unknown */
+    const char *name;  /* unqualified; "" if it has none */
+    uint64_t size;     /* 0 if unknown */
+    uint64_t row_size; /* of the last of an array's several dimensions, else 0 */
+
+    bool is_reference; /* a pointer that gives no right to what lies beside its target */
 
     /* Read these through the functions below. A type without a `table` is complete as it is. */
     Type *target;

@@ -67,7 +67,7 @@ static TypeKind kind_of(int tag)
 }
 
 /* Elements in all dimensions; 0 if a bound is missing or only known at run time. */
-static uint64_t element_count(Dwarf_Die *array)
+static uint64_t element_count(Dwarf_Die *array, uint64_t *last)
 {
     uint64_t total = 1, count;
     Dwarf_Die range;
@@ -80,6 +80,7 @@ static uint64_t element_count(Dwarf_Die *array)
             return 0;
         if (__builtin_mul_overflow(total, count, &total))
             return 0;
+        *last = count;
     } while (dwarf_siblingof(&range, &range) == 0);
     return total;
 }
@@ -90,11 +91,14 @@ static void size_array(Type *type, Dwarf_Die *die, unsigned depth)
 {
     type->expanded = true;
     type->target = depth < ARRAY_NESTING_LIMIT ? type_of(type->table, die, depth + 1) : NULL;
+    uint64_t last = 0, count = element_count(die, &last);
     if (!type->target || !type->target->size)
         type->kind = TYPE_OPAQUE;
-    else if (__builtin_mul_overflow(element_count(die), type->target->size, &type->size) ||
+    else if (__builtin_mul_overflow(count, type->target->size, &type->size) ||
              type->size > SIZE_LIMIT)
         type->size = 0;
+    else if (last < count)
+        type->row_size = last * type->target->size;
 }
 
 static Type *read_type(TypeTable *table, Dwarf_Die *die, const char *alias, unsigned depth)
@@ -102,6 +106,8 @@ static Type *read_type(TypeTable *table, Dwarf_Die *die, const char *alias, unsi
     Type *type = arena_alloc(&table->storage, sizeof *type);
     *type = (Type){.kind = kind_of(dwarf_tag(die)), .name = type_table_die_name(die)};
     type->table = table;
+    type->is_reference =
+        type->kind == TYPE_POINTER && (dwarf_tag(die) != DW_TAG_pointer_type || *type->name == '&');
     if (!*type->name && type->kind != TYPE_POINTER && type->kind != TYPE_ARRAY)
         type->name = alias;
     Dwarf_Die definition = *die;

@@ -113,6 +113,11 @@ POUND long pound_flexible(const struct Packet *packet, long count)
     return sum;
 }
 
+POUND void pound_second_array(struct Shape *shape, int at)
+{
+    shape->totals[at] += shape->totals[at - 40]; // Shape +0x290 (totals[])
+}
+
 POUND long pound_union(const struct Cell *cell)
 {
     return cell->as.whole; // Cell +0x8 (as.whole | as.real)
@@ -159,6 +164,7 @@ int main(int count, char **arguments)
         sum += pound_array(bufs, size - count) + pound_scattered(bufs, (size >> count) - 1);
         sum += pound_list(nodes) + pound_chain(nodes) + pound_flexible(packet, size + rounds);
         sum += pound_union((struct Cell *)nodes) + pound_stack(size + rounds);
+        pound_second_array(shape, 40 + count);
         sum += pound_result(nodes) + mislead((struct Point *)bufs, (char *)nodes, nodes);
     }
     return 0;

@@ -22,7 +22,8 @@ static Type byte_pointer = {TYPE_POINTER, "", 8, .target = &byte_type};
 static const Member inner_members[] = {MEMBER("ptr", byte_pointer, 0, 8)};
 static Type raw_inner = RECORD("RawVecInner<Global>", 8, inner_members);
 static const Member raw_members[] = {MEMBER("inner", raw_inner, 0, 8)};
-static Type raw_vec = {TYPE_RECORD, "RawVec<Table>", 8, &table, .members = {raw_members, 1}};
+static Type raw_vec = {TYPE_RECORD, "RawVec<Table>", 8, .target = &table,
+                       .members = {raw_members, 1}};
 
 /* NULL stands for unknown. */
 static void expect_path(Pointee place, uint64_t size, const char *expected)
@@ -54,6 +55,13 @@ TEST(a_displaced_index_is_not_taken_for_the_array_before)
 {
     expect_path((Pointee){&table, .offset = 44, .stride = 4}, 4, NULL);
     expect_path((Pointee){&table, .offset = 44, .stride = 4, .anchored = true}, 4, "first[]");
+}
+
+TEST(an_offset_that_is_folded_into_the_index_counts)
+{
+    Value index = value_add(value_unknown(), value_exact(VALUE_NUMBER, 10));
+    Value first = value_pointer((Pointee){&table, .offset = 8});
+    expect_path(value_pointee(value_add(first, value_scale(index, 4))), 4, "second[]");
 }
 
 TEST(a_choice_between_two_arrays_names_neither)
@@ -116,6 +124,7 @@ int main(void)
         cmocka_unit_test(what_does_not_fit_is_unknown),
         cmocka_unit_test(a_stride_shows_an_array),
         cmocka_unit_test(a_displaced_index_is_not_taken_for_the_array_before),
+        cmocka_unit_test(an_offset_that_is_folded_into_the_index_counts),
         cmocka_unit_test(a_choice_between_two_arrays_names_neither),
         cmocka_unit_test(a_vec_points_at_its_parameter_and_never_at_bytes),
         cmocka_unit_test(a_type_that_contains_itself_ends),
