@@ -62,7 +62,8 @@ static CfiRule expression_rule(Arena *storage, CfiRuleKind kind, const Dwarf_Op 
     CfiOperation *operations = arena_alloc(storage, count * sizeof *operations);
     for (size_t at = 0; at < count; at++)
         operations[at] = (CfiOperation){ops[at].number, ops[at].number2, ops[at].atom};
-    return (CfiRule){.kind = kind, .operation_count = (uint8_t)count, .operations = operations};
+    return (CfiRule){
+        .kind = (uint8_t)kind, .operation_count = (uint8_t)count, .operations = operations};
 }
 
 static CfiRule cfa_rule(Arena *storage, Dwarf_Frame *frame)

@@ -1,6 +1,7 @@
 #include "cli/open.h"
 
 #include "base/file.h"
+#include "base/heap.h"
 #include "base/memory.h"
 #include "cli/import_summary.h"
 #include "cli/meter.h"
@@ -122,6 +123,18 @@ Error *import_to_database(const char *input, const char *output, const ImportOpt
     return NULL;
 }
 
+static Error *load_database(const char *path, Profile **profile)
+{
+    enum {
+        HEAP_BYTES_A_FILE_BYTE = 8,
+        MOST_HEAP = 512 << 20
+    };
+    struct stat status;
+    if (stat(path, &status) == 0)
+        heap_prepare(MIN(HEAP_BYTES_A_FILE_BYTE * (size_t)status.st_size, MOST_HEAP));
+    return database_load(path, profile);
+}
+
 static bool is_reusable(const char *database, const char *input, const ImportOptions *options)
 {
     AUTO_PROFILE Profile *earlier = options->force ? NULL : peek(database);
@@ -132,11 +145,11 @@ static Error *open_recording(const char *input, const ImportOptions *options, Pr
 {
     AUTO_FREE char *beside = database_beside(input);
     if (is_reusable(beside, input, options))
-        return database_load(beside, profile);
+        return load_database(beside, profile);
     AUTO_FREE char *usual = NULL;
     TRY(usual_database(input, &usual));
     if (strcmp(usual, beside) != 0 && is_reusable(usual, input, options))
-        return database_load(usual, profile);
+        return load_database(usual, profile);
     return import_to_database(input, usual, options, profile);
 }
 
@@ -163,6 +176,6 @@ Error *open_profile(const Arguments *arguments, const char *path, Profile **prof
     path = path ? path : default_file();
     TRY(check_input_exists(path));
     if (database_is_sqlite(path))
-        return database_load(path, profile);
+        return load_database(path, profile);
     return open_recording(path, &options, profile);
 }
