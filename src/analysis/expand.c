@@ -162,7 +162,7 @@ static Position add_stack(Expander *expander, Position position, Id id)
     uint16_t first_marks = suspicions && suspicions[id] ? MARK_SUSPICIOUS | MARK_RECURSIVE : 0;
     uint16_t verdict = (uint16_t)(stack->edge ? (edge->verdict + 1) << MARK_VERDICT_SHIFT : 0);
 
-    if (expander->repairs && edge->dropped)
+    if (expander->repairs && edge->dropped && edge->verdict == VERDICT_SKID)
         first_marks = MARK_REPAIRED;
     for (uint32_t at = 0; expander->repairs && at < edge->inferred_count; at++) {
         Id location = profile->inferred.items[edge->first_inferred + at].location;
