@@ -22,12 +22,21 @@ static Binary *find_binary(BinaryFinder *finder, const Module *module)
     return binary;
 }
 
+/* A debug file alone cannot name PLT stubs, which the first import may have. */
+static bool would_lose_name(const Profile *profile, Binary *binary, const Location *location)
+{
+    Id function = profile->frames.items[location->frame].function;
+    return !binary_has_code(binary) &&
+           text_ends_with(profile->functions.items[function].raw, "@plt");
+}
+
 /* Forgets the frames of the modules that `is_improved` marks, and gives them ELF addresses. */
 static void forget_names(Profile *profile, Binary *const *binaries, const bool *is_improved)
 {
     EACH_ID (id, &profile->locations) {
         Location *location = &profile->locations.items[id];
-        if (!is_improved[location->module] || !location_kind_is_code(location->kind))
+        if (!is_improved[location->module] || !location_kind_is_code(location->kind) ||
+            would_lose_name(profile, binaries[location->module], location))
             continue;
         location->frame = 0;
         if (profile->modules.items[location->module].addressing == ADDRESSING_OFFSET)

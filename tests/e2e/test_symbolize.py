@@ -1,5 +1,6 @@
 """`symbolize` gives a database what an import with the debug files would have had."""
 
+import re
 import shutil
 
 import pytest
@@ -67,6 +68,17 @@ def test_only_the_debug_file_is_at_hand(server, tmp_path):
     checked = "SELECT count(*) FROM stack JOIN edge ON edge.id = stack.edge WHERE verdict > 0"
     assert symbols.query(named, checked)[0][0] >= symbols.query(server / "bare.db", checked)[0][0]
     assert stackview_json("info", named, "--json")["samples"] == sum(folded(named).values())
+
+
+def test_plt_stubs_keep_their_names(server, tmp_path):
+    program = shutil.copy(server / "orders", tmp_path / "orders")
+    listing = run("objdump", "-d", program).stdout
+    stubs = {int(at, 16): name for at, name in re.findall(r"^(\w+) <(\w+@plt)>:", listing, re.M)}
+    database = symbols.import_addresses(program, stubs)
+    program.unlink()
+    named = symbolize(database, tmp_path / "named.db", "--binary", server / "kept apart")
+    assert stubs
+    assert {at: chain[0].name for at, chain in symbols.chains(named, "orders").items()} == stubs
 
 
 def test_refusals(server, tmp_path):
