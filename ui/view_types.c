@@ -247,7 +247,7 @@ static void draw(Browser *browser, void *state, Canvas canvas)
     (void)browser;
     TypesView *view = state;
     if (!view->ranking.types.count) {
-        draw_notice(canvas, "No sample is on a known memory access");
+        draw_notice(canvas, "No sample counts for a memory access that the database knows");
         return;
     }
     static const char *const headings[] = {" Share          Size  Type",

@@ -85,6 +85,10 @@ const char *ranked_type_name(const TypeRanking *ranking, const RankedType *type)
 
 void type_ranking_summary(const TypeRanking *ranking, Buffer *out)
 {
+    if (ranking->analysis->profile->annotations.accesses.count <= 1) {
+        buffer_add(out, "The database says nothing of memory accesses.");
+        return;
+    }
     buffer_format(out, "%.1f%% of samples are %s a memory access; %.1f%% of those have a type.",
                   amount_percent(ranking->memory, ranking->whole),
                   ranking->precise ? "on" : "just after",

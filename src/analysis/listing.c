@@ -143,7 +143,7 @@ static void check_source(Listing *listing, const OwnPlace *own)
     else if (source && source->state == SOURCE_NEWER)
         add_notice(listing, "%s may have changed: it is newer than the binary", name);
     else if (!source && !listing->lines.count)
-        add_notice(listing, "no source text for %s: import with --source-dir or --source-map",
+        add_notice(listing, "no source text for %s was stored: see import --source-dir",
                    name);
 }
 

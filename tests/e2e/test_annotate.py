@@ -187,6 +187,17 @@ def test_moved_source_is_found_by_directory_or_by_mapping(tiny, tmp_path):
     assert "FROM=TO" in stackview("import", recording, "--source-map", "nothing", status=2).stderr
 
 
+def test_source_comes_from_debuginfod(tiny, tmp_path, monkeypatch):
+    source, program = tiny("-Wl,--build-id=0x" + "5a" * 20)
+    served = tmp_path / "server/buildid" / ("5a" * 20) / "source" / source.relative_to("/")
+    served.parent.mkdir(parents=True)
+    source.rename(served)
+    monkeypatch.setenv("DEBUGINFOD_URLS", f"file://{tmp_path}/server")
+    monkeypatch.setenv("DEBUGINFOD_CACHE_PATH", str(tmp_path / "cache"))
+    lines, notices = source_lines(program)
+    assert "the hot line" in lines[4] and notices == []
+
+
 @pytest.mark.parametrize(
     "compiler, words", [("clang", "checksum differs"), ("gcc", "newer than the binary")]
 )
