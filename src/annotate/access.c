@@ -1,13 +1,18 @@
 #include "annotate/access.h"
 
-static bool touches_memory(Decoding *decoding, const Step *step)
+/* Appends the step if it touches memory. */
+static void consider(const Blocks *blocks, Decoding *decoding, uint32_t index, uint64_t heat,
+                     AccessVec *accesses)
 {
+    const Step *step = &blocks->steps.items[index];
     if (step->padding || step->direct)
-        return false;
+        return;
     Instruction instruction;
     decoding_get(decoding, step, &instruction);
     const Operand *memory = instruction_memory(&instruction);
-    return memory && (memory->read || memory->written);
+    if (memory && (memory->read || memory->written))
+        vec_push(accesses, (Access){index, .is_indexed = memory->index != REGISTER_NONE,
+                                    .heat = heat, .field = ""});
 }
 
 /* Whether a sample at this step can be taken to come from the one before it. Where a jump also
@@ -32,15 +37,14 @@ void accesses_choose(const Blocks *blocks, Decoding *decoding, const HitVec *hit
             continue;
         uint32_t index = (uint32_t)(step - blocks->steps.items);
         if (follows_from_previous(blocks, step, last_sampled)) {
-            if (last_sampled != step - 1 && touches_memory(decoding, step - 1))
-                vec_push(accesses, (Access){.step = index - 1, .field = ""});
+            if (last_sampled != step - 1)
+                consider(blocks, decoding, index - 1, 0, accesses);
             if (accesses->count && vec_last(accesses).step == index - 1) {
                 vec_last(accesses).skid = step[-1].length;
                 vec_last(accesses).heat += hit->self;
             }
         }
-        if (touches_memory(decoding, step))
-            vec_push(accesses, (Access){.step = index, .heat = hit->self, .field = ""});
+        consider(blocks, decoding, index, hit->self, accesses);
         last_sampled = step;
     }
 }

@@ -20,7 +20,8 @@ typedef VEC(Hit) HitVec;
 typedef struct {
     uint32_t step;
     uint32_t skid;
-    uint64_t heat; /* how much effort it deserves, in samples */
+    bool is_indexed;
+    uint64_t heat; /* how much effort it deserves, in samples; at least 1 */
     Type *type;
     uint64_t offset;
     const char *field;

@@ -2,29 +2,48 @@
 
 #include "annotate/layout.h"
 
+#include <string.h>
+
 enum {
     EXCERPT_BEFORE = 5, /* instructions kept around a sample */
     EXCERPT_AFTER = 2,
     LIMIT_FUNCTION_SIZE = 16 << 20,
 };
 
-static const DataType *layout_of(Worker *worker, Type *type)
+/* Each unit describes a type anew, and packing it is what costs. */
+static uint32_t number_layout(Worker *worker, Type *type)
 {
-    uint32_t fresh = (uint32_t)worker->layouts.count + 1;
-    uint32_t number = map_get_or_put(&worker->layout_numbers, (uintptr_t)type, fresh);
-    if (number == fresh) {
-        AUTO_BUFFER Buffer name = {0}, scope = {0};
-        type_spell(&name, type);
-        AUTO_VEC TypeFieldVec fields = layout_describe(type, &worker->storage);
-        type_spell_scope(&scope, type);
-        DataType layout = {arena_string(&worker->storage, name.data),
-                           arena_string(&worker->storage, buffer_text(&scope)),
-                           type->size,
-                           {0}};
-        if (fields.count)
-            layout.fields = type_fields_pack(&fields);
+    AUTO_BUFFER Buffer key = {0};
+    type_spell(&key, type);
+    buffer_add_char(&key, '\0');
+    size_t scope = key.length;
+    type_spell_scope(&key, type);
+    buffer_add_char(&key, '\0');
+    buffer_append(&key, &type->size, sizeof type->size);
+    AUTO_VEC TypeFieldVec fields = layout_describe(type, &worker->storage);
+    VEC_EACH (field, &fields) {
+        const uint64_t numbers[] = {field->offset, field->size, field->depth, field->bits};
+        buffer_append(&key, numbers, sizeof numbers);
+        buffer_append(&key, field->name, strlen(field->name) + 1);
+        buffer_append(&key, field->type, strlen(field->type) + 1);
+    }
+    bool is_new;
+    uint32_t number = interner_add(&worker->layout_keys, key.data, key.length, &is_new);
+    if (is_new) {
+        const char *name = interner_key(&worker->layout_keys, number);
+        DataType layout = {name, name + scope, type->size,
+                           fields.count ? type_fields_pack(&fields) : (Blob){0}};
         vec_push(&worker->layouts, arena_copy(&worker->storage, &layout, sizeof layout));
     }
+    return number;
+}
+
+static const DataType *layout_of(Worker *worker, Type *type)
+{
+    uint32_t number = map_get(&worker->layout_numbers, (uintptr_t)type);
+    if (!number)
+        number =
+            map_get_or_put(&worker->layout_numbers, (uintptr_t)type, number_layout(worker, type));
     return worker->layouts.items[number - 1];
 }
 
@@ -200,6 +219,7 @@ void worker_free(Worker *worker)
     decoding_free(&worker->decoding);
     blocks_free(&worker->blocks);
     map_free(&worker->layout_numbers);
+    interner_free(&worker->layout_keys);
     VEC_EACH (layout, &worker->layouts)
         free((void *)(*layout)->fields.bytes);
     vec_free(&worker->layouts);

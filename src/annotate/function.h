@@ -31,6 +31,7 @@ typedef struct {
     uint64_t heat_per_sample;
     Blocks blocks;
     Map layout_numbers; /* by the address of the Type */
+    Interner layout_keys;
     VEC(DataType *) layouts;
     Arena storage;
 } Worker;

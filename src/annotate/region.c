@@ -4,8 +4,9 @@
 
 /* How many instructions back an access looks: the hotter, the further. */
 enum {
-    LEAST_REACH = 4,
-    REACH_PER_SAMPLE = 12,
+    LEAST_REACH = 1,
+    INDEXED_REACH = 64, /* an index may start below 0, and that shows only before its loop */
+    REACH_PER_SAMPLE = 4,
     MOST_REACH = 1024,
     SPREADS_PER_BLOCK = 16
 };
@@ -44,7 +45,8 @@ static void spread_reach(const Blocks *all, const AccessVec *accesses, uint32_t 
     const Block *blocks = all->blocks.items;
     AUTO_VEC U32Vec work = {0};
     VEC_EACH (access, accesses) {
-        uint64_t wanted = LEAST_REACH + MIN(access->heat, MOST_REACH) * REACH_PER_SAMPLE;
+        uint64_t wanted = access->is_indexed ? INDEXED_REACH : LEAST_REACH;
+        wanted += (MIN(access->heat, MOST_REACH) - 1) * REACH_PER_SAMPLE;
         extend_reach(reach, &work, all->steps.items[access->step].block,
                      (uint32_t)MIN(wanted, MOST_REACH));
     }

@@ -21,21 +21,29 @@ typedef struct {
 } Global;
 
 typedef struct {
+    uint64_t key; /* the hash of its name and the enclosing name */
     Dwarf_Off die;
     int size;
 } RecordEntry;
 
 typedef struct {
     VEC(Global) globals; /* sorted */
-    Map record_numbers;  /* by the hash of the name and the enclosing name */
+
     VEC(RecordEntry) records;
 } Catalogue;
 
 struct DefinitionIndex {
     pthread_mutex_t lock;
     uint64_t size_limit;
-    bool built, is_whole;
+    /* All threads that need the whole share out the walk, and the last to finish joins the parts.
+     */
+    pthread_cond_t finished;
+    bool started, is_whole;
+    U64Vec unit_offsets;
+    Catalogue *parts;
+    size_t parts_taken, parts_done;
     Catalogue whole;
+    Map record_numbers; /* by key */
     /* Otherwise, and for split units, globals are listed one unit at a time. */
     Map unit_numbers;
     VEC(Catalogue *) units;
@@ -47,13 +55,14 @@ DefinitionIndex *definition_index_new(uint64_t samples)
     index->size_limit =
         MIN(MOST_WALKED, ALWAYS_WALKED + MIN(samples, MOST_WALKED) * WALKED_PER_SAMPLE);
     pthread_mutex_init(&index->lock, NULL);
+    pthread_cond_init(&index->finished, NULL);
     return index;
 }
 
 static void catalogue_free(Catalogue *catalogue)
 {
     vec_free(&catalogue->globals);
-    map_free(&catalogue->record_numbers);
+
     vec_free(&catalogue->records);
 }
 
@@ -68,6 +77,10 @@ void definition_index_free(DefinitionIndex *index)
     }
     vec_free(&index->units);
     map_free(&index->unit_numbers);
+    map_free(&index->record_numbers);
+    vec_free(&index->unit_offsets);
+    free(index->parts);
+    pthread_cond_destroy(&index->finished);
     pthread_mutex_destroy(&index->lock);
     free(index);
 }
@@ -119,12 +132,8 @@ static void list_record(Catalogue *catalogue, DwarfReader *reader, Dwarf_Die *di
         return;
     if (dwarf_formref_die(dwarf_attr(die, DW_AT_specification, &attribute), &declaration))
         scope = scope_name(reader, &declaration);
-    uint32_t fresh = (uint32_t)catalogue->records.count + 1;
-    uint32_t number = map_get_or_put(&catalogue->record_numbers, record_key(scope, name), fresh);
-    if (number == fresh)
-        vec_push(&catalogue->records, (RecordEntry){dwarf_dieoffset(die), size});
-    else if (catalogue->records.items[number - 1].size != size)
-        catalogue->records.items[number - 1].die = AMBIGUOUS;
+    vec_push(&catalogue->records,
+             (RecordEntry){record_key(scope, name), dwarf_dieoffset(die), size});
 }
 
 /* Records are listed only with a reader. */
@@ -154,14 +163,39 @@ static int compare_globals(const void *left, const void *right)
     return a->address != b->address ? COMPARE(a->address, b->address) : COMPARE(a->die, b->die);
 }
 
-/* Whether the DIEs reach past the limit, found from unit headers alone. */
-static bool is_large(Dwarf *dwarf, uint64_t limit)
+/* Lists no unit if the DIEs reach past the limit. */
+static void list_units(DefinitionIndex *index, Dwarf *dwarf)
 {
-    Dwarf_Off offset = 0;
-    while (offset <= limit)
-        if (dwarf_nextcu(dwarf, offset, &offset, NULL, NULL, NULL, NULL) != 0)
-            return false;
-    return true;
+    size_t header;
+    Dwarf_Off offset = 0, next;
+    for (; offset <= index->size_limit &&
+           !dwarf_nextcu(dwarf, offset, &next, &header, NULL, NULL, NULL);
+         offset = next)
+        vec_push(&index->unit_offsets, offset + header);
+    index->started = true;
+    index->is_whole = offset <= index->size_limit;
+    if (!index->is_whole)
+        index->unit_offsets.count = 0;
+    index->parts = NEW_ARRAY(Catalogue, index->unit_offsets.count);
+}
+
+static void join_parts(DefinitionIndex *index)
+{
+    Catalogue *whole = &index->whole;
+    for (Catalogue *part = index->parts; part < index->parts + index->parts_done; part++) {
+        VEC_EACH (global, &part->globals)
+            vec_push(&whole->globals, *global);
+        VEC_EACH (record, &part->records) {
+            uint32_t fresh = (uint32_t)whole->records.count + 1;
+            uint32_t number = map_get_or_put(&index->record_numbers, record->key, fresh);
+            if (number == fresh)
+                vec_push(&whole->records, *record);
+            else if (whole->records.items[number - 1].size != record->size)
+                whole->records.items[number - 1].die = AMBIGUOUS;
+        }
+        catalogue_free(part);
+    }
+    vec_sort(&whole->globals, compare_globals);
 }
 
 /* Rust declares no type without defining it, and its units are slow to walk. */
@@ -172,20 +206,24 @@ static bool is_listed_whole(Dwarf_Die *unit)
 
 static void build(DefinitionIndex *index, DwarfReader *reader)
 {
+    Dwarf *dwarf = dwarf_reader_handle(reader);
     pthread_mutex_lock(&index->lock);
-    if (!index->built) {
-        Dwarf *dwarf = dwarf_reader_handle(reader);
-        index->is_whole = !is_large(dwarf, index->size_limit);
-        Dwarf_Off offset = 0, next;
-        size_t header;
+    if (!index->started)
+        list_units(index, dwarf);
+    while (index->parts_taken < index->unit_offsets.count) {
+        size_t part = index->parts_taken++;
+        pthread_mutex_unlock(&index->lock);
         Dwarf_Die unit;
-        for (; index->is_whole && !dwarf_nextcu(dwarf, offset, &next, &header, NULL, NULL, NULL);
-             offset = next)
-            if (dwarf_offdie(dwarf, offset + header, &unit) && is_listed_whole(&unit))
-                list_children(&index->whole, reader, &unit, 0);
-        vec_sort(&index->whole.globals, compare_globals);
-        index->built = true;
+        if (dwarf_offdie(dwarf, index->unit_offsets.items[part], &unit) && is_listed_whole(&unit))
+            list_children(&index->parts[part], reader, &unit, 0);
+        pthread_mutex_lock(&index->lock);
+        if (++index->parts_done == index->unit_offsets.count) {
+            join_parts(index);
+            pthread_cond_broadcast(&index->finished);
+        }
     }
+    while (index->parts_done < index->unit_offsets.count)
+        pthread_cond_wait(&index->finished, &index->lock);
     pthread_mutex_unlock(&index->lock);
 }
 
@@ -196,7 +234,7 @@ bool definition_index_type(DefinitionIndex *index, DwarfReader *reader, Dwarf_Di
     if (!index->is_whole)
         return false;
     uint64_t key = record_key(scope_name(reader, declaration), type_table_die_name(declaration));
-    uint32_t number = map_get(&index->whole.record_numbers, key);
+    uint32_t number = map_get(&index->record_numbers, key);
     Dwarf_Off offset = number ? index->whole.records.items[number - 1].die : AMBIGUOUS;
     return offset != AMBIGUOUS && dwarf_offdie(dwarf_reader_handle(reader), offset, definition);
 }
