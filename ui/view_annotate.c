@@ -196,6 +196,11 @@ static bool act(Browser *browser, AnnotateView *view, Request request)
             return request == REQUEST_LEFT && browser_return(browser);
         list_jump(&view->list, view->jumps.items[--view->jumps.count]);
         return true;
+    case REQUEST_DETAILS:
+        if (!annotate_cursor_instruction(view))
+            return false;
+        annotate_show_details(browser, view);
+        return true;
     case REQUEST_VARY:
         vary(view);
         return true;
@@ -310,6 +315,7 @@ const View annotate_view = {
     .hints = (const Hint[]){{REQUEST_NEXT_SPOT, "next hot"},
                             {REQUEST_OPEN, "follow"},
                             {REQUEST_VARY, "source/asm"},
+                            {REQUEST_DETAILS, "chain"},
                             {REQUEST_THIS_PATH, "this path"},
                             {REQUEST_BACK, "back"},
                             {REQUEST_SYNTAX, "syntax"},

@@ -26,3 +26,6 @@ const ListedInstruction *annotate_cursor_instruction(const AnnotateView *view);
 
 void annotate_draw(Browser *browser, void *state, Canvas canvas);
 void annotate_describe(Browser *browser, void *state, Canvas canvas);
+
+/* Opens a pane on the cursor's instruction, which there must be. */
+void annotate_show_details(Browser *browser, const AnnotateView *view);

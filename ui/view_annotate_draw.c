@@ -1,7 +1,8 @@
 #include "ui/cells.h"
-#include "ui/document.h"
+#include "ui/pane.h"
 #include "ui/view_annotate.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 enum {
@@ -88,7 +89,7 @@ static void draw_row(const Browser *browser, const AnnotateView *view, Canvas ca
         pen.x++;
         AUTO_BUFFER Buffer arrows = {0};
         if (view->rows.of_instructions.count)
-            listing_row_arrows(listing, row, false, &arrows);
+            listing_row_arrows(listing, row, &arrows);
         pen_text(&pen, STYLE_FAINT, buffer_text(&arrows));
         pen.x += row->kind == LISTED_INSTRUCTION ? 1 : 0;
     }
@@ -146,8 +147,7 @@ static void describe_row(const AnnotateView *view, const ListedInstruction *inst
     if (amount.samples)
         buffer_format(out, "%s samples", selection_samples_text(selection, amount.samples).text);
     bool blames_previous = instruction > listing->instructions.items &&
-                           instruction[-1].charged.samples &&
-                           !listing->analysis->profile->events.items[selection->event].precise;
+                           instruction[-1].charged.samples && !samples_are_exact(listing->analysis);
     if (instruction->access && (row->kind == LISTED_INSTRUCTION || !blames_previous)) {
         buffer_format(out, "%sdata-type: ", out->length ? " · " : "");
         access_describe(listing->analysis->profile, instruction->access, out);
@@ -191,4 +191,38 @@ void annotate_describe(Browser *browser, void *state, Canvas canvas)
         pen_text_n(&pen, STYLE_PLAIN, rest, fitting);
         rest += fitting;
     }
+}
+
+void annotate_show_details(Browser *browser, const AnnotateView *view)
+{
+    const ListedInstruction *instruction = annotate_cursor_instruction(view);
+    AUTO_DOCUMENT Document document = {0};
+    AUTO_BUFFER Buffer text = {0};
+    describe_row(view, instruction, &text);
+    if (text.length)
+        document_text(&document, STYLE_PLAIN, text.data);
+    document_heading(&document, "Inline chain, innermost first");
+    SourcePlace place = instruction->place;
+    for (const InlineCall *call = instruction->chain; call;
+         place = call->call, call = call->outer) {
+        buffer_truncate(&text, 0);
+        buffer_add(&text, call->name);
+        if (place.line)
+            buffer_format(&text, "  %s:%" PRIu32, path_base_name(place.file), place.line);
+        document_text(&document, STYLE_PLAIN, text.data);
+        const char *source = listing_source_text(&view->listing, instruction->module, place);
+        if (!source)
+            continue;
+        buffer_truncate(&text, 0);
+        buffer_format(&text, "    %s", source + strspn(source, " "));
+        document_text(&document, STYLE_FAINT, text.data);
+    }
+    if (view->listing.notices.count)
+        document_heading(&document, "Notes");
+    VEC_EACH (notice, &view->listing.notices)
+        document_text(&document, STYLE_WARNING, *notice);
+    buffer_truncate(&text, 0);
+    buffer_format(&text, "%" PRIx64 "  %s", instruction->address,
+                  instruction->text ? instruction->text : "");
+    pane_show(&browser->screen, text.data, &document);
 }

@@ -50,8 +50,7 @@ static void collect_touches(TypeRanking *ranking)
 TypeRanking type_ranking_new(const Analysis *analysis, CodeStore *store)
 {
     TypeRanking ranking = {analysis, store, analysis->selection.sum,
-                           .precise =
-                               analysis->profile->events.items[analysis->selection.event].precise};
+                           .precise = samples_are_exact(analysis)};
     collect_touches(&ranking);
     VEC_EACH (touch, &ranking.touches) {
         if (!ranking.types.count || vec_last(&ranking.types).type != touch->type)

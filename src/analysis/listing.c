@@ -51,6 +51,17 @@ const char *listing_source_text(const Listing *listing, Id module, SourcePlace p
     return kept ? source->lines.items[at].text : NULL;
 }
 
+/* A page fault is raised by the instruction itself, before it is done. */
+bool samples_are_exact(const Analysis *analysis)
+{
+    static const char *const faults[] = {"page-faults", "faults", "minor-faults", "major-faults"};
+    const Event *event = &analysis->profile->events.items[analysis->selection.event];
+    for (size_t at = 0; at < COUNT_OF(faults); at++)
+        if (text_starts_with(event->name, faults[at]))
+            return true;
+    return event->precise;
+}
+
 void access_describe(const Profile *profile, Id access, Buffer *out)
 {
     const MemoryAccess *row = &profile->annotations.accesses.items[access];
@@ -143,8 +154,7 @@ static void check_source(Listing *listing, const OwnPlace *own)
     else if (source && source->state == SOURCE_NEWER)
         add_notice(listing, "%s may have changed: it is newer than the binary", name);
     else if (!source && !listing->lines.count)
-        add_notice(listing, "no source text for %s was stored: see import --source-dir",
-                   name);
+        add_notice(listing, "no source text for %s was stored: see import --source-dir", name);
 }
 
 /* Adds the lines of a run of places in one file. */

@@ -101,6 +101,9 @@ void listing_release(Listing *listing);
 /* The text of any line that was kept, or NULL. */
 const char *listing_source_text(const Listing *listing, Id module, SourcePlace place);
 
+/* Whether a sample's address is that of the instruction which caused it. */
+bool samples_are_exact(const Analysis *analysis);
+
 /* Appends "Buf +0x18 (data1)", or "unknown". */
 void access_describe(const Profile *profile, Id access, Buffer *out);
 

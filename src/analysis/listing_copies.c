@@ -201,8 +201,7 @@ static int compare_instruction(const void *address, const void *instruction)
 static void link_instructions(Builder *builder, const ListedCopy *copy)
 {
     Listing *listing = builder->listing;
-    const Profile *profile = builder->profile;
-    bool precise = profile->events.items[listing->analysis->selection.event].precise;
+    bool precise = samples_are_exact(listing->analysis);
     ListedInstruction *all = listing->instructions.items, *first = all + copy->first;
     for (ListedInstruction *from = first; from < first + copy->count; from++) {
         ListedInstruction *to = NULL;

@@ -177,25 +177,21 @@ const ListedInstruction *listing_row_instruction(const Listing *listing, const L
     return has_one && index != NO_INDEX ? &listing->instructions.items[index] : NULL;
 }
 
-void listing_row_arrows(const Listing *listing, const ListingRow *row, bool ascii, Buffer *out)
+void listing_row_arrows(const Listing *listing, const ListingRow *row, Buffer *out)
 {
     static const char *const lines[16] = {" ", "│", "│", "│", "─", "└", "┌", "├",
                                           "─", "┘", "┐", "┤", "─", "┴", "┬", "┼"};
-    static const char plain_lines[] = " |||-`,+-+++-+++";
-    for (int lane = 0; lane < ARROW_LANES; lane++) {
-        if (ascii)
-            buffer_add_char(out, plain_lines[row->lanes[lane]]);
-        else
-            buffer_add(out, lines[row->lanes[lane]]);
-    }
+
+    for (int lane = 0; lane < ARROW_LANES; lane++)
+        buffer_add(out, lines[row->lanes[lane]]);
     uint32_t jump =
         row->kind == LISTED_INSTRUCTION ? listing->instructions.items[row->index].jump : NO_INDEX;
     if (row->is_target)
-        buffer_add(out, ascii ? ">" : "→");
+        buffer_add(out, "→");
     else if (jump != NO_INDEX && jump <= row->index)
-        buffer_add(out, ascii ? "^" : "↑");
+        buffer_add(out, "↑");
     else
-        buffer_add(out, jump == NO_INDEX ? " " : ascii ? "v" : "↓");
+        buffer_add(out, jump == NO_INDEX ? " " : "↓");
 }
 
 static void add_place(Buffer *out, SourcePlace place)

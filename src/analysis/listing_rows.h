@@ -48,7 +48,7 @@ Cost listing_row_cost(const Listing *listing, const ListingRow *row);
 const ListedInstruction *listing_row_instruction(const Listing *listing, const ListingRow *row);
 
 /* Appends ARROW_WIDTH cells. A jump that has no lane gets only its direction. */
-void listing_row_arrows(const Listing *listing, const ListingRow *row, bool ascii, Buffer *out);
+void listing_row_arrows(const Listing *listing, const ListingRow *row, Buffer *out);
 
 /* The parts of a row's text, each of which may be empty. */
 typedef struct {

@@ -189,6 +189,9 @@ static void warn_of_changes(const SourceJobs *jobs, Profile *profile, SourceStat
             buffer_format(&names, "%s%s", count > 1 ? ", " : "", job->request.path);
     if (count > NAMES_IN_WARNING)
         buffer_format(&names, " and %zu more", count - NAMES_IN_WARNING);
+    EACH_ID (id, &profile->warnings) /* an earlier pass may have said so */
+        if (count && strstr(profile->warnings.items[id].text, names.data))
+            return;
     if (count)
         profile_warn(profile, 0, WARNING_NOTICE, "source has changed",
                      "Source has changed since the build (%s): %s. Annotation may show the wrong "

@@ -17,6 +17,7 @@ typedef struct {
     int number_width;
     ListingText text;
     Buffer line;
+    const ListedInstruction *last_chained;
 } Sheet;
 
 static void write_heading(const Sheet *sheet)
@@ -46,6 +47,20 @@ static void add_share(Sheet *sheet, Amount amount)
                   amount.samples ? percent_text(amount, sheet->whole).text : "");
 }
 
+/* Beside an inlined instruction that has samples, unless the last such had the same chain. */
+static void add_chain(Sheet *sheet, const ListedInstruction *instruction, Buffer *aside)
+{
+    const ListedInstruction *last = sheet->last_chained;
+    if (!cost_total(instruction->cost).samples)
+        return;
+    sheet->last_chained = instruction;
+    if (!instruction->chain->outer ||
+        (last && last->chain == instruction->chain && last->place.line == instruction->place.line))
+        return;
+    buffer_add(aside, aside->length ? "  # inlined: " : "inlined: ");
+    listing_describe_chain(instruction, aside);
+}
+
 static void write_row(Sheet *sheet, const ListingRow *row)
 {
     const Listing *listing = sheet->listing;
@@ -69,7 +84,9 @@ static void write_row(Sheet *sheet, const ListingRow *row)
     buffer_format(line, "  %*s%c ", sheet->number_width, buffer_text(&sheet->text.number),
                   row->kind == LISTED_INSTRUCTION ? ':' : ' ');
     if (sheet->has_arrows)
-        listing_row_arrows(listing, row, false, line);
+        listing_row_arrows(listing, row, line);
+    if (row->kind == LISTED_INSTRUCTION)
+        add_chain(sheet, listing_row_instruction(listing, row), &sheet->text.aside);
     buffer_format(line, "%s%s",
                   row->kind == LISTED_INSTRUCTION ? "   "
                   : sheet->has_arrows             ? " "

@@ -118,7 +118,9 @@ def test_an_inlined_function_has_its_own_lines_and_instructions(fields):
         :4
     ]
     assert "static inline long height" in listing["lines"][0]["text"]
-    assert "Inlined into pound_list: 100.0%" in stackview("annotate", database, "height").stdout
+    text = stackview("annotate", database, "height").stdout
+    assert "Inlined into pound_list: 100.0%" in text
+    assert re.search(r"# inlined: height fields.c:\d+ < pound_list fields.c:\d+", text)
 
 
 def test_calls_carry_their_callees_samples_under_the_filters(fields):

@@ -147,3 +147,23 @@ def test_the_top_of_a_loop_does_not_blame_what_precedes_it(tmp_path):
     top = min(objdump(program)["top"])
     database = import_recording(sample_addresses(program, [top - 3, top, top], precise=False))
     assert data_types(database)["memory"]["samples"] == 0
+
+
+def test_a_page_fault_counts_for_the_instruction_itself(tmp_path):
+    source = tmp_path / "faults.c"
+    source.write_text(
+        """
+        #include <stdlib.h>
+        struct Page { long first, second, rest[510]; };
+        int main(void) {
+            volatile struct Page *pages = aligned_alloc(4096, 200 * sizeof *pages);
+            for (int at = 0; at < 200; at++) {
+                pages[at].first = 1;
+                pages[at].second = 2;
+            }
+        }"""
+    )
+    program = compile_program("gcc", source, tmp_path / "faults", "-O1", "-g")
+    options = {"mode": "none", "event": "page-faults:u", "rate": None, "perf": ("-N", "-c", "1")}
+    page = layout(import_recording(record(tmp_path / "perf.data", program, **options)), "Page")
+    assert [access["field"] for access in page["accesses"]] == ["first"]
