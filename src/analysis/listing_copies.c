@@ -144,7 +144,7 @@ static void add_piece(Builder *builder, Sweep *sweep, Id module, const CodePiece
         const CodeSpan *span = function_code_span(sweep->code, address);
         const InlineCall *chain = &sweep->chains[span ? span->scope : 0];
         bool is_marked = sweep->next < sweep->end && sweep->next->address < address + length;
-        if (!is_marked && span && !has_subject(chain))
+        if (!is_marked && !has_subject(chain))
             continue;
         buffer_truncate(&builder->text, 0);
         decoder_text(builder->decoders[sweep->architecture], builder->syntax, piece->bytes + done,

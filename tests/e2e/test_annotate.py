@@ -270,3 +270,16 @@ def test_damaged_rows_are_refused(tiny):
     with sqlite3.connect(database) as connection:
         connection.execute("UPDATE code_bundle SET map = substr(map, 1, 9)")
     assert "damaged" in stackview("annotate", database, "pound", status=1).stderr
+
+
+def test_an_inlined_function_does_not_claim_the_rest_of_an_excerpt(tiny):
+    inner = 'static inline void inner(void) { __asm__ volatile("dec %eax"); }\n'
+    outer = 'void outer(void) { inner(); __asm__ volatile(".rept 40000; bt $1, %r8; .endr"); }\n'
+    _, program = tiny(text=TINY + inner + outer)
+    code = objdump(program)
+    first, second = list(code["outer"])[:2]
+    database = import_recording(
+        sample_addresses(program, [first, second] + [min(code["pound"])] * 1000)
+    )
+    assert not annotation(database, "outer")["copies"][0]["complete"]
+    assert list(instructions_of(annotation(database, "inner"))) == [first]
