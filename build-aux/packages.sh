@@ -6,8 +6,6 @@ BUILD_PACKAGES="gcc libc6-dev make autoconf automake pkg-config libdw-dev libelf
     libiberty-dev"
 TEST_PACKAGES="libcmocka-dev python3-pytest python3-pytest-xdist python3-pyte python3-jsonschema"
 
-installed_packages=
-
 perf_package() {
     if perf --version >/dev/null 2>&1; then
         return
@@ -71,7 +69,6 @@ need_packages() {
     [ -n "$missing" ] || return 0
     if command -v apt-get >/dev/null && as_root true; then
         echo "bootstrap: installing$missing" >&2
-        installed_packages=yes
         as_root apt-get update -qq >&2 || true
         # shellcheck disable=SC2086 # a list of words
         apt_install $missing && return 0

@@ -23,8 +23,11 @@ static void print_summary(const char *output, const Profile *merged)
     AUTO_FREE uint64_t *samples = NEW_ARRAY(uint64_t, merged->events.count);
     VEC_EACH (total, &merged->totals)
         samples[total->event] += total->samples;
-    print_notice("wrote %s; --recording picks among its %zu recordings", output,
-                 merged->recordings.count - 1);
+    size_t recordings = merged->recordings.count - 1;
+    if (recordings > 1)
+        print_notice("wrote %s; --recording picks among its %zu recordings", output, recordings);
+    else
+        print_notice("wrote %s", output);
     EACH_ID (id, &merged->events) {
         const Event *event = &merged->events.items[id];
         fprintf(stderr, "  %s: %s samples\n", event->name,
