@@ -10,7 +10,8 @@
 #include <string>
 #include <vector>
 
-namespace shop {
+namespace shop
+{
 
 struct Order {
     std::string customer;
@@ -18,11 +19,15 @@ struct Order {
     double price;
 };
 
-class Pricing {
+class Pricing
+{
   public:
     using Rule = std::function<double(const Order &)>;
 
-    void add(Rule rule) { rules.push_back(std::move(rule)); }
+    void add(Rule rule)
+    {
+        rules.push_back(std::move(rule));
+    }
 
     __attribute__((noinline)) void apply(std::vector<Order> &orders) const
     {
@@ -35,7 +40,8 @@ class Pricing {
     std::vector<Rule> rules;
 };
 
-namespace {
+namespace
+{
 
 __attribute__((noinline)) std::vector<Order> receive(std::mt19937 &random)
 {

@@ -1,4 +1,5 @@
-/* Showing a large profile spends about half of its time in page faults, unless the heap is ready. */
+/* Showing a large profile spends about half of its time in page faults, unless the heap is ready.
+ */
 #pragma once
 
 #include "base/compiler.h"

@@ -41,7 +41,7 @@ typedef VEC(const char *) StringVec;
 
 /* Declares `item` as a pointer to each item in turn. The loop must not grow the vector. */
 #define VEC_EACH(item, vec)                                                                        \
-    for (__typeof__(&*(vec)->items)(item) = (vec)->items;                                            \
+    for (__typeof__ (&*(vec)->items)(item) = (vec)->items;                                         \
          (item) && (item) < (vec)->items + (vec)->count; (item)++)
 
 /* Frees a vector variable when it leaves its scope. */

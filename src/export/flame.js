@@ -1,12 +1,17 @@
 // Draws the flame graph from the tree in #data. Names only ever become text nodes.
 const svg = document.documentElement;
-const frames = document.getElementById("frames");
-const detail = document.getElementById("detail");
-const data = JSON.parse(document.getElementById("data").textContent);
+/** @param {string} id */
+const byId = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
+const frames = byId("frames");
+const detail = byId("detail");
+/** @type {FlameData} */
+const data = JSON.parse(byId("data").textContent ?? "");
 const HINT = "Click a frame to zoom in, and one above it to zoom out. Esc resets, / searches.";
 
 function readNodes() {
+  /** @type {FlameNode[]} */
   const nodes = [];
+  /** @type {FlameNode[]} */
   const path = [];
   for (let at = 0; at < data.nodes.length; at += 5) {
     const [depth, label, marks, weight, samples] = data.nodes.slice(at, at + 5);
@@ -21,25 +26,31 @@ function readNodes() {
 
 const nodes = readNodes();
 let zoomed = nodes[0];
+/** @type {boolean[]} */
 let matches = []; // by label
 
+/** @type {(parent: Element, tag: string, attributes: object, namespace?: string | null) => HTMLElement} */
 function add(parent, tag, attributes, namespace = svg.namespaceURI) {
   const element = parent.appendChild(document.createElementNS(namespace, tag));
   for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
-  return element;
+  return /** @type {HTMLElement} */ (element);
 }
 
+/** @param {number} weight */
 const percent = (weight) => `${(data.whole ? (100 * weight) / data.whole : 0).toFixed(2)}%`;
 
+/** @param {FlameNode} node */
 function amountText(node) {
   return `${(node.samples / data.scale).toLocaleString("en-US")} samples, ${percent(node.weight)}`;
 }
 
+/** @param {FlameNode} node */
 function nameText(node) {
   return `${data.labels[node.label][0]} ${node.marks}`.trimEnd();
 }
 
 // A short name keeps its end, which is the function's own; any other keeps both ends.
+/** @type {(name: string, cells: number) => string} */
 function fit(name, cells) {
   const characters = [...name];
   if (characters.length <= cells) return name;
@@ -47,6 +58,7 @@ function fit(name, cells) {
   return [...characters.slice(0, front), "…", ...characters.slice(front + 1 - cells)].join("");
 }
 
+/** @type {(node: FlameNode, x: number, width: number) => void} */
 function drawBox(node, x, width) {
   const [name, origin, place] = data.labels[node.label];
   const y = TOP + node.depth * ROW;
@@ -66,6 +78,7 @@ function draw() {
   const pixels = width / Math.max(zoomed.weight, 1);
   frames.replaceChildren();
   for (let caller = zoomed.parent; caller; caller = caller.parent) drawBox(caller, MARGIN, width);
+  /** @type {[FlameNode, number, number][]} */
   const queue = [[zoomed, MARGIN, width]];
   for (let [node, x, boxWidth] of queue) {
     drawBox(node, x, boxWidth);
@@ -75,17 +88,19 @@ function draw() {
       x += child.weight * pixels;
     }
   }
-  svg.setAttribute("height", TOP + (queue.at(-1)[0].depth + 1) * ROW + MARGIN);
-  searchBox.setAttribute("x", width + MARGIN - searchBox.getAttribute("width"));
-  matched.setAttribute("x", width + MARGIN);
+  svg.setAttribute("height", `${TOP + (queue[queue.length - 1][0].depth + 1) * ROW + MARGIN}`);
+  searchBox.setAttribute("x", `${width + MARGIN - Number(searchBox.getAttribute("width"))}`);
+  matched.setAttribute("x", `${width + MARGIN}`);
 }
 
+/** @param {FlameNode} node */
 function zoom(node) {
   zoomed = node;
   draw();
 }
 
 // A pattern that is no regular expression is looked for as it stands.
+/** @type {(pattern: string) => (name: string) => boolean} */
 function matcher(pattern) {
   try {
     const expression = new RegExp(pattern, pattern === pattern.toLowerCase() ? "i" : "");
@@ -96,6 +111,7 @@ function matcher(pattern) {
 }
 
 // A match below another one is not counted again.
+/** @param {string} pattern */
 function search(pattern) {
   const isMatch = matcher(pattern);
   matches = data.labels.map(([name], label) => pattern !== "" && label > 0 && isMatch(name));
@@ -113,7 +129,9 @@ function search(pattern) {
 const matched = add(svg, "text", { id: "matched", y: 44 });
 const searchBox = add(svg, "foreignObject", { y: 6, width: 260, height: 24 });
 const XHTML = "http://www.w3.org/1999/xhtml";
-const input = add(searchBox, "input", { id: "search", placeholder: "search" }, XHTML);
+const input = /** @type {HTMLInputElement} */ (
+  add(searchBox, "input", { id: "search", placeholder: "search" }, XHTML)
+);
 input.oninput = () => search(input.value);
 frames.onmouseleave = () => (detail.textContent = HINT);
 addEventListener("resize", draw);
