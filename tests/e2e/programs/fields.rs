@@ -56,9 +56,9 @@ fn pound_vec(world: &World, turns: usize) -> u64 {
 }
 
 #[inline(never)]
+#[rustfmt::skip] // it would move a comment off its line
 fn pound_owned_vec(particles: &mut Vec<Particle>) {
-    for particle in particles.iter_mut() {
-        // Vec<*> +* (*)
+    for particle in particles.iter_mut() { // Vec<*> +* (*)
         particle.age += 1; // Particle +* (age)
     }
 }
@@ -71,12 +71,12 @@ fn pound_box(world: &mut World, turn: usize) {
 }
 
 #[inline(never)]
+#[rustfmt::skip] // it would move a comment off its line
 fn pound_links(mut link: &Link) -> u64 {
     let mut sum = 0u64;
     loop {
         sum = sum.wrapping_mul(3) ^ link.value; // Link +* (value)
-        match &link.next {
-            // Link +* (next.Some.0)
+        match &link.next { // Link +* (next.Some.0)
             Some(next) => link = next,
             None => return sum,
         }
