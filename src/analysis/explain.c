@@ -153,7 +153,7 @@ static void tell_folded(const Story *story)
     buffer_add(story->out,
                "Cause: folded code. The linker or the compiler keeps one copy of identical "
                "functions, so the name shown may be another's.\n");
-    if (*story->target)
+    if (*story->target && story->edge->verdict == VERDICT_FOLDED)
         buffer_format(story->out, "Debug info says that this call is to %s.\n", story->target);
     buffer_add(story->out,
                "The program is not at fault. To keep them apart, link with --icf=none, and compile "
@@ -199,6 +199,9 @@ void explain_finding(Buffer *out, const Explainer *explainer, const Finding *fin
                    explainer->names[finding->caller],
                    explainer->names[finding->callee],
                    buffer_text(&target)};
+    /* A wrapper and what it wraps often have one short name. */
+    if (target.length && text_ends_with(story.caller, story.target))
+        story.target = edge->target;
     static void (*const tell_cause[VERDICT_COUNT])(const Story *) = {
         [VERDICT_TAIL_CALL] = tell_tail_call, [VERDICT_SKIPPED_CALLER] = tell_skipped_caller,
         [VERDICT_SKID] = tell_skid,           [VERDICT_FOLDED] = tell_folded,

@@ -48,13 +48,18 @@ enum {
 /* For each stack id, a bit for each verdict on its path. The caller frees. */
 static uint16_t *verdicts_on_paths(const Profile *profile)
 {
+    AUTO_FREE uint16_t *of_edges = NEW_ARRAY(uint16_t, profile->edges.count);
+    for (Id id = 0; id < profile->edges.count; id++) {
+        const Edge *edge = &profile->edges.items[id];
+        of_edges[id] =
+            (uint16_t)(1U << edge->verdict | (*edge->aliases ? 1U << VERDICT_FOLDED : 0));
+    }
     uint16_t *verdicts = NEW_ARRAY(uint16_t, profile->stacks.count);
     EACH_ID (id, &profile->stacks) {
         Id parent = profile->stacks.items[id].parent;
-        Verdict verdict = edge_into(profile, id)->verdict;
-        verdicts[id] = verdicts[parent];
-        if (parent || verdict == VERDICT_TRUNCATED)
-            verdicts[id] |= (uint16_t)(1U << verdict);
+        verdicts[id] = verdicts[parent] | of_edges[profile->stacks.items[id].edge];
+        if (!parent)
+            verdicts[id] &= 1 << VERDICT_TRUNCATED;
     }
     return verdicts;
 }
@@ -118,8 +123,11 @@ typedef struct {
     uint64_t heaviest; /* samples of the stack that gave it its edge */
 } Tally;
 
+/* Findings, counted from 1. */
 typedef struct {
-    uint32_t own, culprit; /* findings, counted from 1: of this edge, and the nearest false one */
+    uint32_t own;
+    uint32_t folded;  /* where the edge has another verdict, but its callee's code is shared */
+    uint32_t culprit; /* of the nearest edge that cannot have happened */
 } PathEdge;
 
 typedef struct {
@@ -165,6 +173,11 @@ static void enter(void *context, Id stack, bool has_children)
     PathEdge step = {.culprit = vec_last(&collector->path).culprit};
     if (edge->verdict > VERDICT_CONFIRMED || suspicion == SUSPICION_GUESSED)
         step.own = count_finding(collector, stack, finding_at(profile, stack, suspicion));
+    if (*edge->aliases && edge->verdict != VERDICT_FOLDED) {
+        Finding folded = finding_at(profile, stack, SUSPICION_NONE);
+        folded.verdict = VERDICT_FOLDED;
+        step.folded = count_finding(collector, stack, folded);
+    }
     if (edge->verdict == VERDICT_SKID || edge->verdict == VERDICT_IMPOSSIBLE)
         step.culprit = step.own;
     if (suspicion == SUSPICION_PROVEN && step.culprit) {
@@ -185,9 +198,11 @@ static void leave(void *context, Id stack)
 {
     (void)stack;
     Collector *collector = context;
-    uint32_t own = collector->path.items[--collector->path.count].own;
-    if (own)
-        collector->tallies.items[own - 1].on_path--;
+    PathEdge step = collector->path.items[--collector->path.count];
+    if (step.own)
+        collector->tallies.items[step.own - 1].on_path--;
+    if (step.folded)
+        collector->tallies.items[step.folded - 1].on_path--;
 }
 
 int compare_findings(const void *left, const void *right)
@@ -195,7 +210,9 @@ int compare_findings(const void *left, const void *right)
     const Finding *a = left, *b = right;
     if (a->samples != b->samples)
         return COMPARE(b->samples, a->samples);
-    return COMPARE(map_pair(a->edge, a->callee), map_pair(b->edge, b->callee));
+    if (a->edge != b->edge || a->verdict != b->verdict)
+        return COMPARE(map_pair(a->edge, a->verdict), map_pair(b->edge, b->verdict));
+    return COMPARE(map_pair(a->caller, a->callee), map_pair(b->caller, b->callee));
 }
 
 static void count_samples(const Profile *profile, const uint64_t *samples, Findings *result)

@@ -148,7 +148,8 @@ static void write_finding(Json *json, const Analysis *analysis, const Check *che
     json_string(json, "caller", finding->caller ? check->names[finding->caller] : "[truncated]");
     json_string(json, "callee", check->names[finding->callee]);
     write_samples(json, "samples", analysis, finding->samples);
-    json_string(json, "target", *edge->target ? edge->target : NULL);
+    json_string(json, "target",
+                *edge->target && edge->verdict == finding->verdict ? edge->target : NULL);
     json_open_array(json, "aliases");
     for (const char *line = edge->aliases; *line;) {
         size_t length = strcspn(line, "\n");

@@ -227,25 +227,29 @@ static Judgement judge_bound_call(const Call *call)
     return weigh_routes(call, &jumps, &skips);
 }
 
-/* The C library's call through a pointer is the call of main. */
+static Routine *main_of(CodeGraph *graph, Id module)
+{
+    Binary *binary = graph->modules[module].is_sampled ? graph->binaries[module] : NULL;
+    const Symbol *main =
+        binary && binary_entry(binary) ? binary_function_named(binary, "main") : NULL;
+    return main ? routine_at(graph, module, main->start) : NULL;
+}
+
+/* The C library's call through a pointer is the call of main, if it is clear which main. */
 static Routine *main_called_by(CodeGraph *graph, const Routine *caller, const Routine *callee)
 {
     if (!routine_is_among(caller, main_callers))
         return NULL;
-    Routine *found = NULL;
-    size_t count = 0;
+    Routine *found = main_of(graph, callee->module);
+    if (found)
+        return found;
     EACH_ID (module, &graph->profile->modules) {
-        Binary *binary = graph->modules[module].is_sampled ? graph->binaries[module] : NULL;
-        const Symbol *main =
-            binary && binary_entry(binary) ? binary_function_named(binary, "main") : NULL;
-        if (!main)
-            continue;
-        found = routine_at(graph, module, main->start);
-        if (module == callee->module)
-            return found;
-        count++;
+        Routine *main = main_of(graph, module);
+        if (main && found)
+            return NULL;
+        found = main ? main : found;
     }
-    return count == 1 ? found : NULL;
+    return found;
 }
 
 Judgement judge_edge(CodeGraph *graph, const CodePlace *caller, const CodePlace *callee,

@@ -36,8 +36,10 @@ static Routine *resolver_choices(CodeGraph *graph, Id module, uint64_t address)
     }
     VEC_EACH (candidate, &taken) {
         Routine *routine = routine_at(graph, module, *candidate);
-        if (routine && choice->choices.count < LINK_LIMIT)
+        if (routine && choice->choices.count < LINK_LIMIT) {
+            routine->is_variant = true;
             routines_add_once(&choice->choices, routine);
+        }
     }
     /* It may also ask another function, as those that pick from the vdso do. */
     if (!resolver || !choice->choices.count || resolver->sites.count)

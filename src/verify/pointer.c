@@ -21,7 +21,7 @@ static bool hides_its_callers(const Routine *routine)
            routine_is_go(routine);
 }
 
-Pointed routine_pointed_to(CodeGraph *graph, const Routine *routine)
+static Pointed find_pointers(const CodeGraph *graph, const Routine *routine)
 {
     const References *references = graph->modules[routine->module].references;
     if (!references)
@@ -37,6 +37,13 @@ Pointed routine_pointed_to(CodeGraph *graph, const Routine *routine)
             references_hold(references, at, REFERENCE_POSSIBLE))
             return POINTED_PERHAPS;
     return POINTED_NEVER;
+}
+
+Pointed routine_pointed_to(CodeGraph *graph, Routine *routine)
+{
+    if (!routine->pointed)
+        routine->pointed = (uint8_t)(1 + find_pointers(graph, routine));
+    return routine->pointed - 1;
 }
 
 static bool jumps_to(CodeGraph *graph, Routine *from, const Routine *to)
@@ -74,16 +81,23 @@ static bool is_jumped_to(CodeGraph *graph, const Routine *routine)
     return false;
 }
 
-void find_entrances(CodeGraph *graph, Routine *routine, Routines *entrances)
+const Routines *routine_entrances(CodeGraph *graph, Routine *routine)
 {
+    Routines *entrances = &routine->entrances;
+    if (routine->has_entrances)
+        return entrances;
+    routine->has_entrances = true;
     AUTO_VEC U64Vec sources = {0};
     references_jumps_to(graph->modules[routine->module].references, routine->start, &sources);
     add_neighbours(graph, routine, &sources);
+    const Routine *previous = NULL;
     VEC_EACH (source, &sources) {
         Routine *from = routine_at(graph, routine->module, *source);
-        if (from && entrances->count < ENTRANCE_LIMIT && jumps_to(graph, from, routine) &&
-            !routine_includes(graph, routine, from) &&
+        if (from && from != previous && entrances->count < ENTRANCE_LIMIT &&
+            jumps_to(graph, from, routine) && !routine_includes(graph, routine, from) &&
             (routine_pointed_to(graph, from) != POINTED_NEVER || is_jumped_to(graph, from)))
             routines_add_once(entrances, from);
+        previous = from;
     }
+    return entrances;
 }

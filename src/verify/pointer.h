@@ -9,8 +9,8 @@ typedef enum {
     POINTED_SURELY,
 } Pointed;
 
-Pointed routine_pointed_to(CodeGraph *graph, const Routine *routine);
+Pointed routine_pointed_to(CodeGraph *graph, Routine *routine);
 
-/* Appends the functions that jump to a sampled one, and that a pointer may lead to, directly or by
- * further jumps. */
-void find_entrances(CodeGraph *graph, Routine *routine, Routines *entrances);
+/* The functions that jump to a sampled one, and that a pointer may lead to, directly or by further
+ * jumps. At most two are listed. */
+const Routines *routine_entrances(CodeGraph *graph, Routine *routine);

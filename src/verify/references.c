@@ -20,10 +20,16 @@ typedef struct {
     uint64_t start, size;
 } Span;
 
+typedef enum {
+    SLOT_NONE, /* other data, which may lie between two parts of the GOT */
+    SLOT_CALLED,
+    SLOT_READ, /* otherwise than to call or jump through it */
+} SlotUse;
+
 struct References {
     Span code, got;
     uint8_t *bits[REFERENCE_KIND_COUNT]; /* one for each byte of code */
-    bool *slot_is_read;                  /* otherwise than to call or jump through it */
+    uint8_t *slots;                      /* a SlotUse for each word of `got` */
     U64Vec jumps;                        /* pairs of offsets: target, then source */
     U64Vec slot_jumps;                   /* pairs of offsets: slot, then source */
 };
@@ -50,10 +56,12 @@ static inline void note_jump(References *references, uint64_t source, uint64_t t
                  map_pair((uint32_t)(target - start), (uint32_t)(source - start)));
 }
 
-static inline bool *slot_at(const References *references, uint64_t address)
+/* NULL outside the GOT. */
+static inline uint8_t *slot_at(const References *references, uint64_t address)
 {
     uint64_t offset = address - references->got.start;
-    return offset < references->got.size ? &references->slot_is_read[offset / SLOT_SIZE] : NULL;
+    uint8_t *slot = offset < references->got.size ? &references->slots[offset / SLOT_SIZE] : NULL;
+    return slot && *slot != SLOT_NONE ? slot : NULL;
 }
 
 static inline uint32_t half_word(const uint8_t *bytes)
@@ -82,7 +90,7 @@ static inline uint64_t matching_bytes(uint64_t bytes, uint8_t mask, uint8_t valu
 static inline void note_displacement(References *references, const uint8_t *last, uint64_t address)
 {
     uint64_t target = address + 5 + (int32_t)half_word(last + 1);
-    bool *slot = slot_at(references, target);
+    uint8_t *slot = slot_at(references, target);
     if (*last == 0xe9 || (last[-1] == 0x0f && *last >> 4 == 8))
         note_jump(references, address, target);
     else if (last[-1] == 0x8d)
@@ -91,7 +99,7 @@ static inline void note_displacement(References *references, const uint8_t *last
         vec_push(&references->slot_jumps, map_pair((uint32_t)(target - references->got.start),
                                                    (uint32_t)(address - references->code.start)));
     else if (slot && !(last[-1] == 0xff && *last == 0x15))
-        *slot = true;
+        *slot = SLOT_READ;
 }
 
 static void search_x86_64(References *references, const Section *code, bool is_fixed)
@@ -139,7 +147,6 @@ static void search_aarch64(References *references, const Section *code)
             }
         }
     }
-    memset(references->slot_is_read, true, references->got.size / SLOT_SIZE + 1);
 }
 
 /* Appends `base` plus the low half of each sorted pair with this high half. */
@@ -152,10 +159,10 @@ static void pairs_with(const U64Vec *pairs, uint32_t high, uint64_t base, U64Vec
 
 static void note_stored(References *references, uint64_t place, uint64_t value)
 {
-    const bool *is_read = slot_at(references, place);
-    if (!is_read || *is_read)
-        mark(references, value, is_read ? REFERENCE_POSSIBLE : REFERENCE_POINTER);
-    if (is_read) {
+    const uint8_t *slot = slot_at(references, place);
+    if (!slot || *slot == SLOT_READ)
+        mark(references, value, slot ? REFERENCE_POSSIBLE : REFERENCE_POINTER);
+    if (slot) {
         AUTO_VEC U64Vec sources = {0};
         pairs_with(&references->slot_jumps, (uint32_t)(place - references->got.start),
                    references->code.start, &sources);
@@ -193,7 +200,7 @@ static Span span_of(const Sections *sections, SectionKind kind)
     return start < end ? (Span){start, end - start} : (Span){0};
 }
 
-static References *references_new(const Sections *sections)
+static References *references_new(const Sections *sections, Architecture architecture)
 {
     Span code = span_of(sections, SECTION_CODE), got = span_of(sections, SECTION_GOT);
     uint64_t bytes = 0;
@@ -204,7 +211,14 @@ static References *references_new(const Sections *sections)
     References *references = NEW(References);
     references->code = code;
     references->got = got;
-    references->slot_is_read = NEW_ARRAY(bool, got.size / SLOT_SIZE + 1);
+    references->slots = NEW_ARRAY(uint8_t, got.size / SLOT_SIZE + 1);
+    /* aarch64 has no call through memory, so any slot may be read. */
+    SlotUse use = architecture == ARCHITECTURE_X86_64 ? SLOT_CALLED : SLOT_READ;
+    VEC_EACH (section, &sections->list)
+        if (section->kind == SECTION_GOT && section->address - got.start < got.size)
+            memset(references->slots + (section->address - got.start) / SLOT_SIZE, use,
+                   MIN(section->contents.size, got.start + got.size - section->address) /
+                       SLOT_SIZE);
     for (size_t kind = 0; kind < REFERENCE_KIND_COUNT; kind++)
         references->bits[kind] = NEW_ARRAY(uint8_t, code.size / 8 + 1);
     return references;
@@ -213,7 +227,7 @@ static References *references_new(const Sections *sections)
 References *references_find(Binary *binary, const U64Vec *watched)
 {
     Sections sections = binary_sections(binary);
-    References *references = references_new(&sections);
+    References *references = references_new(&sections, binary_architecture(binary));
     if (references) {
         VEC_EACH (address, watched)
             mark(references, *address, REFERENCE_WATCHED);
@@ -245,7 +259,7 @@ void references_free(References *references)
         return;
     for (size_t kind = 0; kind < REFERENCE_KIND_COUNT; kind++)
         free(references->bits[kind]);
-    free(references->slot_is_read);
+    free(references->slots);
     vec_free(&references->jumps);
     vec_free(&references->slot_jumps);
     free(references);

@@ -248,14 +248,13 @@ static bool starts_at_goal(const Search *search)
  * False if there is none. */
 static bool add_entrance(const Search *search, Route *route)
 {
-    AUTO_VEC Routines entrances = {0};
-    find_entrances(search->graph, search->goal, &entrances);
-    if (!entrances.count)
+    const Routines *entrances = routine_entrances(search->graph, search->goal);
+    if (!entrances->count)
         return false;
-    Routine *entrance = entrances.items[0];
-    if (entrances.count > 1 || routine_pointed_to(search->graph, entrance) == POINTED_NEVER)
+    Routine *entrance = entrances->items[0];
+    if (entrances->count > 1 || routine_pointed_to(search->graph, entrance) == POINTED_NEVER)
         add_gap(route);
-    if (entrances.count > 1)
+    if (entrances->count > 1)
         return true;
     Waypoint waypoint = {.module = entrance->module, .first_exit = (uint32_t)route->exits.count};
     VEC_EACH (site, &entrance->sites)
@@ -275,7 +274,9 @@ static RouteOutcome explore(Search *search, Route *route)
     /* Beside a way by name, a pointer counts only if the program surely takes the goal's address.
      */
     if (by_name != ROUTE_NONE)
-        return pointed == POINTED_SURELY ? trace_route(search, BY_POINTER, route) : by_name;
+        return pointed == POINTED_SURELY && !search->goal->is_variant
+                   ? trace_route(search, BY_POINTER, route)
+                   : by_name;
     bool by_pointer = trace_route(search, BY_POINTER, route) != ROUTE_NONE ||
                       trace_route(search, BY_FOREIGN_POINTER, route) != ROUTE_NONE;
     if (by_pointer && (pointed != POINTED_NEVER || add_entrance(search, route)))

@@ -32,6 +32,7 @@ void code_graph_free(CodeGraph *graph)
         vec_free(&(*routine)->choices);
         vec_free(&(*routine)->sites);
         vec_free(&(*routine)->parts);
+        vec_free(&(*routine)->entrances);
         listing_free((*routine)->listing);
         free(*routine);
     }

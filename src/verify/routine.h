@@ -36,6 +36,7 @@ struct Routine {
     const Symbol *symbol; /* NULL in stripped code */
     const char *import;
     bool is_surveyed;
+    bool is_variant;  /* an IFUNC resolver is known to return it */
     Routines choices; /* of a stub or a choice */
 
     /* What routine_sweep finds. */
@@ -44,6 +45,10 @@ struct Routine {
     uint64_t frame_set_at;    /* the instruction that makes the frame pointer its own, or 0 */
     VEC(Site) sites;          /* in order of address */
 
+    /* Answers that are kept. */
+    Routines entrances; /* see routine_entrances */
+    bool has_entrances;
+    uint8_t pointed;         /* 1 more than routine_pointed_to */
     Routines parts;          /* see routine_parts */
     struct Listing *listing; /* for verify/trace.h */
 };

@@ -243,6 +243,21 @@ static Id verify_stack(Verifier *verifier, Id id)
     return is_unexplained ? reconsider(verifier, id, edge, by_frame_pointers) : edge;
 }
 
+/* Frames that every repair drops say nothing about any sample. */
+static void forget_garbage(Profile *profile)
+{
+    AUTO_FREE bool *is_kept = NEW_ARRAY(bool, profile->stacks.count);
+    EACH_ID (id, &profile->totals)
+        is_kept[profile->totals.items[id].stack] = true;
+    for (size_t id = profile->stacks.count - 1; id > 0; id--) {
+        Stack *stack = &profile->stacks.items[id];
+        if (!is_kept[id])
+            stack->edge = 0;
+        else if (profile->edges.items[stack->edge].dropped != LIMIT_STACK_DEPTH)
+            is_kept[stack->parent] = true;
+    }
+}
+
 static void verifier_free(Verifier *verifier)
 {
     code_graph_free(verifier->graph);
@@ -274,6 +289,7 @@ Error *verify_profile(ProfileBuilder *builder, Binary *const *binaries, Location
             TRY(progress_update(progress, "checking stacks", id, profile->stacks.count));
         profile->stacks.items[id].edge = verify_stack(&verifier, id);
     }
+    forget_garbage(profile);
     TRY(ledger_settle(&verifier.ledger, namer));
     warn_of_truncation(profile);
     return NULL;

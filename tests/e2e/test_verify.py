@@ -53,7 +53,7 @@ AMBIGUOUS = {"dispatch", "dispatch_last", "either"}
 
 FLAGS = {
     "gcc": ["-O2", "-g", "-fno-omit-frame-pointer"],
-    "clang": ["-O2", "-g", "-fno-omit-frame-pointer", "-momit-leaf-frame-pointer"],
+    "clang": ["-O2", "-g", "-fno-omit-frame-pointer", "-momit-leaf-frame-pointer", "-fuse-ld=lld"],
     "rustc": ["-O", "-g", "-C", "force-frame-pointers=yes"],
 }
 x86_64_only = pytest.mark.skipif(platform.machine() != "x86_64", reason="edits x86-64 samples")
@@ -132,17 +132,19 @@ def recursive_samples(stacks, name):
     return sum(count for stack, count in stacks.items() if stack.count(name) > 1)
 
 
-Merge = collections.namedtuple("Merge", "program recording frame_pointers")
+Merge = collections.namedtuple("Merge", "program recording")
 
 
-@pytest.fixture(scope="module", params=["yes", "no"])
-def merge(request, tmp_path_factory):
-    directory = tmp_path_factory.mktemp("merge")
-    flags = ["-O", "-g", "-C", f"force-frame-pointers={request.param}"]
+def record_merge(directory, frame_pointers):
+    flags = ["-O", "-g", "-C", f"force-frame-pointers={'yes' if frame_pointers else 'no'}"]
     source = SOURCE / "bench" / "workloads" / "merge.rs"
     program = compile_program("rustc", source, directory / "merge", *flags)
-    recording = record(directory / "merge.data", program, 0.3, rate=5000)
-    return Merge(program, recording, request.param == "yes")
+    return Merge(program, record(directory / "merge.data", program, 0.3, rate=5000))
+
+
+@pytest.fixture(scope="module")
+def merge(tmp_path_factory):
+    return record_merge(tmp_path_factory.mktemp("merge"), frame_pointers=True)
 
 
 def skidded(merge, target, early_addresses):
@@ -161,8 +163,6 @@ def test_a_software_clock_shows_no_skid(merge):
 
 @x86_64_only
 def test_skid_is_found_and_its_false_recursion_repaired(merge, tmp_path):
-    if not merge.frame_pointers:
-        return test_skid_at_seeded_offsets_is_repaired_or_flagged(merge, tmp_path, seed=2)
     code = instructions(merge.program, symbol_range(merge.program, "^merge_all$"))
     early = next(at for at, text in code.items() if text.startswith("call"))
     target = tmp_path / "skid.data"
@@ -182,9 +182,12 @@ def test_skid_is_found_and_its_false_recursion_repaired(merge, tmp_path):
 
 
 @x86_64_only
-def test_skid_at_seeded_offsets_is_repaired_or_flagged(merge, tmp_path, seed=1):
+@pytest.mark.parametrize("frame_pointers", [True, False])
+def test_skid_at_seeded_offsets_is_repaired_or_flagged(merge, frame_pointers, tmp_path):
+    if not frame_pointers:
+        merge = record_merge(tmp_path, frame_pointers)
     addresses = list(instructions(merge.program, symbol_range(merge.program, "^merge_all$")))
-    generator = random.Random(seed)
+    generator = random.Random(1)
     target = tmp_path / "skid.data"
     skidded(merge, target, (generator.choice(addresses) for _ in itertools.count()))
     database = import_recording(target)
@@ -201,7 +204,7 @@ def test_skid_at_seeded_offsets_is_repaired_or_flagged(merge, tmp_path, seed=1):
         report["verdicts"]["truncated"]["samples"] + report["verdicts"]["impossible"]["samples"]
     )
     assert wrong <= flagged
-    assert samples_of(report, "skid") > 0 or not merge.frame_pointers
+    assert samples_of(report, "skid") > 0 or not frame_pointers
 
 
 TWINS = """
@@ -230,6 +233,34 @@ def test_folded_functions_are_listed_and_plain_aliases_are_not(linker, tmp_path)
     assert sorted(finding["aliases"]) == ["apples", "pears"]
     assert (finding["caller"], finding["target"]) == ("main", "pears")
     assert "apples" in finding["explanation"] and "pears" in finding["explanation"]
+
+
+def test_a_folded_leaf_is_reported_beside_its_skipped_caller(tmp_path):
+    flags = ["-O2", "-fno-ipa-icf", "-ffunction-sections", "-fuse-ld=lld", "-Wl,--icf=all"]
+    program = build_text(tmp_path, TWINS, "gcc", "-fno-omit-frame-pointer", *flags)
+    report = check(record(tmp_path / "twins.data", program, 20_000_000, mode="fp"))
+    assert 0 < samples_of(report, "folded") < samples_of(report, "skipped-caller")
+
+
+def test_verdicts_do_not_depend_on_jobs_and_are_renewed_with_symbols(tmp_path):
+    program = compile_program("gcc", PROGRAMS / "known_calls.c", tmp_path / "full", *FLAGS["gcc"])
+    run("strip", program, "-o", tmp_path / "bare")
+    recording = record(tmp_path / "bare.data", tmp_path / "bare", 300_000, mode="fp", rate=10_000)
+    for jobs in (1, 4):
+        options = ["--jobs", jobs, "--binary", program]
+        stackview("import", recording, "-o", tmp_path / f"{jobs}.db", *options)
+    late = ["-o", tmp_path / "late.db", "--binary", program]
+    stackview("symbolize", import_recording(recording), *late)
+    one, four, late = (folded(tmp_path / f"{name}.db", "--marks") for name in (1, 4, "late"))
+    assert one == four == late
+    assert check(tmp_path / "1.db")["verdicts"] == check(tmp_path / "late.db")["verdicts"]
+
+
+def test_garbage_above_the_c_library_is_no_truncation(tmp_path):
+    source = PROGRAMS / "known_calls.c"
+    program = compile_program("gcc", source, tmp_path / "static", "-static", *FLAGS["gcc"])
+    report = check(record(tmp_path / "static.data", program, 500_000, mode="fp", rate=10_000))
+    assert report["doubtful"] < 0.05 * report["samples"]
 
 
 ROOMY = """
