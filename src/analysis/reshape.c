@@ -8,7 +8,7 @@ typedef struct {
     uint16_t length, marks;
 } Run;
 
-static const unsigned findable_marks = MARK_SUSPICIOUS | MARK_REPAIRED;
+static const uint16_t findable_marks = MARK_SUSPICIOUS | MARK_REPAIRED;
 
 static Run continue_run(const Analysis *analysis, LinkId id, Run above)
 {

@@ -82,12 +82,13 @@ static size_t first_shown_word(const Path *path)
     return at && names_a_type(&words[at - 1]) ? at - 1 : at;
 }
 
-static void append_closure(Buffer *out, const NamePart *word, Place place, bool with_ordinal)
+/* Shows the ordinals of the `numbered` closures that end at `word`, outermost first: "#0.1". */
+static void append_closure(Buffer *out, const NamePart *word, Place place, size_t numbered)
 {
     buffer_add_char(out, '{');
     buffer_add(out, place.line ? closure_label(word->kind) : closure_spelling(word->kind));
-    if (with_ordinal && word->ordinal != NO_ORDINAL)
-        buffer_format(out, "#%d", word->ordinal);
+    for (size_t left = numbered; left && word->ordinal != NO_ORDINAL; left--)
+        buffer_format(out, "%c%d", left == numbered ? '#' : '.', (word + 1 - left)->ordinal);
     if (place.line)
         buffer_format(out, " %s:%u", place.file, place.line);
     buffer_add_char(out, '}');
@@ -96,7 +97,7 @@ static void append_closure(Buffer *out, const NamePart *word, Place place, bool 
 static void append_word(Buffer *out, const NamePart *word, bool with_paths)
 {
     if (is_closure(word))
-        append_closure(out, word, (Place){0}, true);
+        append_closure(out, word, (Place){0}, 1);
     else if (span_starts(word->word, "operator "))
         type_append(out, word->word, (TypeDetail){.paths = with_paths});
     else
@@ -136,6 +137,18 @@ static void append_parameters(Buffer *out, const NamePart *word, ShortStyle styl
         type_append(out, word->parameters, (TypeDetail){0});
 }
 
+/* How many closures at the end of the path, from word `first` on, show their ordinals. */
+static size_t numbered_closures(const Path *path, size_t first, ShortStyle style)
+{
+    if (!(style.details & DETAIL_NESTING))
+        return style.details & DETAIL_ORDINAL ? 1 : 0;
+    size_t at = path->count;
+    while (at > first && is_closure(&path->words[at - 1]) &&
+           path->words[at - 1].ordinal != NO_ORDINAL)
+        at--;
+    return path->count - at;
+}
+
 static void append_path(Buffer *out, const Path *path, size_t first, Place place, ShortStyle style)
 {
     if (style.details & DETAIL_TRAIT && path->after_impl && span_length(path->impl.trait)) {
@@ -144,15 +157,17 @@ static void append_path(Buffer *out, const Path *path, size_t first, Place place
     }
     const NamePart *last = &path->words[path->count - 1];
     bool is_placed = is_closure(last) && place.line;
+    size_t numbered = numbered_closures(path, first, style);
     for (const NamePart *word = &path->words[first]; word < last; word++) {
-        if (is_placed && is_closure(word) && !(style.details & DETAIL_NESTING))
+        bool is_spelled = style.details & DETAIL_NESTING && (size_t)(last - word) >= numbered;
+        if (is_placed && is_closure(word) && !is_spelled)
             continue;
         append_word(out, word, false);
         append_parameters(out, word, style);
         buffer_add(out, "::");
     }
     if (is_placed)
-        append_closure(out, last, place, style.details & DETAIL_ORDINAL);
+        append_closure(out, last, place, numbered);
     else
         append_word(out, last, style.extra_path > 0);
     append_parameters(out, last, style);

@@ -8,6 +8,8 @@
 #include "report/page.h"
 #include "report/types.h"
 
+#include <string.h>
+
 static const struct {
     const char *name, *title;
     Error *(*write)(const Page *page);
@@ -40,13 +42,21 @@ static void describe_steps(const Page *page, Buffer *out)
                   percent_text(analysis->tree->nodes.items[0].total, analysis->selection.sum).text);
 }
 
+/* Without perf's own options, where "--" marks their end. `info` has the whole. */
+static const char *recorded_program(const char *command)
+{
+    static const char separator[] = " -- ";
+    const char *found = strstr(command, separator);
+    return found ? found + strlen(separator) : command;
+}
+
 static void write_heading(const Page *page)
 {
     const Analysis *analysis = page->analysis;
     const Profile *profile = analysis->profile;
     AUTO_BUFFER Buffer lines = {0};
     if (profile->recordings.count == 2 && *profile->recordings.items[1].command)
-        buffer_format(&lines, "%s\n", profile->recordings.items[1].command);
+        buffer_format(&lines, "%s\n", recorded_program(profile->recordings.items[1].command));
     else if (profile->recordings.count > 2)
         buffer_format(&lines, "%zu recordings\n", profile->recordings.count - 1);
     describe_selection(analysis, &lines);

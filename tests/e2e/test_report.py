@@ -235,3 +235,10 @@ def test_diff_is_a_check_for_ci(tmp_path):
 def test_diff_refuses_unlike_events(tmp_path, database):
     cycles = database_of(tmp_path, "p 7 1.0: 900 cycles:\n\t10 big (/p)\n\n", "cycles")
     assert "unlike events" in stackview("diff", database, cycles, status=1).stderr
+
+
+def test_the_heading_names_the_program_without_the_options_of_perf(database):
+    command = "/usr/bin/perf record -F 999 -g -- ./server -- input"
+    change(database, "UPDATE recording SET command = ?", command)
+    assert stackview("report", database).stdout.startswith("# ./server -- input\n")
+    assert command in stackview("info", database).stdout
