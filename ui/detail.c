@@ -262,6 +262,11 @@ static void list_file(Browser *browser, Document *document, const Analysis *anal
 void detail_show_file(Browser *browser)
 {
     AUTO_DOCUMENT Document document = {0};
+    AUTO_BUFFER Buffer unlike = {0};
+    if (browser->diff)
+        diff_caveats(browser->diff, &unlike);
+    if (unlike.length)
+        document_text(&document, STYLE_WARNING, buffer_text(&unlike));
     if (browser->old) {
         document_heading(&document, "Old");
         list_file(browser, &document, browser->old);

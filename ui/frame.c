@@ -36,6 +36,11 @@ static int draw_warning(const Browser *browser, Canvas row)
     const char *summary = "";
     size_t count = browser->old ? find_warnings(browser->old, &summary) : 0;
     count += find_warnings(browser->analysis, &summary);
+    AUTO_BUFFER Buffer unlike = {0};
+    if (browser->diff)
+        diff_caveats(browser->diff, &unlike);
+    if (unlike.length && !count++)
+        summary = "made differently";
     if (!count)
         return row.width;
     AUTO_BUFFER Buffer tail = {0};

@@ -40,6 +40,9 @@ MUST_USE Error *diff_new(const Analysis *old, const Analysis *new, DiffBasis bas
 /* Accepts NULL. */
 void diff_free(Diff *diff);
 
+/* Appends a line for each way in which the sides were made too differently to compare well. */
+void diff_caveats(const Diff *diff, Buffer *out);
+
 /* A tree row's children, ordered like the functions but by change in total. */
 Children diff_children(const Diff *diff, NodeId node);
 

@@ -146,6 +146,9 @@ static void write_text(const Writer *writer)
     bool is_tree = writer->request->view == REPORT_TREE;
     write_side(writer->out, "# old: ", diff->old);
     write_side(writer->out, "# new: ", diff->new);
+    AUTO_BUFFER Buffer caveats = {0};
+    diff_caveats(diff, &caveats);
+    write_prefixed(writer->out, "# warning: ", buffer_text(&caveats));
     fprintf(writer->out, "# total: %+.2f%%, %s sampling noise of %.2f%%\n", diff->total.percent,
             diff->total.significant ? "beyond" : "within", diff->total.noise);
     fprintf(writer->out, "# changes in %s, %s\n", is_tree ? "total" : "self",
@@ -173,6 +176,9 @@ static void write_json(Writer writer)
     json_string(&json, "by", writer.diff->basis == DIFF_BY_SHARE ? "share" : "weight");
     json_side(&json, "old", writer.diff->old);
     json_side(&json, "new", writer.diff->new);
+    AUTO_BUFFER Buffer caveats = {0};
+    diff_caveats(writer.diff, &caveats);
+    json_lines(&json, "caveats", buffer_text(&caveats));
     json_change(&writer, "total", &writer.diff->total);
     json_bool(&json, "failed",
               writer.fail_above >= 0 && diff_exceeds(writer.diff, writer.fail_above));

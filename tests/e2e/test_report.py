@@ -242,3 +242,23 @@ def test_the_heading_names_the_program_without_the_options_of_perf(database):
     change(database, "UPDATE recording SET command = ?", command)
     assert stackview("report", database).stdout.startswith("# ./server -- input\n")
     assert command in stackview("info", database).stdout
+
+
+def test_diff_warns_of_sides_that_were_made_differently(tmp_path):
+    source = tmp_path / "spin.c"
+    source.write_text("volatile int n; int main(void) { while (n < 50000000) n++; }")
+
+    def profile(name, flag, call_graph):
+        (tmp_path / name).mkdir()
+        program, recording = tmp_path / name / "spin", tmp_path / f"{name}.data"
+        run("gcc", "-O1", flag, source, "-o", program)
+        record(recording, program, mode=call_graph)
+        return import_recording(recording)
+
+    old, new = profile("old", "-g", "fp"), profile("new", "-g0", "dwarf")
+    modes, symbols = stackview_json("diff", old, new, "--format=json")["caveats"]
+    assert modes.startswith("call graphs differ (old frame-pointer, new dwarf)")
+    assert symbols.startswith("only the old spin has debug info")
+    assert f"# warning: {symbols}\n" in stackview("diff", old, new).stdout
+    assert stackview_json("diff", old, new, "--format=json", "--inline=off")["caveats"] == [modes]
+    assert stackview_json("diff", old, old, "--format=json")["caveats"] == []

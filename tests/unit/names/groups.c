@@ -69,22 +69,24 @@ TEST(instantiations_and_clones_merge)
 
 TEST(closures_say_where_they_were_written)
 {
-    CHECK(ROW("handle::{async server.rs:40}", "_ZN3app6handle" CLOSURE "17hb72747bace3de1f0E",
-              "app::handle::{async_fn#0}", "/a/server.rs", 40),
-          ROW("handle::{async block server.rs:41}", "app::handle::{async_fn#0}::{async_block#0}",
-              NULL, "/a/server.rs", 41),
-          ROW("handle::{closure#1 server.rs:42}", "app::handle::{async_fn#0}::{closure#1}", NULL,
-              "/a/server.rs", 42),
-          ROW("handle::{closure#2 server.rs:42}", "app::handle::{async_fn#0}::{closure#2}", NULL,
-              "/a/server.rs", 42),
-          ROW("run::{closure#0 a.rs:7}", "app::run::{closure#0}", NULL, "/a/a.rs", 7),
-          ROW("run::{closure#0.0 a.rs:7}", "app::run::{closure#0}::{closure#0}", NULL, "/a/a.rs", 7),
-          ROW("run::{closure#2.1.0 a.rs:7}", "app::run::{closure#2}::{closure#1}::{closure#0}", NULL, "/a/a.rs", 7),
-          ROW("{closure a.rs:8}", "{closure#0}", NULL, "/a/a.rs", 8),
-          ROW("{closure a.rs:9}", "{closure#0}", NULL, "/a/a.rs", 9),
-          ROW("run::{lambda a.cpp:12}", "_ZZN3svc3runEvENKUliE0_clEi", NULL, "/a/a.cpp", 12),
-          ROW("run::{lambda a.cpp:13}", "operator()", "svc::run::{unnamed type}::operator()",
-              "/a/a.cpp", 13));
+    CHECK(
+        ROW("handle::{async server.rs:40}", "_ZN3app6handle" CLOSURE "17hb72747bace3de1f0E",
+            "app::handle::{async_fn#0}", "/a/server.rs", 40),
+        ROW("handle::{async block server.rs:41}", "app::handle::{async_fn#0}::{async_block#0}",
+            NULL, "/a/server.rs", 41),
+        ROW("handle::{closure#1 server.rs:42}", "app::handle::{async_fn#0}::{closure#1}", NULL,
+            "/a/server.rs", 42),
+        ROW("handle::{closure#2 server.rs:42}", "app::handle::{async_fn#0}::{closure#2}", NULL,
+            "/a/server.rs", 42),
+        ROW("run::{closure#0 a.rs:7}", "app::run::{closure#0}", NULL, "/a/a.rs", 7),
+        ROW("run::{closure#0.0 a.rs:7}", "app::run::{closure#0}::{closure#0}", NULL, "/a/a.rs", 7),
+        ROW("run::{closure#2.1.0 a.rs:7}", "app::run::{closure#2}::{closure#1}::{closure#0}", NULL,
+            "/a/a.rs", 7),
+        ROW("{closure a.rs:8}", "{closure#0}", NULL, "/a/a.rs", 8),
+        ROW("{closure a.rs:9}", "{closure#0}", NULL, "/a/a.rs", 9),
+        ROW("run::{lambda a.cpp:12}", "_ZZN3svc3runEvENKUliE0_clEi", NULL, "/a/a.cpp", 12),
+        ROW("run::{lambda a.cpp:13}", "operator()", "svc::run::{unnamed type}::operator()",
+            "/a/a.cpp", 13));
 }
 
 TEST(closures_that_differ_only_by_hash_stay_apart)
