@@ -19,7 +19,8 @@ perf_package() {
 # What the end-to-end tests build, record and compare with. A toolchain from elsewhere will do.
 test_tool_packages() {
     echo "g++ clang lld mold llvm binutils elfutils dwz debuginfod libc6-dbg sqlite3 tmux xz-utils
-        zsh fish groff-base gcc-aarch64-linux-gnu libc6-dev-arm64-cross librust-tokio-dev librust-futures-dev"
+        zsh fish groff-base g++-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user
+        librust-tokio-dev librust-futures-dev"
     perf_package
     for pair in rustc:rustc cargo:cargo go:golang-go node:nodejs javac:default-jdk-headless; do
         command -v "${pair%:*}" >/dev/null || echo "${pair#*:}"

@@ -248,7 +248,8 @@ Error *option_real(const Arguments *arguments, const char *name, double least, d
     char *end;
     double value = strtod(text, &end);
     if (end == text || *end || !(value >= least && value <= most))
-        return error_usage("--%s takes a number from %g to %g, not '%s'", name, least, most, text);
+        return error_usage("--%s takes a number from %.15g to %.15g, not '%s'", name, least, most,
+                           text);
     *number = value;
     return NULL;
 }

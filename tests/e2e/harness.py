@@ -46,8 +46,17 @@ def stackview_json(*arguments, **options):
     return json.loads(stackview(*arguments, **options).stdout)
 
 
+def require_recent_rustc():
+    """The samples build with Debian 12's rustc 1.63; the tests' own programs and flags do not."""
+    release = run("rustc", "--version").stdout.split()[1]
+    if [int(part) for part in release.split(".")[:2]] < [1, 77]:
+        unavailable(f"rustc {release} is older than 1.77")
+
+
 def compile_program(compiler, source, output, *flags):
     """Compiles one file with gcc, g++, clang, clang++ or rustc."""
+    if compiler == "rustc":
+        require_recent_rustc()
     run(compiler, source, "-o", output, *flags)
     return Path(output)
 

@@ -13,7 +13,7 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from harness import SAMPLES, STACKVIEW, require, run, unavailable
+from harness import SAMPLES, STACKVIEW, require, require_recent_rustc, run, unavailable
 
 COMPILERS = {"c": "gcc", "cpp": "g++", "rust": "rustc", "tokio": "rustc"}
 SOURCES = {"c": "words.c", "cpp": "orders.cpp", "rust": "routes.rs", "tokio": "service/**/*.*"}
@@ -44,6 +44,8 @@ def sample_program(name, *flags, compiler=None):
     """The path of the sample "c", "cpp", "rust" or "tokio", built with these extra flags.
     Its argument is the number of seconds to run."""
     compiler = compiler or COMPILERS[name]
+    if "-Cdebuginfo=line-tables-only" in flags:
+        require_recent_rustc()
     if name == "tokio":
         require("cargo")
         if not any(CRATES.glob("tokio-1*")) or not any(CRATES.glob("futures-0*")):

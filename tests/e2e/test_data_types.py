@@ -6,6 +6,7 @@ import re
 import pytest
 from annotations import data_types, objdump, sample_addresses, sample_everywhere
 from harness import PROGRAMS, compile_program, import_recording, record, run, stackview
+from harness import require_recent_rustc
 
 BUILDS = {
     "gcc": ("gcc", "fields.c"),
@@ -27,9 +28,11 @@ def built(tmp_path_factory):
 
     def build(name):
         compiler, source, *flags = BUILDS[name]
+        if compiler == "rustc":
+            require_recent_rustc()
         program = directory / name / "fields"
         if not program.exists():
-            program.parent.mkdir()
+            program.parent.mkdir(exist_ok=True)
             level = "-Copt-level=2" if compiler == "rustc" else "-O2"
             run(compiler, PROGRAMS / source, "-o", program, level, "-g", *flags, cwd=program.parent)
         return program

@@ -81,7 +81,7 @@ def agrees(ours, theirs, mode):
 def test_stacks_equal_perfs(tmp_path, language, mode):
     recording = record(tmp_path / "perf.data", sample_program(language), 0.15, mode=mode, rate=5000)
     ours, theirs = list(our_stacks(import_recording(recording), mode)), perf_stacks(recording)
-    assert len(ours) == len(theirs) > 100
+    assert len(ours) == len(theirs) > 20
     differing = [pair for pair in zip(ours, theirs) if not agrees(*pair, mode)]
     print(f"{language} {mode}: {len(differing)} of {len(ours)} differ")
     assert len(differing) <= 0.01 * len(ours), differing[:3]

@@ -1,7 +1,6 @@
 //! Each request is decoded, scored and ranked in a task of its own.
 use futures::future::{self, FutureExt, TryFutureExt};
 use futures::stream::{self, StreamExt};
-use std::hint::black_box;
 use tokio::sync::mpsc;
 
 pub struct Request {
@@ -54,4 +53,11 @@ pub async fn serve<const ROUTE: u64>(mut requests: mpsc::Receiver<Request>) -> u
         .buffer_unordered(16)
         .fold(0, |served, answer| future::ready(served + u64::from(black_box(answer).is_ok())))
         .await
+}
+
+/// Hides a value from the optimiser. `std::hint::black_box` is newer than Debian 12's rustc.
+fn black_box<T>(value: T) -> T {
+    let value = std::mem::ManuallyDrop::new(value);
+    // SAFETY: the original is never used or dropped again.
+    unsafe { std::ptr::read_volatile(&*value) }
 }
