@@ -33,7 +33,7 @@ def has_stack(database, *names, options=()):
 def test_it_ends_in_the_browser_and_spares_perf_data(tmp_path):
     (tmp_path / "work" / "perf.data").write_text("precious")
     with Terminal("record", "--", sample_program("c"), 0.1) as terminal:
-        assert "main" in terminal.text()
+        assert "[1 Tree]" in terminal.text() and "words.c:" in terminal.text()
     assert sorted(os.listdir()) == ["perf.data", "perf.db"]
     assert (tmp_path / "work" / "perf.data").read_text() == "precious"
     assert has_stack("perf.db", "_start", "main", "rank_words")
