@@ -61,7 +61,8 @@ static void tell_call(const Story *story)
     if (!is_call)
         buffer_add(story->out, " follows no call instruction.\n");
     else if (*story->target)
-        buffer_format(story->out, " really goes to %s.\n", story->target);
+        buffer_format(story->out, " %sgoes to %s.\n",
+                      strcmp(story->target, story->callee) ? "really " : "", story->target);
     else
         buffer_add(story->out, " goes through a pointer, so the code does not name its target.\n");
 }

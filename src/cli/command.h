@@ -82,6 +82,10 @@ MUST_USE Error *option_unsigned(const Arguments *arguments, const char *name, ui
 MUST_USE Error *option_real(const Arguments *arguments, const char *name, double least, double most,
                             double *number);
 
+/* As option_real from 0, with or without a percent sign. */
+MUST_USE Error *option_percent(const Arguments *arguments, const char *name, double most,
+                               double *percent);
+
 /* The operand at that position, or NULL. */
 const char *operand_at(const Arguments *arguments, size_t index);
 

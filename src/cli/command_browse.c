@@ -34,7 +34,7 @@ static Error *run_browse(const Arguments *arguments, int *status)
     BrowseStart start = {.shape = &shape,
                          .view = option_text(arguments, "view", NULL),
                          .function = option_text(arguments, "function", NULL)};
-    TRY(option_real(arguments, "min-percent", 0, 100, &start.min_percent));
+    TRY(option_percent(arguments, "min-percent", 100, &start.min_percent));
     TRY(shape_from_arguments(arguments, NULL, &checked));
     AUTO_PROFILE Profile *profile = NULL;
     TRY(open_profile(arguments, operand_at(arguments, 0), &profile));

@@ -37,7 +37,7 @@ static Error *read_options(const Arguments *arguments, Comparison *comparison)
     comparison->request.format = option_choice(arguments, "format");
     comparison->basis = option_choice(arguments, "by");
     comparison->fail_above = -1;
-    TRY(option_real(arguments, "fail-above", 0, MOST_PERCENT, &comparison->fail_above));
+    TRY(option_percent(arguments, "fail-above", MOST_PERCENT, &comparison->fail_above));
     TRY(min_percent_from_arguments(arguments, &comparison->request.min_percent));
     AUTO_SHAPE Shape shape = {0};
     return shape_from_arguments(arguments, NULL, &shape);

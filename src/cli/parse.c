@@ -239,19 +239,30 @@ Error *option_unsigned(const Arguments *arguments, const char *name, uint32_t le
     return NULL;
 }
 
-Error *option_real(const Arguments *arguments, const char *name, double least, double most,
-                   double *number)
+static Error *option_with_unit(const Arguments *arguments, const char *name, double least,
+                               double most, const char *unit, double *number)
 {
     const char *text = option_text(arguments, name, NULL);
     if (!text)
         return NULL;
     char *end;
     double value = strtod(text, &end);
-    if (end == text || *end || !(value >= least && value <= most))
+    if (end == text || (*end && strcmp(end, unit) != 0) || !(value >= least && value <= most))
         return error_usage("--%s takes a number from %.15g to %.15g, not '%s'", name, least, most,
                            text);
     *number = value;
     return NULL;
+}
+
+Error *option_real(const Arguments *arguments, const char *name, double least, double most,
+                   double *number)
+{
+    return option_with_unit(arguments, name, least, most, "", number);
+}
+
+Error *option_percent(const Arguments *arguments, const char *name, double most, double *percent)
+{
+    return option_with_unit(arguments, name, 0, most, "%", percent);
 }
 
 const char *operand_at(const Arguments *arguments, size_t index)

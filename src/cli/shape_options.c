@@ -104,5 +104,5 @@ void append_command(Buffer *out, const Arguments *arguments, const Command *comm
 Error *min_percent_from_arguments(const Arguments *arguments, double *percent)
 {
     *percent = 0.5;
-    return option_real(arguments, "min-percent", 0, 100, percent);
+    return option_percent(arguments, "min-percent", 100, percent);
 }

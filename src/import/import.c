@@ -1,5 +1,6 @@
 #include "import/import.h"
 
+#include "base/parallel.h"
 #include "db/writer.h"
 #include "import/provenance.h"
 #include "import/recording.h"
@@ -75,6 +76,35 @@ static Error *read_input(const ImportJob *job, const Input *input, RecordingInpu
     return NULL;
 }
 
+static void close_recording(RecordingInput *recording)
+{
+    finder_free(recording->finder);
+    perf_reader_close(recording->reader);
+    *recording = (RecordingInput){0};
+}
+
+typedef struct {
+    const ImportJob *job;
+    Profile *profile;
+    DatabaseWriter *writer;
+    RecordingInput *recording;
+    Error *error;
+} Ending;
+
+/* Unmapping large debug info takes about as long as writing the tables. */
+static void write_or_close(void *context, size_t task, unsigned worker)
+{
+    (void)worker;
+    Ending *ending = context;
+    if (task) {
+        close_recording(ending->recording);
+        return;
+    }
+    profile_order_stacks(ending->profile);
+    ending->error =
+        database_writer_finish(ending->writer, ending->profile, ending->job->replacement);
+}
+
 static Error *read_and_write(const ImportJob *job, RecordingInput *recording,
                              ProfileBuilder *builder)
 {
@@ -88,8 +118,9 @@ static Error *read_and_write(const ImportJob *job, RecordingInput *recording,
     TRY(error_context(read_input(job, &input, recording, builder, database_writer_samples(writer)),
                       "%s", recording->name));
     TRY(progress_update(job->progress, "writing", 0, 0));
-    profile_order_stacks(builder->profile);
-    return database_writer_finish(writer, builder->profile, job->replacement);
+    Ending ending = {job, builder->profile, writer, recording, NULL};
+    parallel_for(2, import_jobs(job->options), write_or_close, &ending);
+    return ending.error;
 }
 
 Error *import_run(const ImportJob *job, Profile *profile)
@@ -97,8 +128,7 @@ Error *import_run(const ImportJob *job, Profile *profile)
     RecordingInput recording = {.name = strcmp(job->input, "-") ? job->input : "standard input"};
     ProfileBuilder builder = {.profile = profile};
     Error *error = read_and_write(job, &recording, &builder);
-    finder_free(recording.finder);
-    perf_reader_close(recording.reader);
+    close_recording(&recording);
     builder_free(&builder);
     return error;
 }

@@ -37,7 +37,7 @@ void describe_selection(const Analysis *analysis, Buffer *out)
     buffer_add(out, selection->all.samples == selection->scale ? " sample" : " samples");
     if (selection->sum.weight != selection->sum.samples)
         buffer_format(out, ", %s%s", selection_weight_text(selection, selection->sum.weight).text,
-                      selection->is_time ? "" : " events");
+                      selection->is_time ? " in all" : " events");
 }
 
 void write_prefixed(FILE *out, const char *prefix, const char *lines)

@@ -87,8 +87,9 @@ void warn_of_truncation(Profile *profile)
 
     AUTO_BUFFER Buffer name = {0}, advice = {0};
     names_shorten(&name, row->name);
-    if (row->kind != FUNCTION_NAMED)
-        buffer_format(&name, " (%s)", path_base_name(profile->modules.items[row->module].path));
+    const Module *module = &profile->modules.items[row->module];
+    if (row->kind != FUNCTION_NAMED && module->kind != MODULE_UNMAPPED)
+        buffer_format(&name, " (%s)", path_base_name(module->path));
     describe_truncation(&advice, edge->reason, buffer_text(&name), dump_needed(profile, function));
     AUTO_FREE char *summary = string_format("%.*f%%%s", share < 0.1, 100 * share, summary_ending);
     profile_warn(profile, profile->recordings.count == 2 ? 1 : 0,

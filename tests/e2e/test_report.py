@@ -224,7 +224,7 @@ def test_diff_is_a_check_for_ci(tmp_path):
         ["+0.50%", "noise", "8,000", "8,050", "steady"],
     ]
     assert "hot grew by 6.00%" in stackview("diff", old, new, "--fail-above=5", status=3).stderr
-    stackview("diff", old, new, "--fail-above=7")
+    stackview("diff", old, new, "--fail-above=7%")
     stackview("diff", new, old, "--fail-above=0")
     tree = stackview_json("diff", old, new, "--view=tree", "--by=share", "--format=json")
     assert [node["name"] for node in tree["nodes"]] == ["main", "hot", "steady"]
