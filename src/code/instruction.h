@@ -64,13 +64,13 @@ typedef enum {
 /* A memory operand's address is base + index * scale + value. One relative to the instruction
  * pointer is resolved: it has no base, and `value` is the address. */
 typedef struct {
-    OperandKind kind;
+    int64_t value;        /* the immediate, with its shift applied, or the displacement */
+    uint32_t scale;       /* of the index; of a register, its left shift as a factor (0: other) */
     Register reg;         /* OPERAND_REGISTER */
     Register base, index; /* OPERAND_MEMORY */
-    uint32_t scale;       /* of the index; of a register, its left shift as a factor (0: other) */
-    int64_t value;        /* the immediate, with its shift applied, or the displacement */
     uint16_t size;        /* bytes of the register, or that the access touches; 0 if unknown */
-    Segment segment;
+    OperandKind kind : 8; /* narrow, because instructions are kept and copied by the thousand */
+    Segment segment : 8;
     bool read, written; /* both false for the memory operand of lea, nop and prefetch */
 } Operand;
 

@@ -1,5 +1,6 @@
 #include "code/translate.h"
 
+#include <stdatomic.h>
 #include <string.h>
 
 enum {
@@ -103,23 +104,66 @@ static Operand translate_operand(const cs_x86_op *source, uint64_t next_address)
     return operand;
 }
 
-static void decide_access(const char *name, Instruction *instruction)
+/* What a mnemonic says. It is small enough to be read and written atomically. */
+typedef struct {
+    uint16_t also_written; /* registers that capstone leaves out */
+    uint8_t operation;
+    uint8_t is_known : 1, keeps_first : 1, reads_first : 1, writes_second : 1, touches_nothing : 1;
+} Traits;
+
+static uint16_t also_written_by(const char *name)
+{
+    if (mnemonic_in(name, "syscall "))
+        return RAX | RCX | R11;
+    if (mnemonic_in(name, "cmpxchg8b cmpxchg16b "))
+        return RAX | RDX;
+    if (mnemonic_in(name, "cmpxchg xlatb int "))
+        return RAX;
+    if (mnemonic_in(name, "leave enter "))
+        return RBP | RSP;
+    return mnemonic_in(name, "push pop ") ? RSP : 0;
+}
+
+static Traits traits_named(const char *name)
+{
+    bool is_x87 = name[0] == 'f';
+    return (Traits){
+        .also_written = also_written_by(name),
+        .operation = (uint8_t)operation_of(operations, name),
+        .is_known = true,
+        .keeps_first = mnemonic_in(name, keeps_first) || (is_x87 && !mnemonic_in(name, x87_stores)),
+        .reads_first = !is_x87 && !mnemonic_in(name, overwrites_first),
+        .writes_second = mnemonic_in(name, "xchg xadd mulx "),
+        .touches_nothing = mnemonic_in(name, touches_nothing),
+    };
+}
+
+static Traits traits_of(csh handle, unsigned id)
+{
+    static _Atomic Traits known[X86_INS_ENDING];
+    bool is_listed = id < COUNT_OF(known);
+    Traits traits = {0};
+    if (is_listed)
+        traits = atomic_load(&known[id]);
+    if (!traits.is_known) {
+        const char *name = cs_insn_name(handle, id);
+        traits = traits_named(name ? name : "");
+        if (is_listed)
+            atomic_store(&known[id], traits);
+    }
+    return traits;
+}
+
+static void decide_access(Traits traits, Instruction *instruction)
 {
     Operand *first = &instruction->operands[0], *second = &instruction->operands[1];
     bool is_multiply = instruction->operation == OPERATION_MULTIPLY;
-    if (first->kind == OPERAND_IMMEDIATE || mnemonic_in(name, keeps_first) ||
-        (is_multiply && instruction->operand_count == 1)) {
-        first->written = false;
-    } else if (name[0] == 'f') {
-        first->written = mnemonic_in(name, x87_stores);
-        first->read = !first->written;
-    } else {
-        first->written = true;
-        first->read = !mnemonic_in(name, overwrites_first) &&
-                      !(is_multiply && instruction->operand_count == 3);
-    }
-    second->written = mnemonic_in(name, "xchg xadd mulx ");
-    if (mnemonic_in(name, touches_nothing)) {
+    first->written = first->kind != OPERAND_IMMEDIATE && !traits.keeps_first &&
+                     !(is_multiply && instruction->operand_count == 1);
+    if (first->written)
+        first->read = traits.reads_first && !(is_multiply && instruction->operand_count == 3);
+    second->written = traits.writes_second;
+    if (traits.touches_nothing) {
         Operand *untouched = instruction->operation == OPERATION_LEA ? second : first;
         untouched->read = untouched->written = false;
     }
@@ -144,39 +188,28 @@ static RegisterSet general_bit(Register number)
     return register_bit(number) & 0xffff;
 }
 
-static RegisterSet implicitly_written(const char *name, const cs_detail *detail)
+static RegisterSet implicitly_written(Traits traits, const cs_detail *detail)
 {
-    RegisterSet written = 0;
+    RegisterSet written = traits.also_written;
     for (unsigned at = 0; at < detail->regs_write_count; at++)
         written |= general_bit(register_number(detail->regs_write[at]));
-    if (mnemonic_in(name, "syscall "))
-        written |= RAX | RCX | R11;
-    else if (mnemonic_in(name, "cmpxchg8b cmpxchg16b "))
-        written |= RAX | RDX;
-    else if (mnemonic_in(name, "cmpxchg xlatb int "))
-        written |= RAX;
-    else if (mnemonic_in(name, "leave enter "))
-        written |= RBP | RSP;
-    else if (mnemonic_in(name, "push pop "))
-        written |= RSP;
     return written;
 }
 
 void translate_x86_64(csh handle, const cs_insn *source, Instruction *instruction)
 {
     const cs_x86 *details = &source->detail->x86;
-    const char *name = cs_insn_name(handle, source->id);
-    name = name ? name : "";
+    Traits traits = traits_of(handle, source->id);
     instruction->operand_count = MIN(details->op_count, INSTRUCTION_OPERANDS);
     for (uint32_t at = 0; at < instruction->operand_count; at++)
         instruction->operands[at] =
             translate_operand(&details->operands[at], instruction->address + instruction->length);
-    instruction->operation = operation_of(operations, name);
+    instruction->operation = (Operation)traits.operation;
     if (instruction->operand_count)
-        decide_access(name, instruction);
+        decide_access(traits, instruction);
     instruction->operation = refine(instruction);
 
-    instruction->written = implicitly_written(name, source->detail);
+    instruction->written = implicitly_written(traits, source->detail);
     if (instruction->flow == FLOW_CALL)
         instruction->written = CALLER_SAVED;
     for (uint32_t at = 0; at < instruction->operand_count; at++)
