@@ -10,6 +10,7 @@
 
 enum {
     BUNDLE_SIZE = 96 << 10, /* bytes of code, after which the next bundle starts */
+    SHARES_PER_THREAD = 16,
     PLACES_AT_ONCE = 1 << 18,
     LONG_RECORDING = 16384, /* samples; in a shorter one, each earns more effort */
 };
@@ -54,9 +55,8 @@ static Worker *worker_for(Capture *capture, Id module, unsigned thread)
     return *worker;
 }
 
-static void run_site(void *context, size_t index, unsigned thread)
+static void run_site(Capture *capture, size_t index, unsigned thread)
 {
-    Capture *capture = context;
     const Site *site = &capture->plan.sites.items[index];
     if (site->keeping == KEEP_NOTHING || atomic_load(&capture->cancelled))
         return;
@@ -70,6 +70,15 @@ static void run_site(void *context, size_t index, unsigned thread)
     if (stop)
         atomic_store(&capture->cancelled, true);
     error_free(stop);
+}
+
+/* Neighbours go to one thread, since each thread reads a unit's types for itself. */
+static void run_share(void *context, size_t index, unsigned thread)
+{
+    Capture *capture = context;
+    size_t sites = capture->plan.sites.count, shares = (size_t)capture->jobs * SHARES_PER_THREAD;
+    for (size_t at = sites * index / shares; at < sites * (index + 1) / shares; at++)
+        run_site(capture, at, thread);
 }
 
 /* Functions whose instructions are looked up together. */
@@ -300,7 +309,7 @@ Error *annotate_capture(ProfileBuilder *builder, Binary *const *binaries,
         capture.definitions[module] = definition_index_new(samples);
     }
 
-    parallel_for(capture.plan.sites.count, capture.jobs, run_site, &capture);
+    parallel_for((size_t)capture.jobs * SHARES_PER_THREAD, capture.jobs, run_share, &capture);
     if (atomic_load(&capture.cancelled))
         return error_cancelled();
     find_lines(&capture);

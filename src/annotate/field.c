@@ -166,8 +166,10 @@ static void visit_array(Walk *walk, Type *type, Probe probe)
 static bool probe_member(const Member *member, bool is_last, Probe *probe)
 {
     probe->open_ended &= is_last;
-    bool runs_on = probe->open_ended && ends_in_flexible_array(member->type);
-    uint64_t end = runs_on ? UINT64_MAX : member->offset + member->size;
+    uint64_t end = member->offset + member->size;
+    if (probe->offset + probe->size > end && probe->open_ended &&
+        ends_in_flexible_array(member->type))
+        end = UINT64_MAX;
     uint64_t from = MAX(probe->offset, member->offset), to = MIN(probe->offset + probe->size, end);
     if (from >= to || (probe->stride && from != probe->offset))
         return false;
@@ -257,14 +259,15 @@ static bool select_element(Pointee *place)
         if (depth == NESTING_LIMIT || !enter_array(place))
             return false;
     Type *type = place->type;
-    bool runs_on = ends_in_flexible_array(type);
     bool is_element =
-        type->kind != TYPE_RECORD || (place->stride && place->stride % type->size == 0 && !runs_on);
+        type->kind != TYPE_RECORD ||
+        (place->stride && place->stride % type->size == 0 && !ends_in_flexible_array(type));
     if (is_element && !place->alone) {
         place->offset = (int64_t)modulo(place->offset, type->size);
         place->stride = 0;
     }
-    return place->offset >= 0 && ((uint64_t)place->offset < type->size || runs_on);
+    return place->offset >= 0 &&
+           ((uint64_t)place->offset < type->size || ends_in_flexible_array(type));
 }
 
 /* Whether an access of this size can be meant for a scalar, and is no sign of a cast. */
