@@ -118,6 +118,19 @@ void binary_prefetch(Binary *binary)
     background_add(background, (BackgroundJob){.run = prefetch_functions, .context = binary});
 }
 
+static void prefetch_locations(void *binary)
+{
+    DebugImage *image = debug_info_of(binary)->image;
+    if (image)
+        debug_image_load(image, DWARF_LOCATIONS);
+}
+
+void binary_prefetch_variables(Binary *binary)
+{
+    background_add(&binary->finder->background,
+                   (BackgroundJob){.run = prefetch_locations, .context = binary});
+}
+
 void binary_free(Binary *binary)
 {
     cfi_table_free(binary->cfi);

@@ -15,11 +15,7 @@ DebugInfo *debug_info_new(Binary *binary)
 
 static void reader_free(DwarfReader *reader)
 {
-    VEC_EACH (table, &reader->line_tables)
-        line_table_free(*table);
-    vec_free(&reader->line_tables);
     vec_free(&reader->definitions);
-    map_free(&reader->line_table_numbers);
     map_free(&reader->definition_numbers);
     arena_free(&reader->storage);
     dwarf_handle_close(&reader->own);
@@ -175,6 +171,10 @@ void debug_info_free(DebugInfo *info)
         reader_free(*reader);
     VEC_EACH (outline, &info->outlines)
         outline_free(*outline);
+    VEC_EACH (lines, &info->line_tables) {
+        line_table_free(&(*lines)->table);
+        free(*lines);
+    }
     VEC_EACH (image, &info->images)
         debug_image_free(*image);
     vec_free(&info->images);
@@ -182,6 +182,8 @@ void debug_info_free(DebugInfo *info)
     vec_free(&info->outlines);
     vec_free(&info->units);
     map_free(&info->outline_numbers);
+    vec_free(&info->line_tables);
+    map_free(&info->line_table_numbers);
     buffer_free(&info->problem);
     elf_file_close(info->shared_file);
     free(info);
@@ -299,6 +301,13 @@ bool dwarf_reader_unit(DwarfReader *reader, uint64_t address, Dwarf_Die *unit)
     return true;
 }
 
+bool dwarf_reader_same_unit(const DwarfReader *reader, uint64_t address, uint64_t other)
+{
+    const Range *a = range_index_find(&reader->info->units, address);
+    const Range *b = range_index_find(&reader->info->units, other);
+    return a && b && a->value == b->value;
+}
+
 static LineTable read_line_table(const DwarfReader *reader, Dwarf_CU *unit)
 {
     bool is_shared = dwarf_cu_getdwarf(unit) == reader->shared.dwarf;
@@ -318,15 +327,42 @@ static LineTable read_line_table(const DwarfReader *reader, Dwarf_CU *unit)
     return line_table_read(&sections, offset, string_attribute(&die, DW_AT_comp_dir));
 }
 
-LineTable *dwarf_reader_line_table(DwarfReader *reader, Dwarf_CU *unit)
+static SharedLines *find_lines(const DwarfReader *reader, Dwarf_CU *unit)
 {
-    uint32_t fresh = (uint32_t)reader->line_tables.count + 1;
-    uint32_t number = map_get_or_put(&reader->line_table_numbers, (uintptr_t)unit, fresh);
-    if (number == fresh) {
-        LineTable table = read_line_table(reader, unit);
-        vec_push(&reader->line_tables, arena_copy(&reader->storage, &table, sizeof table));
-    }
-    return reader->line_tables.items[number - 1];
+    DebugInfo *info = reader->info;
+    Dwarf_Die die;
+    dwarf_cu_die(unit, &die, NULL, NULL, NULL, NULL, NULL, NULL);
+    uint64_t key = dwarf_reader_identity(reader, &die);
+    pthread_mutex_lock(&info->lock);
+    uint32_t fresh = (uint32_t)info->line_tables.count + 1;
+    uint32_t number = map_get_or_put(&info->line_table_numbers, key, fresh);
+    if (number == fresh)
+        vec_push(&info->line_tables, NEW(SharedLines));
+    SharedLines *lines = info->line_tables.items[number - 1];
+    pthread_mutex_unlock(&info->lock);
+    return lines;
+}
+
+/* The caller unlocks them. */
+static SharedLines *lock_lines(DwarfReader *reader, Dwarf_CU *unit)
+{
+    if (unit != reader->last_unit)
+        reader->last_lines = find_lines(reader, unit);
+    reader->last_unit = unit;
+    SharedLines *lines = reader->last_lines;
+    pthread_mutex_lock(&lines->lock);
+    if (!lines->is_read)
+        lines->table = read_line_table(reader, unit);
+    lines->is_read = true;
+    return lines;
+}
+
+void dwarf_reader_lines(DwarfReader *reader, Dwarf_CU *unit, const uint64_t *addresses,
+                        CodePlace *const *places, size_t count)
+{
+    SharedLines *lines = lock_lines(reader, unit);
+    line_table_resolve(&lines->table, reader->info->code_start, addresses, places, count);
+    pthread_mutex_unlock(&lines->lock);
 }
 
 const char *dwarf_reader_file(DwarfReader *reader, Dwarf_Attribute *attribute)
@@ -334,5 +370,8 @@ const char *dwarf_reader_file(DwarfReader *reader, Dwarf_Attribute *attribute)
     Dwarf_Word file;
     if (dwarf_formudata(attribute, &file) != 0)
         return NULL;
-    return line_table_path(dwarf_reader_line_table(reader, attribute->cu), file);
+    SharedLines *lines = lock_lines(reader, attribute->cu);
+    const char *path = line_table_path(&lines->table, file);
+    pthread_mutex_unlock(&lines->lock);
+    return path;
 }

@@ -9,6 +9,13 @@
 
 typedef struct Outline Outline;
 
+/* A unit's line table, which readers use in turn. */
+typedef struct {
+    pthread_mutex_t lock;
+    bool is_read;
+    LineTable table;
+} SharedLines;
+
 typedef struct DebugInfo {
     Binary *binary;
     Once loaded;
@@ -28,6 +35,8 @@ typedef struct DebugInfo {
     VEC(DwarfReader *) idle_readers;
     Map outline_numbers; /* by the identity of the unit's DIE */
     VEC(Outline *) outlines;
+    Map line_table_numbers; /* likewise */
+    VEC(SharedLines *) line_tables;
     const char *missing_split_file; /* the first by name */
 } DebugInfo;
 
@@ -36,8 +45,8 @@ struct DwarfReader {
     DebugInfo *info;
     bool is_for_frames;
     DwarfHandle own, shared;
-    Map line_table_numbers; /* by Dwarf_CU */
-    VEC(LineTable *) line_tables;
+    Dwarf_CU *last_unit; /* whose line table was last asked for */
+    SharedLines *last_lines;
     Map definition_numbers; /* by where the DIE is in memory */
     VEC(const Definition *) definitions;
     Arena storage;
@@ -53,12 +62,17 @@ DebugInfo *debug_info_of(Binary *binary);
  * It is the same for every reader. */
 uint64_t dwarf_reader_identity(const DwarfReader *reader, Dwarf_Die *die);
 
-/* The line table of the unit that a DIE or an attribute is in. */
-LineTable *dwarf_reader_line_table(DwarfReader *reader, Dwarf_CU *unit);
+/* As line_table_resolve, with the unit's table. */
+void dwarf_reader_lines(DwarfReader *reader, Dwarf_CU *unit, const uint64_t *addresses,
+                        CodePlace *const *places, size_t count);
 
 /* Adds the address ranges of a DIE, with `like`'s value and rank. */
 void debug_info_add_ranges(const DebugInfo *info, Dwarf_Die *die, RangeIndex *index, Range like);
 
+/* Made on first use, and kept with the debug info. */
+Outline *outline_of(const DwarfReader *reader, Dwarf_Die *unit);
+
 /* As dwarf_reader_function, in a unit that is known. */
-bool outline_function(DwarfReader *reader, Dwarf_Die *unit, uint64_t address, Dwarf_Die *function);
+bool outline_function(const DwarfReader *reader, Outline *outline, Dwarf_Die *unit,
+                      uint64_t address, Dwarf_Die *function);
 void outline_free(Outline *outline);

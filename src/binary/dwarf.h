@@ -35,6 +35,9 @@ Dwarf *dwarf_reader_handle(const DwarfReader *reader);
 /* The unit whose code holds the address; with split DWARF, the split unit. */
 bool dwarf_reader_unit(DwarfReader *reader, uint64_t address, Dwarf_Die *unit);
 
+/* Whether one unit holds both addresses. It reads no DIE. */
+bool dwarf_reader_same_unit(const DwarfReader *reader, uint64_t address, uint64_t other);
+
 /* The DW_TAG_subprogram whose code holds the address. Each unit is walked once for all readers. */
 bool dwarf_reader_function(DwarfReader *reader, uint64_t address, Dwarf_Die *function);
 
@@ -42,7 +45,7 @@ bool dwarf_reader_function(DwarfReader *reader, uint64_t address, Dwarf_Die *fun
 bool dwarf_reader_scope(DwarfReader *reader, Dwarf_Die *die, Dwarf_Die *scope);
 
 /* The path that an attribute such as DW_AT_decl_file names, or NULL. Much cheaper than
- * dwarf_decl_file. Accepts a NULL attribute. It lives as long as the reader. */
+ * dwarf_decl_file. Accepts a NULL attribute. It lives as long as the finder. */
 const char *dwarf_reader_file(DwarfReader *reader, Dwarf_Attribute *attribute);
 
 /* What a subprogram or an inlined call is a copy of. It lives as long as the finder. */

@@ -5,26 +5,30 @@
 
 #include <dwarf.h>
 
+/* Keeps the line machine in registers. */
+#define INLINED inline __attribute__((always_inline))
+
 enum {
-    MD5_SIZE = 16
+    MD5_SIZE = 16,
+    STRETCH_ROWS = 64
 };
 
-static inline uint64_t read_leb128(Cursor *cursor, bool is_signed)
+static INLINED uint64_t read_leb128(Cursor *cursor, bool is_signed)
 {
-    uint64_t value = 0;
-    unsigned shift = 0;
-    uint8_t byte;
-    do {
+    uint8_t byte = cursor_u8(cursor);
+    uint64_t value = byte & 0x7f;
+    unsigned shift = 7;
+    while (byte & 0x80) {
         byte = cursor_u8(cursor);
         if (shift < 64) {
             value |= (uint64_t)(byte & 0x7f) << shift;
             shift += 7;
         }
-    } while (byte & 0x80);
+    }
     return is_signed && shift < 64 && byte & 0x40 ? value | UINT64_MAX << shift : value;
 }
 
-static inline uint64_t read_unsigned(Cursor *cursor)
+static INLINED uint64_t read_unsigned(Cursor *cursor)
 {
     return read_leb128(cursor, false);
 }
@@ -125,6 +129,7 @@ LineTable line_table_read(const LineSections *sections, uint64_t offset,
 
     LineTable table = {.compile_directory = compile_directory, .program = *bytes};
     *bytes = cursor_slice(&table.program, header_size);
+    table.surveyor.program = table.program;
     table.instruction_size = cursor_u8(bytes);
     cursor_take(bytes, version >= 4 ? 2 : 1); /* operations an instruction, and is_stmt */
     table.line_base = (int8_t)cursor_u8(bytes);
@@ -185,75 +190,27 @@ const char *line_table_path(LineTable *table, uint64_t file)
     return entry->path = arena_string(&table->paths, buffer_text(&path));
 }
 
-typedef struct {
-    uint64_t address, file, line;
-} Row;
-
-typedef struct {
-    LineTable *table;
-    uint64_t code_start;
-    const uint64_t *addresses;
-    CodePlace *const *places;
-    size_t count, unresolved;
-
-    Row row, previous;
-    bool in_sequence;
-    size_t next; /* the first place that the sequence has not passed */
-} Machine;
-
-static const Row FIRST_ROW = {.file = 1, .line = 1};
-
-static void give_previous_row(Machine *machine, CodePlace *place)
-{
-    /* Where copies of a function were merged into one, the linker kept the first. */
-    if (place->file)
-        return;
-    place->file = line_table_path(machine->table, machine->previous.file);
-    if (place->file) {
-        machine->unresolved--;
-        place->line = (uint32_t)machine->previous.line;
-        place->file_md5 = machine->table->files.items[machine->previous.file].md5;
-    }
-}
-
-static inline void emit_row(Machine *machine)
-{
-    uint64_t address = machine->row.address;
-    if (!machine->in_sequence) {
-        machine->in_sequence = true;
-        machine->next = address < machine->code_start
-                            ? machine->count
-                            : first_at_least(machine->addresses, machine->count, address);
-    }
-    while (machine->next < machine->count && machine->addresses[machine->next] < address)
-        give_previous_row(machine, machine->places[machine->next++]);
-    machine->previous = machine->row;
-}
-
-static void run_extended(Machine *machine, Cursor operation)
+/* Each run_ function returns whether it made a row. */
+static INLINED bool run_extended(LineMachine *machine, Cursor operation)
 {
     uint8_t opcode = cursor_u8(&operation);
     if (opcode == DW_LNE_set_address) {
         bool is_wide = operation.left == sizeof(uint64_t);
         machine->row.address = is_wide ? cursor_u64(&operation) : cursor_u32(&operation);
-    } else if (opcode == DW_LNE_end_sequence) {
-        emit_row(machine);
-        machine->in_sequence = false;
-        machine->row = FIRST_ROW;
     }
+    machine->in_sequence = opcode != DW_LNE_end_sequence;
+    return !machine->in_sequence;
 }
 
-static inline void run_standard(Machine *machine, uint8_t opcode, Cursor *program)
+static INLINED bool run_standard(const LineTable *table, LineMachine *machine, uint8_t opcode)
 {
-    const LineTable *table = machine->table;
-    Row *row = &machine->row;
+    Cursor *program = &machine->program;
+    LineRow *row = &machine->row;
     switch (opcode) {
     case 0:
-        run_extended(machine, cursor_slice(program, read_unsigned(program)));
-        break;
+        return run_extended(machine, cursor_slice(program, read_unsigned(program)));
     case DW_LNS_copy:
-        emit_row(machine);
-        break;
+        return true;
     case DW_LNS_advance_pc:
         row->address += read_unsigned(program) * table->instruction_size;
         break;
@@ -273,29 +230,97 @@ static inline void run_standard(Machine *machine, uint8_t opcode, Cursor *progra
         for (unsigned left = table->operand_counts[opcode - 1]; left; left--)
             read_unsigned(program);
     }
+    return false;
+}
+
+/* False at the end of the program. */
+static INLINED bool next_row(const LineTable *table, LineMachine *machine)
+{
+    if (!machine->in_sequence)
+        machine->row = (LineRow){.file = 1, .line = 1};
+    machine->in_sequence = true;
+    while (machine->program.left) {
+        uint8_t opcode = cursor_u8(&machine->program);
+        if (opcode >= table->opcode_base) {
+            unsigned step = opcode - table->opcode_base;
+            machine->row.address += step / table->line_range * table->instruction_size;
+            machine->row.line += (int64_t)table->line_base + step % table->line_range;
+            return true;
+        }
+        if (run_standard(table, machine, opcode))
+            return true;
+    }
+    return machine->in_sequence = false;
+}
+
+/* Adds the next stretch, if the program has one. */
+static bool survey_stretch(LineTable *table, uint64_t code_start)
+{
+    LineMachine machine = table->surveyor;
+    uint64_t low = machine.in_sequence ? vec_last(&table->stretches).high : 0;
+    while (!machine.in_sequence) {
+        if (!next_row(table, &machine))
+            return false;
+        low = machine.row.address;
+        while (low < code_start && machine.in_sequence)
+            next_row(table, &machine);
+    }
+    LineStretch stretch = {low, low, machine.row, table->program.left - machine.program.left};
+    for (unsigned rows = 0; rows < STRETCH_ROWS && machine.in_sequence; rows++)
+        if (next_row(table, &machine))
+            stretch.high = MAX(stretch.high, machine.row.address);
+    vec_push(&table->stretches, stretch);
+    table->surveyor = machine;
+    return true;
+}
+
+/* Returns whether the place has gained a line. */
+static bool give_row(LineTable *table, LineRow row, CodePlace *place)
+{
+    /* Where copies of a function were merged into one, the linker kept the first. */
+    if (place->file)
+        return false;
+    place->file = line_table_path(table, row.file);
+    if (place->file) {
+        place->line = (uint32_t)row.line;
+        place->file_md5 = table->files.items[row.file].md5;
+    }
+    return place->file;
+}
+
+/* Returns how many places have gained a line. */
+static size_t resolve_stretch(LineTable *table, const LineStretch *stretch,
+                              const uint64_t *addresses, CodePlace *const *places, size_t count)
+{
+    size_t at = first_at_least(addresses, count, stretch->low);
+    LineMachine machine = {table->program, stretch->first, true};
+    cursor_take(&machine.program, stretch->resume_at);
+    LineRow row = machine.row;
+    size_t gained = 0;
+    for (; at < count && addresses[at] < stretch->high; at++) {
+        /* Some row of the stretch is at `high`, so this stops. */
+        while (machine.row.address <= addresses[at]) {
+            row = machine.row;
+            next_row(table, &machine);
+        }
+        gained += give_row(table, row, places[at]);
+    }
+    return gained;
 }
 
 void line_table_resolve(LineTable *table, uint64_t code_start, const uint64_t *addresses,
                         CodePlace *const *places, size_t count)
 {
-    Machine machine = {table, code_start, addresses, places, count, count, .row = FIRST_ROW};
-    for (Cursor program = table->program; program.left && machine.unresolved;) {
-        uint8_t opcode = cursor_u8(&program);
-        if (opcode < table->opcode_base) {
-            run_standard(&machine, opcode, &program);
-            continue;
-        }
-        unsigned step = opcode - table->opcode_base;
-        machine.row.address += step / table->line_range * table->instruction_size;
-        machine.row.line += (int64_t)table->line_base + step % table->line_range;
-        emit_row(&machine);
-    }
+    for (size_t at = 0, unresolved = count;
+         unresolved && (at < table->stretches.count || survey_stretch(table, code_start)); at++)
+        unresolved -= resolve_stretch(table, &table->stretches.items[at], addresses, places, count);
 }
 
 void line_table_free(LineTable *table)
 {
     vec_free(&table->directories);
     vec_free(&table->files);
+    vec_free(&table->stretches);
     arena_free(&table->paths);
     *table = (LineTable){0};
 }

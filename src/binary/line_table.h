@@ -1,5 +1,5 @@
 /* One unit's line table. libdw decodes and sorts every row even to name a file; this reads the
- * header alone, and runs the program once for a batch of addresses without keeping its rows. */
+ * header alone, runs the program only as far as is needed, and keeps only where to resume it. */
 #pragma once
 
 #include "base/arena.h"
@@ -20,6 +20,24 @@ typedef struct {
 typedef VEC(LineFile) LineFiles;
 
 typedef struct {
+    uint64_t address, file, line;
+} LineRow;
+
+/* Some rows of one sequence, which describe the addresses from `low` up to `high`. */
+typedef struct {
+    uint64_t low, high;
+    LineRow first;
+    size_t resume_at; /* in the program, after the first row */
+} LineStretch;
+
+/* A run of the program, stopped at a row. */
+typedef struct {
+    Cursor program;
+    LineRow row;
+    bool in_sequence; /* false before the first row, and at the last of a sequence */
+} LineMachine;
+
+typedef struct {
     const char *compile_directory;
     LineFiles directories, files;
     Cursor program;
@@ -27,6 +45,9 @@ typedef struct {
     uint8_t instruction_size, line_range, opcode_base;
     int8_t line_base;
     Arena paths;
+
+    VEC(LineStretch) stretches; /* in the program's order */
+    LineMachine surveyor;       /* at the end of the last stretch */
 } LineTable;
 
 /* A table that cannot be read is an empty one. `compile_directory` may be NULL. */
@@ -37,7 +58,8 @@ LineTable line_table_read(const LineSections *sections, uint64_t offset,
 const char *line_table_path(LineTable *table, uint64_t file);
 
 /* Sets the file and line of each place; addresses[i] is that of places[i], in ascending order.
- * Sequences that start below `code_start` are of code that the linker dropped. */
+ * Sequences that start below `code_start` are of code that the linker dropped; it must be the
+ * same in every call. */
 void line_table_resolve(LineTable *table, uint64_t code_start, const uint64_t *addresses,
                         CodePlace *const *places, size_t count);
 

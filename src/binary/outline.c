@@ -2,11 +2,14 @@
  * DIE's parent without walking the unit, so it is walked once and the answers are shared. */
 #include "base/memory.h"
 #include "binary/debug_info.h"
+#include "binary/die_shape.h"
 
 #include <dwarf.h>
 
 enum {
-    MAX_SCOPE_DEPTH = 1024
+    MAX_SCOPE_DEPTH = 1024,
+    CACHE_LINE = 64,
+    READ_AHEAD = 2048
 };
 
 struct Outline {
@@ -38,6 +41,16 @@ DieWalk die_walk_from(Dwarf_Die *root)
     return walk;
 }
 
+/* Goes to the first DIE from `at` on, past the zeros that end lists of children. */
+static bool resume_walk(DieWalk *walk, const uint8_t *at)
+{
+    for (; at < walk->unit_end && !*at; at++)
+        if (--walk->depth == 0)
+            return false;
+    walk->die = (Dwarf_Die){.addr = (void *)at, .cu = walk->die.cu};
+    return at < walk->unit_end;
+}
+
 bool die_walk_next(DieWalk *walk, bool descend)
 {
     Dwarf_Die next;
@@ -47,15 +60,8 @@ bool die_walk_next(DieWalk *walk, bool descend)
         return true;
     }
     int status = walk->depth ? dwarf_siblingof(&walk->die, &next) : -1;
-    if (status < 0 || !next.addr)
-        return false;
     /* After a last child libdw gives the address of the zero that ends the list. */
-    uint8_t *at = next.addr;
-    for (; at < walk->unit_end && !*at; at++)
-        if (--walk->depth == 0)
-            return false;
-    walk->die = (Dwarf_Die){.addr = at, .cu = walk->die.cu};
-    return at < walk->unit_end;
+    return status >= 0 && next.addr && resume_walk(walk, next.addr);
 }
 
 static uint64_t offset_in(const Dwarf_Die *unit, const Dwarf_Die *die)
@@ -68,36 +74,51 @@ static Dwarf_Die die_at(const Dwarf_Die *unit, uint64_t offset)
     return (Dwarf_Die){.addr = (uint8_t *)unit->addr + offset, .cu = unit->cu};
 }
 
-static void add_if_function(const DebugInfo *info, RangeIndex *index, Dwarf_Die *die,
-                            uint64_t offset)
+static void add_function(const DebugInfo *info, RangeIndex *index, Dwarf_Die *die, uint64_t offset)
 {
-    if (dwarf_tag(die) == DW_TAG_subprogram &&
-        (dwarf_hasattr(die, DW_AT_low_pc) || dwarf_hasattr(die, DW_AT_ranges)))
-        debug_info_add_ranges(info, die, index, (Range){.value = offset, .rank = ~offset});
+    debug_info_add_ranges(info, die, index, (Range){.value = offset, .rank = ~offset});
+}
+
+/* The walk's hops are too uneven for the processor to foresee. Returns how far it has asked. */
+static const uint8_t *read_ahead(const DieWalk *walk, const uint8_t *asked)
+{
+    const uint8_t *here = walk->die.addr;
+    if (walk->unit_end - here < READ_AHEAD + CACHE_LINE)
+        return asked;
+    for (asked = MAX(asked, here); asked < here + READ_AHEAD; asked += CACHE_LINE)
+        __builtin_prefetch(asked);
+    return asked;
 }
 
 static void walk_namespaces(const DebugInfo *info, Outline *outline, Dwarf_Die *unit)
 {
     AUTO_VEC U32Vec open = {0}; /* members that may have more children, by depth */
     DieWalk walk = die_walk_from(unit);
-    for (bool descend = true; die_walk_next(&walk, descend);) {
+    const uint8_t *asked = unit->addr;
+    DieShapes shapes;
+    die_shapes_init(&shapes, unit);
+    for (bool more = die_walk_next(&walk, true); more;) {
+        asked = read_ahead(&walk, asked);
         uint64_t offset = offset_in(unit, &walk.die);
         for (; open.count && open.count >= walk.depth; open.count--)
             outline->ends.items[vec_last(&open)] = offset;
-        int tag = dwarf_tag(&walk.die);
-        descend = tag == DW_TAG_namespace || tag == DW_TAG_module;
-        add_if_function(info, &outline->functions, &walk.die, offset);
-        if (dwarf_haschildren(&walk.die) > 0) {
+        DieShape shape = die_shape(&shapes, &walk.die);
+        if (shape.is_code)
+            add_function(info, &outline->functions, &walk.die, offset);
+        if (shape.has_children) {
             vec_push(&outline->parents, open.count ? vec_last(&open) + 1 : 0);
             vec_push(&open, (uint32_t)outline->members.count);
             vec_push(&outline->members, offset);
             vec_push(&outline->ends, UINT64_MAX);
         }
+        bool descend = shape.tag == DW_TAG_namespace || shape.tag == DW_TAG_module;
+        const uint8_t *next = descend ? NULL : die_shape_skip(&shapes, shape, &walk.die);
+        more = next ? resume_walk(&walk, next) : die_walk_next(&walk, descend);
     }
     range_index_finish(&outline->functions);
 }
 
-static Outline *outline_of(const DwarfReader *reader, Dwarf_Die *unit)
+Outline *outline_of(const DwarfReader *reader, Dwarf_Die *unit)
 {
     DebugInfo *info = reader->info;
     uint64_t key = dwarf_reader_identity(reader, unit);
@@ -118,17 +139,21 @@ static Outline *outline_of(const DwarfReader *reader, Dwarf_Die *unit)
 static const RangeIndex *all_functions(const DebugInfo *info, Outline *outline, Dwarf_Die *unit)
 {
     if (once_begin(&outline->walked_fully)) {
-        for (DieWalk walk = die_walk_from(unit); die_walk_next(&walk, true);)
-            add_if_function(info, &outline->all_functions, &walk.die, offset_in(unit, &walk.die));
+        DieWalk walk = die_walk_from(unit);
+        DieShapes shapes;
+        die_shapes_init(&shapes, unit);
+        while (die_walk_next(&walk, true))
+            if (die_shape(&shapes, &walk.die).is_code)
+                add_function(info, &outline->all_functions, &walk.die, offset_in(unit, &walk.die));
         range_index_finish(&outline->all_functions);
         once_end(&outline->walked_fully);
     }
     return &outline->all_functions;
 }
 
-bool outline_function(DwarfReader *reader, Dwarf_Die *unit, uint64_t address, Dwarf_Die *function)
+bool outline_function(const DwarfReader *reader, Outline *outline, Dwarf_Die *unit,
+                      uint64_t address, Dwarf_Die *function)
 {
-    Outline *outline = outline_of(reader, unit);
     const Range *range = range_index_find(&outline->functions, address);
     if (!range)
         range = range_index_find(all_functions(reader->info, outline, unit), address);
@@ -141,7 +166,7 @@ bool dwarf_reader_function(DwarfReader *reader, uint64_t address, Dwarf_Die *fun
 {
     Dwarf_Die unit;
     return dwarf_reader_unit(reader, address, &unit) &&
-           outline_function(reader, &unit, address, function);
+           outline_function(reader, outline_of(reader, &unit), &unit, address, function);
 }
 
 /* Moves `scope`, which holds `die`, inwards to the nearest one that is not a mere block. */

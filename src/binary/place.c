@@ -83,64 +83,87 @@ static void resolve_function(DwarfReader *reader, Dwarf_Die *function, Batch bat
     }
 }
 
-/* A place with the unit or function that it is in. */
 typedef struct {
     CodePlace *place;
-    const void *owner;
-    uint64_t part;
+    uint32_t batch;
 } Member;
 
+/* Places by the unit or function that they are in. */
 typedef struct {
     VEC(Member) members;
+    Map batch_numbers;
+    VEC(Batch) batches;
     VEC(CodePlace *) places;
     U64Vec addresses;
-    VEC(Batch) batches;
 } Grouping;
 
-static int compare_members(const void *left, const void *right)
+static void grouping_add(Grouping *grouping, CodePlace *place, uint64_t owner)
 {
-    const Member *a = left, *b = right;
-    if (a->owner != b->owner)
-        return COMPARE((uintptr_t)a->owner, (uintptr_t)b->owner);
-    return a->part != b->part ? COMPARE(a->part, b->part)
-                              : COMPARE(a->place->address, b->place->address);
+    uint32_t fresh = (uint32_t)grouping->batches.count + 1;
+    uint32_t number = map_get_or_put(&grouping->batch_numbers, owner, fresh);
+    if (number == fresh)
+        vec_push(&grouping->batches, (Batch){0});
+    grouping->batches.items[number - 1].count++;
+    vec_push(&grouping->members, (Member){place, number - 1});
 }
 
-/* Sorts the members, and makes a batch of each run that agrees in owner and part. */
-static void group(Grouping *grouping)
+static int compare_places(const void *left, const void *right)
 {
-    vec_sort(&grouping->members, compare_members);
+    return COMPARE((*(CodePlace *const *)left)->address, (*(CodePlace *const *)right)->address);
+}
+
+/* Most batches come in order. */
+static void order_batch(const Batch *batch)
+{
+    size_t ordered = 1;
+    while (ordered < batch->count &&
+           batch->places[ordered - 1]->address <= batch->places[ordered]->address)
+        ordered++;
+    if (ordered < batch->count)
+        qsort(batch->places, batch->count, sizeof(CodePlace *), compare_places);
+    for (size_t at = 0; at < batch->count; at++)
+        batch->addresses[at] = batch->places[at]->address;
+}
+
+/* Deals the members out to their batches. */
+static void grouping_finish(Grouping *grouping)
+{
     vec_resize(&grouping->places, grouping->members.count);
     vec_resize(&grouping->addresses, grouping->members.count);
-    for (size_t at = 0; at < grouping->members.count; at++) {
-        const Member *member = &grouping->members.items[at];
-        grouping->places.items[at] = member->place;
-        grouping->addresses.items[at] = member->place->address;
-        if (!at || member->owner != member[-1].owner || member->part != member[-1].part)
-            vec_push(&grouping->batches,
-                     (Batch){grouping->places.items + at, grouping->addresses.items + at, 0});
-        vec_last(&grouping->batches).count++;
+    size_t first = 0;
+    VEC_EACH (batch, &grouping->batches) {
+        size_t count = batch->count;
+        *batch = (Batch){grouping->places.items + first, grouping->addresses.items + first, 0};
+        first += count;
     }
+    VEC_EACH (member, &grouping->members) {
+        Batch *batch = &grouping->batches.items[member->batch];
+        batch->places[batch->count++] = member->place;
+    }
+    VEC_EACH (batch, &grouping->batches)
+        order_batch(batch);
 }
 
 static void grouping_free(Grouping *grouping)
 {
     vec_free(&grouping->members);
+    map_free(&grouping->batch_numbers);
+    vec_free(&grouping->batches);
     vec_free(&grouping->places);
     vec_free(&grouping->addresses);
-    vec_free(&grouping->batches);
 }
 
 static void resolve_scopes(DwarfReader *reader, Dwarf_Die *unit, Batch batch)
 {
     SCOPED(grouping_free) Grouping functions = {0};
+    Outline *outline = outline_of(reader, unit);
     Dwarf_Die function;
     for (size_t at = 0; at < batch.count; at++)
-        if (outline_function(reader, unit, batch.addresses[at], &function))
-            vec_push(&functions.members, (Member){batch.places[at], function.addr, 0});
-    group(&functions);
+        if (outline_function(reader, outline, unit, batch.addresses[at], &function))
+            grouping_add(&functions, batch.places[at], (uintptr_t)function.addr);
+    grouping_finish(&functions);
     VEC_EACH (part, &functions.batches)
-        if (outline_function(reader, unit, part->addresses[0], &function))
+        if (outline_function(reader, outline, unit, part->addresses[0], &function))
             resolve_function(reader, &function, *part);
 }
 
@@ -151,8 +174,7 @@ static void resolve_unit(void *batches, size_t index, unsigned worker)
     DwarfReader *reader = dwarf_reader_open(batch.places[0]->binary, DWARF_UNITS);
     Dwarf_Die unit;
     if (reader && dwarf_reader_unit(reader, batch.addresses[0], &unit)) {
-        line_table_resolve(dwarf_reader_line_table(reader, unit.cu), reader->info->code_start,
-                           batch.addresses, batch.places, batch.count);
+        dwarf_reader_lines(reader, unit.cu, batch.addresses, batch.places, batch.count);
         resolve_scopes(reader, &unit, batch);
     }
     dwarf_reader_close(reader);
@@ -195,9 +217,9 @@ void places_resolve(CodePlace *places, size_t count, unsigned jobs)
         place->symbol = binary_function_at(place->binary, place->address);
         const Range *unit = range_index_find(&debug_info_of(place->binary)->units, place->address);
         if (unit && !(place->symbol && place->symbol->is_stub))
-            vec_push(&units.members, (Member){place, place->binary, unit->value});
+            grouping_add(&units, place, hash_mix((uintptr_t)place->binary) ^ unit->value);
     }
-    group(&units);
+    grouping_finish(&units);
     vec_sort(&units.batches, compare_biggest_first);
     parallel_for(units.batches.count, jobs, resolve_unit, units.batches.items);
 }

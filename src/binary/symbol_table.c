@@ -1,8 +1,14 @@
 #include "binary/symbol_table.h"
 
 #include "base/interner.h"
+#include "base/memory.h"
 
 #include <string.h>
+
+enum {
+    DIGIT_BITS = 11,
+    DIGITS = 1 << DIGIT_BITS
+};
 
 bool symbol_name_is_mangled(const char *name)
 {
@@ -14,11 +20,9 @@ size_t symbol_name_obscurity(const char *name)
     return symbol_name_is_mangled(name) ? 0 : strspn(name, "_");
 }
 
-static int compare_symbols(const void *left, const void *right)
+static int compare_aliases(const void *left, const void *right)
 {
     const Symbol *a = left, *b = right;
-    if (a->start != b->start)
-        return COMPARE(a->start, b->start);
     if (a->size_is_guess != b->size_is_guess)
         return COMPARE(a->size_is_guess, b->size_is_guess);
     size_t a_obscurity = symbol_name_obscurity(a->name);
@@ -29,6 +33,39 @@ static int compare_symbols(const void *left, const void *right)
         return COMPARE(b->is_global, a->is_global);
     size_t a_length = strlen(a->name), b_length = strlen(b->name);
     return a_length != b_length ? COMPARE(a_length, b_length) : strcmp(a->name, b->name);
+}
+
+/* One stable pass of a radix sort by start. */
+static void sort_by_digit(SymbolTable *table, unsigned shift)
+{
+    size_t places[DIGITS + 1] = {0};
+    VEC_EACH (symbol, &table->symbols)
+        places[(symbol->start >> shift) % DIGITS + 1]++;
+    for (size_t digit = 1; digit < DIGITS; digit++)
+        places[digit] += places[digit - 1];
+    Symbol *sorted = NEW_ARRAY(Symbol, table->symbols.count);
+    VEC_EACH (symbol, &table->symbols)
+        sorted[places[(symbol->start >> shift) % DIGITS]++] = *symbol;
+    free(table->symbols.items);
+    table->symbols.items = sorted;
+    table->symbols.capacity = table->symbols.count;
+}
+
+/* Unwinding may be waiting for this, and qsort alone takes several times as long. */
+static void sort_symbols(SymbolTable *table)
+{
+    uint64_t varying = 0;
+    VEC_EACH (symbol, &table->symbols)
+        varying |= symbol->start ^ table->symbols.items->start;
+    for (unsigned shift = 0; shift < 64 && varying >> shift; shift += DIGIT_BITS)
+        sort_by_digit(table, shift);
+    Symbol *symbols = table->symbols.items;
+    for (size_t first = 0, next = 0; first < table->symbols.count; first = next) {
+        while (next < table->symbols.count && symbols[next].start == symbols[first].start)
+            next++;
+        if (next - first > 1)
+            qsort(symbols + first, next - first, sizeof *symbols, compare_aliases);
+    }
 }
 
 static void drop_repeats_and_labels(SymbolTable *table)
@@ -51,7 +88,7 @@ static void drop_repeats_and_labels(SymbolTable *table)
 
 void symbol_table_finish(SymbolTable *table)
 {
-    vec_sort(&table->symbols, compare_symbols);
+    sort_symbols(table);
     drop_repeats_and_labels(table);
     Symbol *symbols = table->symbols.items;
     size_t count = table->symbols.count;

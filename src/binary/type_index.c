@@ -1,5 +1,6 @@
 #include "base/interner.h"
 #include "base/memory.h"
+#include "binary/die_shape.h"
 #include "binary/type_table.h"
 
 #include <dwarf.h>
@@ -136,25 +137,34 @@ static void list_record(Catalogue *catalogue, DwarfReader *reader, Dwarf_Die *di
              (RecordEntry){record_key(scope, name), dwarf_dieoffset(die), size});
 }
 
-/* Records are listed only with a reader. */
-static void list_children(Catalogue *catalogue, DwarfReader *reader, Dwarf_Die *parent,
-                          unsigned depth)
+static void list_children(Catalogue *catalogue, DwarfReader *reader, DieShapes *shapes,
+                          Dwarf_Die *parent, unsigned depth)
 {
     const char *scope = depth ? type_table_die_name(parent) : "";
     Dwarf_Die die;
     if (depth > NESTING_LIMIT || dwarf_child(parent, &die) != 0)
         return;
+    DieShape shape;
     do {
-        int tag = dwarf_tag(&die);
-        if (tag == DW_TAG_variable) {
+        shape = die_shape(shapes, &die);
+        int tag = shape.tag;
+        if (shape.is_located) {
             list_variable(catalogue, &die);
         } else if (tag == DW_TAG_namespace) {
-            list_children(catalogue, reader, &die, depth + 1);
+            list_children(catalogue, reader, shapes, &die, depth + 1);
         } else if (reader && (tag == DW_TAG_structure_type || tag == DW_TAG_class_type ||
                               tag == DW_TAG_union_type)) {
             list_record(catalogue, reader, &die, scope);
         }
-    } while (dwarf_siblingof(&die, &die) == 0);
+    } while (die_shape_next(shapes, shape, &die));
+}
+
+/* Records are listed only with a reader. */
+static void list_unit(Catalogue *catalogue, DwarfReader *reader, Dwarf_Die *unit)
+{
+    DieShapes shapes;
+    die_shapes_init(&shapes, unit);
+    list_children(catalogue, reader, &shapes, unit, 0);
 }
 
 static int compare_globals(const void *left, const void *right)
@@ -215,7 +225,7 @@ static void build(DefinitionIndex *index, DwarfReader *reader)
         pthread_mutex_unlock(&index->lock);
         Dwarf_Die unit;
         if (dwarf_offdie(dwarf, index->unit_offsets.items[part], &unit) && is_listed_whole(&unit))
-            list_children(&index->parts[part], reader, &unit, 0);
+            list_unit(&index->parts[part], reader, &unit);
         pthread_mutex_lock(&index->lock);
         if (++index->parts_done == index->unit_offsets.count) {
             join_parts(index);
@@ -249,7 +259,7 @@ static const Catalogue *unit_catalogue(DefinitionIndex *index, Dwarf_Die *unit, 
         return catalogue;
 
     catalogue = NEW(Catalogue);
-    list_children(catalogue, NULL, unit, 0);
+    list_unit(catalogue, NULL, unit);
     vec_sort(&catalogue->globals, compare_globals);
     pthread_mutex_lock(&index->lock);
     vec_push(&index->units, catalogue);

@@ -157,10 +157,9 @@ Type *inspector_returned(Inspector *inspector, uint64_t address)
 {
     /* Folded functions share their code, but not their types. */
     const Symbol *symbol = binary_function_at(inspector->binary, address);
-    Dwarf_Die unit, callee;
+    Dwarf_Die callee;
     if (!symbol || symbol->start != address || symbol->aliases > 1 ||
-        !dwarf_reader_unit(inspector->reader, address, &unit) ||
-        unit.cu != inspector->function.cu ||
+        !dwarf_reader_same_unit(inspector->reader, address, inspector->address) ||
         !dwarf_reader_function(inspector->reader, address, &callee))
         return NULL;
     return type_table_type_of(&inspector->types, &callee);

@@ -83,6 +83,7 @@ void inspector_die_ranges(Dwarf_Die *die, RangeVec *ranges)
 bool inspector_select(Inspector *inspector, uint64_t address, RangeVec *ranges)
 {
     inspector->statics.count = 0;
+    inspector->address = address;
     if (!dwarf_reader_function(inspector->reader, address, &inspector->function))
         return false;
     inspector_die_ranges(&inspector->function, ranges);

@@ -8,6 +8,7 @@ struct Inspector {
     Binary *binary;
     DwarfReader *reader;
     TypeTable types;
+    uint64_t address; /* that selected the function */
     Dwarf_Die function;
     VEC(GlobalVariable) statics; /* of that function */
 };

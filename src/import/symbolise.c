@@ -12,7 +12,7 @@
 /* Counts of a module's locations. */
 typedef struct {
     size_t places, with_lines, reused;
-    bool is_changed;
+    bool is_changed, is_sampled;
 } Coverage;
 
 struct Symboliser {
@@ -111,6 +111,20 @@ static void count_coverage(Symboliser *symboliser, Id module, const CodePlace *p
     coverage->reused += binary_reused_address(place->binary, place->address);
 }
 
+/* Annotation will want the variables of sampled code, and until then a core is often idle. */
+static void prefetch_variables(Symboliser *symboliser, const Work *work)
+{
+    const Location *locations = symboliser->builder->profile->locations.items;
+    for (size_t at = 0; at < work->places.count; at++) {
+        const Location *location = &locations[work->locations.items[at]];
+        Coverage *coverage = &symboliser->coverage.items[location->module];
+        if (location->kind != LOCATION_RETURN && !coverage->is_sampled) {
+            coverage->is_sampled = true;
+            binary_prefetch_variables(work->places.items[at].binary);
+        }
+    }
+}
+
 static void make_frames(Symboliser *symboliser, const Work *work)
 {
     FunctionMaker *maker = &symboliser->functions;
@@ -175,6 +189,7 @@ Error *symboliser_run(Symboliser *symboliser)
     collect_work(symboliser, &work);
     places_resolve(work.places.items, work.places.count, symboliser->jobs);
     vec_resize(&symboliser->coverage, profile->modules.count);
+    prefetch_variables(symboliser, &work);
     make_frames(symboliser, &work);
     EACH_ID (id, &profile->modules)
         if (symboliser->coverage.items[id].is_changed)

@@ -44,6 +44,35 @@ TEST(rows_reach_to_the_next_and_no_further)
     line_table_free(&table);
 }
 
+TEST(a_long_sequence_answers_in_any_order)
+{
+    enum {
+        ROWS = 1000,
+        HEADER_SIZE = 53,
+        NEXT_LINE_4_BYTES_ON = 0x4b
+    };
+    static const char start[] = "\0\5\2\0\x10\0\0\1", end[] = "\2\4\0\1\1";
+    AUTO_BUFFER Buffer bytes = {0};
+    buffer_append(&bytes, TABLE, HEADER_SIZE);
+    buffer_append(&bytes, start, sizeof start - 1);
+    for (int row = 1; row < ROWS; row++)
+        buffer_add_char(&bytes, NEXT_LINE_4_BYTES_ON);
+    buffer_append(&bytes, end, sizeof end - 1);
+    bytes.data[0] = (char)(bytes.length - 4);
+    bytes.data[1] = (char)((bytes.length - 4) >> 8);
+    LineSections sections = {.lines = cursor_over(bytes.data, bytes.length, false)};
+    LineTable table = line_table_read(&sections, 0, "/top/src");
+
+    /* 997 is prime, so this visits every offset, and some past the end. */
+    for (uint64_t round = 0, span = 4 * ROWS + 8; round < span; round++) {
+        uint64_t offset = round * 997 % span, address = 0x1000 + offset;
+        CodePlace place = {0}, *pointer = &place;
+        line_table_resolve(&table, 0x800, &address, &pointer, 1);
+        assert_int_equal(place.line, offset / 4 < ROWS ? offset / 4 + 1 : 0);
+    }
+    line_table_free(&table);
+}
+
 TEST(a_damaged_table_gives_no_line_without_a_file)
 {
     uint64_t seed = 7;
@@ -65,6 +94,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(rows_reach_to_the_next_and_no_further),
+        cmocka_unit_test(a_long_sequence_answers_in_any_order),
         cmocka_unit_test(a_damaged_table_gives_no_line_without_a_file),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
