@@ -8,6 +8,7 @@
 #include "profile/cell.h"
 #include "profile/validate.h"
 
+#include <string.h>
 #include <unistd.h>
 
 struct DatabaseWriter {
@@ -37,6 +38,8 @@ static Error *execute(DatabaseWriter *writer, const char *sql)
 Error *database_writer_open(const char *path, DatabaseWriter **result)
 {
     *result = NULL;
+    if (strcmp(path, "-") == 0)
+        return error_usage("a database cannot go to standard output; give -o a file name");
     AUTO_WRITER DatabaseWriter *writer = NEW(DatabaseWriter);
     TRY(staged_file_open(path, &writer->file));
     TRY(check(writer, descriptor_database_open(writer->file.descriptor, &writer->db)));

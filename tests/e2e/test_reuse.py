@@ -88,6 +88,12 @@ def test_the_input_is_never_the_output(tmp_path):
     assert samples_in(recording) == 3
 
 
+def test_a_database_cannot_go_to_standard_output(tmp_path):
+    recording = write_recording(tmp_path / "a.data", 3)
+    stackview("import", recording, "-o", "-", cwd=tmp_path, status=2)
+    assert names_in(tmp_path) == ["a.data"]
+
+
 def test_notes_are_not_lost_to_a_new_import(tmp_path):
     recording = write_recording(tmp_path / "a.data", 3)
     stackview("import", recording)
