@@ -169,21 +169,18 @@ void debug_info_free(DebugInfo *info)
 {
     VEC_EACH (reader, &info->idle_readers)
         reader_free(*reader);
-    VEC_EACH (outline, &info->outlines)
-        outline_free(*outline);
-    VEC_EACH (lines, &info->line_tables) {
-        line_table_free(&(*lines)->table);
-        free(*lines);
+    VEC_EACH (unit, &info->shared_units) {
+        outline_free((*unit)->outline);
+        line_table_free(&(*unit)->lines);
+        free(*unit);
     }
     VEC_EACH (image, &info->images)
         debug_image_free(*image);
     vec_free(&info->images);
     vec_free(&info->idle_readers);
-    vec_free(&info->outlines);
+    vec_free(&info->shared_units);
     vec_free(&info->units);
-    map_free(&info->outline_numbers);
-    vec_free(&info->line_tables);
-    map_free(&info->line_table_numbers);
+    map_free(&info->shared_unit_numbers);
     buffer_free(&info->problem);
     elf_file_close(info->shared_file);
     free(info);
@@ -327,42 +324,45 @@ static LineTable read_line_table(const DwarfReader *reader, Dwarf_CU *unit)
     return line_table_read(&sections, offset, string_attribute(&die, DW_AT_comp_dir));
 }
 
-static SharedLines *find_lines(const DwarfReader *reader, Dwarf_CU *unit)
+SharedUnit *dwarf_reader_shared_unit(const DwarfReader *reader, Dwarf_Die *unit)
 {
     DebugInfo *info = reader->info;
-    Dwarf_Die die;
-    dwarf_cu_die(unit, &die, NULL, NULL, NULL, NULL, NULL, NULL);
-    uint64_t key = dwarf_reader_identity(reader, &die);
+    uint64_t key = dwarf_reader_identity(reader, unit);
     pthread_mutex_lock(&info->lock);
-    uint32_t fresh = (uint32_t)info->line_tables.count + 1;
-    uint32_t number = map_get_or_put(&info->line_table_numbers, key, fresh);
-    if (number == fresh)
-        vec_push(&info->line_tables, NEW(SharedLines));
-    SharedLines *lines = info->line_tables.items[number - 1];
+    uint32_t fresh = (uint32_t)info->shared_units.count + 1;
+    uint32_t number = map_get_or_put(&info->shared_unit_numbers, key, fresh);
+    if (number == fresh) {
+        vec_push(&info->shared_units, NEW(SharedUnit));
+        vec_last(&info->shared_units)->outline = outline_new();
+    }
+    SharedUnit *shared = info->shared_units.items[number - 1];
     pthread_mutex_unlock(&info->lock);
-    return lines;
+    return shared;
 }
 
-/* The caller unlocks them. */
-static SharedLines *lock_lines(DwarfReader *reader, Dwarf_CU *unit)
+/* The caller unlocks the unit. */
+static SharedUnit *lock_lines(DwarfReader *reader, Dwarf_CU *unit)
 {
-    if (unit != reader->last_unit)
-        reader->last_lines = find_lines(reader, unit);
-    reader->last_unit = unit;
-    SharedLines *lines = reader->last_lines;
-    pthread_mutex_lock(&lines->lock);
-    if (!lines->is_read)
-        lines->table = read_line_table(reader, unit);
-    lines->is_read = true;
-    return lines;
+    if (unit != reader->last_unit) {
+        Dwarf_Die die;
+        dwarf_cu_die(unit, &die, NULL, NULL, NULL, NULL, NULL, NULL);
+        reader->last_shared = dwarf_reader_shared_unit(reader, &die);
+        reader->last_unit = unit;
+    }
+    SharedUnit *shared = reader->last_shared;
+    pthread_mutex_lock(&shared->lock);
+    if (!shared->has_lines)
+        shared->lines = read_line_table(reader, unit);
+    shared->has_lines = true;
+    return shared;
 }
 
 void dwarf_reader_lines(DwarfReader *reader, Dwarf_CU *unit, const uint64_t *addresses,
                         CodePlace *const *places, size_t count)
 {
-    SharedLines *lines = lock_lines(reader, unit);
-    line_table_resolve(&lines->table, reader->info->code_start, addresses, places, count);
-    pthread_mutex_unlock(&lines->lock);
+    SharedUnit *shared = lock_lines(reader, unit);
+    line_table_resolve(&shared->lines, reader->info->code_start, addresses, places, count);
+    pthread_mutex_unlock(&shared->lock);
 }
 
 const char *dwarf_reader_file(DwarfReader *reader, Dwarf_Attribute *attribute)
@@ -370,8 +370,8 @@ const char *dwarf_reader_file(DwarfReader *reader, Dwarf_Attribute *attribute)
     Dwarf_Word file;
     if (dwarf_formudata(attribute, &file) != 0)
         return NULL;
-    SharedLines *lines = lock_lines(reader, attribute->cu);
-    const char *path = line_table_path(&lines->table, file);
-    pthread_mutex_unlock(&lines->lock);
+    SharedUnit *shared = lock_lines(reader, attribute->cu);
+    const char *path = line_table_path(&shared->lines, file);
+    pthread_mutex_unlock(&shared->lock);
     return path;
 }

@@ -9,12 +9,13 @@
 
 typedef struct Outline Outline;
 
-/* A unit's line table, which readers use in turn. */
+/* What the readers share of one unit. */
 typedef struct {
-    pthread_mutex_t lock;
-    bool is_read;
-    LineTable table;
-} SharedLines;
+    Outline *outline;
+    pthread_mutex_t lock; /* guards the rest */
+    bool has_lines;
+    LineTable lines;
+} SharedUnit;
 
 typedef struct DebugInfo {
     Binary *binary;
@@ -33,10 +34,8 @@ typedef struct DebugInfo {
     pthread_mutex_t lock;     /* guards the rest */
     VEC(DebugImage *) images; /* owns them all: even a damaged one may be writing to the cache */
     VEC(DwarfReader *) idle_readers;
-    Map outline_numbers; /* by the identity of the unit's DIE */
-    VEC(Outline *) outlines;
-    Map line_table_numbers; /* likewise */
-    VEC(SharedLines *) line_tables;
+    Map shared_unit_numbers; /* by the identity of the unit's DIE */
+    VEC(SharedUnit *) shared_units;
     const char *missing_split_file; /* the first by name */
 } DebugInfo;
 
@@ -46,7 +45,7 @@ struct DwarfReader {
     bool is_for_frames;
     DwarfHandle own, shared;
     Dwarf_CU *last_unit; /* whose line table was last asked for */
-    SharedLines *last_lines;
+    SharedUnit *last_shared;
     Map definition_numbers; /* by where the DIE is in memory */
     VEC(const Definition *) definitions;
     Arena storage;
@@ -62,6 +61,9 @@ DebugInfo *debug_info_of(Binary *binary);
  * It is the same for every reader. */
 uint64_t dwarf_reader_identity(const DwarfReader *reader, Dwarf_Die *die);
 
+/* Made empty on first use, and kept with the debug info. */
+SharedUnit *dwarf_reader_shared_unit(const DwarfReader *reader, Dwarf_Die *unit);
+
 /* As line_table_resolve, with the unit's table. */
 void dwarf_reader_lines(DwarfReader *reader, Dwarf_CU *unit, const uint64_t *addresses,
                         CodePlace *const *places, size_t count);
@@ -69,7 +71,9 @@ void dwarf_reader_lines(DwarfReader *reader, Dwarf_CU *unit, const uint64_t *add
 /* Adds the address ranges of a DIE, with `like`'s value and rank. */
 void debug_info_add_ranges(const DebugInfo *info, Dwarf_Die *die, RangeIndex *index, Range like);
 
-/* Made on first use, and kept with the debug info. */
+Outline *outline_new(void);
+
+/* The unit is walked on first use. */
 Outline *outline_of(const DwarfReader *reader, Dwarf_Die *unit);
 
 /* As dwarf_reader_function, in a unit that is known. */

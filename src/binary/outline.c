@@ -118,19 +118,16 @@ static void walk_namespaces(const DebugInfo *info, Outline *outline, Dwarf_Die *
     range_index_finish(&outline->functions);
 }
 
+Outline *outline_new(void)
+{
+    return NEW(Outline);
+}
+
 Outline *outline_of(const DwarfReader *reader, Dwarf_Die *unit)
 {
-    DebugInfo *info = reader->info;
-    uint64_t key = dwarf_reader_identity(reader, unit);
-    pthread_mutex_lock(&info->lock);
-    uint32_t fresh = (uint32_t)info->outlines.count + 1;
-    uint32_t number = map_get_or_put(&info->outline_numbers, key, fresh);
-    if (number == fresh)
-        vec_push(&info->outlines, NEW(Outline));
-    Outline *outline = info->outlines.items[number - 1];
-    pthread_mutex_unlock(&info->lock);
+    Outline *outline = dwarf_reader_shared_unit(reader, unit)->outline;
     if (once_begin(&outline->walked)) {
-        walk_namespaces(info, outline, unit);
+        walk_namespaces(reader->info, outline, unit);
         once_end(&outline->walked);
     }
     return outline;
