@@ -151,14 +151,25 @@ static void update_text(Profile *profile, const char **text, const char *value)
         *text = profile_text(profile, value);
 }
 
+/* Start-up code or a standard library may bring debug info to a program that has none, so most
+ * addresses must have lines. A few prove nothing: stubs and start-up code never have any. */
+static bool has_debug_info(Binary *binary, const Coverage *coverage)
+{
+    enum {
+        FEW_ADDRESSES = 4
+    };
+    if (coverage->places <= FEW_ADDRESSES)
+        return binary_symbol_level(binary) == SYMBOLS_LINES;
+    return coverage->with_lines * 2 >= coverage->places;
+}
+
 static void describe_module(Symboliser *symboliser, Id id)
 {
     Profile *profile = symboliser->builder->profile;
     Module *module = &profile->modules.items[id];
     Coverage *coverage = &symboliser->coverage.items[id];
     coverage->is_changed = false;
-    /* Start-up code or a standard library may bring debug info to a program that has none. */
-    bool has_lines = coverage->with_lines && coverage->with_lines * 2 >= coverage->places;
+    bool has_lines = has_debug_info(symboliser->binaries[id], coverage);
     AUTO_BUFFER Buffer source = {0};
     AUTO_BUFFER Buffer advice = {0};
     module->symbols =

@@ -11,6 +11,7 @@ import harness
 import pytest
 import symbols
 from harness import PROGRAMS, compile_program, folded, import_recording, record, run, stackview
+from perf_writer import Recording
 from sample_programs import sample_program
 from symbols import assert_chains_agree, build_id, code_addresses, module, names, write_recording
 
@@ -262,3 +263,16 @@ def test_damaged_binary_loses_names_and_no_samples(built, tmp_path, compression)
         program.write_bytes(damaged)
         total = "SELECT sum(samples) FROM stack_total"
         assert symbols.query(import_recording(recording), total)[0][0] == len(addresses)
+
+
+def test_a_sample_in_start_up_code_alone_does_not_mean_missing_debug_info(tmp_path):
+    (tmp_path / "a.c").write_text("int main(void) { return 0; }")
+    build_id = "cd" * 20
+    flags = ["-g", "-no-pie", f"-Wl,--build-id=0x{build_id}"]
+    program = compile_program("gcc", tmp_path / "a.c", tmp_path / "a", *flags)
+    symbols = [line.split() for line in run("nm", program).stdout.splitlines()]
+    recording = Recording()
+    event = recording.event()
+    recording.map_binary(1, program, build_id=build_id)
+    recording.sample(event, 1, ip=next(int(row[0], 16) for row in symbols if row[-1] == "_init"))
+    assert "debug info" not in stackview("import", recording.write(tmp_path / "a.data")).stderr
