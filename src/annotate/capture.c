@@ -15,7 +15,7 @@ enum {
     LONG_RECORDING = 16384, /* samples; in a shorter one, each earns more effort */
 };
 
-static const char stage[] = "Keeping code and source";
+static const char stage[] = "keeping code and source";
 
 typedef struct {
     Id module;
