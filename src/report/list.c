@@ -67,13 +67,13 @@ static void write_list(const Page *page, FlatRows *rows, ListStyle style)
         }
     }
     const Selection *selection = &page->analysis->selection;
-    if (page->json)
+    if (page->json) {
         json_close_array(page->json);
-    else if (cut.rest_count)
-        fprintf(page->out, "%6s %6s %9s %9s  (%s more below %g%%)\n",
-                percent_text(cut.rest, page->whole).text, "",
-                selection_samples_text(selection, cut.rest.samples).text, "",
-                text_count(cut.rest_count).text, page->request->min_percent);
+    } else if (cut.rest_count) {
+        fprintf(page->out, "%6s %6s %9s %9s  ", percent_text(cut.rest, page->whole).text, "",
+                selection_samples_text(selection, cut.rest.samples).text, "");
+        write_remainder(page, cut.rest_count, style.least);
+    }
     if (page->json && page->request->view != REPORT_FUNCTION) {
         json_unsigned(page->json, "omitted_rows", cut.rest_count);
         json_amount(page->json, "omitted", selection, cut.rest, page->whole);

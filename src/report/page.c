@@ -40,6 +40,14 @@ void describe_selection(const Analysis *analysis, Buffer *out)
                       selection->is_time ? " in all" : " events");
 }
 
+void write_remainder(const Page *page, size_t rows, uint64_t least)
+{
+    double percent = page->request->min_percent;
+    if (least != weight_at_percent(page->whole, percent))
+        percent = amount_percent((Amount){.weight = least}, page->whole);
+    fprintf(page->out, "(%s more below %.3g%%)\n", text_count(rows).text, percent);
+}
+
 void write_prefixed(FILE *out, const char *prefix, const char *lines)
 {
     while (*lines) {

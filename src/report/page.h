@@ -24,6 +24,9 @@ MUST_USE Error *write_timeline_view(const Page *page);
 /* "97.1%"; a share that is there, but rounds to nothing, is "<0.1%". */
 NumberText percent_text(Amount part, Amount whole);
 
+/* Writes "(3 more below 0.5%)" and a newline: `least` as a share of 100%, like the rows' own. */
+void write_remainder(const Page *page, size_t rows, uint64_t least);
+
 /* Writes "  main.rs:17", else "  libc.so.6", else nothing. */
 void write_place(FILE *out, const Profile *profile, Id module, Id file, uint32_t line);
 

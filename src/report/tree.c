@@ -101,8 +101,7 @@ static void write_rest(Writer *writer, const Level *level, RestPlace place)
     write_numbers(writer, level->node, level->cut.rest, NULL);
     branches_write(&writer->branches, page->out, writer->tree->nodes.items[level->node].depth + 1,
                    place == REST_LAST, 2);
-    fprintf(page->out, "(%s more below %g%%)\n", text_count(level->cut.rest_count).text,
-            page->request->min_percent);
+    write_remainder(page, level->cut.rest_count, writer->least);
 }
 
 static void json_rest(const Writer *writer, NodeId node, Cut cut)

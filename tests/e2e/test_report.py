@@ -262,3 +262,10 @@ def test_diff_warns_of_sides_that_were_made_differently(tmp_path):
     assert f"# warning: {symbols}\n" in stackview("diff", old, new).stdout
     assert stackview_json("diff", old, new, "--format=json", "--inline=off")["caveats"] == [modes]
     assert stackview_json("diff", old, old, "--format=json")["caveats"] == []
+
+
+@pytest.mark.parametrize("view", ["tree", "flat"])
+def test_under_a_focus_the_remainder_names_its_bound_in_the_percentages_shown(tmp_path, view):
+    database = database_of(tmp_path, "main;big 900\nmain;small;a 95\nmain;small;b 5\n")
+    rows = body("report", database, "--view", view, "--focus", "small", "--min-percent", "10")
+    assert [row.split()[0] for row in rows if "(1 more below 1%)" in row] == ["0.5%"]
