@@ -77,11 +77,6 @@ void json_unsigned(Json *json, const char *key, uint64_t value)
     fprintf(begin_value(json, key), "%" PRIu64, value);
 }
 
-void json_signed(Json *json, const char *key, int64_t value)
-{
-    fprintf(begin_value(json, key), "%" PRId64, value);
-}
-
 void json_real(Json *json, const char *key, double value)
 {
     if (isfinite(value))

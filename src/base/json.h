@@ -20,6 +20,5 @@ void json_close_array(Json *json);
 /* The text must be UTF-8; NULL writes null. */
 void json_string(Json *json, const char *key, const char *text);
 void json_unsigned(Json *json, const char *key, uint64_t value);
-void json_signed(Json *json, const char *key, int64_t value);
 void json_real(Json *json, const char *key, double value);
 void json_bool(Json *json, const char *key, bool value);

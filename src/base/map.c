@@ -3,7 +3,6 @@
 #include "base/memory.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 void map_reserve(Map *map, size_t count)
 {
@@ -24,13 +23,6 @@ void map_put(Map *map, uint64_t key, uint32_t value)
 {
     if (map_get_or_put(map, key, value) != value)
         map_probe(map, key)->value = value;
-}
-
-void map_clear(Map *map)
-{
-    if (map->count)
-        memset(map->slots, 0, map->capacity * sizeof *map->slots);
-    map->count = 0;
 }
 
 void map_free(Map *map)

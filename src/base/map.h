@@ -58,5 +58,4 @@ static inline uint32_t map_get_or_put(Map *map, uint64_t key, uint32_t fresh)
 }
 
 void map_put(Map *map, uint64_t key, uint32_t value);
-void map_clear(Map *map);
 void map_free(Map *map);

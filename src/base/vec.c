@@ -23,11 +23,6 @@ void vec_free_variable(void *vec)
     memory_free_variable(vec); /* `items` is the first member */
 }
 
-int compare_u32(const void *left, const void *right)
-{
-    return COMPARE(*(const uint32_t *)left, *(const uint32_t *)right);
-}
-
 int compare_u64(const void *left, const void *right)
 {
     return COMPARE(*(const uint64_t *)left, *(const uint64_t *)right);

@@ -52,6 +52,5 @@ void *vec_grow(void *items, size_t *capacity, size_t wanted, size_t item_size)
 void vec_set_count(void *items, size_t *count, size_t wanted, size_t item_size);
 void vec_free_variable(void *vec);
 
-/* Orders for qsort. */
-int compare_u32(const void *left, const void *right);
+/* An order for qsort. */
 int compare_u64(const void *left, const void *right);

@@ -1,4 +1,5 @@
 /* Evidence, short of a build ID, that a file here is the one that a recording saw. */
+#include "base/clock.h"
 #include "base/memory.h"
 #include "binary/internal.h"
 
@@ -17,15 +18,6 @@
 #else
 #define THIS_ARCHITECTURE ARCHITECTURE_OTHER
 #endif
-
-enum {
-    NANOSECONDS_A_SECOND = 1000000000
-};
-
-static uint64_t nanoseconds(struct timespec time)
-{
-    return (uint64_t)time.tv_sec * NANOSECONDS_A_SECOND + time.tv_nsec;
-}
 
 Machine provenance_machine(const BinaryRequest *request)
 {
@@ -57,7 +49,7 @@ bool provenance_process_is_alive(const BinaryRequest *request)
     struct timespec now, since_boot;
     if (!field || clock_gettime(CLOCK_REALTIME, &now) || clock_gettime(CLOCK_BOOTTIME, &since_boot))
         return false;
-    uint64_t started = nanoseconds(now) - nanoseconds(since_boot) +
+    uint64_t started = nanoseconds_of(now) - nanoseconds_of(since_boot) +
                        strtoull(field, NULL, 10) * (NANOSECONDS_A_SECOND / sysconf(_SC_CLK_TCK));
     return !request->recorded_at || started <= request->recorded_at;
 }
@@ -80,7 +72,7 @@ const char *provenance_doubt(const Binary *binary, const char *path)
     struct stat status;
     if (stat(path, &status) != 0)
         return "cannot be read";
-    if (request->recorded_at && nanoseconds(status.st_mtim) > request->recorded_at)
+    if (request->recorded_at && nanoseconds_of(status.st_mtim) > request->recorded_at)
         return "has changed since the recording";
 
     Machine machine = provenance_machine(request);

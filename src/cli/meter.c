@@ -1,5 +1,6 @@
 #include "cli/meter.h"
 
+#include "base/clock.h"
 #include "base/text.h"
 
 #include <stdio.h>
@@ -17,7 +18,7 @@ static uint64_t now(void)
 {
     struct timespec time;
     clock_gettime(CLOCK_MONOTONIC, &time);
-    return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
+    return nanoseconds_of(time);
 }
 
 static void draw(const char *stage, uint64_t done, uint64_t total, uint64_t elapsed)

@@ -1,5 +1,6 @@
 #include "import/import.h"
 
+#include "base/clock.h"
 #include "base/parallel.h"
 #include "db/writer.h"
 #include "import/provenance.h"
@@ -55,8 +56,7 @@ static Error *open_reader(const ImportJob *job, const Input *input, RecordingInp
 {
     bool is_named_file = input->descriptor != STDIN_FILENO && S_ISREG(input->status.st_mode);
     if (S_ISREG(input->status.st_mode) || S_ISDIR(input->status.st_mode))
-        recording->modified = (uint64_t)input->status.st_mtim.tv_sec * 1000000000 +
-                              (uint64_t)input->status.st_mtim.tv_nsec;
+        recording->modified = nanoseconds_of(input->status.st_mtim);
     if (is_named_file || S_ISDIR(input->status.st_mode))
         return perf_reader_open(job->input, &recording->reader);
     return perf_reader_open_descriptor(input->descriptor, input->prefix, input->prefix_size,
