@@ -78,15 +78,10 @@ static Error *take_samples(void *context, const Sample *samples, size_t count)
         const StackTotal *total = &scan->profile->totals.items[sample->total];
         if (total->event != selection->event || !selection->threads[total->thread])
             continue;
-        uint64_t weight = sample->weight;
-        if (scan->is_waiting) {
-            uint64_t start = MAX(sample->time - MIN(weight, sample->time), scan->from);
-            uint64_t end = MIN(sample->time, scan->to);
-            if (start >= end)
-                continue;
-            weight = end - start;
-        }
-        amount_add(&selection->amounts[sample->total], (Amount){selection->scale, weight});
+        Sample part = *sample;
+        if (scan->is_waiting && !sample_clip_wait(&part, scan->from, scan->to))
+            continue;
+        amount_add(&selection->amounts[sample->total], (Amount){selection->scale, part.weight});
     }
     return NULL;
 }

@@ -27,14 +27,8 @@ static Error *trim_samples(void *context, const Sample *samples, size_t count)
     for (size_t at = 0; at < count; at++) {
         Sample sample = samples[at];
         Id event = profile->totals.items[sample.total].event;
-        bool inside = sample.time < trim->to;
-        if (profile->events.items[event].kind == EVENT_OFF_CPU) {
-            uint64_t start = MAX(sample.time - MIN(sample.weight, sample.time), trim->from);
-            sample.time = MIN(sample.time, trim->to);
-            sample.weight = sample.time - start;
-            inside = start < sample.time;
-        }
-        if (inside)
+        bool is_wait = profile->events.items[event].kind == EVENT_OFF_CPU;
+        if (is_wait ? sample_clip_wait(&sample, trim->from, trim->to) : sample.time < trim->to)
             vec_push(&kept, sample);
     }
     return trim->next.take(trim->next.context, kept.items, kept.count);

@@ -186,6 +186,19 @@ typedef struct {
     int32_t cpu; /* -1 if not recorded */
 } Sample;
 
+/* Cuts a sample of an off-CPU event to the part of its wait that lies in the range. Returns false,
+ * and leaves it alone, if no part does. */
+static inline bool sample_clip_wait(Sample *wait, uint64_t from, uint64_t to)
+{
+    uint64_t start = MAX(wait->time - MIN(wait->weight, wait->time), from);
+    uint64_t end = MIN(wait->time, to);
+    if (start >= end)
+        return false;
+    wait->time = end;
+    wait->weight = end - start;
+    return true;
+}
+
 typedef enum {
     WARNING_NOTICE,   /* worth knowing */
     WARNING_DISTORTS, /* changes what the numbers mean */
