@@ -1,4 +1,4 @@
-AC_INIT([stackview], [0.1.0])
+AC_INIT([stackview], [0.2.0])
 AC_CONFIG_SRCDIR([src/profile/profile.h])
 AC_CONFIG_AUX_DIR([build-aux])
 AM_INIT_AUTOMAKE([1.16 foreign subdir-objects tar-ustar -Wall])
@@ -10,7 +10,8 @@ AC_PROG_RANLIB
 PKG_PROG_PKG_CONFIG
 
 PKG_CHECK_MODULES([DEPS], [libdw >= 0.188 libelf sqlite3 >= 3.37 ncursesw libzstd zlib
-                           libdeflate liblzma capstone >= 4 libxxhash])
+                           libdeflate liblzma capstone >= 4 libxxhash libarchive libpcre2-8 libmd
+                           libtraceevent])
 dnl Other people's headers are not held to our warnings, and ncurses's feature macros are ours to set.
 DEPS_CFLAGS=$(echo " $DEPS_CFLAGS" | sed 's/ -I/ -isystem /g; s/ -D_[[A-Z]]*_SOURCE[[^ ]]*//g')
 AC_SEARCH_LIBS([cplus_demangle], [iberty], [],

@@ -3,7 +3,7 @@
 
 BUILD_PACKAGES="gcc libc6-dev make autoconf automake pkg-config libdw-dev libelf-dev libsqlite3-dev
     libncurses-dev libzstd-dev zlib1g-dev libdeflate-dev liblzma-dev libcapstone-dev libxxhash-dev
-    libiberty-dev"
+    libiberty-dev libarchive-dev libpcre2-dev libmd-dev libtraceevent-dev"
 TEST_PACKAGES="libcmocka-dev python3-pytest python3-pytest-xdist python3-pyte python3-jsonschema"
 
 perf_package() {
@@ -20,7 +20,7 @@ perf_package() {
 test_tool_packages() {
     echo "g++ clang lld mold llvm binutils elfutils dwz debuginfod libc6-dbg sqlite3 tmux xz-utils
         zsh fish groff-base g++-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user
-        librust-tokio-dev librust-futures-dev"
+        librust-tokio-dev librust-futures-dev zip bzip2 zstd ncurses-term"
     perf_package
     for pair in rustc:rustc cargo:cargo go:golang-go node:nodejs javac:default-jdk-headless; do
         command -v "${pair%:*}" >/dev/null || echo "${pair#*:}"
@@ -38,6 +38,8 @@ probe_package() {
     libdw-dev | libelf-dev | libzstd-dev | libdeflate-dev | liblzma-dev | libxxhash-dev)
         pkg-config --exists "${1%-dev}"
         ;;
+    libarchive-dev | libmd-dev | libtraceevent-dev) pkg-config --exists "${1%-dev}" ;;
+    libpcre2-dev) pkg-config --exists libpcre2-8 ;;
     libsqlite3-dev | libcapstone-dev | libcmocka-dev)
         pkg-config --exists "$(echo "${1%-dev}" | cut -c4-)"
         ;;
