@@ -210,15 +210,20 @@ static Error *open_file(Connection *connection, int flags)
     return connection_check(connection, status == SQLITE_OK ? load_schema(connection) : status);
 }
 
+int connection_copy(sqlite3 *from, sqlite3 *to)
+{
+    sqlite3_backup *copy = sqlite3_backup_init(to, "main", from, "main");
+    int status = copy ? sqlite3_backup_step(copy, -1) : SQLITE_NOMEM;
+    sqlite3_backup_finish(copy);
+    return status;
+}
+
 static Error *upgrade_in_memory(Connection *connection, int64_t from, const Format *format)
 {
     sqlite3 *file = connection->db;
     int status = open_guarded(connection, ":memory:", SQLITE_OPEN_READWRITE);
-    if (status == SQLITE_OK) {
-        sqlite3_backup *copy = sqlite3_backup_init(connection->db, "main", file, "main");
-        status = copy ? sqlite3_backup_step(copy, -1) : SQLITE_NOMEM;
-        sqlite3_backup_finish(copy);
-    }
+    if (status == SQLITE_OK)
+        status = connection_copy(file, connection->db);
     sqlite3_close(file);
     TRY(connection_check(connection, status));
     TRY(connection_check(connection, load_schema(connection)));

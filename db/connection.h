@@ -57,6 +57,9 @@ MUST_USE Error *connection_query(Connection *connection, const char *sql, int64_
 MUST_USE Error *connection_scan(Connection *connection, const Table *table, const char *condition,
                                 RowVisitor *visit, void *context);
 
+/* Copies every page. Returns SQLite's status, SQLITE_DONE on success. */
+int connection_copy(sqlite3 *from, sqlite3 *to);
+
 /* Reads a whole number, or NULL as 0. Returns false for any other type. */
 static inline bool value_to_number(sqlite3_value *value, uint64_t *number)
 {

@@ -2,10 +2,13 @@
 
 #include "base/file.h"
 #include "base/memory.h"
+#include "base/staged_file.h"
+#include "db/descriptor_vfs.h"
 #include "db/store.h"
 #include "profile/cell.h"
 #include "profile/validate.h"
 
+#include <errno.h>
 #include <unistd.h>
 
 bool database_is_sqlite(const char *path)
@@ -64,6 +67,38 @@ Error *database_attach(const char *path, Profile *profile)
     profile->store = &store;
     profile->store_state = database;
     return NULL;
+}
+
+static Error *save_as(Profile *profile, const char *path)
+{
+    const Database *database = profile->store_state;
+    SCOPED(staged_file_close) StagedFile file = {0};
+    TRY(staged_file_open(path, &file));
+    sqlite3 *copy;
+    int status = descriptor_database_open(file.descriptor, &copy);
+    if (status == SQLITE_OK)
+        status = connection_copy(database->connection->db, copy);
+    int cause = descriptor_database_errno(copy);
+    sqlite3_close(copy);
+    if (status != SQLITE_DONE)
+        return error_system(cause ? cause : EIO, "cannot write %s", path);
+    TRY(staged_file_commit(&file, REPLACE_NOTHING));
+    return database_attach(path, profile);
+}
+
+Error *database_attach_temporary(const char *path, Profile *profile)
+{
+    static const ProfileStore store = {
+        .scan_samples = database_scan_samples,
+        .load_annotations = load_annotations,
+        .save_as = save_as,
+        .close = close_store,
+    };
+    Error *error = database_attach(path, profile);
+    unlink(path);
+    if (!error)
+        profile->store = &store;
+    return error;
 }
 
 static Error *load_all(Connection *connection, Profile *profile)

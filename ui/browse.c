@@ -63,10 +63,17 @@ static void back_out(Browser *browser)
         filters_undo(browser);
 }
 
+static void quit(Browser *browser)
+{
+    browser->quitting = browser->view < VIEW_TAB_COUNT || !browser_return(browser);
+    if (browser->quitting && !browser->diff)
+        notes_offer_file(browser, "Esc discards the piped profile. Enter saves it as: ");
+}
+
 static bool handle_general(Browser *browser, Request request)
 {
     if (request == REQUEST_QUIT)
-        browser->quitting = browser->view < VIEW_TAB_COUNT || !browser_return(browser);
+        quit(browser);
     else if (request == REQUEST_BACK)
         back_out(browser);
     else if (request == REQUEST_HELP)

@@ -157,11 +157,9 @@ static void save(Browser *browser)
     AUTO_BUFFER Buffer text = {0};
     if (!choose_text(browser, "Save", &text))
         return;
-    AUTO_FREE char *typed = prompt_run(&browser->screen, (Prompt){.label = "Save as a new file: "});
-    if (!typed || !*typed)
+    AUTO_FREE char *path = prompt_path(&browser->screen, "Save as a new file: ", NULL);
+    if (!path)
         return;
-    const char *home = text_starts_with(typed, "~/") ? getenv("HOME") : NULL;
-    AUTO_FREE char *path = string_format("%s%s", home ? home : "", typed + (home != NULL));
     struct stat status;
     if (lstat(path, &status) == 0)
         browser_say(browser, "%s exists: choose another name", path);

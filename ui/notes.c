@@ -8,6 +8,7 @@
 #include "ui/subject.h"
 
 #include <string.h>
+#include <unistd.h>
 
 /* A bookmark or a note. */
 typedef struct {
@@ -167,6 +168,27 @@ static void add_selected_path(Browser *browser, Buffer *path)
         analysis_node_path(browser->analysis, node, path);
 }
 
+bool notes_offer_file(Browser *browser, const char *label)
+{
+    Profile *profile = browser->profile;
+    AUTO_FREE char *name = string_copy("perf.db");
+    for (int number = 2; access(name, F_OK) == 0; number++) {
+        free(name);
+        name = string_format("perf-%d.db", number);
+    }
+    AUTO_FREE char *question = string_copy(label);
+    while (profile->store && profile->store->save_as) {
+        AUTO_FREE char *path = prompt_path(&browser->screen, question, name);
+        if (!path)
+            return false;
+        Error *error = profile->store->save_as(profile, path);
+        free(question);
+        question = error ? string_format("%s. Save as: ", error->message) : NULL;
+        error_free(error);
+    }
+    return true;
+}
+
 static void leave_note(Browser *browser)
 {
     AUTO_BUFFER Buffer path = {0};
@@ -205,6 +227,9 @@ bool notes_handle(Browser *browser, Request request)
 {
     if (browser->diff || !browser->profile->store)
         return false;
+    if ((request == REQUEST_NOTE || request == REQUEST_BOOKMARK) &&
+        !notes_offer_file(browser, "This needs a file. Save the piped profile as: "))
+        return true;
     if (request == REQUEST_NOTE)
         leave_note(browser);
     else if (request == REQUEST_BOOKMARK)

@@ -6,6 +6,10 @@
 /* Returns false for any other request. */
 bool notes_handle(Browser *browser, Request request);
 
+/* If the profile came from a pipe, asks for a file to save it in. Returns false if the user
+ * declines. */
+bool notes_offer_file(Browser *browser, const char *label);
+
 /* Takes the view and the cursor from a bookmark, but not its shape. */
 void notes_go_to_bookmark(Browser *browser, const Bookmark *bookmark);
 

@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 enum {
@@ -124,4 +125,13 @@ char *prompt_run(Screen *screen, Prompt prompt)
         if (line_editor_press(&editor, key) && prompt.changed)
             remark = prompt.changed(prompt.context, buffer_text(&editor.text));
     }
+}
+
+char *prompt_path(Screen *screen, const char *label, const char *initial)
+{
+    AUTO_FREE char *typed = prompt_run(screen, (Prompt){.label = label, .initial = initial});
+    if (!typed || !*typed)
+        return NULL;
+    const char *home = text_starts_with(typed, "~/") ? getenv("HOME") : NULL;
+    return string_format("%s%s", home ? home : "", typed + (home != NULL));
 }

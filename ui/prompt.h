@@ -21,3 +21,6 @@ typedef struct {
 
 /* The text, which the caller frees, or NULL if the user cancelled. */
 char *prompt_run(Screen *screen, Prompt prompt);
+
+/* The same for a file's name, where ~/ is the home directory. An empty answer cancels. */
+char *prompt_path(Screen *screen, const char *label, const char *initial);

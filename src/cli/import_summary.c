@@ -22,12 +22,13 @@ void print_import_summary(const Profile *profile, const char *database, uint64_t
     uint64_t samples = count_samples(profile), lost = 0;
     EACH_ID (id, &profile->recordings)
         lost += profile->recordings.items[id].lost;
-    struct stat status = {0};
-    stat(database, &status);
-    print_notice("%s sample%s, %s lost; wrote %s (%s%s) in %s", text_count(samples).text,
-                 samples == 1 ? "" : "s", text_count(lost).text, database,
-                 text_size((uint64_t)status.st_size).text,
-                 profile->annotations.sources.count > 1 ? ", source text included" : "",
+    AUTO_BUFFER Buffer deed = {0};
+    struct stat status;
+    if (database && stat(database, &status) == 0)
+        buffer_format(&deed, "wrote %s (%s%s)", database, text_size((uint64_t)status.st_size).text,
+                      profile->annotations.sources.count > 1 ? ", source text included" : "");
+    print_notice("%s sample%s, %s lost; %s in %s", text_count(samples).text,
+                 samples == 1 ? "" : "s", text_count(lost).text, deed.length ? deed.data : "read",
                  text_duration(nanoseconds).text);
     if (!samples)
         print_notice("warning: the recording holds no samples; record for longer, or at a higher "

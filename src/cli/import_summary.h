@@ -4,4 +4,5 @@
 #include "profile/profile.h"
 
 /* Prints on stderr the counts, what the database contains, and the warnings. */
+/* `database` is NULL if none is kept. */
 void print_import_summary(const Profile *profile, const char *database, uint64_t nanoseconds);

@@ -18,11 +18,18 @@
 
 static const char default_recording[] = "perf.data", default_database[] = "perf.db";
 
-static char *database_beside(const char *input)
+/* Whether the input has no lasting name, and so no place beside it. */
+static bool is_stream(const char *input)
 {
     struct stat status;
-    if (strcmp(input, "-") == 0 || (stat(input, &status) == 0 && S_ISFIFO(status.st_mode)) ||
-        text_starts_with(input, "/dev/stdin"))
+    return strcmp(input, "-") == 0 || strcmp(input, "/dev/stdin") == 0 ||
+           text_starts_with(input, "/dev/fd/") || text_starts_with(input, "/proc/self/fd/") ||
+           (stat(input, &status) == 0 && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode));
+}
+
+static char *database_beside(const char *input)
+{
+    if (is_stream(input))
         return string_copy(default_database);
     size_t length = strlen(input);
     while (length > 1 && input[length - 1] == '/')
@@ -94,6 +101,18 @@ static Error *check_input_exists(const char *input)
                      input, strerror(errno));
 }
 
+static Error *import_with_meter(ImportJob job, bool is_kept, Profile *profile)
+{
+    Meter meter;
+    job.progress = &meter.progress;
+    meter_start(&meter);
+    Error *error = import_run(&job, profile);
+    uint64_t elapsed = meter_stop(&meter);
+    if (!error)
+        print_import_summary(profile, is_kept ? job.output : NULL, elapsed);
+    return error;
+}
+
 Error *import_to_database(const char *input, const char *output, const ImportOptions *options,
                           Profile **profile)
 {
@@ -101,25 +120,44 @@ Error *import_to_database(const char *input, const char *output, const ImportOpt
     AUTO_FREE char *usual = NULL;
     if (!output)
         TRY(usual_database(input, &usual));
-    Meter meter;
     ImportJob job = {.input = input,
                      .output = output ? output : usual,
                      .replacement = REPLACE_KEEPING_OLD,
-                     .options = options,
-                     .progress = &meter.progress};
+                     .options = options};
     TRY(import_check_output(input, job.output, options));
 
     AUTO_PROFILE Profile *imported = profile_new();
-    meter_start(&meter);
-    Error *error = import_run(&job, imported);
-    uint64_t elapsed = meter_stop(&meter);
-    TRY(error);
-    print_import_summary(imported, job.output, elapsed);
+    TRY(import_with_meter(job, true, imported));
     if (profile) {
         TRY(database_attach(job.output, imported));
         *profile = imported;
         imported = NULL;
     }
+    return NULL;
+}
+
+/* The database has a name only between being finished and being opened. */
+static Error *open_stream(const char *input, const ImportOptions *options, Profile **profile)
+{
+    const char *directory = getenv("TMPDIR");
+    uint64_t unique;
+    if (getentropy(&unique, sizeof unique) != 0)
+        return error_system(errno, "cannot name a temporary file");
+    AUTO_FREE char *temporary = string_format(
+        "%s/stackview-%016" PRIx64, directory && *directory ? directory : "/var/tmp", unique);
+    if (!can_create(temporary))
+        return error_new("cannot write the temporary file %s; set TMPDIR", temporary);
+    ImportJob job = {
+        .input = input, .output = temporary, .replacement = REPLACE_NOTHING, .options = options};
+    AUTO_PROFILE Profile *imported = profile_new();
+    mode_t usual = umask(0077);
+    Error *error = import_with_meter(job, false, imported);
+    umask(usual);
+    TRY(error);
+    TRY(database_attach_temporary(temporary, imported));
+    imported->path = profile_text(imported, strcmp(input, "-") == 0 ? "/dev/stdin" : input);
+    *profile = imported;
+    imported = NULL;
     return NULL;
 }
 
@@ -143,6 +181,8 @@ static bool is_reusable(const char *database, const char *input, const ImportOpt
 
 static Error *open_recording(const char *input, const ImportOptions *options, Profile **profile)
 {
+    if (is_stream(input))
+        return open_stream(input, options, profile);
     AUTO_FREE char *beside = database_beside(input);
     if (is_reusable(beside, input, options))
         return load_database(beside, profile);

@@ -6,8 +6,8 @@
 
 /* Loads `path`: a database, a recording, or "-" for standard input. NULL stands for perf.db or
  * perf.data, whichever is newer. A recording is imported to its usual database, or that is reused;
- * progress and the summary go to stderr. The command must have the group `import_options`. The
- * caller frees the profile. */
+ * a pipe gets a temporary one. Progress and the summary go to stderr. The command must have the
+ * group `import_options`. The caller frees the profile. */
 MUST_USE Error *open_profile(const Arguments *arguments, const char *path, Profile **profile);
 
 /* Fails unless an import may write `output`. An existing file is replaced only if it was made from

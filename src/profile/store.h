@@ -29,5 +29,9 @@ typedef struct {
     Error *(*save_bookmark)(Profile *profile, const Bookmark *bookmark);
     Error *(*remove_bookmark)(Profile *profile, const char *name);
 
+    /* Copies a temporary database to a new file, which becomes the profile's database. Only a
+     * temporary database has this, and it lacks the calls for notes and bookmarks. */
+    Error *(*save_as)(Profile *profile, const char *path);
+
     void (*close)(Profile *profile);
 } ProfileStore;

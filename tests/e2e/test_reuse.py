@@ -4,7 +4,7 @@ import os
 import shutil
 
 import pytest
-from harness import folded, record, run, stackview, stackview_json
+from harness import STACKVIEW, folded, record, run, stackview, stackview_json
 from perf_writer import Recording
 from sample_programs import sample_program
 
@@ -122,3 +122,29 @@ def test_the_default_file_is_the_newer(tmp_path):
     assert "3 samples" in stackview(cwd=tmp_path).stdout
     os.utime(recording, (2**32, 2**32))
     assert "5 samples" in stackview(cwd=tmp_path).stdout
+
+
+@pytest.mark.parametrize(
+    "command, expected",
+    [
+        ("diff <(echo 'main;a 10') <(echo 'main;a 90')", "+80"),
+        ("diff --force <(echo 'main;a 10') <(echo 'main;a 90')", "+80"),
+        ("export - <<< 'main;a 7'", "main;a 7"),
+        ("report /dev/stdin < ../a.data", "3 samples"),
+        ("info /dev/fd/5 5< ../a.data", "3"),
+        ("report --time 0-100 - < <(cat ../a.data)", "3 samples"),
+        ("<(echo 'main;a 7')", "7 samples"),
+    ],
+)
+def test_reading_a_pipe_leaves_every_file_alone(tmp_path, command, expected):
+    write_recording(tmp_path / "a.data", 3)
+    here = tmp_path / "here"
+    here.mkdir()
+    for count in (1, 2):
+        stackview("import", "-", input=f"main {count}", cwd=here)
+    before = {file.name: file.read_bytes() for file in here.iterdir()}
+    assert sorted(before) == ["perf.db", "perf.db.old"]
+    places = {**os.environ, "TMPDIR": str(here), "XDG_CACHE_HOME": str(here)}
+    done = run("bash", "-c", f'"$0" {command}', STACKVIEW, cwd=here, env=places)
+    assert expected in done.stdout and "wrote" not in done.stderr
+    assert {file.name: file.read_bytes() for file in here.iterdir()} == before

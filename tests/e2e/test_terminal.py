@@ -10,7 +10,7 @@ import termios
 
 import pytest
 from browser_profile import make_database
-from harness import STACKVIEW, stackview
+from harness import STACKVIEW, folded, stackview
 from terminal import BACKSPACE, DELETE, DOWN, ENTER, ESCAPE, LEFT, RIGHT, TAB, UP, Terminal
 
 
@@ -83,6 +83,31 @@ def test_keys_come_from_the_terminal_when_the_profile_is_piped(database, tmp_pat
         with Terminal("-", stdin=cat.stdout, cwd=tmp_path) as terminal:
             terminal.press(DOWN)
             assert "render" in terminal.cursor_line()
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_piped_profile_is_saved_only_on_request(database, tmp_path):
+    def browse():
+        with open(database.with_suffix(".txt")) as text:
+            return Terminal("-", stdin=text, cwd=tmp_path)
+
+    (tmp_path / "perf.db").write_text("my thesis")
+    with browse() as terminal:
+        terminal.press("q")
+        assert "saves it as: perf-2.db" in terminal.text()
+        terminal.press("\x15perf.db\r")
+        assert "File exists" in terminal.text()
+        terminal.send("\x1b")
+        assert terminal.wait_for_exit() == 0
+    assert [file.read_text() for file in tmp_path.iterdir()] == ["my thesis"]
+    with browse() as terminal:
+        terminal.send("q\r")
+        assert terminal.wait_for_exit() == 0
+    assert folded(tmp_path / "perf-2.db") == folded(database)
+    with browse() as terminal:
+        terminal.send("m\rslow\rq")
+        assert terminal.wait_for_exit() == 0
+    assert "slow" in stackview("note", tmp_path / "perf-3.db").stdout
 
 
 @pytest.mark.parametrize("key", ["q", "\x03"])
