@@ -1,7 +1,7 @@
 /* Symbols: their mangling schemes and their suffixes. */
 #pragma once
 
-#include "names/span.h"
+#include "names/brackets.h"
 
 typedef enum {
     MANGLING_NONE,

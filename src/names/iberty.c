@@ -2,8 +2,8 @@
 
 #include "base/memory.h"
 #include "base/text.h"
+#include "names/brackets.h"
 #include "names/describe.h"
-#include "names/span.h"
 
 #include <libiberty/demangle.h>
 #include <pthread.h>

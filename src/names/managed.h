@@ -1,7 +1,7 @@
 /* The names of Go, Java and JavaScript functions, and of Python's perf trampolines. */
 #pragma once
 
-#include "names/span.h"
+#include "names/brackets.h"
 
 /* `package`, `owner` and `own` follow each other in the text. */
 typedef struct {

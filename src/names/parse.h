@@ -2,7 +2,7 @@
  * span points into the parsed text, or at a constant. */
 #pragma once
 
-#include "names/span.h"
+#include "names/brackets.h"
 
 typedef enum {
     PART_WORD,         /* an identifier, a destructor or an operator */

@@ -7,7 +7,7 @@ enum {
 };
 
 typedef struct {
-    Slice name;
+    Span name;
     bool is_inlined, is_inferred, is_kernel, is_jit;
 } MarkedName;
 
@@ -29,34 +29,34 @@ typedef struct {
     Interner inferred_runs;
 } Folded;
 
-static bool take_count(Slice *line, Decimal *count)
+static bool take_count(Span *line, Decimal *count)
 {
-    Slice rest = *line;
-    if (!slice_to_fraction(slice_take_last_word(&rest), count) || slice_is_empty(slice_trim(rest)))
+    Span rest = *line;
+    if (!span_to_fraction(span_take_last_word(&rest), count) || span_is_empty(span_trim(rest)))
         return false;
-    *line = slice_trim(rest);
+    *line = span_trim(rest);
     return true;
 }
 
-bool folded_is_line(Slice line)
+bool folded_is_line(Span line)
 {
     Decimal count;
-    return take_count(&line, &count) && !memchr(line.start, '\0', slice_length(line));
+    return take_count(&line, &count) && !memchr(line.start, '\0', span_length(line));
 }
 
-bool folded_is_filler(Slice line)
+bool folded_is_filler(Span line)
 {
-    line = slice_trim(line);
-    if (!slice_starts_with(line, "#"))
-        return slice_is_empty(line);
+    line = span_trim(line);
+    if (!span_starts(line, "#"))
+        return span_is_empty(line);
     /* A thread's name may start with the same sign. */
-    return slice_starts_with(line, "# ") || !slice_find(line, ";") || !folded_is_line(line);
+    return span_starts(line, "# ") || !span_find(line, ";") || !folded_is_line(line);
 }
 
-static Slice last_name(Slice stack)
+static Span last_name(Span stack)
 {
-    const char *separator = memrchr(stack.start, ';', slice_length(stack));
-    return (Slice){separator ? separator + 1 : stack.start, stack.end};
+    const char *separator = memrchr(stack.start, ';', span_length(stack));
+    return (Span){separator ? separator + 1 : stack.start, stack.end};
 }
 
 typedef enum {
@@ -70,37 +70,36 @@ typedef enum {
 static Counts counts_on_each_line(const Lines *lines)
 {
     Counts counts = COUNTS_ONE;
-    Slice first = {0};
-    for (Slice text = lines_preview(lines); !slice_is_empty(text);) {
-        Slice line = lines_take(lines, &text);
+    Span first = {0};
+    for (Span text = lines_preview(lines); !span_is_empty(text);) {
+        Span line = lines_take(lines, &text);
         Decimal count;
         if (folded_is_filler(line) || !take_count(&line, &count))
             continue;
         if (!take_count(&line, &count))
             return COUNTS_ONE;
-        Slice leaf = last_name(line);
+        Span leaf = last_name(line);
         if (counts == COUNTS_ONE) {
             first = leaf;
             counts = COUNTS_UNCLEAR;
-        } else if (slice_length(leaf) != slice_length(first) ||
-                   memcmp(leaf.start, first.start, slice_length(leaf)) != 0) {
+        } else if (!span_equal(leaf, first)) {
             counts = COUNTS_TWO;
         }
     }
     return counts;
 }
 
-static MarkedName take_marks(Slice name)
+static MarkedName take_marks(Span name)
 {
     MarkedName marked = {.name = name};
-    while (slice_length(marked.name) > strlen("_[k]") && marked.name.end[-1] == ']') {
-        if (slice_drop_suffix(&marked.name, "_[i]"))
+    while (span_length(marked.name) > strlen("_[k]") && marked.name.end[-1] == ']') {
+        if (span_take_suffix(&marked.name, "_[i]"))
             marked.is_inlined = true;
-        else if (slice_drop_suffix(&marked.name, "_[k]"))
+        else if (span_take_suffix(&marked.name, "_[k]"))
             marked.is_kernel = true;
-        else if (slice_drop_suffix(&marked.name, "_[j]"))
+        else if (span_take_suffix(&marked.name, "_[j]"))
             marked.is_jit = true;
-        else if (slice_drop_suffix(&marked.name, "_[r]"))
+        else if (span_take_suffix(&marked.name, "_[r]"))
             marked.is_inferred = true;
         else
             break;
@@ -109,18 +108,18 @@ static MarkedName take_marks(Slice name)
 }
 
 /* These have no module or address here, so they keep their text as it is. */
-static bool is_marker(Slice name)
+static bool is_marker(Span name)
 {
-    return slice_equals(name, "[unknown]") || slice_starts_with(name, "[unknown ") ||
-           slice_equals(name, "[truncated]") || slice_equals(name, "[missing caller]") ||
-           slice_equals(name, "[no frames]");
+    return span_is(name, "[unknown]") || span_starts(name, "[unknown ") ||
+           span_is(name, "[truncated]") || span_is(name, "[missing caller]") ||
+           span_is(name, "[no frames]");
 }
 
 static Id module_of(Scribe *scribe, MarkedName marked)
 {
     if (marked.is_kernel)
-        return scribe_module(scribe, slice_of("[kernel]"), MODULE_KERNEL);
-    return marked.is_jit ? scribe_module(scribe, slice_of("[jit]"), MODULE_JIT) : 0;
+        return scribe_module(scribe, span_of("[kernel]"), MODULE_KERNEL);
+    return marked.is_jit ? scribe_module(scribe, span_of("[jit]"), MODULE_JIT) : 0;
 }
 
 static void add_frame(Folded *folded, MarkedName marked)
@@ -135,13 +134,13 @@ static void add_frame(Folded *folded, MarkedName marked)
         builder_frame(scribe->builder, (Frame){.caller = step->frame, .function = function});
 }
 
-static Error *read_steps(Folded *folded, Slice stack)
+static Error *read_steps(Folded *folded, Span stack)
 {
     size_t inlined = 0;
     folded->steps.count = 0;
-    while (!slice_is_empty(stack)) {
-        MarkedName marked = take_marks(slice_trim(slice_split(&stack, ";")));
-        if (slice_is_empty(marked.name))
+    while (!span_is_empty(stack)) {
+        MarkedName marked = take_marks(span_trim(span_split(&stack, ";")));
+        if (span_is_empty(marked.name))
             continue;
         TRY(scribe_check_name(folded->scribe, marked.name));
         add_frame(folded, marked);
@@ -218,7 +217,7 @@ static Error *add_count(Folded *folded, Id event, Id stack, Decimal count)
     return units ? scribe_count(folded->scribe, amount, &total) : NULL;
 }
 
-static Error *read_line(Folded *folded, Slice line)
+static Error *read_line(Folded *folded, Span line)
 {
     Decimal count, earlier_count;
     if (!folded_is_line(line) || !take_count(&line, &count)) {
@@ -266,7 +265,7 @@ Error *folded_read(Scribe *scribe)
     add_events(&folded);
 
     Error *error = NULL;
-    for (Slice line; !error && lines_next(scribe->lines, &line);)
+    for (Span line; !error && lines_next(scribe->lines, &line);)
         if (!folded_is_filler(line))
             error = read_line(&folded, line);
     if (folded.has_rounded)

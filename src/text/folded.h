@@ -4,9 +4,9 @@
 #include "text/scribe.h"
 
 /* Whether a line has that form. */
-bool folded_is_line(Slice line);
+bool folded_is_line(Span line);
 
 /* Whether a line is blank or a comment. */
-bool folded_is_filler(Slice line);
+bool folded_is_filler(Span line);
 
 MUST_USE Error *folded_read(Scribe *scribe);

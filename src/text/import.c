@@ -10,25 +10,24 @@ typedef struct {
     size_t timed_headers, event_headers;
 } Votes;
 
-static bool is_surely_a_frame(Slice line)
+static bool is_surely_a_frame(Span line)
 {
     ScriptFrame frame;
     return script_parse_frame(line, &frame) &&
-           (*line.start == '\t' || (!slice_is_empty(frame.module) && slice_ends_with(line, ")")));
+           (*line.start == '\t' || (!span_is_empty(frame.module) && span_ends(line, ")")));
 }
 
-static void vote(Votes *votes, Slice line, Slice next_line)
+static void vote(Votes *votes, Span line, Span next_line)
 {
     ScriptHeader header;
     bool is_timed = *line.start != '\t' && script_parse_header(line, LANDMARK_TIME, &header);
     bool is_frame = !is_timed && is_surely_a_frame(line);
     bool has_chain = !is_frame && is_surely_a_frame(next_line);
-    bool has_event =
-        !is_timed && !is_frame && script_parse_header(line, LANDMARK_EVENT, &header) &&
-        !slice_is_empty(header.event) &&
-        (has_chain || header.tid || header.has_period || !slice_is_empty(header.frame));
+    bool has_event = !is_timed && !is_frame && script_parse_header(line, LANDMARK_EVENT, &header) &&
+                     !span_is_empty(header.event) &&
+                     (has_chain || header.tid || header.has_period || !span_is_empty(header.frame));
     bool has_frame = !is_timed && !has_event && script_parse_header(line, LANDMARK_NONE, &header) &&
-                     !slice_is_empty(header.frame) && *line.start == ' ';
+                     !span_is_empty(header.frame) && *line.start == ' ';
     votes->lines++;
     votes->folded += folded_is_line(line);
     votes->script += is_timed || is_frame || has_chain || has_event || has_frame;
@@ -42,8 +41,8 @@ static Votes count_votes(const Lines *lines)
         ENOUGH_LINES = 500
     };
     Votes votes = {0};
-    for (Slice text = lines_preview(lines); !slice_is_empty(text) && votes.lines < ENOUGH_LINES;) {
-        Slice line = lines_take(lines, &text), rest = text;
+    for (Span text = lines_preview(lines); !span_is_empty(text) && votes.lines < ENOUGH_LINES;) {
+        Span line = lines_take(lines, &text), rest = text;
         ScriptSource source;
         if (!folded_is_filler(line) && !script_is_decoration(line) &&
             !script_parse_source(line, &source))
@@ -54,10 +53,10 @@ static Votes count_votes(const Lines *lines)
 
 static Error *explain_foreign(const Lines *lines, Votes votes)
 {
-    Slice text = lines_preview(lines);
-    if (slice_starts_with(text, "\xff\xfe") || slice_starts_with(text, "\xfe\xff"))
+    Span text = lines_preview(lines);
+    if (span_starts(text, "\xff\xfe") || span_starts(text, "\xfe\xff"))
         return error_new("the text is in UTF-16; convert it with `iconv -f utf-16 -t utf-8`");
-    if (lines->gunzip && (slice_starts_with(text, "PERF") || slice_starts_with(text, "2ELIFREP")))
+    if (lines->gunzip && (span_starts(text, "PERF") || span_starts(text, "2ELIFREP")))
         return error_new("this is a gzipped perf.data; import it with `zcat FILE | stackview "
                          "import -`");
     if (lines->is_cut && votes.lines <= 1)

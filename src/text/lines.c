@@ -93,13 +93,13 @@ static void read_more(Lines *lines)
     lines->has_ended = count == 0 || lines->error;
 }
 
-static Slice unread(const Lines *lines)
+static Span unread(const Lines *lines)
 {
-    return (Slice){lines->buffer.items + lines->start, lines->buffer.items + lines->buffer.count};
+    return (Span){lines->buffer.items + lines->start, lines->buffer.items + lines->buffer.count};
 }
 
 /* What has been read so far turns out to be compressed. */
-static void start_gunzip(Lines *lines, Slice compressed)
+static void start_gunzip(Lines *lines, Span compressed)
 {
     enum {
         GZIP_WRAPPER = 16
@@ -107,9 +107,9 @@ static void start_gunzip(Lines *lines, Slice compressed)
     Gunzip *gunzip = lines->gunzip = NEW(Gunzip);
     if (inflateInit2(&gunzip->stream, MAX_WBITS + GZIP_WRAPPER) != Z_OK)
         memory_exhausted();
-    memcpy(gunzip->input, compressed.start, slice_length(compressed));
+    memcpy(gunzip->input, compressed.start, span_length(compressed));
     gunzip->stream.next_in = gunzip->input;
-    gunzip->stream.avail_in = (uInt)slice_length(compressed);
+    gunzip->stream.avail_in = (uInt)span_length(compressed);
     lines->buffer.count = 0;
     lines->has_ended = false;
 }
@@ -124,7 +124,7 @@ static void recognise_gzip(Lines *lines)
     memcpy(lines->buffer.items, magic, size);
     lines->buffer.count = size;
     lines->has_ended = count == 0;
-    if (slice_equals(unread(lines), "\x1f\x8b"))
+    if (span_is(unread(lines), "\x1f\x8b"))
         start_gunzip(lines, unread(lines));
 }
 
@@ -145,39 +145,39 @@ void lines_open(Lines *lines, const TextInput *input, const Progress *progress)
         read_more(lines);
     }
 
-    Slice text = unread(lines);
-    slice_drop_prefix(&text, "\xef\xbb\xbf");
+    Span text = unread(lines);
+    span_take(&text, "\xef\xbb\xbf");
     lines->start = (size_t)(text.start - lines->buffer.items);
-    lines->line_end = !slice_find(text, "\n") && slice_find(text, "\r") ? '\r' : '\n';
+    lines->line_end = !span_find(text, "\n") && span_find(text, "\r") ? '\r' : '\n';
 }
 
-Slice lines_preview(const Lines *lines)
+Span lines_preview(const Lines *lines)
 {
-    Slice text = unread(lines);
-    const char *last = memrchr(text.start, lines->line_end, slice_length(text));
+    Span text = unread(lines);
+    const char *last = memrchr(text.start, lines->line_end, span_length(text));
     if (last && (!lines->has_ended || lines->is_cut))
         text.end = last;
     return text;
 }
 
-static Slice without_returns(Slice line)
+static Span without_returns(Span line)
 {
-    while (slice_drop_suffix(&line, "\r"))
+    while (span_take_suffix(&line, "\r"))
         continue;
     return line;
 }
 
-Slice lines_take(const Lines *lines, Slice *text)
+Span lines_take(const Lines *lines, Span *text)
 {
     const char line_end[] = {lines->line_end, '\0'};
-    return without_returns(slice_split(text, line_end));
+    return without_returns(span_split(text, line_end));
 }
 
-bool lines_next(Lines *lines, Slice *line)
+bool lines_next(Lines *lines, Span *line)
 {
     for (size_t searched = 0; !lines->error; read_more(lines)) {
-        Slice text = unread(lines);
-        size_t length = slice_length(text);
+        Span text = unread(lines);
+        size_t length = span_length(text);
         const char *end = memchr(text.start + searched, lines->line_end, length - searched);
         if ((end ? (size_t)(end - text.start) : length) > TEXT_LIMIT_LINE_LENGTH) {
             lines->error = error_new("line %" PRIu64 " passes the limit of %d MB",
@@ -187,7 +187,7 @@ bool lines_next(Lines *lines, Slice *line)
         if (!end && lines->has_ended && (length == 0 || lines->is_cut))
             return false;
         if (end || lines->has_ended) {
-            *line = without_returns((Slice){text.start, end ? end : text.end});
+            *line = without_returns((Span){text.start, end ? end : text.end});
             lines->start += end ? (size_t)(end - text.start) + 1 : length;
             lines->number++;
             lines->lacks_line_end = !end;

@@ -1,8 +1,8 @@
 /* The lines of a text input, gunzipped if need be, without line ends or a byte-order mark. */
 #pragma once
 
+#include "base/span.h"
 #include "text/import.h"
-#include "text/slice.h"
 
 enum {
     TEXT_LIMIT_LINE_LENGTH = 16 << 20,
@@ -31,12 +31,12 @@ typedef struct {
 void lines_open(Lines *lines, const TextInput *input, const Progress *progress);
 
 /* The part that lines_open read, to tell the form by: whole lines, unless there is only one. */
-Slice lines_preview(const Lines *lines);
+Span lines_preview(const Lines *lines);
 
 /* Takes a line off the front of a preview. */
-Slice lines_take(const Lines *lines, Slice *text);
+Span lines_take(const Lines *lines, Span *text);
 
 /* The line is valid until the next call. Returns false at the end or on an error. */
-bool lines_next(Lines *lines, Slice *line);
+bool lines_next(Lines *lines, Span *line);
 
 MUST_USE Error *lines_close(Lines *lines);

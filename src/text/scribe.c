@@ -5,25 +5,25 @@
 
 #include <inttypes.h>
 
-const char *scribe_text(Scribe *scribe, Slice text)
+const char *scribe_text(Scribe *scribe, Span text)
 {
-    if (slice_is_empty(text))
+    if (span_is_empty(text))
         return "";
-    size_t length = MIN(slice_length(text), (size_t)LIMIT_NAME_LENGTH);
+    size_t length = MIN(span_length(text), (size_t)LIMIT_NAME_LENGTH);
     return profile_text_n(scribe_profile(scribe), text.start, length, TEXT_ONE_LINE);
 }
 
-Id *scribe_slot(Scribe *scribe, RowIndex *index, uint32_t first, uint32_t second, Slice text)
+Id *scribe_slot(Scribe *scribe, RowIndex *index, uint32_t first, uint32_t second, Span text)
 {
     uint64_t numbers = map_pair(first, second);
     buffer_truncate(&scribe->key, 0);
     buffer_append(&scribe->key, &numbers, sizeof numbers);
-    if (!slice_is_empty(text))
-        buffer_append(&scribe->key, text.start, slice_length(text));
+    if (!span_is_empty(text))
+        buffer_append(&scribe->key, text.start, span_length(text));
     return row_index_slot(index, scribe->key.data, scribe->key.length);
 }
 
-Id scribe_module(Scribe *scribe, Slice path, ModuleKind kind)
+Id scribe_module(Scribe *scribe, Span path, ModuleKind kind)
 {
     Id *id = scribe_slot(scribe, &scribe->modules, kind, 0, path);
     if (!*id) {
@@ -56,13 +56,13 @@ static Id add_function(Scribe *scribe, Id module_id, const char *raw, FunctionKi
     return builder_function(scribe->builder, &function);
 }
 
-Id scribe_function(Scribe *scribe, Id module, Slice name, FunctionKind kind)
+Id scribe_function(Scribe *scribe, Id module, Span name, FunctionKind kind)
 {
     Id *id = scribe_slot(scribe, &scribe->functions, module, kind, name);
     /* The key ends with the name and a NUL. */
     if (!*id)
         *id = add_function(scribe, module,
-                           scribe->key.data + scribe->key.length - slice_length(name), kind);
+                           scribe->key.data + scribe->key.length - span_length(name), kind);
     return *id;
 }
 
@@ -72,9 +72,9 @@ static Error *past_limit(const Scribe *scribe, int limit, const char *unit)
                      text_count(limit).text, unit);
 }
 
-Error *scribe_check_name(const Scribe *scribe, Slice name)
+Error *scribe_check_name(const Scribe *scribe, Span name)
 {
-    if (slice_length(name) > LIMIT_NAME_LENGTH)
+    if (span_length(name) > LIMIT_NAME_LENGTH)
         return past_limit(scribe, LIMIT_NAME_LENGTH, "bytes in a name");
     return NULL;
 }

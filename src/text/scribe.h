@@ -27,18 +27,18 @@ static inline Recording *scribe_recording(const Scribe *scribe)
     return &scribe_profile(scribe)->recordings.items[scribe->recording];
 }
 
-const char *scribe_text(Scribe *scribe, Slice text);
+const char *scribe_text(Scribe *scribe, Span text);
 
 /* The slot of a row that is known by two numbers and a text; see row_index_slot. */
-Id *scribe_slot(Scribe *scribe, RowIndex *index, uint32_t first, uint32_t second, Slice text);
+Id *scribe_slot(Scribe *scribe, RowIndex *index, uint32_t first, uint32_t second, Span text);
 
-Id scribe_module(Scribe *scribe, Slice path, ModuleKind kind);
+Id scribe_module(Scribe *scribe, Span path, ModuleKind kind);
 
 /* `module` may be 0. A mangled name is demangled. */
-Id scribe_function(Scribe *scribe, Id module, Slice name, FunctionKind kind);
+Id scribe_function(Scribe *scribe, Id module, Span name, FunctionKind kind);
 
 /* Each fails, naming the present line, past the limit. */
-MUST_USE Error *scribe_check_name(const Scribe *scribe, Slice name);
+MUST_USE Error *scribe_check_name(const Scribe *scribe, Span name);
 MUST_USE Error *scribe_check_depths(const Scribe *scribe, size_t frames, size_t inlined_frames);
 
 /* As builder_count, and also fails once a table has too many rows. */

@@ -29,10 +29,10 @@ static EventKind kind_of_event(const ScriptHeader *header)
 {
     if (!header->has_period)
         return EVENT_COUNT_OF_THINGS;
-    if (slice_starts_with(header->event, "offcpu-time"))
+    if (span_starts(header->event, "offcpu-time"))
         return EVENT_OFF_CPU;
-    bool is_clock = slice_starts_with(header->event, "cpu-clock") ||
-                    slice_starts_with(header->event, "task-clock");
+    bool is_clock =
+        span_starts(header->event, "cpu-clock") || span_starts(header->event, "task-clock");
     return is_clock ? EVENT_CPU_TIME : EVENT_COUNT_OF_THINGS;
 }
 
@@ -72,7 +72,7 @@ static Id thread_of(Script *script, const ScriptHeader *header)
         Thread thread = {.process = process_of(script, header),
                          .tid = header->tid,
                          .name = scribe_text(scribe, header->command),
-                         .idle = header->tid == 0 && slice_starts_with(header->command, "swapper")};
+                         .idle = header->tid == 0 && span_starts(header->command, "swapper")};
         *id = table_add(&scribe_profile(scribe)->threads, thread);
     }
     return *id;
@@ -109,19 +109,18 @@ static Error *close_sample(Script *script)
     return script->samples.count < SAMPLES_PER_DELIVERY ? NULL : deliver_samples(script);
 }
 
-static void read_side_record(Script *script, Slice record)
+static void read_side_record(Script *script, Span record)
 {
     Recording *recording = scribe_recording(script->scribe);
     uint64_t lost;
-    if (slice_drop_prefix(&record, "PERF_RECORD_LOST lost ") &&
-        slice_to_decimal(slice_trim(record), &lost))
+    if (span_take(&record, "PERF_RECORD_LOST lost ") && span_to_decimal(span_trim(record), &lost))
         recording->lost += MIN(lost, INT64_MAX - recording->lost);
 }
 
 static Error *open_sample(Script *script, const ScriptHeader *header)
 {
     TRY(close_sample(script));
-    if (!slice_is_empty(header->side_record)) {
+    if (!span_is_empty(header->side_record)) {
         read_side_record(script, header->side_record);
         return NULL;
     }
@@ -137,11 +136,11 @@ static Error *open_sample(Script *script, const ScriptHeader *header)
     return script_stack_add(&script->stack, header->frame, &script->has_own_frame);
 }
 
-static Error *add_chain_frame(Script *script, Slice line, bool *is_frame)
+static Error *add_chain_frame(Script *script, Span line, bool *is_frame)
 {
     if (!script->is_open && script->landmark == LANDMARK_NONE) {
         ScriptHeader nameless;
-        script_parse_header((Slice){line.end, line.end}, LANDMARK_NONE, &nameless);
+        script_parse_header((Span){line.end, line.end}, LANDMARK_NONE, &nameless);
         TRY(open_sample(script, &nameless));
     }
     *is_frame = false;
@@ -156,45 +155,45 @@ static Error *add_chain_frame(Script *script, Slice line, bool *is_frame)
 }
 
 /* The lines of `perf script --header`. */
-static void read_comment(Scribe *scribe, Slice line)
+static void read_comment(Scribe *scribe, Span line)
 {
     Recording *recording = scribe_recording(scribe);
-    Slice key = slice_split(&line, " : "), value = slice_trim(line);
-    const char **fact = slice_equals(key, "# hostname")       ? &recording->host
-                        : slice_equals(key, "# os release")   ? &recording->kernel
-                        : slice_equals(key, "# perf version") ? &recording->perf_version
-                        : slice_equals(key, "# arch")         ? &recording->architecture
-                        : slice_equals(key, "# cmdline")      ? &recording->command
-                                                              : NULL;
+    Span key = span_split(&line, " : "), value = span_trim(line);
+    const char **fact = span_is(key, "# hostname")       ? &recording->host
+                        : span_is(key, "# os release")   ? &recording->kernel
+                        : span_is(key, "# perf version") ? &recording->perf_version
+                        : span_is(key, "# arch")         ? &recording->architecture
+                        : span_is(key, "# cmdline")      ? &recording->command
+                                                         : NULL;
     uint64_t cpus;
     if (fact && !**fact)
         *fact = scribe_text(scribe, value);
-    if (slice_equals(key, "# nrcpus online") && slice_to_decimal(value, &cpus))
+    if (span_is(key, "# nrcpus online") && span_to_decimal(value, &cpus))
         recording->cpus = (uint32_t)MIN(cpus, UINT32_MAX);
 }
 
-static bool is_header(const Script *script, Slice line, ScriptHeader *header)
+static bool is_header(const Script *script, Span line, ScriptHeader *header)
 {
-    if (*line.start == '\t' || slice_starts_with(line, "# "))
+    if (*line.start == '\t' || span_starts(line, "# "))
         return false;
     /* Some texts have lost the tabs before their frames, and a symbol may end in a colon. */
     bool expects_frame = script->is_open && !script->has_own_frame;
     ScriptFrame frame;
     if (script->landmark == LANDMARK_EVENT && expects_frame && script_parse_frame(line, &frame) &&
-        !slice_is_empty(frame.module))
+        !span_is_empty(frame.module))
         return false;
     return script_parse_header(line, script->landmark, header) &&
            (*line.start != '#' || script->landmark == LANDMARK_TIME);
 }
 
-static Error *read_line(Script *script, Slice line)
+static Error *read_line(Script *script, Span line)
 {
     ScriptHeader header;
     ScriptSource source;
     bool is_understood = false;
-    if (slice_is_empty(slice_trim(line)) || script_is_decoration(line))
+    if (span_is_empty(span_trim(line)) || script_is_decoration(line))
         return close_sample(script);
-    if (memchr(line.start, '\0', slice_length(line))) {
+    if (memchr(line.start, '\0', span_length(line))) {
         scribe_skip_line(script->scribe);
         return NULL;
     }
@@ -206,7 +205,7 @@ static Error *read_line(Script *script, Slice line)
         script_stack_add_source(&script->stack, &source);
     } else if (*line.start == '#') {
         read_comment(script->scribe, line);
-    } else if (!slice_starts_with(line, "PERF_RECORD_")) {
+    } else if (!span_starts(line, "PERF_RECORD_")) {
         TRY(add_chain_frame(script, line, &is_understood));
         if (!is_understood)
             scribe_skip_line(script->scribe);
@@ -215,23 +214,23 @@ static Error *read_line(Script *script, Slice line)
 }
 
 /* Where frames name their module, a whole text ends with one, or with a place in the source. */
-static bool is_incomplete(const Script *script, Slice line)
+static bool is_incomplete(const Script *script, Span line)
 {
     ScriptSource source;
-    Slice text = slice_trim(line);
-    return script->scribe->lines->lacks_line_end && script->has_modules && !slice_is_empty(text) &&
-           !slice_ends_with(text, ")") && *text.start != '#' && !script_parse_source(line, &source);
+    Span text = span_trim(line);
+    return script->scribe->lines->lacks_line_end && script->has_modules && !span_is_empty(text) &&
+           !span_ends(text, ")") && *text.start != '#' && !script_parse_source(line, &source);
 }
 
 static Error *read_lines(Script *script)
 {
     Lines *lines = script->scribe->lines;
-    for (Slice line; lines_next(lines, &line);) {
+    for (Span line; lines_next(lines, &line);) {
         if (is_incomplete(script, line))
             lines->is_cut = true;
         else
             TRY(read_line(script, line));
-        script->has_modules = script->has_modules || slice_find(line, " (/");
+        script->has_modules = script->has_modules || span_find(line, " (/");
     }
     /* The last sample of a text that broke off may lack its callers. */
     if (!lines->is_cut || script->has_own_frame)

@@ -2,7 +2,7 @@
  * and names may hold spaces, so they are told apart by their shape and perf's column widths. */
 #pragma once
 
-#include "text/slice.h"
+#include "base/span.h"
 
 /* The surest landmark that a text's sample headers have. */
 typedef enum {
@@ -13,8 +13,8 @@ typedef enum {
 
 /* "COMMAND PID/TID [CPU] TIME: PERIOD EVENT: FRAME", of which any part may be absent. */
 typedef struct {
-    Slice command, event, frame;
-    Slice side_record; /* from "PERF_RECORD_" on, if the line is no sample */
+    Span command, event, frame;
+    Span side_record;  /* from "PERF_RECORD_" on, if the line is no sample */
     uint32_t pid, tid; /* equal if only one is given */
     int32_t cpu;       /* -1 if absent */
     uint64_t time, period;
@@ -22,25 +22,25 @@ typedef struct {
 } ScriptHeader;
 
 /* With LANDMARK_NONE any line is a header. */
-bool script_parse_header(Slice line, Landmark landmark, ScriptHeader *header);
+bool script_parse_header(Span line, Landmark landmark, ScriptHeader *header);
 
 /* "ADDRESS SYMBOL+OFFSET (MODULE)"; only the address is required. */
 typedef struct {
     uint64_t address;
-    Slice symbol, module;
+    Span symbol, module;
     bool is_inlined;
 } ScriptFrame;
 
-bool script_parse_frame(Slice line, ScriptFrame *frame);
+bool script_parse_frame(Span line, ScriptFrame *frame);
 
 /* "  FILE:LINE" or "  MODULE[ADDRESS]", which follows a frame under -F +srcline. */
 typedef struct {
-    Slice file; /* empty if unknown */
+    Span file; /* empty if unknown */
     uint32_t line;
     bool is_inlined;
 } ScriptSource;
 
-bool script_parse_source(Slice line, ScriptSource *source);
+bool script_parse_source(Span line, ScriptSource *source);
 
 /* Whether a line holds only what we have no use for: source code, registers or instructions. */
-bool script_is_decoration(Slice line);
+bool script_is_decoration(Span line);

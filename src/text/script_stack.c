@@ -1,17 +1,17 @@
 #include "text/script_stack.h"
 
-static ModuleKind kind_of_module(Slice path, uint64_t address)
+static ModuleKind kind_of_module(Span path, uint64_t address)
 {
-    if (slice_equals(path, "[unknown]"))
+    if (span_is(path, "[unknown]"))
         return MODULE_UNMAPPED;
-    if (slice_starts_with(path, "[vdso") || slice_equals(path, "[vsyscall]"))
+    if (span_starts(path, "[vdso") || span_is(path, "[vsyscall]"))
         return MODULE_VDSO;
-    if (address >> 48 == 0xffff || slice_starts_with(path, "[kernel") ||
-        slice_starts_with(path, "[guest.kernel") || slice_find(path, "/vmlinux") ||
-        slice_ends_with(path, ".ko") || slice_find(path, ".ko."))
+    if (address >> 48 == 0xffff || span_starts(path, "[kernel") ||
+        span_starts(path, "[guest.kernel") || span_find(path, "/vmlinux") ||
+        span_ends(path, ".ko") || span_find(path, ".ko."))
         return MODULE_KERNEL;
-    if ((slice_find(path, "/perf-") && slice_ends_with(path, ".map")) ||
-        slice_find(path, "/jitted-") || slice_starts_with(path, "[JIT]"))
+    if ((span_find(path, "/perf-") && span_ends(path, ".map")) || span_find(path, "/jitted-") ||
+        span_starts(path, "[JIT]"))
         return MODULE_JIT;
     return MODULE_USER;
 }
@@ -23,27 +23,27 @@ static Error *learn_frame(ScriptStack *stack, const ScriptFrame *frame)
     TRY(scribe_check_name(scribe, frame->module));
     PrintedFrame printed = {.address = frame->address, .is_inlined = frame->is_inlined};
     ModuleKind kind = kind_of_module(frame->module, frame->address);
-    if (!slice_is_empty(frame->module))
+    if (!span_is_empty(frame->module))
         printed.module = scribe_module(scribe, frame->module, kind);
     else if (kind == MODULE_KERNEL)
-        printed.module = scribe_module(scribe, slice_of("[kernel]"), kind);
-    if (!slice_is_empty(frame->symbol) && !slice_equals(frame->symbol, "[unknown]"))
+        printed.module = scribe_module(scribe, span_of("[kernel]"), kind);
+    if (!span_is_empty(frame->symbol) && !span_is(frame->symbol, "[unknown]"))
         printed.symbol =
-            interner_add(&stack->symbols, frame->symbol.start, slice_length(frame->symbol), NULL);
+            interner_add(&stack->symbols, frame->symbol.start, span_length(frame->symbol), NULL);
     vec_push(&stack->known_frames, printed);
     return NULL;
 }
 
-Error *script_stack_add(ScriptStack *stack, Slice line, bool *is_frame)
+Error *script_stack_add(ScriptStack *stack, Span line, bool *is_frame)
 {
-    uint32_t known = interner_find(&stack->known_lines, line.start, slice_length(line));
+    uint32_t known = interner_find(&stack->known_lines, line.start, span_length(line));
     ScriptFrame frame;
     *is_frame = known || script_parse_frame(line, &frame);
     if (!*is_frame)
         return NULL;
     if (!known) {
         TRY(learn_frame(stack, &frame));
-        known = interner_add(&stack->known_lines, line.start, slice_length(line), NULL);
+        known = interner_add(&stack->known_lines, line.start, span_length(line), NULL);
     }
     vec_push(&stack->frames, stack->known_frames.items[known - 1]);
     return scribe_check_depths(stack->scribe, stack->frames.count, 0);
@@ -54,7 +54,7 @@ void script_stack_add_source(ScriptStack *stack, const ScriptSource *source)
     PrintedFrame *frame = &vec_last(&stack->frames);
     Buffer *path = &stack->scribe->key;
     buffer_truncate(path, 0);
-    buffer_append(path, source->file.start, slice_length(source->file));
+    buffer_append(path, source->file.start, span_length(source->file));
     frame->file = builder_file(stack->scribe->builder, buffer_text(path));
     frame->line = source->line;
     frame->is_inlined |= source->is_inlined;
@@ -66,18 +66,18 @@ static Error *extend_chain(ScriptStack *stack, const PrintedFrame *printed, Id m
                            size_t *length)
 {
     Scribe *scribe = stack->scribe;
-    Slice names =
-        slice_of(printed->symbol ? interner_key(&stack->symbols, printed->symbol) : "[unknown]");
+    Span names =
+        span_of(printed->symbol ? interner_key(&stack->symbols, printed->symbol) : "[unknown]");
     bool is_java = scribe_profile(scribe)->modules.items[module].kind == MODULE_JIT &&
-                   slice_find(names, "::") && !slice_find(names, "operator->");
+                   span_find(names, "::") && !span_find(names, "operator->");
     do {
-        Slice name = slice_split(&names, is_java ? "->" : "\n");
+        Span name = span_split(&names, is_java ? "->" : "\n");
         FunctionKind kind = printed->symbol ? FUNCTION_NAMED : FUNCTION_UNKNOWN;
         Frame frame = {*chain, scribe_function(scribe, module, name, kind), printed->file,
                        printed->line};
         *chain = builder_frame(scribe->builder, frame);
         TRY(scribe_check_depths(scribe, 0, (*length)++));
-    } while (!slice_is_empty(names));
+    } while (!span_is_empty(names));
     return NULL;
 }
 
@@ -90,7 +90,7 @@ static Error *locate(ScriptStack *stack, const PrintedFrame *run, size_t count, 
     if (!*known) {
         Location place = {.address = run->address, .module = run[count - 1].module, .kind = kind};
         if (!place.module && !run[count - 1].symbol)
-            place.module = scribe_module(stack->scribe, slice_of("[unknown]"), MODULE_UNMAPPED);
+            place.module = scribe_module(stack->scribe, span_of("[unknown]"), MODULE_UNMAPPED);
         size_t length = 0;
         while (count-- > 0)
             TRY(extend_chain(stack, &run[count], place.module, &place.frame, &length));

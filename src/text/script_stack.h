@@ -26,7 +26,7 @@ typedef struct {
 } ScriptStack;
 
 /* Adds the frame on a line, if it is one. */
-MUST_USE Error *script_stack_add(ScriptStack *stack, Slice line, bool *is_frame);
+MUST_USE Error *script_stack_add(ScriptStack *stack, Span line, bool *is_frame);
 
 /* Gives the last frame its place in the source. */
 void script_stack_add_source(ScriptStack *stack, const ScriptSource *source);

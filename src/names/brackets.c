@@ -1,24 +1,4 @@
-#include "names/span.h"
-
-bool span_equal(Span left, Span right)
-{
-    size_t length = span_length(left);
-    return length == span_length(right) && (!length || !memcmp(left.start, right.start, length));
-}
-
-bool span_among(Span span, const char *words)
-{
-    size_t length = span_length(span);
-    for (const char *word = words; length && *word;) {
-        const char *end = strchrnul(word, ' ');
-        bool is_prefix = end[-1] == '*';
-        size_t wanted = (size_t)(end - word) - is_prefix;
-        if ((is_prefix ? length >= wanted : length == wanted) && !memcmp(span.start, word, wanted))
-            return true;
-        word = *end ? end + 1 : end;
-    }
-    return false;
-}
+#include "names/brackets.h"
 
 const char *span_word_end(Span span)
 {
