@@ -46,7 +46,18 @@ Inflater *inflater_new(ChunkPool *pool)
 void inflater_feed(Inflater *inflater, Cursor piece)
 {
     inflater->piece = piece;
+    inflater->piece_size = piece.left;
     inflater->compressed += piece.left;
+}
+
+/* What does not fit in a full piece stays in perf's compressor until the next, and perf exits
+ * without asking for it. So a whole file can end inside a record, but only after a full piece. */
+bool inflater_is_cut(const Inflater *inflater)
+{
+    enum {
+        FULL_PIECE = UINT16_MAX - 64 /* the room for headers varies with perf's version */
+    };
+    return !inflater->is_damaged && inflater->output.left > 0 && inflater->piece_size < FULL_PIECE;
 }
 
 void inflater_free(Inflater *inflater)

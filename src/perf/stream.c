@@ -175,7 +175,7 @@ Error *stream_close(Stream *stream)
     Inflater *inflater = stream->inflater;
     if (inflater) {
         stream->trouble->has_bad_compression |= inflater->is_damaged;
-        stream->trouble->is_cut |= !inflater->is_damaged && inflater->output.left > 0;
+        stream->trouble->is_cut |= inflater_is_cut(inflater);
     }
     Source *failed = inflater && inflater->output.error ? &inflater->output : &stream->source;
     Error *error = failed->error;

@@ -91,6 +91,30 @@ TEST(a_record_may_span_compressed_pieces)
     }
 }
 
+/* perf exits with the end of its stream unwritten if that did not fit in the last piece. */
+TEST(a_stream_that_stops_after_a_full_piece_is_not_cut_off)
+{
+    const struct {
+        uint32_t type;
+        size_t piece, record;
+        bool is_cut;
+    } cases[] = {{RECORD_COMPRESSED, 65527, 65535, false},
+                 {RECORD_COMPRESSED2, 65512, 65528, false},
+                 {RECORD_COMPRESSED, 60000, 60008, true}};
+    AUTO_BUFFER Buffer records = {0};
+    put_samples(&records, 1, 60000);
+    for (size_t index = 0; index < COUNT_OF(cases); index++) {
+        AUTO_BUFFER Buffer file = {0};
+        put_event(&file, (TestEvent){.id = 1});
+        size_t size = file.length + cases[index].record;
+        put_compressed(&file, &records, cases[index].type, cases[index].piece);
+        assert_true(size < file.length);
+        AUTO_READING Reading reading = read_recording(file.data, size);
+        assert_in_range(reading.records.count, 1, 59999);
+        assert_int_equal(reading_warns(&reading, "cut off"), cases[index].is_cut);
+    }
+}
+
 TEST(a_cut_anywhere_gives_every_whole_sample)
 {
     AUTO_BUFFER Buffer file = {0};
@@ -233,6 +257,7 @@ int main(void)
         cmocka_unit_test(records_come_in_time_order_with_or_without_rounds),
         cmocka_unit_test(a_record_too_late_for_its_place_is_kept),
         cmocka_unit_test(a_record_may_span_compressed_pieces),
+        cmocka_unit_test(a_stream_that_stops_after_a_full_piece_is_not_cut_off),
         cmocka_unit_test(a_cut_anywhere_gives_every_whole_sample),
         cmocka_unit_test(one_bad_record_does_not_cost_the_file),
         cmocka_unit_test(a_payload_that_looks_like_records_is_passed_over),
