@@ -55,7 +55,11 @@ static void add_overview(Buffer *out, const Profile *profile, const About *about
         add_recording(out, &profile->recordings.items[1]);
     else
         add_count(out, "Recordings", profile->recordings.count - 1);
-    add_fact(out, "Samples", text_count((uint64_t)(about->samples + 0.5)).text);
+    size_t sampled = 0;
+    EACH_ID (id, &profile->events)
+        sampled += !profile->events.items[id].derived && about->events[id].samples;
+    buffer_format(out, "%-12s %s%s\n", "Samples", text_count((uint64_t)(about->samples + 0.5)).text,
+                  sampled > 1 ? " of all events together" : "");
     add_count(out, "Idle", about->idle_samples);
     add_fact(out, "Lost", text_count(about->lost).text);
     add_count(out, "Throttled", about->throttled);

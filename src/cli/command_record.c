@@ -11,6 +11,8 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum {
@@ -158,18 +160,42 @@ static bool claim_recording(const char *path)
     return begun;
 }
 
+/* perf's exit status is the same for every failure. Returns the errno value with which the
+ * recording could not grow, or 0. */
+static int try_growing(const char *recording)
+{
+    enum {
+        STEP = 64 << 10
+    };
+    struct stat status = {0};
+    struct rlimit limit;
+    stat(recording, &status);
+    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && (rlim_t)status.st_size + STEP > limit.rlim_cur)
+        return EFBIG;
+    SCOPED(staged_file_close) StagedFile trial = {0};
+    Error *error = staged_file_open(recording, &trial);
+    int cause = error ? 0 : posix_fallocate(trial.descriptor, 0, STEP);
+    error_free(error);
+    return cause == ENOSPC || cause == EDQUOT ? cause : 0;
+}
+
 static Error *run_perf(Session *session)
 {
     ChildEnd end;
     double seconds = add_output_and_target(session);
     TRY(child_run(&session->words, seconds, &end));
+    int cause = end.status ? try_growing(session->recording) : 0;
+    AUTO_FREE char *reason =
+        cause ? string_format("%s: %s", strerror(cause),
+                              cause == EFBIG ? "raise `ulimit -f`"
+                                             : "make room, or use another disk with -o or --keep")
+              : string_format("exit status %d", end.status);
     errno = 0;
     if (!claim_recording(session->recording))
-        return error_new("perf recorded nothing (exit status %d)%s", end.status,
-                         session->pid ? "; another user's process needs sudo" : "");
-    if (end.status && !end.interrupted)
-        print_notice("the recording ended with exit status %d; importing what it holds",
-                     end.status);
+        return error_new("perf recorded nothing (%s)%s", reason,
+                         session->pid && !cause ? "; another user's process needs sudo" : "");
+    if (cause || (end.status && !end.interrupted))
+        print_notice("the recording ended (%s); importing what it holds", reason);
     return NULL;
 }
 
@@ -179,6 +205,8 @@ static Error *import_recording(Session *session)
     Error *error = check_database(session);
     ImportOptions options = session->import;
     options.force = true;
+    if (!option_given(session->arguments, "keep"))
+        options.recording_name = "stackview record";
     if (!error)
         error = import_to_database(session->recording, session->database, &options, NULL);
     if (error)

@@ -1,25 +1,51 @@
 #include "cli/import_summary.h"
 
+#include "base/memory.h"
 #include "cli/command.h"
 
 #include <math.h>
 #include <sys/stat.h>
 
-static uint64_t count_samples(const Profile *profile)
+enum {
+    MOST_EVENTS_LISTED = 6
+};
+
+/* Counts of different events are never added together. Returns whether there are any. */
+static bool describe_samples(const Profile *profile, Buffer *out)
 {
-    double samples = 0;
+    AUTO_FREE double *sums = NEW_ARRAY(double, profile->events.count);
+    size_t sampled = 0;
     EACH_ID (id, &profile->totals) {
         const StackTotal *total = &profile->totals.items[id];
         const Event *event = &profile->events.items[total->event];
-        if (!event->derived)
-            samples += (double)total->samples / event->scale;
+        if (!event->derived && total->samples) {
+            sampled += sums[total->event] == 0;
+            sums[total->event] += (double)total->samples / event->scale;
+        }
     }
-    return (uint64_t)round(samples);
+    if (sampled > MOST_EVENTS_LISTED) {
+        buffer_format(out, "samples of %zu events", sampled);
+        return true;
+    }
+    EACH_ID (id, &profile->events) {
+        if (sums[id] == 0)
+            continue;
+        uint64_t count = (uint64_t)round(sums[id]);
+        buffer_format(out, "%s%s sample%s", out->length ? ", " : "", text_count(count).text,
+                      count == 1 ? "" : "s");
+        if (sampled > 1)
+            buffer_format(out, " of %s", profile->events.items[id].name);
+    }
+    if (!sampled)
+        buffer_add(out, "0 samples");
+    return sampled > 0;
 }
 
 void print_import_summary(const Profile *profile, const char *database, uint64_t nanoseconds)
 {
-    uint64_t samples = count_samples(profile), lost = 0;
+    AUTO_BUFFER Buffer samples = {0};
+    bool has_samples = describe_samples(profile, &samples);
+    uint64_t lost = 0;
     EACH_ID (id, &profile->recordings)
         lost += profile->recordings.items[id].lost;
     AUTO_BUFFER Buffer deed = {0};
@@ -27,10 +53,9 @@ void print_import_summary(const Profile *profile, const char *database, uint64_t
     if (database && stat(database, &status) == 0)
         buffer_format(&deed, "wrote %s (%s%s)", database, text_size((uint64_t)status.st_size).text,
                       profile->annotations.sources.count > 1 ? ", source text included" : "");
-    print_notice("%s sample%s, %s lost; %s in %s", text_count(samples).text,
-                 samples == 1 ? "" : "s", text_count(lost).text, deed.length ? deed.data : "read",
-                 text_duration(nanoseconds).text);
-    if (!samples)
+    print_notice("%s, %s lost; %s in %s", buffer_text(&samples), text_count(lost).text,
+                 deed.length ? deed.data : "read", text_duration(nanoseconds).text);
+    if (!has_samples)
         print_notice("warning: the recording holds no samples; record for longer, or at a higher "
                      "rate (-F)");
     EACH_ID (id, &profile->warnings) {

@@ -7,6 +7,7 @@
 typedef struct {
     BinarySearch search;
     CaptureOptions capture;
+    const char *recording_name; /* stands for the path of an input that will not last */
     bool force;
     unsigned jobs; /* 0 for every core */
 } ImportOptions;

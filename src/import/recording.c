@@ -85,6 +85,8 @@ static Error *run_stages(const RecordingInput *input, const ImportOptions *optio
     TRY(collect_stacks(input->reader, tally, import_jobs(options), progress));
     modules_finish(tally->modules, profile);
     describe_recording(profile, input, tally);
+    if (options->recording_name)
+        profile->recordings.items[tally->recording].name = options->recording_name;
     warn_of_losses(profile, perf_reader_status(input->reader), tally);
     return import_run_passes(tally->builder, tally->modules->binaries.items, options, progress);
 }

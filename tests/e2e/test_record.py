@@ -1,9 +1,12 @@
 """`stackview record`, with the real perf and with scripts that stand in for other perfs."""
 
 import os
+import re
+import resource
 import shlex
 import signal
 import subprocess
+from functools import partial
 
 import pytest
 from harness import (
@@ -15,6 +18,7 @@ from harness import (
     stackview,
     stackview_json,
 )
+from perf_writer import Recording
 from sample_programs import sample_program
 from terminal import Terminal
 
@@ -37,6 +41,7 @@ def test_it_ends_in_the_browser_and_spares_perf_data(tmp_path):
     assert sorted(os.listdir()) == ["perf.data", "perf.db"]
     assert (tmp_path / "work" / "perf.data").read_text() == "precious"
     assert has_stack("perf.db", "_start", "main", "rank_words")
+    assert re.search(r"^Input +stackview record$", stackview("info", "perf.db").stdout, re.M)
 
 
 def test_it_attaches_for_a_while():
@@ -48,6 +53,7 @@ def test_it_attaches_for_a_while():
             service.kill()
     assert has_stack("perf.db", "main")
     assert sorted(os.listdir()) == ["kept.data", "perf.db"]
+    assert re.search(r"^Input +kept.data$", stackview("info", "perf.db").stdout, re.M)
 
 
 def test_an_interrupt_ends_the_recording_and_keeps_it():
@@ -69,6 +75,32 @@ def test_off_cpu_shows_waiting_or_says_how_to_permit_it(tmp_path):
         assert os.geteuid() != 0 and "perf_event_paranoid=1" in done.stderr
     else:
         assert has_stack("perf.db", "main", "nap", options=["--event", "off-cpu"])
+
+
+def test_the_samples_of_unlike_events_are_counted_apart():
+    recording = Recording()
+    clock, faults = recording.event("cpu-clock"), recording.event("page-faults")
+    for event in (clock, faults, faults, clock, faults):
+        recording.sample(event, 1, ip=0x10)
+    summary = stackview("import", recording.write("a.data")).stderr
+    assert "2 samples of cpu-clock, 3 samples of page-faults, 0 lost" in summary
+    assert "5 of all events together" in stackview("info", "a.db").stdout
+
+
+@pytest.mark.parametrize("room", [0, 20_000])
+def test_a_full_disk_is_named(room):
+    if subprocess.run(["unshare", "-m", "mount", "-t", "tmpfs", "none", "."]).returncode:
+        pytest.skip("mounting a small file system needs privileges")
+    script = (
+        'mount -t tmpfs -o size=64k none "$PWD" && cd "$PWD" && '
+        f'head -c {65536 - room} /dev/zero >filler && exec "$@"'
+    )
+    command = [STACKVIEW, "record", "--", sample_program("c"), "0.3"]
+    done = subprocess.run(
+        ["unshare", "-m", "sh", "-c", script, "sh", *command], capture_output=True, text=True
+    )
+    assert done.returncode == 1 and "exit status" not in done.stderr
+    assert re.search("stackview: .*No space left on device: make room", done.stderr)
 
 
 @pytest.fixture
@@ -122,6 +154,8 @@ def test_failures_say_what_to_do_and_leave_nothing(fake_perf):
     )
     only_rehearses = fake_perf('case "$*" in */dev/null*) ;; *) exit 255;; esac')
     assert "recorded nothing" in complaint("true", env=only_rehearses)
+    small_files = partial(resource.setrlimit, resource.RLIMIT_FSIZE, (4096, 4096))
+    assert "ulimit -f" in complaint("true", env=only_rehearses, preexec_fn=small_files)
     user_space_only = fake_perf('case "$*" in *switches:k*) exit 255;; esac')
     assert "perf_event_paranoid=1" in complaint("--off-cpu", "true", env=user_space_only)
     assert "no such program" in complaint("./missing")
