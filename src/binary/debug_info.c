@@ -176,6 +176,10 @@ void debug_info_free(DebugInfo *info)
     }
     VEC_EACH (image, &info->images)
         debug_image_free(*image);
+    VEC_EACH (file, &info->split_files)
+        file_unmap(file);
+    vec_free(&info->split_files);
+    map_free(&info->split_file_numbers);
     vec_free(&info->images);
     vec_free(&info->idle_readers);
     vec_free(&info->shared_units);
@@ -259,6 +263,18 @@ static const char *string_attribute(Dwarf_Die *die, unsigned name)
     return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
 }
 
+/* libdw maps the file itself. This second mapping lets files_check see it change. */
+static void watch_split_file(DebugInfo *info, const char *path)
+{
+    pthread_mutex_lock(&info->lock);
+    uint32_t fresh = (uint32_t)info->split_files.count + 1;
+    if (map_get_or_put(&info->split_file_numbers, hash_bytes(path, strlen(path)), fresh) == fresh) {
+        vec_push(&info->split_files, (MappedFile){0});
+        error_free(file_map(path, &vec_last(&info->split_files)));
+    }
+    pthread_mutex_unlock(&info->lock);
+}
+
 /* Replaces a skeleton by its split unit, or notes that the .dwo file is missing. */
 static void follow_skeleton(DebugInfo *info, Dwarf_Die *unit)
 {
@@ -275,6 +291,9 @@ static void follow_skeleton(DebugInfo *info, Dwarf_Die *unit)
     AUTO_FREE char *package = string_format("%s.dwp", info->file->path);
     /* libdw would open whatever is there, and wait for ever on a FIFO. */
     bool is_safe = !is_special_file(beside) && !is_special_file(path) && !is_special_file(package);
+    watch_split_file(info, beside);
+    watch_split_file(info, path);
+    watch_split_file(info, package);
     Dwarf_Die split;
     if (is_safe && dwarf_cu_info(unit->cu, NULL, NULL, NULL, &split, NULL, NULL, NULL) == 0 &&
         split.addr) {

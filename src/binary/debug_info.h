@@ -36,6 +36,8 @@ typedef struct DebugInfo {
     VEC(DwarfReader *) idle_readers;
     Map shared_unit_numbers; /* by the identity of the unit's DIE */
     VEC(SharedUnit *) shared_units;
+    Map split_file_numbers; /* by the hash of the path */
+    VEC(MappedFile) split_files;
     const char *missing_split_file; /* the first by name */
 } DebugInfo;
 

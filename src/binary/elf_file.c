@@ -131,10 +131,10 @@ static void read_build_id(ElfFile *file)
     }
 }
 
-static ElfFile *read_headers(const char *path, Blob bytes, bool is_mapped)
+static ElfFile *read_headers(const char *path, Blob bytes, MappedFile mapping)
 {
     ElfFile *file = NEW(ElfFile);
-    *file = (ElfFile){.path = string_copy(path), .bytes = bytes, .is_mapped = is_mapped};
+    *file = (ElfFile){.path = string_copy(path), .bytes = bytes, .mapping = mapping};
     bool has_magic = bytes.size >= EI_NIDENT && memcmp(bytes.bytes, ELFMAG, SELFMAG) == 0;
     Elf *elf = has_magic ? elf_handle_over(bytes) : NULL;
     if (elf && gelf_getehdr(elf, &file->header)) {
@@ -156,22 +156,22 @@ ElfFile *elf_file_open(const char *path)
     MappedFile mapped;
     Error *error = file_map(path, &mapped);
     if (!error)
-        return read_headers(path, (Blob){mapped.bytes, mapped.size}, true);
+        return read_headers(path, (Blob){mapped.bytes, mapped.size}, mapped);
     error_free(error);
     return NULL;
 }
 
 ElfFile *elf_file_adopt(const char *name, void *bytes, size_t size)
 {
-    return read_headers(name, (Blob){bytes, size}, false);
+    return read_headers(name, (Blob){bytes, size}, (MappedFile){0});
 }
 
 void elf_file_close(ElfFile *file)
 {
     if (!file)
         return;
-    if (file->is_mapped)
-        file_unmap(&(MappedFile){file->bytes.bytes, file->bytes.size});
+    if (file->mapping.bytes)
+        file_unmap(&file->mapping);
     else
         free((void *)file->bytes.bytes);
     vec_free(&file->segments);
@@ -206,6 +206,12 @@ const ElfSection *elf_file_section_of_type(const ElfFile *file, uint32_t type)
         if (section->header.sh_type == type && section->bytes.size)
             return section;
     return NULL;
+}
+
+bool elf_file_is_cut_short(const ElfFile *file)
+{
+    uint64_t size = (uint64_t)file->header.e_shnum * file->header.e_shentsize;
+    return size && !slice(file, file->header.e_shoff, size).size;
 }
 
 bool elf_file_has_code(const ElfFile *file)

@@ -25,8 +25,8 @@ typedef struct {
 typedef struct {
     char *path;
     Blob bytes;
-    bool is_mapped;
-    bool swap; /* its byte order is not the host's */
+    MappedFile mapping; /* all zero if the bytes are from malloc */
+    bool swap;          /* its byte order is not the host's */
     GElf_Ehdr header;
     BuildId build_id;
     VEC(GElf_Phdr) segments;
@@ -51,6 +51,9 @@ const ElfSection *elf_file_section_of_type(const ElfFile *file, uint32_t type);
 
 /* The NUL-terminated string at an offset in a string section, or NULL. */
 const char *elf_file_string(const ElfFile *file, size_t section, uint64_t offset);
+
+/* Whether the file ends before its section headers do, which linkers put last. */
+bool elf_file_is_cut_short(const ElfFile *file);
 
 /* False for a separate debug file, which keeps the addresses of code but not its bytes. */
 bool elf_file_has_code(const ElfFile *file);

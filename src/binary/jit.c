@@ -86,7 +86,14 @@ static bool read_first(Binary *binary, const PathList *paths,
         MappedFile file;
         error_free(file_map(*path, &file));
         read(&binary->functions, file);
+        if (file_has_changed(&file)) {
+            binary->functions.symbols.count = 0;
+            binary->symbol_problem = "its perf map or jitdump changed while it was being read: "
+                                     "import again once nothing rewrites it";
+        }
         file_unmap(&file);
+        if (binary->symbol_problem)
+            return true;
         if (binary->functions.symbols.count) {
             buffer_add(&binary->symbol_source, *path);
             return true;
@@ -154,7 +161,7 @@ void jit_read_functions(Binary *binary)
             "java with -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit";
         return;
     }
-    binary->level = SYMBOLS_NAMES;
+    binary->level = binary->symbol_problem ? SYMBOLS_NONE : SYMBOLS_NAMES;
     symbol_table_finish_as_history(&binary->functions);
     for (size_t at = 0; at < binary->functions.symbols.count; at++) {
         const Symbol *symbol = &binary->functions.symbols.items[at];

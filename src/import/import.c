@@ -1,6 +1,7 @@
 #include "import/import.h"
 
 #include "base/clock.h"
+#include "base/file.h"
 #include "base/parallel.h"
 #include "db/writer.h"
 #include "import/provenance.h"
@@ -115,8 +116,8 @@ static Error *read_and_write(const ImportJob *job, RecordingInput *recording,
     TRY(finder_new(&job->options->search, import_jobs(job->options), &recording->finder));
     provenance_note_input(builder->profile, job->input, job->options);
 
-    TRY(error_context(read_input(job, &input, recording, builder, database_writer_samples(writer)),
-                      "%s", recording->name));
+    Error *error = read_input(job, &input, recording, builder, database_writer_samples(writer));
+    TRY(error_context(files_check(error), "%s", recording->name));
     TRY(progress_update(job->progress, "writing", 0, 0));
     Ending ending = {job, builder->profile, writer, recording, NULL};
     parallel_for(2, import_jobs(job->options), write_or_close, &ending);

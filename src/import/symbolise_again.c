@@ -1,5 +1,6 @@
 #include "import/symbolise_again.h"
 
+#include "base/file.h"
 #include "base/memory.h"
 #include "binary/place.h"
 #include "import/passes.h"
@@ -146,6 +147,7 @@ Error *symbolise_again(Profile *profile, const ImportOptions *options, const Pro
     AUTO_FREE Binary **binaries = NEW_ARRAY(Binary *, profile->modules.count);
     find_better_files(profile, finder, binaries, improved);
     Error *error = improved->count ? run_passes(profile, binaries, options, progress) : NULL;
+    error = files_check(error);
     finder_free(finder);
     return error;
 }

@@ -1,8 +1,8 @@
 #include "perf/chunk.h"
 
+#include "base/file.h"
 #include "base/memory.h"
 #include "perf/bounds.h"
-#include "perf/mapping.h"
 
 #include <fcntl.h>
 #include <sys/mman.h>

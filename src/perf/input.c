@@ -4,7 +4,6 @@
 #include "base/text.h"
 #include "perf/bounds.h"
 #include "perf/container.h"
-#include "perf/mapping.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -19,13 +18,6 @@ static void add_stream(Input *input, Source source)
                                        .swap = catalogue->header.swapped,
                                        .pool = &input->pool,
                                        .trouble = &catalogue->trouble});
-}
-
-static Error *map_descriptor(Input *input, int descriptor, uint64_t size, MappedFile *file)
-{
-    TRY(mapping_open(descriptor, size, file));
-    vec_push(&input->mappings, *file);
-    return NULL;
 }
 
 static Error *open_first_file(Input *input, MappedFile file, ChunkKind kind, DataSection *data)
@@ -45,10 +37,11 @@ static Error *open_only_file(Input *input, MappedFile file, ChunkKind kind)
     return NULL;
 }
 
-static Error *open_regular(Input *input, int descriptor, uint64_t size)
+static Error *open_regular(Input *input, int descriptor)
 {
     MappedFile file;
-    TRY(map_descriptor(input, descriptor, size, &file));
+    TRY(file_map_descriptor(descriptor, "the recording", &file));
+    vec_push(&input->mappings, file);
     return open_only_file(input, file, CHUNK_WINDOW);
 }
 
@@ -96,7 +89,7 @@ static Error *open_through_copy(Input *input, Source *source)
                                    "TMPDIR)");
     Error *error = copy_to_file(source, copy);
     if (!error)
-        error = open_regular(input, copy, source->offset);
+        error = open_regular(input, copy);
     close(copy);
     return error;
 }
@@ -127,7 +120,7 @@ Error *input_open_descriptor(Input *input, int descriptor, const void *prefix, s
     if (fstat(descriptor, &status) != 0)
         return error_system(errno, "cannot read");
     if (S_ISREG(status.st_mode) && lseek(descriptor, 0, SEEK_CUR) == (off_t)prefix_size)
-        return open_regular(input, descriptor, (uint64_t)status.st_size);
+        return open_regular(input, descriptor);
     input->pipe = descriptor;
     if (prefix_size > 0)
         buffer_append(&input->prefix, prefix, prefix_size);
@@ -137,16 +130,9 @@ Error *input_open_descriptor(Input *input, int descriptor, const void *prefix, s
 static Error *map_member(Input *input, const char *directory, const char *name, MappedFile *file)
 {
     AUTO_FREE char *path = string_format("%s/%s", directory, name);
-    uint64_t size;
-    int descriptor = file_open_regular(path, &size);
-    if (descriptor < 0)
-        return error_system(errno,
-                            "not a directory that perf record wrote: cannot open its file "
-                            "`%s`",
-                            name);
-    Error *error = map_descriptor(input, descriptor, size, file);
-    close(descriptor);
-    return error;
+    TRY(error_context(file_map(path, file), "not a directory that perf record wrote"));
+    vec_push(&input->mappings, *file);
+    return NULL;
 }
 
 static int is_data_file(const struct dirent *entry)
@@ -214,15 +200,14 @@ Error *input_open_path(Input *input, const char *path)
 
 Error *input_open_memory(Input *input, const void *bytes, size_t size)
 {
-    return open_only_file(input, (MappedFile){bytes, size}, CHUNK_BORROWED);
+    return open_only_file(input, (MappedFile){.bytes = bytes, .size = size}, CHUNK_BORROWED);
 }
 
 Error *input_check(const Input *input)
 {
     VEC_EACH (file, &input->mappings)
-        if (mapping_has_failed(file))
-            return error_new("the recording shrank or its disk failed while it was being read; "
-                             "import it again once nothing writes to it");
+        if (file_saw_loss(file))
+            return files_check(NULL);
     return NULL;
 }
 
@@ -231,7 +216,7 @@ void input_close(Input *input)
     VEC_EACH (stream, &input->streams)
         error_free(stream_close(stream));
     VEC_EACH (file, &input->mappings)
-        mapping_close(file);
+        file_unmap(file);
     if (input->owns_pipe)
         close(input->pipe);
     vec_free(&input->streams);
