@@ -27,7 +27,7 @@ include src/text/part.am
 include src/names/part.am
 include src/binary/part.am
 include src/unwind/part.am
-include src/code/part.am
+include src/arch/part.am
 include src/verify/part.am
 include src/import/part.am
 include src/analysis/part.am

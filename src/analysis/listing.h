@@ -5,7 +5,7 @@
 
 #include "analysis/listing_store.h"
 #include "analysis/tree.h"
-#include "code/instruction.h"
+#include "arch/instruction.h"
 
 typedef struct {
     Amount self, calls;

@@ -1,7 +1,7 @@
 #include "analysis/listing_copies.h"
 
+#include "arch/scan.h"
 #include "base/memory.h"
-#include "code/scan.h"
 
 #include <string.h>
 

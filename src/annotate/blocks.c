@@ -35,7 +35,7 @@ static void sweep(Blocks *blocks, Architecture architecture, const uint8_t *byte
         bool is_jump = scanned.direct && scanned.flow != FLOW_CALL;
         bool is_slot = scanned.through_slot || scanned.landmark == LANDMARK_LOADS_SLOT;
         bool takes_address = scanned.landmark == LANDMARK_TAKES_ADDRESS &&
-                             architecture == ARCHITECTURE_X86_64; /* adrp names only a page */
+                             !architecture_info(architecture)->addresses_by_page;
         if (is_jump && ranges_overlap(all, (AddressRange){scanned.target, scanned.target + 1}))
             vec_push(jumps, (Jump){(uint32_t)blocks->steps.count, scanned.target});
         else if (scanned.direct || is_slot || takes_address)

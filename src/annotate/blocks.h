@@ -1,8 +1,8 @@
 /* A function's instructions and the ways between them, from lengths and jumps alone. */
 #pragma once
 
+#include "arch/scan.h"
 #include "binary/variable.h"
-#include "code/scan.h"
 
 enum {
     NO_BLOCK = INT32_MAX

@@ -13,7 +13,7 @@ static uint64_t key_of(const Step *step)
     uint64_t key = 0;
     if (step->length >= sizeof key)
         return 0;
-    /* Only an x86-64 instruction is longer than its target, which comes last. */
+    /* In an instruction that is longer than its target, the target comes last. */
     size_t ignored = step->direct && step->length > TARGET_SIZE ? TARGET_SIZE : 0;
     memcpy(&key, step->bytes, step->length - ignored);
     ((uint8_t *)&key)[sizeof key - 1] = step->length;

@@ -5,7 +5,6 @@
 
 enum {
     WORD = 8,
-    RESULT_REGISTER = 0, /* rax and x0 */
 };
 
 static RegisterSet bit_of(int number)
@@ -15,9 +14,12 @@ static RegisterSet bit_of(int number)
 
 Machine machine_new(Binary *binary, Inspector *inspector)
 {
-    bool is_x86 = binary_architecture(binary) == ARCHITECTURE_X86_64;
-    return (Machine){binary, inspector, is_x86 ? X86_64_STACK_POINTER : AARCH64_STACK_POINTER,
-                     is_x86 ? X86_64_FRAME_POINTER : AARCH64_FRAME_POINTER,
+    const ArchitectureInfo *info = architecture_info(binary_architecture(binary));
+    return (Machine){binary,
+                     inspector,
+                     info->stack_pointer,
+                     info->frame_pointer,
+                     info->result_register,
                      .fixed_position = !binary_bytes(binary, 0).size};
 }
 
@@ -260,7 +262,7 @@ void machine_run(const Machine *machine, MachineState *state)
         writes[count++].value = stack_pointer_after(machine, state);
     }
     if (instruction->flow == FLOW_CALL && instruction->known) {
-        writes[count].number = RESULT_REGISTER;
+        writes[count].number = machine->result_register;
         writes[count++].value = returned_by(machine);
     }
     for (RegisterSet left = instruction->written; left; left &= left - 1) {

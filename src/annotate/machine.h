@@ -3,8 +3,8 @@
 #pragma once
 
 #include "annotate/value.h"
+#include "arch/instruction.h"
 #include "binary/variable.h"
-#include "code/instruction.h"
 
 enum {
     SPILL_SLOTS = 12
@@ -27,7 +27,7 @@ typedef struct {
 typedef struct {
     Binary *binary;
     Inspector *inspector;
-    Register stack_pointer, frame_pointer;
+    Register stack_pointer, frame_pointer, result_register;
     bool is_hot;         /* the function deserves a look at global variables and callees */
     bool fixed_position; /* a plain number can be an address */
 

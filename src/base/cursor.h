@@ -4,6 +4,7 @@
 
 #include "base/compiler.h"
 
+#include <endian.h>
 #include <string.h>
 
 typedef struct {
@@ -83,10 +84,32 @@ static inline uint64_t cursor_u64(Cursor *cursor)
     return cursor->swap ? __builtin_bswap64(value) : value;
 }
 
+/* Passes over `text` if it comes next. */
+static inline bool cursor_skip_text(Cursor *cursor, const char *text)
+{
+    size_t size = strlen(text);
+    return cursor->left >= size && memcmp(cursor->at, text, size) == 0 && cursor_take(cursor, size);
+}
+
 /* A NUL-terminated string in place. Without a NUL the cursor overruns and the result is "". */
 static inline const char *cursor_string(Cursor *cursor)
 {
     const uint8_t *end = cursor->left ? memchr(cursor->at, 0, cursor->left) : NULL;
     const uint8_t *start = cursor_take(cursor, end ? (size_t)(end - cursor->at) + 1 : UINT64_MAX);
     return start ? (const char *)start : "";
+}
+
+/* Little-endian numbers, for loops that have checked their bounds already. */
+static inline uint32_t little_u32(const uint8_t *bytes)
+{
+    uint32_t value;
+    memcpy(&value, bytes, sizeof value);
+    return le32toh(value);
+}
+
+static inline uint64_t little_u64(const uint8_t *bytes)
+{
+    uint64_t value;
+    memcpy(&value, bytes, sizeof value);
+    return le64toh(value);
 }

@@ -98,7 +98,7 @@ static CfiRule saved_rule(Arena *storage, Dwarf_Frame *frame, unsigned number)
     return expression_rule(storage, CFI_AT_EXPRESSION, ops, count);
 }
 
-static const CfiRow *convert_row(Arena *storage, Dwarf_Frame *frame, Architecture architecture)
+static const CfiRow *convert_row(Arena *storage, Dwarf_Frame *frame, const ArchitectureInfo *info)
 {
     CfiRow row = {.cfa = cfa_rule(storage, frame)};
     int return_column = dwarf_frame_info(frame, NULL, NULL, &row.signal_frame);
@@ -106,11 +106,9 @@ static const CfiRow *convert_row(Arena *storage, Dwarf_Frame *frame, Architectur
         return NULL;
     row.return_address = saved_rule(storage, frame, (unsigned)return_column);
 
-    bool is_x86 = architecture == ARCHITECTURE_X86_64;
-    unsigned stack_pointer = is_x86 ? X86_64_STACK_POINTER : AARCH64_STACK_POINTER;
     CfiRule saved[CFI_REGISTER_COUNT];
-    for (unsigned number = 0; number < (is_x86 ? X86_64_RETURN_ADDRESS : stack_pointer); number++) {
-        if (number == stack_pointer)
+    for (unsigned number = 0; number < info->general_registers; number++) {
+        if (number == info->stack_pointer)
             continue;
         CfiRule rule = saved_rule(storage, frame, number);
         /* libdw 0.188 calls %rbx undefined until it is saved, so undefined counts as unchanged. */
@@ -156,8 +154,8 @@ static Dwarf_Frame *find_frame(CfiTable *table, Binary *binary, uint64_t address
 
 const CfiRow *cfi_row(Binary *binary, uint64_t address)
 {
-    Architecture architecture = binary_architecture(binary);
-    if (architecture == ARCHITECTURE_OTHER)
+    const ArchitectureInfo *info = architecture_info(binary_architecture(binary));
+    if (!info)
         return NULL;
     CfiTable *table = binary_cfi_table(binary);
     pthread_mutex_lock(&table->lock);
@@ -165,7 +163,7 @@ const CfiRow *cfi_row(Binary *binary, uint64_t address)
     uint32_t number = map_get_or_put(&table->by_address, address, fresh);
     if (number == fresh) {
         AUTO_FREE Dwarf_Frame *frame = find_frame(table, binary, address);
-        vec_push(&table->rows, frame ? convert_row(&table->storage, frame, architecture) : NULL);
+        vec_push(&table->rows, frame ? convert_row(&table->storage, frame, info) : NULL);
     }
     const CfiRow *row = table->rows.items[number - 1];
     pthread_mutex_unlock(&table->lock);

@@ -2,7 +2,7 @@
  * of the binary's architecture. */
 #pragma once
 
-#include "base/architecture.h"
+#include "arch/architecture.h"
 #include "base/compiler.h"
 
 typedef struct Binary Binary;

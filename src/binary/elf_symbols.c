@@ -98,8 +98,7 @@ static bool add_functions(SymbolTable *table, const ElfFile *file, uint32_t type
         const GElf_Shdr *section = &file->sections.items[entry.st_shndx].header;
         if (!is_function(&entry, name, section))
             continue;
-        if (file->header.e_machine == EM_ARM)
-            entry.st_value &= ~(uint64_t)1; /* the mark of Thumb code */
+        entry.st_value = architecture_symbol_address(file->header.e_machine, entry.st_value);
         Symbol symbol = make_symbol(table, &reader, &entry, name);
         symbol.size_is_guess = !entry.st_size;
         /* Only a full table shows where the next function starts. */

@@ -1,13 +1,7 @@
-/* Relocations and PLT stubs of x86-64 and aarch64. */
+/* Relocations and PLT stubs. */
 #include "base/memory.h"
 #include "base/text.h"
 #include "binary/internal.h"
-
-enum {
-    X86_STUB_ALIGNMENT = 8,
-    X86_STUB_SIZE = 16,
-    AARCH64_STUB_INSTRUCTIONS = 6
-};
 
 typedef struct {
     const uint8_t *entry; /* an Elf64_Rela */
@@ -42,9 +36,10 @@ static Links *links_of(Binary *binary)
     return links;
 }
 
-static bool has_links(const Binary *binary)
+/* NULL if we cannot read the binary's links. */
+static const ArchitectureInfo *linking_of(const Binary *binary)
 {
-    return binary->has_code && elf_file_architecture(binary->file) != ARCHITECTURE_OTHER;
+    return binary->has_code ? architecture_info(elf_file_architecture(binary->file)) : NULL;
 }
 
 static bool read_symbol_target(const ElfFile *file, uint32_t table, uint64_t number,
@@ -71,26 +66,16 @@ static bool read_relocation(Binary *binary, uint32_t number, LinkTarget *target)
     uint64_t info = cursor_u64(&entry);
     uint64_t addend = cursor_u64(&entry);
     *target = (LinkTarget){.address = addend};
-    /* The two architectures' numbers do not collide. */
-    switch (ELF64_R_TYPE(info)) {
-    case R_X86_64_RELATIVE:
-    case R_AARCH64_RELATIVE:
+    const ArchitectureInfo *linking = linking_of(binary);
+    uint32_t type = ELF64_R_TYPE(info);
+    target->is_ifunc = type == linking->relocations.ifunc;
+    if (target->is_ifunc || type == linking->relocations.relative)
         return true;
-    case R_X86_64_IRELATIVE:
-    case R_AARCH64_IRELATIVE:
-        target->is_ifunc = true;
-        return true;
-    case R_X86_64_64:
-    case R_X86_64_GLOB_DAT:
-    case R_X86_64_JUMP_SLOT:
-    case R_AARCH64_ABS64:
-    case R_AARCH64_GLOB_DAT:
-    case R_AARCH64_JUMP_SLOT:
-        return !addend &&
-               read_symbol_target(binary->file, relocation->symbols, ELF64_R_SYM(info), target);
-    default:
-        return false;
-    }
+    bool names_symbol = type == linking->relocations.absolute ||
+                        type == linking->relocations.got_slot ||
+                        type == linking->relocations.plt_slot;
+    return names_symbol && !addend &&
+           read_symbol_target(binary->file, relocation->symbols, ELF64_R_SYM(info), target);
 }
 
 static bool is_plt_name(const char *name)
@@ -115,7 +100,7 @@ static bool is_constant(const ElfFile *file, uint64_t slot)
 
 bool binary_slot_target(Binary *binary, uint64_t slot, LinkTarget *target)
 {
-    if (!has_links(binary) || !is_constant(binary->file, slot))
+    if (!linking_of(binary) || !is_constant(binary->file, slot))
         return false;
     uint32_t number = map_get(&links_of(binary)->by_slot, slot);
     if (number)
@@ -126,53 +111,13 @@ bool binary_slot_target(Binary *binary, uint64_t slot, LinkTarget *target)
     return target->address;
 }
 
-static bool skip_bytes(Cursor *code, const char *bytes)
-{
-    size_t size = strlen(bytes);
-    return code->left >= size && memcmp(code->at, bytes, size) == 0 && cursor_take(code, size);
-}
-
-/* These two return the size of the stub at the start of `code`, or 0. */
-
-static size_t decode_x86_stub(Cursor code, uint64_t address, uint64_t *slot)
-{
-    size_t size = code.left;
-    skip_bytes(&code, "\xf3\x0f\x1e\xfa"); /* endbr64 */
-    if (skip_bytes(&code, "\x41\xbb"))     /* mold's mov $index, %r11d */
-        cursor_u32(&code);
-    skip_bytes(&code, "\xf2");          /* bnd */
-    if (!skip_bytes(&code, "\xff\x25")) /* jmp *slot(%rip) */
-        return 0;
-    int32_t displacement = (int32_t)cursor_u32(&code);
-    *slot = address + (size - code.left) + displacement;
-    return code.overrun ? 0 : MIN(size, X86_STUB_SIZE);
-}
-
-static size_t decode_aarch64_stub(Cursor code, uint64_t address, uint64_t *slot)
-{
-    size_t size = code.left;
-    skip_bytes(&code, "\x5f\x24\x03\xd5"); /* bti c */
-    uint64_t page = (address + size - code.left) & ~(uint64_t)0xfff;
-    uint32_t adrp = cursor_u32(&code); /* adrp x16, page */
-    uint32_t load = cursor_u32(&code); /* ldr x17, [x16, offset] */
-    if ((adrp & 0x9f00001f) != 0x90000010 || (load & 0xffc003ff) != 0xf9400211)
-        return 0;
-    uint64_t pages = (adrp >> 5 & 0x7ffff) << 2 | (adrp >> 29 & 3);
-    uint64_t sign = 1 << 20;
-    *slot = page + (((pages ^ sign) - sign) << 12) + (load >> 10 & 0xfff) * sizeof(uint64_t);
-    for (int count = 2; count < AARCH64_STUB_INSTRUCTIONS; count++)
-        if (cursor_u32(&code) == 0xd61f0220) /* br x17 */
-            return size - code.left;
-    return 0;
-}
-
-static bool add_stub(Binary *binary, uint64_t start, size_t size, uint64_t slot)
+static void add_stub(Binary *binary, uint64_t start, size_t size, uint64_t slot)
 {
     Links *links = binary->links;
     uint32_t number = map_get(&links->by_slot, slot);
     LinkTarget target;
     if (!number || !read_relocation(binary, number, &target))
-        return false;
+        return;
     if (!target.name) {
         const Symbol *local = symbol_table_at(binary_functions(binary), target.address);
         target.name = local && local->start == target.address ? local->name : "[unknown]";
@@ -185,26 +130,22 @@ static bool add_stub(Binary *binary, uint64_t start, size_t size, uint64_t slot)
                    .size_is_guess = true};
     vec_push(&links->stubs.symbols, stub);
     map_put(&links->slot_of_stub, start, number);
-    return true;
 }
 
 static void read_stubs(Binary *binary, const ElfSection *section)
 {
-    bool is_x86 = elf_file_architecture(binary->file) == ARCHITECTURE_X86_64;
     for (Cursor code = elf_file_cursor(binary->file, section->bytes); code.left;) {
-        uint64_t address = section->header.sh_addr + section->bytes.size - code.left, slot = 0;
-        size_t size = (is_x86 ? decode_x86_stub : decode_aarch64_stub)(code, address, &slot);
-        bool is_stub = size && add_stub(binary, address, size, slot);
-        if (is_x86)
-            cursor_take(&code, X86_STUB_ALIGNMENT);
-        else
-            cursor_take(&code, is_stub ? size : sizeof(uint32_t));
+        uint64_t address = section->header.sh_addr + section->bytes.size - code.left;
+        PltStub stub = linking_of(binary)->read_stub(code, address);
+        if (stub.size)
+            add_stub(binary, address, stub.size, stub.slot);
+        cursor_take(&code, stub.step);
     }
 }
 
 void links_find_plt(Binary *binary)
 {
-    if (!has_links(binary))
+    if (!linking_of(binary))
         return;
     binary->plt_start = UINT64_MAX;
     VEC_EACH (section, &binary->file->sections) {

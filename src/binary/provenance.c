@@ -11,20 +11,14 @@
 #include <time.h>
 #include <unistd.h>
 
-#if defined(__x86_64__)
-#define THIS_ARCHITECTURE ARCHITECTURE_X86_64
-#elif defined(__aarch64__)
-#define THIS_ARCHITECTURE ARCHITECTURE_AARCH64
-#else
-#define THIS_ARCHITECTURE ARCHITECTURE_OTHER
-#endif
-
 Machine provenance_machine(const BinaryRequest *request)
 {
     struct utsname system;
-    if (request->architecture && request->architecture != THIS_ARCHITECTURE)
+    if (uname(&system) != 0)
+        return MACHINE_UNKNOWN;
+    if (request->architecture && request->architecture != architecture_named(system.machine))
         return MACHINE_OTHER;
-    if (!*request->host || uname(&system) != 0)
+    if (!*request->host)
         return MACHINE_UNKNOWN;
     return strcmp(request->host, system.nodename) == 0 ? MACHINE_THIS : MACHINE_OTHER;
 }

@@ -9,19 +9,13 @@ static const char kernel_path[] = "[kernel.kallsyms]";
 
 Architecture recording_architecture(const PerfHeader *header)
 {
-    const char *name = header->architecture;
-    if (strcmp(name, "x86_64") == 0)
-        return ARCHITECTURE_X86_64;
-    if (strcmp(name, "aarch64") == 0 || strcmp(name, "arm64") == 0)
-        return ARCHITECTURE_AARCH64;
-    if (*name)
-        return ARCHITECTURE_OTHER;
+    if (*header->architecture)
+        return architecture_named(header->architecture);
     /* A killed perf wrote no header, but each architecture has its own set of registers. */
     VEC_EACH (event, &header->events) {
-        if (((*event)->user_registers & UINT32_MAX) == 0xff0fff)
-            return ARCHITECTURE_X86_64;
-        if (((*event)->user_registers & 0x1ffffffff) == 0x1ffffffff)
-            return ARCHITECTURE_AARCH64;
+        Architecture found = architecture_of_perf_registers((*event)->user_registers);
+        if (found)
+            return found;
     }
     return ARCHITECTURE_OTHER;
 }

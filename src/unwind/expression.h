@@ -3,9 +3,6 @@
 
 #include "unwind/unwind.h"
 
-#include <endian.h>
-#include <string.h>
-
 /* Reads a word of the dump. On failure, sets unwinder->needed if a larger dump would hold it. */
 static inline bool unwind_read(Unwinder *unwinder, uint64_t address, uint64_t *value)
 {
@@ -19,8 +16,7 @@ static inline bool unwind_read(Unwinder *unwinder, uint64_t address, uint64_t *v
         unwinder->needed = offset + sizeof *value;
         return false;
     }
-    memcpy(value, unwinder->dump + offset, sizeof *value);
-    *value = le64toh(*value);
+    *value = little_u64(unwinder->dump + offset);
     return true;
 }
 

@@ -9,7 +9,7 @@ typedef struct {
 } Registers;
 
 typedef struct {
-    Architecture architecture;
+    const ArchitectureInfo *architecture;
     Registers registers;
     uint64_t address; /* where the present frame is executing */
     bool interrupted; /* `address` is an instruction's own, not a return address */

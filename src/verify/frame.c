@@ -3,25 +3,22 @@
 #include "binary/cfi.h"
 
 enum {
-    LOOK_BACK = 24, /* instructions in an aarch64 prologue or epilogue, at most */
+    LOOK_BACK = 24, /* instructions in a prologue or epilogue, at most */
 };
 
-static bool x86_64_has_frame(const CfiRow *row)
+static bool has_frame(Routine *routine, const CfiRow *row, uint64_t address)
 {
-    if (row->cfa.kind == CFI_REGISTER)
-        return row->cfa.base == X86_64_FRAME_POINTER;
-    return cfi_saved_rule(row, X86_64_FRAME_POINTER) != NULL; /* a realigned stack */
-}
+    const ArchitectureInfo *info = routine_architecture(routine);
+    bool is_saved = cfi_saved_rule(row, info->frame_pointer);
+    if (info->has_exact_cfi) /* the CFA of a realigned stack is an expression */
+        return row->cfa.kind == CFI_REGISTER ? row->cfa.base == info->frame_pointer : is_saved;
 
-/* Rows there say that x29 is saved, not that it is set, and clang's may be late in a prologue and
- * silent in an epilogue. So the instructions just before decide, where they can. */
-static bool aarch64_has_frame(Routine *routine, const CfiRow *row, uint64_t address)
-{
+    /* The instructions just before decide, where they can. */
     const uint8_t *bytes = binary_bytes(routine->binary, routine->start).bytes;
-    uint64_t offset = (address - routine->start) & ~(uint64_t)3;
+    uint64_t size = info->instruction_size, offset = (address - routine->start) / size * size;
     for (int count = 0; count < LOOK_BACK && offset; count++) {
-        offset -= 4;
-        Scanned before = scan_instruction(ARCHITECTURE_AARCH64, bytes + offset, 4, 0);
+        offset -= size;
+        Scanned before = info->scan(bytes + offset, size, 0);
         if (before.landmark == LANDMARK_SET_FRAME)
             return true;
         if (before.landmark == LANDMARK_SAVE_FRAME || before.landmark == LANDMARK_RESTORE_FRAME)
@@ -31,7 +28,7 @@ static bool aarch64_has_frame(Routine *routine, const CfiRow *row, uint64_t addr
     }
     routine_sweep(routine);
     bool is_cold_part = frame_is_open(routine, routine->start);
-    return (routine->frame_set_at || is_cold_part) && cfi_saved_rule(row, AARCH64_FRAME_POINTER);
+    return (routine->frame_set_at || is_cold_part) && is_saved;
 }
 
 FrameState frame_state(Routine *routine, uint64_t address)
@@ -43,28 +40,25 @@ FrameState frame_state(Routine *routine, uint64_t address)
         return FRAME_UNKNOWN;
     if (row->signal_frame)
         return FRAME_SIGNAL;
-    if (routine_architecture(routine) == ARCHITECTURE_X86_64
-            ? x86_64_has_frame(row)
-            : aarch64_has_frame(routine, row, address))
+    if (has_frame(routine, row, address))
         return FRAME_OWN;
     return frame_is_open(routine, address) && routine_is_go(routine) ? FRAME_UNKNOWN : FRAME_ABSENT;
 }
 
 bool frame_is_set_before(const Routine *routine, uint64_t address)
 {
-    if (routine_architecture(routine) != ARCHITECTURE_X86_64)
+    const ArchitectureInfo *info = routine_architecture(routine);
+    if (!info->has_exact_cfi)
         return true;
     const CfiRow *row = cfi_row(routine->binary, address);
-    return !row || row->cfa.base != X86_64_STACK_POINTER || row->cfa.kind != CFI_REGISTER ||
+    return !row || row->cfa.base != info->stack_pointer || row->cfa.kind != CFI_REGISTER ||
            routine_is_go(routine);
 }
 
 bool frame_is_open(const Routine *routine, uint64_t address)
 {
     const CfiRow *row = cfi_row(routine->binary, address);
-    if (!row || row->cfa.kind != CFI_REGISTER)
-        return false;
-    if (routine_architecture(routine) == ARCHITECTURE_X86_64)
-        return row->cfa.base != X86_64_STACK_POINTER || row->cfa.offset != 8;
-    return row->cfa.base != AARCH64_STACK_POINTER || row->cfa.offset != 0;
+    const ArchitectureInfo *info = routine_architecture(routine);
+    return row && row->cfa.kind == CFI_REGISTER &&
+           (row->cfa.base != info->stack_pointer || row->cfa.offset != info->call_pushes);
 }

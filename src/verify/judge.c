@@ -21,9 +21,6 @@ static const char *const switchers[] = {
     "ontop_fcontext",
     "_Unwind_Resume*",
     "_Unwind_RaiseException",
-    "__x86_indirect_thunk*",
-    "__x86_return_thunk",
-    "__llvm_retpoline*",
     "__morestack*",
     "runtime.goexit*",
     "runtime.morestack*",
@@ -111,14 +108,19 @@ static Reason find_boundary(const CodePlace *caller, const CodePlace *callee)
     return caller->routine && callee->routine ? REASON_NONE : REASON_NO_CODE;
 }
 
+static bool is_switcher(const Routine *routine)
+{
+    return routine->symbol && (routine_is_among(routine, switchers) ||
+                               routine_is_among(routine, routine_architecture(routine)->switchers));
+}
+
 static Judgement judge_without_call(CodeGraph *graph, const CodePlace *caller,
                                     const Routine *callee)
 {
     if (caller->routine->has_data || caller->routine->kind != ROUTINE_CODE)
         return unverifiable(REASON_NO_CODE);
     Routine *entered = routine_at(graph, caller->location.module, caller->location.address);
-    if (routine_is_among(caller->routine, switchers) || routine_is_among(callee, switchers) ||
-        (entered && routine_is_among(entered, switchers)))
+    if (is_switcher(caller->routine) || is_switcher(callee) || (entered && is_switcher(entered)))
         return unverifiable(REASON_CONTEXT_SWITCH);
     return (Judgement){.verdict = VERDICT_IMPOSSIBLE, .reason = REASON_NO_CALL};
 }
@@ -162,8 +164,7 @@ static bool is_lazy_binding(const Call *call)
 
 static Judgement judge_without_route(const Call *call, bool lost)
 {
-    if (is_lazy_binding(call) || routine_is_among(call->callee, switchers) ||
-        routine_is_among(call->destination, switchers))
+    if (is_lazy_binding(call) || is_switcher(call->callee) || is_switcher(call->destination))
         return unverifiable(REASON_CONTEXT_SWITCH);
     bool is_nameless_part =
         !call->callee->symbol && frame_is_open(call->callee, call->callee->start);
@@ -208,7 +209,7 @@ static Judgement weigh_routes(const Call *call, Route *jumps, Route *skips)
         return repair(VERDICT_SKIPPED_CALLER, take(skips));
     if (call->destination->kind == ROUTINE_CHOICE && !call->destination->symbol)
         return judge_pointer_call(call);
-    if (jumps->outcome == ROUTE_POINTER && !routine_is_among(call->callee, switchers))
+    if (jumps->outcome == ROUTE_POINTER && !is_switcher(call->callee))
         return repair(VERDICT_TAIL_CALL, take(jumps));
     bool is_skip = call->must_skip ? skips->outcome == ROUTE_LOST
                                    : call->is_frame_unknown && skips->outcome == ROUTE_POINTER;

@@ -10,15 +10,13 @@ enum {
     PART_LIMIT = 64,
 };
 
-static const char *const retpolines[] = {"__x86_indirect_thunk*", "__llvm_retpoline*",
-                                         "__llvm_external_retpoline*", NULL};
-
 static Routine *code_at(CodeGraph *graph, Id module, uint64_t address)
 {
     Routine *routine = routine_at(graph, module, address);
     if (!routine)
         return &graph->lost;
-    return routine_is_among(routine, retpolines) ? &graph->pointer : routine;
+    return routine_is_among(routine, routine_architecture(routine)->retpolines) ? &graph->pointer
+                                                                                : routine;
 }
 
 static Routine *resolver_choices(CodeGraph *graph, Id module, uint64_t address)
@@ -66,8 +64,7 @@ static Routine *slot_destination(CodeGraph *graph, const Routine *routine, uint6
 static Routine *traced_destination(CodeGraph *graph, Routine *routine, const Site *site)
 {
     bool jumps = site->instruction.flow != FLOW_CALL;
-    /* Clang for aarch64 may leave epilogues out of its rows. */
-    if (jumps && routine_architecture(routine) == ARCHITECTURE_X86_64 &&
+    if (jumps && routine_architecture(routine)->has_exact_cfi &&
         frame_is_open(routine, site_address(site)))
         return NULL;
     Origins origins = trace_site(graph, routine, site);

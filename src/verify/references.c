@@ -3,17 +3,14 @@
 #include "base/map.h"
 #include "base/memory.h"
 #include "binary/sections.h"
-#include "code/scan.h"
 #include "verify/sorted.h"
 
-#include <endian.h>
 #include <string.h>
 
 enum {
     SPAN_LIMIT = 1 << 29,
     ELF_ENTRY_SIZE = 24, /* of a relocation, and of a symbol */
     SLOT_SIZE = 8,
-    PAGES_KEPT = 4,
 };
 
 typedef struct {
@@ -64,89 +61,30 @@ static inline uint8_t *slot_at(const References *references, uint64_t address)
     return slot && *slot != SLOT_NONE ? slot : NULL;
 }
 
-static inline uint32_t half_word(const uint8_t *bytes)
+static void note_mention(void *context, Mention mention, uint64_t source, uint64_t target)
 {
-    uint32_t value;
-    memcpy(&value, bytes, sizeof value);
-    return le32toh(value);
-}
-
-static inline uint64_t word(const uint8_t *bytes)
-{
-    uint64_t value;
-    memcpy(&value, bytes, sizeof value);
-    return le64toh(value);
-}
-
-/* The top bit of each of eight bytes for which byte & mask == value. */
-static inline uint64_t matching_bytes(uint64_t bytes, uint8_t mask, uint8_t value)
-{
-    const uint64_t ones = 0x0101010101010101U, low = 0x7f * ones;
-    uint64_t difference = (bytes & mask * ones) ^ value * ones;
-    return ~(((difference & low) + low) | difference | low);
-}
-
-/* `last` is the byte before what may be a 32-bit displacement, and lies at `address`. */
-static inline void note_displacement(References *references, const uint8_t *last, uint64_t address)
-{
-    uint64_t target = address + 5 + (int32_t)half_word(last + 1);
+    References *references = context;
     uint8_t *slot = slot_at(references, target);
-    if (*last == 0xe9 || (last[-1] == 0x0f && *last >> 4 == 8))
-        note_jump(references, address, target);
-    else if (last[-1] == 0x8d)
-        mark(references, target, REFERENCE_POINTER);
-    else if (slot && last[-1] == 0xff && *last == 0x25)
+    if (mention == MENTION_JUMP)
+        note_jump(references, source, target);
+    else if (mention == MENTION_POINTER || mention == MENTION_POSSIBLE)
+        mark(references, target,
+             mention == MENTION_POINTER ? REFERENCE_POINTER : REFERENCE_POSSIBLE);
+    else if (slot && mention == MENTION_SLOT_JUMP)
         vec_push(&references->slot_jumps, map_pair((uint32_t)(target - references->got.start),
-                                                   (uint32_t)(address - references->code.start)));
-    else if (slot && !(last[-1] == 0xff && *last == 0x15))
+                                                   (uint32_t)(source - references->code.start)));
+    else if (slot)
         *slot = SLOT_READ;
 }
 
-static void search_x86_64(References *references, const Section *code, bool is_fixed)
+static void search_code(References *references, const ArchitectureInfo *info,
+                        const Section *section, bool is_fixed)
 {
-    const uint8_t *bytes = code->contents.bytes;
-    size_t size = code->contents.size, at = 1;
-    if (size >= 5 && *bytes == 0xe9)
-        note_jump(references, code->address, code->address + 5 + (int32_t)half_word(bytes + 1));
-    for (; at + 12 <= size; at += 8) {
-        uint64_t these = word(bytes + at), previous = word(bytes + at - 1);
-        uint64_t found = matching_bytes(these, 0xc7, 0x05) | matching_bytes(these, 0xff, 0xe9) |
-                         (matching_bytes(these, 0xf0, 0x80) & matching_bytes(previous, 0xff, 0x0f));
-        for (; found; found &= found - 1) {
-            size_t offset = at + (size_t)__builtin_ctzll(found) / 8;
-            note_displacement(references, bytes + offset, code->address + offset);
-        }
-    }
-    for (; at + 5 <= size; at++)
-        note_displacement(references, bytes + at, code->address + at);
-    for (at = 0; is_fixed && at + 4 <= size; at++)
-        mark(references, half_word(bytes + at), REFERENCE_POINTER);
-}
-
-/* An address is a page from adrp and an add, which branches and copies may separate. */
-static void search_aarch64(References *references, const Section *code)
-{
-    uint64_t pages[32][PAGES_KEPT] = {{0}}, any_pages[PAGES_KEPT] = {0};
-    for (size_t at = 0, count = 0; at + 4 <= code->contents.size; at += 4) {
-        const uint8_t *bytes = code->contents.bytes + at;
-        uint32_t instruction = half_word(bytes), offset = instruction >> 10 & 4095;
-        Scanned found = scan_instruction(ARCHITECTURE_AARCH64, bytes, 4, code->address + at);
-        if (found.direct && found.flow != FLOW_CALL) {
-            note_jump(references, code->address + at, found.target);
-        } else if (found.landmark == LANDMARK_TAKES_ADDRESS) {
-            uint64_t *recent = pages[instruction & 31];
-            memmove(recent + 1, recent, (PAGES_KEPT - 1) * sizeof *recent);
-            any_pages[count++ % PAGES_KEPT] = *recent = found.target;
-            if (!(instruction >> 31)) /* adr */
-                mark(references, found.target, REFERENCE_POINTER);
-        } else if ((instruction & 0xffc00000) == 0x91000000) {
-            for (size_t age = 0; age < PAGES_KEPT; age++) {
-                mark(references, pages[instruction >> 5 & 31][age] + offset,
-                     age ? REFERENCE_POSSIBLE : REFERENCE_POINTER);
-                mark(references, any_pages[age] + offset, REFERENCE_POSSIBLE);
-            }
-        }
-    }
+    Blob code = section->contents;
+    info->find_mentions(cursor_over(code.bytes, code.size, false), section->address, note_mention,
+                        references);
+    for (size_t at = 0; is_fixed && info->addresses_in_code && at + 4 <= code.size; at++)
+        mark(references, little_u32(code.bytes + at), REFERENCE_POINTER);
 }
 
 /* Appends `base` plus the low half of each sorted pair with this high half. */
@@ -177,14 +115,14 @@ static void search_data(References *references, const Section *section)
     size_t size = section->contents.size;
     if (section->kind == SECTION_DATA || section->kind == SECTION_GOT) {
         for (size_t at = -section->address % SLOT_SIZE; at + SLOT_SIZE <= size; at += SLOT_SIZE)
-            note_stored(references, section->address + at, word(bytes + at));
+            note_stored(references, section->address + at, little_u64(bytes + at));
         return;
     }
     for (size_t at = 0; at + ELF_ENTRY_SIZE <= size; at += ELF_ENTRY_SIZE) {
         if (section->kind == SECTION_EXPORTS)
-            mark(references, word(bytes + at + 8), REFERENCE_POSSIBLE);
+            mark(references, little_u64(bytes + at + 8), REFERENCE_POSSIBLE);
         else
-            note_stored(references, word(bytes + at), word(bytes + at + 16));
+            note_stored(references, little_u64(bytes + at), little_u64(bytes + at + 16));
     }
 }
 
@@ -200,7 +138,7 @@ static Span span_of(const Sections *sections, SectionKind kind)
     return start < end ? (Span){start, end - start} : (Span){0};
 }
 
-static References *references_new(const Sections *sections, Architecture architecture)
+static References *references_new(const Sections *sections, const ArchitectureInfo *info)
 {
     Span code = span_of(sections, SECTION_CODE), got = span_of(sections, SECTION_GOT);
     uint64_t bytes = 0;
@@ -212,8 +150,7 @@ static References *references_new(const Sections *sections, Architecture archite
     references->code = code;
     references->got = got;
     references->slots = NEW_ARRAY(uint8_t, got.size / SLOT_SIZE + 1);
-    /* aarch64 has no call through memory, so any slot may be read. */
-    SlotUse use = architecture == ARCHITECTURE_X86_64 ? SLOT_CALLED : SLOT_READ;
+    SlotUse use = info->calls_through_memory ? SLOT_CALLED : SLOT_READ;
     VEC_EACH (section, &sections->list)
         if (section->kind == SECTION_GOT && section->address - got.start < got.size)
             memset(references->slots + (section->address - got.start) / SLOT_SIZE, use,
@@ -227,16 +164,14 @@ static References *references_new(const Sections *sections, Architecture archite
 References *references_find(Binary *binary, const U64Vec *watched)
 {
     Sections sections = binary_sections(binary);
-    References *references = references_new(&sections, binary_architecture(binary));
+    const ArchitectureInfo *info = architecture_info(binary_architecture(binary));
+    References *references = info ? references_new(&sections, info) : NULL;
     if (references) {
         VEC_EACH (address, watched)
             mark(references, *address, REFERENCE_WATCHED);
-        VEC_EACH (section, &sections.list) {
-            if (section->kind == SECTION_CODE && binary_architecture(binary) == ARCHITECTURE_X86_64)
-                search_x86_64(references, section, sections.is_fixed);
-            else if (section->kind == SECTION_CODE)
-                search_aarch64(references, section);
-        }
+        VEC_EACH (section, &sections.list)
+            if (section->kind == SECTION_CODE)
+                search_code(references, info, section, sections.is_fixed);
         vec_sort(&references->slot_jumps, compare_u64);
         VEC_EACH (section, &sections.list)
             if (section->kind != SECTION_CODE)

@@ -1,6 +1,5 @@
-/* One pass over a whole binary, for the code addresses that it holds, computes or jumps to. On
- * x86-64 it looks at every byte rather than sweeping, so it may find too much but not too little.
- */
+/* One pass over a whole binary, for the code addresses that it holds, computes or jumps to. It
+ * may find too much, but not too little. */
 #pragma once
 
 #include "binary/binary.h"
@@ -16,7 +15,7 @@ typedef enum {
 typedef struct References References;
 
 /* Keeps the sources of the jumps to the `watched` addresses. NULL if the binary has no section
- * headers or is too large. Thread-safe. */
+ * headers, is too large or is of an unknown architecture. Thread-safe. */
 References *references_find(Binary *binary, const U64Vec *watched);
 
 bool references_hold(const References *references, uint64_t address, ReferenceKind kind);

@@ -133,8 +133,7 @@ static uint64_t after_padding(const Routine *routine)
     Blob rest = binary_bytes(routine->binary, routine->end);
     size_t at = 0;
     while (at < MIN(rest.size, LONGEST_PADDING)) {
-        Scanned found =
-            scan_instruction(routine_architecture(routine), rest.bytes + at, rest.size - at, 0);
+        Scanned found = routine_architecture(routine)->scan(rest.bytes + at, rest.size - at, 0);
         if (found.landmark != LANDMARK_PADDING)
             break;
         at += found.length;
@@ -147,12 +146,11 @@ void routine_sweep(Routine *routine)
     if (routine->swept)
         return;
     routine->swept = true;
-    Architecture architecture = routine_architecture(routine);
+    const ArchitectureInfo *architecture = routine_architecture(routine);
     const uint8_t *bytes = binary_bytes(routine->binary, routine->start).bytes;
     Flow last = FLOW_STOP;
     for (uint64_t at = routine->start; at < routine->end;) {
-        Scanned found =
-            scan_instruction(architecture, bytes + (at - routine->start), routine->end - at, at);
+        Scanned found = architecture->scan(bytes + (at - routine->start), routine->end - at, at);
         if (found.landmark == LANDMARK_SET_FRAME && !routine->frame_set_at &&
             frame_is_set_before(routine, at + found.length))
             routine->frame_set_at = at;
@@ -217,7 +215,7 @@ bool routine_is_go(const Routine *routine)
 
 bool routine_is_among(const Routine *routine, const char *const *names)
 {
-    for (; *names; names++)
+    for (; names && *names; names++)
         if (routine_is_named(routine, *names))
             return true;
     return false;

@@ -2,8 +2,8 @@
  * found on first use and kept. */
 #pragma once
 
+#include "arch/scan.h"
 #include "binary/binary.h"
-#include "code/scan.h"
 #include "profile/profile.h"
 
 typedef struct Routine Routine;
@@ -92,7 +92,7 @@ Site *routine_call_before(Routine *routine, uint64_t return_address);
 /* Whether one of its symbols has this name, which may end in "*". */
 bool routine_is_named(const Routine *routine, const char *name);
 
-/* The same for a list that ends in NULL. */
+/* The same for a list that is NULL or ends so. */
 bool routine_is_among(const Routine *routine, const char *const *names);
 
 /* By its file's name. The dynamic loader counts. */
@@ -101,9 +101,9 @@ bool module_is_c_library(const Module *module);
 /* Go keeps frame pointers that its unwind rows never mention, and methods in tables of offsets. */
 bool routine_is_go(const Routine *routine);
 
-static inline Architecture routine_architecture(const Routine *routine)
+static inline const ArchitectureInfo *routine_architecture(const Routine *routine)
 {
-    return binary_architecture(routine->binary);
+    return architecture_info(binary_architecture(routine->binary));
 }
 
 /* An address within the instruction that a location stands for. */

@@ -55,10 +55,10 @@ void listing_free(Listing *listing)
 static Listing *list_routine(const Routine *routine, const uint8_t *bytes)
 {
     Listing *listing = NEW(Listing);
-    Architecture architecture = routine_architecture(routine);
+    const ArchitectureInfo *architecture = routine_architecture(routine);
     uint32_t size = (uint32_t)(routine->end - routine->start);
     for (uint32_t offset = 0; offset < size;) {
-        Scanned found = scan_instruction(architecture, bytes + offset, size - offset, offset);
+        Scanned found = architecture->scan(bytes + offset, size - offset, offset);
         uint32_t line = (uint32_t)listing->lines.count;
         if (found.direct && found.flow != FLOW_CALL && found.target < size)
             vec_push(&listing->jumps, map_pair((uint32_t)found.target, line));
@@ -78,9 +78,9 @@ static Listing *list_routine(const Routine *routine, const uint8_t *bytes)
 
 static Tracer tracer_for(CodeGraph *graph, Routine *routine)
 {
-    Decoder **decoder = &graph->decoders[routine_architecture(routine)];
+    Decoder **decoder = &graph->decoders[binary_architecture(routine->binary)];
     if (!*decoder)
-        *decoder = decoder_new(routine_architecture(routine));
+        *decoder = decoder_new(binary_architecture(routine->binary));
     const uint8_t *bytes = binary_bytes(routine->binary, routine->start).bytes;
     return (Tracer){routine, routine->listing, *decoder, bytes};
 }
@@ -177,7 +177,7 @@ static bool find_writers(const Tracer *tracer, Place start, Places *writers)
 /* The page that adrp put in a register before a line, or 0. */
 static uint64_t page_in(const Tracer *tracer, uint32_t line, Register reg)
 {
-    if (routine_architecture(tracer->routine) != ARCHITECTURE_AARCH64 || reg < 0 ||
+    if (!routine_architecture(tracer->routine)->addresses_by_page || reg < 0 ||
         reg >= GENERAL_REGISTER_LIMIT)
         return 0;
     AUTO_VEC Places writers = {0};

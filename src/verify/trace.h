@@ -1,4 +1,4 @@
-/* Where the register of an indirect call or jump got its value. Rust, and aarch64 code built with
+/* Where the register of an indirect call or jump got its value. Rust, and RISC code built with
  * -fno-plt, load a GOT slot into a register and call that, sometimes a whole loop later. */
 #pragma once
 

@@ -29,7 +29,7 @@ def test_lengths_flows_and_targets_agree(architecture, tmp_path):
     found = [path for pattern in LIBRARIES[architecture] for path in glob.glob(pattern)]
     if not found:
         unavailable(f"there is no C library for {architecture}")
-    sources = sorted((SOURCE / "src" / "code").glob("scan*.c"))
+    sources = sorted((SOURCE / "src" / "arch").glob("*/scan.c"))
     scanner = compile_program(
         "gcc", PROGRAMS / "scan_code.c", tmp_path / "scan", f"-I{SOURCE / 'src'}", *sources
     )

@@ -1,6 +1,7 @@
 /* usage: scan_code x86_64|aarch64 ADDRESS < CODE
  * Sweeps raw code with our scanner, and prints each instruction's address, flow and target. */
-#include "code/scan.h"
+#include "arch/aarch64/scan.h"
+#include "arch/x86_64/scan.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -14,12 +15,11 @@ int main(int argc, char **argv)
     static const char *const flows[] = {"next", "call", "jump", "branch", "return", "stop"};
     if (argc != 3)
         return 2;
-    Architecture architecture =
-        strcmp(argv[1], "x86_64") == 0 ? ARCHITECTURE_X86_64 : ARCHITECTURE_AARCH64;
+    __typeof__(x86_64_scan) *scan = strcmp(argv[1], "x86_64") == 0 ? x86_64_scan : aarch64_scan;
     uint64_t address = strtoull(argv[2], NULL, 0);
     size_t size = fread(code, 1, sizeof code, stdin);
     for (size_t at = 0; at < size;) {
-        Scanned found = scan_instruction(architecture, code + at, size - at, address + at);
+        Scanned found = scan(code + at, size - at, address + at);
         printf("%" PRIx64 " %s %" PRIx64 "\n", address + at, flows[found.flow],
                found.direct || found.through_slot ? found.target : 0);
         at += found.length;

@@ -3,6 +3,12 @@
 
 #include <endian.h>
 
+/* DWARF's numbers, from the System V ABI. */
+enum {
+    X86_64_FRAME_POINTER = 6,
+    X86_64_STACK_POINTER = 7,
+};
+
 enum {
     STACK = 0x7000,
     PERF_BP = 6,

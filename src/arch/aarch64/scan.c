@@ -1,4 +1,4 @@
-#include "code/scan_architectures.h"
+#include "arch/aarch64/scan.h"
 
 /* The signed field of `width` bits whose lowest is bit `low`. */
 static int64_t signed_field(uint32_t word, unsigned low, unsigned width)
@@ -39,12 +39,11 @@ static Scanned classify(uint32_t word, uint64_t address)
     return (Scanned){.landmark = word == 0xd503201f ? LANDMARK_PADDING : LANDMARK_NONE};
 }
 
-Scanned scan_aarch64(const uint8_t *bytes, size_t size, uint64_t address)
+Scanned aarch64_scan(const uint8_t *bytes, size_t size, uint64_t address)
 {
     if (size < 4)
         return (Scanned){.length = (uint32_t)size};
-    Scanned found =
-        classify(bytes[0] | bytes[1] << 8 | bytes[2] << 16 | (uint32_t)bytes[3] << 24, address);
+    Scanned found = classify(little_u32(bytes), address);
     found.length = 4;
     found.valid = true;
     return found;

@@ -1,14 +1,12 @@
-/* From capstone's account of an instruction to ours. Each fills in the operation, the operands
- * and the registers written; the instruction already has its address, length and flow.
- * Capstone 4 is often wrong about which operands are read and written, so mnemonics decide. */
+/* From capstone's account of an instruction to ours. An architecture's `translate` fills in the
+ * operation, the operands and the registers written; the instruction already has its address,
+ * length and flow. Capstone 4 is often wrong about which operands are read and written, so
+ * mnemonics decide. */
 #pragma once
 
-#include "code/instruction.h"
+#include "arch/instruction.h"
 
 #include <capstone.h>
-
-void translate_x86_64(csh handle, const cs_insn *source, Instruction *instruction);
-void translate_aarch64(const cs_insn *source, Instruction *instruction);
 
 /* Whether the mnemonic is in a list of words that each end in a space. A word that ends in "*"
  * stands for all that start so. */

@@ -1,7 +1,7 @@
-/* Machine instructions of x86-64 and aarch64, whatever the host is. */
+/* Machine instructions of every architecture, whatever the host is. */
 #pragma once
 
-#include "base/architecture.h"
+#include "arch/architecture.h"
 #include "base/buffer.h"
 
 /* Registers have the DWARF numbers of the code's architecture. A part of a register, such as
@@ -12,7 +12,7 @@ enum {
     REGISTER_NONE = -1,
     REGISTER_OTHER = -2, /* flags, masks, segments, the zero register... */
 
-    GENERAL_REGISTER_LIMIT = 32, /* general registers have smaller numbers, on both */
+    GENERAL_REGISTER_LIMIT = 32, /* general registers have smaller numbers */
 };
 
 /* Bit N stands for general register N. */
@@ -78,7 +78,7 @@ enum {
     INSTRUCTION_OPERANDS = 6
 };
 
-typedef struct {
+typedef struct Instruction {
     uint64_t address;
     uint32_t length;
     /* False if only the length and the flow are known. There are then no operands, and every
@@ -112,7 +112,7 @@ void decoder_free(Decoder *decoder);
 
 /* Decodes the first instruction of `size` > 0 bytes that lie at `address`. It always advances:
  * bytes that are no instruction give a short one that is not `known`. About a microsecond; see
- * code/scan.h for a faster look at lengths and flow. */
+ * arch/scan.h for a faster look at lengths and flow. */
 void decoder_decode(Decoder *decoder, const uint8_t *bytes, size_t size, uint64_t address,
                     Instruction *instruction);
 

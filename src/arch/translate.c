@@ -1,4 +1,4 @@
-#include "code/translate.h"
+#include "arch/translate.h"
 
 #include <string.h>
 

@@ -1,4 +1,4 @@
-#include "code/translate.h"
+#include "arch/x86_64/translate.h"
 
 #include <stdatomic.h>
 #include <string.h>
@@ -196,7 +196,7 @@ static RegisterSet implicitly_written(Traits traits, const cs_detail *detail)
     return written;
 }
 
-void translate_x86_64(csh handle, const cs_insn *source, Instruction *instruction)
+void x86_64_translate(csh handle, const cs_insn *source, Instruction *instruction)
 {
     const cs_x86 *details = &source->detail->x86;
     Traits traits = traits_of(handle, source->id);

@@ -1,6 +1,6 @@
 /* The encodings are from the GNU assembler, and the meanings from the architectures' manuals. */
-#include "code/instruction.h"
-#include "code/scan.h"
+#include "arch/instruction.h"
+#include "arch/scan.h"
 #include "tests/support/unit.h"
 
 #include <capstone.h>

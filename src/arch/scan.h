@@ -1,8 +1,8 @@
-/* The length and the flow of an instruction, in a few nanoseconds. This is what keeps a sweep in
+/* The length and the flow of an instruction. This is what keeps a sweep in
  * step: it knows how every instruction is encoded, including those that capstone cannot name. */
 #pragma once
 
-#include "code/instruction.h"
+#include "arch/instruction.h"
 
 typedef enum {
     LANDMARK_NONE,
@@ -12,10 +12,9 @@ typedef enum {
     LANDMARK_RESTORE_FRAME, /* ldp x29, x30 */
     LANDMARK_TAKES_ADDRESS, /* lea target(%rip); adrp; adr */
     LANDMARK_LOADS_SLOT,    /* mov target(%rip), %r64 */
-
 } Landmark;
 
-typedef struct {
+typedef struct Scanned {
     uint32_t length; /* at least 1 */
     bool valid;
     Flow flow;
@@ -26,6 +25,9 @@ typedef struct {
 } Scanned;
 
 /* Looks at the first instruction of `size` > 0 bytes that lie at `address`. The architecture is
- * x86-64 or aarch64. */
-Scanned scan_instruction(Architecture architecture, const uint8_t *bytes, size_t size,
-                         uint64_t address);
+ * not ARCHITECTURE_OTHER. */
+static inline Scanned scan_instruction(Architecture architecture, const uint8_t *bytes, size_t size,
+                                       uint64_t address)
+{
+    return architecture_info(architecture)->scan(bytes, size, address);
+}

@@ -1,8 +1,8 @@
-#include "code/instruction.h"
+#include "arch/instruction.h"
 
+#include "arch/scan.h"
+#include "arch/translate.h"
 #include "base/memory.h"
-#include "code/scan.h"
-#include "code/translate.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -20,11 +20,10 @@ struct Decoder {
 
 static void engine_open(Engine *engine, Architecture architecture, Syntax syntax, bool details)
 {
-    bool is_x86 = architecture == ARCHITECTURE_X86_64;
-    if (cs_open(is_x86 ? CS_ARCH_X86 : CS_ARCH_ARM64, is_x86 ? CS_MODE_64 : CS_MODE_ARM,
-                &engine->handle) != CS_ERR_OK)
+    const ArchitectureInfo *info = architecture_info(architecture);
+    if (cs_open(info->capstone_architecture, info->capstone_mode, &engine->handle) != CS_ERR_OK)
         return;
-    if (is_x86 && syntax == SYNTAX_ATT)
+    if (info->has_att_syntax && syntax == SYNTAX_ATT)
         cs_option(engine->handle, CS_OPT_SYNTAX, CS_OPT_SYNTAX_ATT);
     cs_option(engine->handle, CS_OPT_DETAIL, details ? CS_OPT_ON : CS_OPT_OFF);
     engine->instruction = cs_malloc(engine->handle);
@@ -63,7 +62,7 @@ static void prepare_capstone(void)
 
 Decoder *decoder_new(Architecture architecture)
 {
-    if (architecture != ARCHITECTURE_X86_64 && architecture != ARCHITECTURE_AARCH64)
+    if (!architecture_info(architecture))
         return NULL;
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, prepare_capstone);
@@ -98,10 +97,8 @@ void decoder_decode(Decoder *decoder, const uint8_t *bytes, size_t size, uint64_
     instruction->known = source != NULL;
     if (!source)
         instruction->written = UINT32_MAX;
-    else if (decoder->architecture == ARCHITECTURE_X86_64)
-        translate_x86_64(engine->handle, source, instruction);
     else
-        translate_aarch64(source, instruction);
+        architecture_info(decoder->architecture)->translate(engine->handle, source, instruction);
 }
 
 uint32_t decoder_text(Decoder *decoder, Syntax syntax, const uint8_t *bytes, size_t size,

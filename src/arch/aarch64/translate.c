@@ -1,4 +1,4 @@
-#include "code/translate.h"
+#include "arch/aarch64/translate.h"
 
 #include <string.h>
 
@@ -121,8 +121,9 @@ static void describe_access(const cs_insn *source, uint32_t memory_at, Instructi
     }
 }
 
-void translate_aarch64(const cs_insn *source, Instruction *instruction)
+void aarch64_translate(csh handle, const cs_insn *source, Instruction *instruction)
 {
+    (void)handle;
     const cs_arm64 *details = &source->detail->arm64;
     const char *name = source->mnemonic;
     Operand *operands = instruction->operands;

@@ -1,0 +1,5 @@
+#pragma once
+
+#include "arch/architecture.h"
+
+extern const ArchitectureInfo aarch64_info;

@@ -1,0 +1,5 @@
+#pragma once
+
+#include "arch/architecture.h"
+
+extern const ArchitectureInfo x86_64_info;
