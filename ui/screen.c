@@ -13,7 +13,7 @@ enum {
 static uint64_t now_ms(void)
 {
     struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
+    clock_gettime(CLOCK_MONOTONIC, &now);
     return (uint64_t)now.tv_sec * 1000 + (uint64_t)now.tv_nsec / 1000000;
 }
 
@@ -45,17 +45,34 @@ static void show(Screen *screen)
     screen->shown_at = now_ms();
 }
 
-Action screen_wait(Screen *screen)
+static Action wait_for_input(Screen *screen, int patience_ms)
 {
     if (!terminal_has_input() || now_ms() - screen->shown_at >= FRAME_INTERVAL_MS)
         show(screen);
-    Input input = terminal_read();
+    Input input = terminal_read(patience_ms);
     Request request = input.kind == INPUT_WHEEL_UP ? REQUEST_UP
                       : input.kind == INPUT_WHEEL_DOWN
                           ? REQUEST_DOWN
                           : keymap_request(&screen->config.keymap, input.key);
     screen->hung_up |= input.kind == INPUT_HANG_UP;
-    return (Action){input, request};
+    return (Action){input, request, false};
+}
+
+Action screen_wait(Screen *screen)
+{
+    return wait_for_input(screen, -1);
+}
+
+Action screen_wait_or_tick(Screen *screen, int interval_ms)
+{
+    uint64_t now = now_ms();
+    if (!screen->ticks_at)
+        screen->ticks_at = now + (uint64_t)interval_ms;
+    Action action = wait_for_input(screen, (int)(screen->ticks_at - MIN(now, screen->ticks_at)));
+    action.ticked = now_ms() >= screen->ticks_at;
+    if (action.ticked)
+        screen->ticks_at = 0;
+    return action;
 }
 
 bool screen_handle(Screen *screen, Request request)

@@ -12,13 +12,14 @@ typedef struct {
     void *context;
     bool coloured;
     bool hung_up; /* every loop must end */
-    uint64_t shown_at, work_began_at;
+    uint64_t shown_at, work_began_at, ticks_at;
     bool cancelled;
 } Screen;
 
 typedef struct {
     Input input;
     Request request; /* what the key is bound to; the wheel is up and down */
+    bool ticked;
 } Action;
 
 /* Reads the configuration and takes over the terminal. Set `draw` and `context` first. */
@@ -30,6 +31,11 @@ Canvas screen_begin(Screen *screen);
 
 /* Shows the frame and waits. */
 Action screen_wait(Screen *screen);
+
+/* The same, but also returns, with `ticked` set, once the interval has passed. Keys do not put the
+ * tick off, and the next interval starts only at the next wait, so slow work leaves time for keys.
+ */
+Action screen_wait_or_tick(Screen *screen, int interval_ms);
 
 /* Suspends, redraws or switches the mouse. Returns false for any other request. */
 bool screen_handle(Screen *screen, Request request);

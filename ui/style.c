@@ -116,11 +116,28 @@ Error *theme_set(Theme *theme, const char *name, const char *description)
     return error_new("nothing on the screen is called '%s': docs/browser.md lists the names", name);
 }
 
+/* xterm's palette: 16 named colours, a cube of 6 levels, and greys. */
+enum {
+    CUBE = 16,
+    GREYS = 232,
+};
+
+int colour_rgb(short colour)
+{
+    static const int levels[] = {0, 0x5f, 0x87, 0xaf, 0xd7, 0xff};
+    static const int bright[] = {0x7f7f7f, 0xff0000, 0x00ff00, 0xffff00,
+                                 0x5c5cff, 0xff00ff, 0x00ffff, 0xffffff};
+    if (colour < CUBE)
+        return bright[colour % 8];
+    if (colour >= GREYS)
+        return (8 + 10 * (colour - GREYS)) * 0x010101;
+    int at = colour - CUBE;
+    return levels[at / 36] << 16 | levels[at / 6 % 6] << 8 | levels[at % 6];
+}
+
 short colour_basic(short colour)
 {
     enum {
-        CUBE = 16,
-        GREYS = 232,
         MID_GREY = 244,
         BLACK = 0,
         WHITE = 7

@@ -66,6 +66,9 @@ Theme theme_default(void);
 /* Gives the named style a look such as "bold red on 236". */
 MUST_USE Error *theme_set(Theme *theme, const char *name, const char *description);
 
+/* 0xRRGGBB for a colour from 8 to 255. */
+int colour_rgb(short colour);
+
 /* The nearest of the eight basic colours. */
 short colour_basic(short colour);
 

@@ -122,22 +122,12 @@ static void arm_rescue(void)
     rescue_arm(buffer_text(&sequence));
 }
 
-/* xterm's description selects the usual character set again at every change of attributes. Nothing
- * here ever selects the other, and those bytes are a tenth of a cursor move. */
-static void shorten_attribute_changes(void)
+/* On a direct-colour terminal, all numbers but the first few are red, green and blue. */
+static int available_colour(short colour)
 {
-    static const char usual_set[] = "\033(B";
-    char *const changes[] = {capability("sgr"), capability("sgr0")};
-    for (size_t at = 0; at < COUNT_OF(changes); at++) {
-        char *found = changes[at] ? strstr(changes[at], usual_set) : NULL;
-        if (found)
-            memmove(found, found + strlen(usual_set), strlen(found) - strlen(usual_set) + 1);
-    }
-}
-
-static short available_colour(short colour)
-{
-    return (short)(colour < COLORS ? colour : colour_basic(colour));
+    if (COLORS > 256)
+        return colour < MAX(tigetnum("CO"), 8) ? colour : colour_rgb(colour);
+    return COLORS == 256 || colour < MIN(COLORS, 16) ? colour : colour_basic(colour);
 }
 
 static void load_theme(const Theme *theme)
@@ -154,8 +144,8 @@ static void load_theme(const Theme *theme)
         bool paired = coloured && MAX(look->foreground, look->background) != COLOUR_DEFAULT;
         terminal.looks[style].pair = (short)(paired ? style + 1 : 0);
         if (paired)
-            init_pair(terminal.looks[style].pair, available_colour(look->foreground),
-                      available_colour(look->background));
+            init_extended_pair(terminal.looks[style].pair, available_colour(look->foreground),
+                               available_colour(look->background));
     }
 }
 
@@ -215,7 +205,6 @@ Error *terminal_open(const Theme *theme, bool mouse)
                          "or use `stackview report`");
     }
     arm_rescue();
-    shorten_attribute_changes();
     load_theme(theme);
     set_up_keyboard();
     terminal_set_mouse(mouse);
@@ -323,16 +312,22 @@ bool terminal_has_input(void)
     return terminal.typed_ahead.count > 0;
 }
 
-Input terminal_read(void)
+Input terminal_read(int patience_ms)
 {
     /* A resize between the look and the wait must still end the wait. */
     sigset_t resize, before;
     sigemptyset(&resize);
     sigaddset(&resize, SIGWINCH);
     pthread_sigmask(SIG_BLOCK, &resize, &before);
-    while (!terminal_has_input())
-        ppoll(&(struct pollfd){fileno(terminal.keyboard), POLLIN, 0}, 1, NULL, &before);
+    struct pollfd keyboard = {fileno(terminal.keyboard), POLLIN, 0};
+    struct timespec patience = {patience_ms / 1000, patience_ms % 1000 * 1000000L};
+    while (!terminal_has_input() && patience_ms < 0)
+        ppoll(&keyboard, 1, NULL, &before);
+    if (!terminal_has_input())
+        ppoll(&keyboard, 1, &patience, &before);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
+    if (!terminal_has_input())
+        return (Input){.kind = INPUT_NONE};
 
     Input input = terminal.typed_ahead.items[terminal.next_typed++];
     if (terminal.next_typed == terminal.typed_ahead.count)

@@ -37,8 +37,8 @@ void terminal_show(const Grid *grid);
 /* Makes the next terminal_show send everything. */
 void terminal_forget(void);
 
-/* Waits for input. */
-Input terminal_read(void);
+/* Waits for input: for ever if `patience_ms` is negative, else for that long at most. */
+Input terminal_read(int patience_ms);
 bool terminal_has_input(void);
 
 /* Whether Esc or Ctrl-C has been typed, or the terminal is gone. Other keys stay to be read. */

@@ -65,6 +65,22 @@ def test_without_colour_every_highlight_has_a_marker(database, env):
         assert not re.search(rb"\x1b\[[\d;]*[34][0-8][\d;]*m", terminal.output)
 
 
+@pytest.mark.parametrize(
+    "term, background",
+    [
+        ("xterm-direct", b"48:2::255:215:95m"),
+        ("tmux-direct", b"48:2::255:215:95m"),
+        ("xterm-direct16", b"48:2::255:215:95m"),
+        ("xterm-direct256", b"48;5;221m"),
+        ("xterm-88color", b"43m"),
+    ],
+)
+def test_the_flame_graph_is_yellow_however_colours_are_numbered(database, term, background):
+    """xterm's colour 221 is #ffd75f."""
+    with Terminal(database, "--view=flame", env={"TERM": term}, ready=None) as terminal:
+        terminal.wait_until(lambda: b"\x1b[" + background in terminal.output, background)
+
+
 def test_without_utf8_only_ascii_is_sent(database):
     with Terminal(database, env={"LC_ALL": "C"}) as terminal:
         assert "| | |-+ parse" in terminal.cursor_line() and "##" in terminal.cursor_line()
@@ -156,7 +172,7 @@ def test_suspending_gives_the_terminal_back(database):
 
 
 @pytest.mark.parametrize("size", [(80, 24), (200, 50)])
-def test_a_cursor_move_sends_at_most_300_bytes(database, size):
+def test_a_cursor_move_sends_at_most_310_bytes(database, size):
     with Terminal(database, size=size) as terminal:
         terminal.press("gE")
         for key in [DOWN] * 19 + [UP] * 19:
@@ -164,7 +180,7 @@ def test_a_cursor_move_sends_at_most_300_bytes(database, size):
             terminal.send(key)
             terminal.wait_until(lambda: len(terminal.output) > start)
             terminal.settle()
-            assert len(terminal.output) - start <= 300
+            assert len(terminal.output) - start <= 310
 
 
 def test_the_configuration_file_changes_keys_help_and_colours(database, tmp_path):
