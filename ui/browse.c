@@ -155,10 +155,23 @@ static Error *show_first_view(Browser *browser, const BrowseStart *start)
     return NULL;
 }
 
+static void follow_feed(Browser *browser, const Feed *feed, Profile **snapshot)
+{
+    Profile *newer = feed->next(feed->context);
+    if (!newer || !browser_take_snapshot(browser, newer)) {
+        profile_free(newer);
+        return;
+    }
+    profile_free(*snapshot);
+    *snapshot = newer;
+}
+
 static Error *browse(Browser *browser, Profile *old, const BrowseStart *start)
 {
     browser->screen = (Screen){.draw = frame_draw, .context = browser};
     browser->marks_recursion = true;
+    const Feed *feed = &start->feed;
+    AUTO_PROFILE Profile *snapshot = NULL;
     browser->min_percent = old ? 0 : start->min_percent;
     TRY(screen_open(&browser->screen));
     Error *error = browser_analyse(browser, old, start->shape);
@@ -166,7 +179,11 @@ static Error *browse(Browser *browser, Profile *old, const BrowseStart *start)
         error = show_first_view(browser, start);
     while (!error && !browser->quitting && !browser->screen.hung_up) {
         screen_begin(&browser->screen);
-        take_action(browser, screen_wait(&browser->screen));
+        Action action = feed->next ? screen_wait_or_tick(&browser->screen, feed->interval_ms)
+                                   : screen_wait(&browser->screen);
+        take_action(browser, action);
+        if (action.ticked)
+            follow_feed(browser, feed, &snapshot);
     }
     screen_close(&browser->screen);
     browser_free(browser);

@@ -3,12 +3,20 @@
 
 #include "analysis/diff.h"
 
+/* A profile that keeps growing. It is not asked while a dialog is open. */
+typedef struct {
+    Profile *(*next)(void *context); /* a newer snapshot, which the browser frees, or NULL */
+    void *context;
+    int interval_ms;
+} Feed;
+
 typedef struct {
     const Shape *shape;
     const char *view;         /* as `--view` spells it; NULL for the usual first view */
     const char *function;     /* to put the cursor on, or NULL */
     const Bookmark *bookmark; /* to take the view and the cursor from, or NULL */
     double min_percent;
+    Feed feed; /* all zero for a finished profile */
 } BrowseStart;
 
 /* Whether there is a terminal to browse in. */

@@ -102,12 +102,26 @@ static Error *analyse(Browser *browser, Profile *old, const Shape *shape, Analys
     return diff_new(made->old, made->analysis, browser->basis, &made->diff);
 }
 
+static Subject carried(const Browser *browser, const Subject *subject)
+{
+    bool stays = subject->analysis &&
+                 (browser->superseded || subject->analysis->profile == browser->profile);
+    return stays ? subject_carry(subject, browser->analysis)
+                 : subject_of_label(browser->analysis, 0);
+}
+
+static bool show_same_samples(const Analysis *left, const Analysis *right)
+{
+    return left->profile == right->profile && selection_is_same(&left->shape, &right->shape) &&
+           !left->shape.steps.count && !right->shape.steps.count;
+}
+
 /* Tells the views, while what they still point to is alive. */
 static void carry_over(Browser *browser, Subject selected)
 {
-    browser->subject = subject_carry(&selected, browser->analysis);
+    browser->subject = carried(browser, &selected);
     VEC_EACH (visit, &browser->visits)
-        visit->subject = subject_carry(&visit->subject, browser->analysis);
+        visit->subject = carried(browser, &visit->subject);
     for (ViewId id = 0; id < VIEW_COUNT; id++)
         if (browser->states[id] && browser_view(browser, id)->reshape)
             browser_view(browser, id)->reshape(browser, browser->states[id]);
@@ -125,9 +139,10 @@ Error *browser_analyse(Browser *browser, Profile *old, const Shape *shape)
     browser->diff = spare.diff;
     spare = earlier;
 
-    Id event = browser->analysis->selection.event;
-    if (!earlier.analysis || earlier.analysis->selection.event != event)
-        browser->doubtful = doubtful_share(browser->profile, event);
+    if (earlier.analysis && earlier.analysis->profile != browser->profile)
+        browser->superseded = earlier.analysis;
+    if (!earlier.analysis || !show_same_samples(earlier.analysis, browser->analysis))
+        browser->doubtful = doubtful_share(browser->analysis);
     AUTO_VEC ThreadRows threads = {0};
     thread_list(browser->analysis, GROUP_THREAD, true, &threads);
     browser->thread_count = threads.count;
@@ -136,6 +151,7 @@ Error *browser_analyse(Browser *browser, Profile *old, const Shape *shape)
     carry_over(browser, selected);
     if (browser->states[browser->view])
         browser_show(browser, browser->view, browser->subject);
+    browser->superseded = NULL;
     return NULL;
 }
 
@@ -143,6 +159,14 @@ bool browser_reshape(Browser *browser, const Shape *shape)
 {
     Profile *old = browser->old ? browser->old->profile : NULL;
     return !browser_failed(browser, browser_analyse(browser, old, shape));
+}
+
+bool browser_take_snapshot(Browser *browser, Profile *newer)
+{
+    browser->profile = newer;
+    bool taken = browser_reshape(browser, &browser->analysis->shape);
+    browser->profile = browser->analysis->profile;
+    return taken;
 }
 
 bool browser_filter(Browser *browser, const Shape *shape)
@@ -154,6 +178,16 @@ bool browser_filter(Browser *browser, const Shape *shape)
     }
     vec_push(&browser->earlier_shapes, before);
     return true;
+}
+
+double browser_minimum_of_all(const Browser *browser, Amount root)
+{
+    return browser->min_percent * amount_percent(root, browser->analysis->selection.sum) / 100;
+}
+
+bool browser_matches(const Browser *browser, const char *text)
+{
+    return browser->pattern && pattern_matches(browser->pattern, text);
 }
 
 void browser_place_notes(Browser *browser)

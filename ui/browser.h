@@ -1,6 +1,7 @@
 /* The state that all views share. */
 #pragma once
 
+#include "analysis/pattern.h"
 #include "analysis/search.h"
 #include "ui/view.h"
 
@@ -32,17 +33,19 @@ struct Browser {
     Analysis *old;      /* NULL but in a diff, like the next */
     Diff *diff;
     DiffBasis basis;
-    VEC(Shape) earlier_shapes; /* before each filter, for undoing */
-    double doubtful;           /* the share of samples */
-    size_t thread_count;       /* with samples in the view */
-    U32Vec note_nodes;         /* by note id: where it hangs in the top-down tree, or 0 */
+    const Analysis *superseded; /* NULL but while the views move from it to a newer snapshot */
+    VEC(Shape) earlier_shapes;  /* before each filter, for undoing */
+    double doubtful;            /* the share of samples */
+    size_t thread_count;        /* with samples in the view */
+    U32Vec note_nodes;          /* by note id: where it hangs in the top-down tree, or 0 */
 
     ViewId view;
     void *states[VIEW_COUNT]; /* NULL until the view is first entered */
     VEC(Visit) visits;
     Subject subject; /* what the view was entered on */
 
-    char *sought; /* NULL without a search */
+    char *sought; /* NULL without a search, like its pattern */
+    Pattern *pattern;
     Search search, old_search;
     Tour doubts, recursions;
     Numbers numbers;
@@ -79,8 +82,19 @@ bool browser_reshape(Browser *browser, const Shape *shape);
 /* The same, as a step that can be undone. */
 bool browser_filter(Browser *browser, const Shape *shape);
 
+/* Moves to a newer profile of the same program, whose ids may all differ, keeping the view, the
+ * filters, the cursor and the open rows. The caller may then free the earlier profile. On failure,
+ * as when a filter names a thread that is gone, it says why, and nothing changes. */
+bool browser_take_snapshot(Browser *browser, Profile *newer);
+
 /* For the start, when there is nothing to fall back on. `old` is NULL but for a diff. */
 MUST_USE Error *browser_analyse(Browser *browser, Profile *old, const Shape *shape);
+
+/* The minimum percentage is of a view's root. This is the same weight as a percentage of all. */
+double browser_minimum_of_all(const Browser *browser, Amount root);
+
+/* Whether there is a search, and the text matches it. */
+bool browser_matches(const Browser *browser, const char *text);
 
 /* Call after the profile's notes change. */
 void browser_place_notes(Browser *browser);

@@ -181,6 +181,12 @@ void outline_carry(Outline *outline, Hierarchy to)
     Hierarchy from = outline->hierarchy;
     AUTO_VEC U32Vec open = open_nodes(outline);
     hierarchy_carry_open(from, to, &open);
+    AUTO_VEC U32Vec uncut = {0};
+    for (NodeId node = 0; node < outline->states.count; node++)
+        if (outline->states.items[node] & UNCUT)
+            vec_push(&uncut, node);
+    hierarchy_carry(from, to, uncut.items, uncut.count);
+    outline->was_on_rest = outline->cursor & ROW_REST;
     U32Vec *places = &outline->zooms;
     vec_push(places, row_node(outline->cursor));
     hierarchy_carry(from, to, places->items, places->count);
@@ -196,6 +202,8 @@ void outline_carry(Outline *outline, Hierarchy to)
     outline_set_open(outline, 0, true);
     VEC_EACH (node, &open)
         outline_set_open(outline, *node, true);
+    VEC_EACH (node, &uncut)
+        *state_of(outline, *node) |= UNCUT;
     put_cursor(outline, cursor);
     outline->scrolling = SCROLL_FILL;
 }
@@ -203,10 +211,19 @@ void outline_carry(Outline *outline, Hierarchy to)
 void outline_set_minimum(Outline *outline, const Browser *browser)
 {
     uint64_t least_weight =
-        weight_at_percent(browser->analysis->selection.sum, browser->min_percent);
-    if (least_weight == outline->least_weight)
+        weight_at_percent(hierarchy_total(outline->hierarchy, 0), browser->min_percent);
+    bool was_carried = browser->min_percent == outline->min_percent;
+    if (was_carried && least_weight == outline->least_weight)
         return;
     outline->least_weight = least_weight;
+    outline->min_percent = browser->min_percent;
+    if (was_carried) {
+        put_cursor(outline, row_node(outline->cursor));
+        if (outline->was_on_rest && outline_is_open(outline, outline->cursor) &&
+            outline_cut(outline, outline->cursor).rest_count)
+            outline->cursor |= ROW_REST;
+        return;
+    }
     VEC_EACH (state, &outline->states)
         *state &= ~UNCUT;
     NodeId node = row_node(outline->cursor), top = outline_top(outline);

@@ -23,8 +23,10 @@ typedef struct {
     Hierarchy hierarchy;
     NodeStates states;
     uint64_t least_weight; /* lighter children are gathered in one row */
+    double min_percent;    /* of the root, which that weight was taken from */
     U32Vec zooms;          /* innermost last */
     Row cursor;
+    bool was_on_rest; /* when it was last carried */
     int cursor_y;
     Scrolling scrolling; /* at the next layout */
     U32Vec rows;         /* as last laid out */
@@ -36,7 +38,8 @@ typedef struct {
 /* Starts afresh, with only the first row open. */
 void outline_reset(Outline *outline, Hierarchy hierarchy);
 
-/* Moves to a hierarchy of another shape, keeping the cursor, the zoom and what is in sight. */
+/* Moves to a hierarchy of another shape or snapshot, keeping the cursor, the zoom and what is in
+ * sight. */
 void outline_carry(Outline *outline, Hierarchy to);
 
 /* Takes up the browser's minimum percentage. */

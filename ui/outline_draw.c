@@ -112,7 +112,8 @@ static void draw_row(Outline *outline, const Browser *browser, Canvas canvas, Ro
     if (row & ROW_REST) {
         Cut cut = outline_cut(outline, node);
         draw_numbers(&pen, browser, hierarchy, &(Subject){.total = cut.rest}, whole);
-        buffer_format(&text, "[%zu more, below %g%%]", cut.rest_count, browser->min_percent);
+        buffer_format(&text, "[%zu more, below %.3g%%]", cut.rest_count,
+                      browser_minimum_of_all(browser, hierarchy_total(hierarchy, 0)));
         end.name = buffer_text(&text);
     } else {
         Subject subject = hierarchy_subject(hierarchy, node);

@@ -23,6 +23,8 @@ void seek_set(Browser *browser, const char *text)
 {
     free(browser->sought);
     browser->sought = text && *text ? string_copy(text) : NULL;
+    pattern_free(browser->pattern);
+    browser->pattern = browser->sought ? pattern_new_lenient(browser->sought) : NULL;
     seek_renew(browser);
 }
 

@@ -79,16 +79,30 @@ bool subject_is_same_function(const Subject *left, const Subject *right)
                   right->analysis->labels.items[right->label].key) == 0;
 }
 
+static Id same_module(const Profile *from, Id module, const Profile *to)
+{
+    for (Id id = 1; module && from != to && id < to->modules.count; id++)
+        if (strcmp(to->modules.items[id].path, from->modules.items[module].path) == 0)
+            return id;
+    return from == to ? module : 0;
+}
+
+static Id same_file(const Profile *from, Id file, const Profile *to)
+{
+    for (Id id = 1; file && from != to && id < to->files.count; id++)
+        if (strcmp(to->files.items[id].path, from->files.items[file].path) == 0)
+            return id;
+    return from == to ? file : 0;
+}
+
 Subject subject_carry(const Subject *subject, const Analysis *to)
 {
     const Analysis *from = subject->analysis;
-    if (!from || from->profile != to->profile)
-        return subject_of_label(to, 0);
     if (subject->tree == from->tree)
         return subject_of_node(to->tree, tree_counterpart(from->tree, subject->node, to->tree));
     Subject carried = subject_of_label(to, analysis_same_label(from, subject->label, to));
-    carried.module = subject->module;
-    carried.file = subject->file;
+    carried.module = same_module(from->profile, subject->module, to->profile);
+    carried.file = same_file(from->profile, subject->file, to->profile);
     carried.line = subject->line;
     return carried;
 }

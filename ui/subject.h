@@ -22,5 +22,5 @@ NodePlace subject_place(const Subject *subject);
 /* Whether two subjects are one function, on either side of a diff. */
 bool subject_is_same_function(const Subject *left, const Subject *right);
 
-/* The same function or call path in another analysis of the profile. */
+/* The same function or call path in another analysis, of the profile or of a newer snapshot. */
 Subject subject_carry(const Subject *subject, const Analysis *to);

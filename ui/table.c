@@ -51,6 +51,14 @@ const FlatRow *table_selected(const Table *table)
     return table->list.cursor < table->rows.count ? &table->rows.items[table->list.cursor] : NULL;
 }
 
+Subject table_held_row(const Table *table, const Browser *browser)
+{
+    if (!browser->superseded || !table_selected(table))
+        return (Subject){0};
+    Subject row = subject_of_row(browser->superseded, table_selected(table));
+    return subject_carry(&row, browser->analysis);
+}
+
 void table_sort(Table *table, FlatOrder order)
 {
     table->order = order;

@@ -26,6 +26,10 @@ bool table_handle(Table *table, Request request);
 /* Puts the cursor on the first row. */
 void table_sort(Table *table, FlatOrder order);
 
+/* The row that the cursor was on in the superseded snapshot, as a subject of the newer one. Without
+ * such a row, its analysis is NULL. */
+Subject table_held_row(const Table *table, const Browser *browser);
+
 /* NULL in an empty table. */
 const FlatRow *table_selected(const Table *table);
 

@@ -56,7 +56,8 @@ typedef struct {
     /* Draws the detail pane, three rows at most, in place of the facts about the subject. */
     void (*describe)(Browser *browser, void *state, Canvas canvas);
 
-    /* The shape changed. Called, in front or not, while the earlier analysis is still alive. */
+    /* The shape or the snapshot changed. Called, in front or not, while the earlier analysis is
+     * still alive. */
     void (*reshape)(Browser *browser, void *state);
 
     /* Appends the view as text, if there is more of it than the screen shows. */

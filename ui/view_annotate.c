@@ -1,7 +1,6 @@
 /* One function's source and instructions. */
 #include "ui/view_annotate.h"
 
-#include "analysis/pattern.h"
 #include "ui/cells.h"
 #include "ui/subject.h"
 
@@ -94,7 +93,9 @@ static void enter(Browser *browser, void *state)
     if (view->store && subject_frame(subject))
         browser_failed(browser,
                        listing_build(browser->analysis, view->store, request, &view->listing));
+    size_t top = view->list.top;
     lay_out(view);
+    view->list.top = browser->superseded ? top : 0;
     uint32_t opening =
         view->listing.analysis ? opening_instruction(&view->listing, subject) : NO_INDEX;
     if (opening != NO_INDEX)
@@ -108,7 +109,8 @@ static void remember_place(Browser *browser, const AnnotateView *view)
 {
     const ListedInstruction *instruction = annotate_cursor_instruction(view);
     if (instruction) {
-        browser->subject.module = instruction->module;
+        Subject place = {.analysis = view->listing.analysis, .module = instruction->module};
+        browser->subject.module = subject_carry(&place, browser->analysis).module;
         browser->subject.address = instruction->address;
     }
 }
@@ -230,6 +232,12 @@ static void reshape(Browser *browser, void *state)
 {
     if (browser->view == VIEW_ANNOTATE)
         remember_place(browser, state);
+    if (browser->superseded) {
+        AnnotateView *view = state;
+        listing_release(&view->listing);
+        code_store_free(view->store);
+        view->store = NULL;
+    }
 }
 
 static Subject subject(Browser *browser, void *state)
@@ -269,7 +277,7 @@ static bool click(Browser *browser, void *state, int x, int y)
 
 typedef struct {
     const AnnotateView *view;
-    Pattern *pattern;
+    const Browser *browser;
 } Sought;
 
 static bool row_matches(const void *context, size_t row)
@@ -277,19 +285,16 @@ static bool row_matches(const void *context, size_t row)
     const Sought *sought = context;
     SCOPED(listing_text_free) ListingText text = {0};
     listing_row_text(&sought->view->listing, &sought->view->rows.rows.items[row], &text);
-    return pattern_matches(sought->pattern, buffer_text(&text.text)) ||
-           pattern_matches(sought->pattern, buffer_text(&text.aside)) ||
-           pattern_matches(sought->pattern, buffer_text(&text.number));
+    return browser_matches(sought->browser, buffer_text(&text.text)) ||
+           browser_matches(sought->browser, buffer_text(&text.aside)) ||
+           browser_matches(sought->browser, buffer_text(&text.number));
 }
 
 static bool seek(Browser *browser, void *state, Seek how)
 {
     AnnotateView *view = state;
-    Sought sought = {view, pattern_new_lenient(browser->sought ? browser->sought : "")};
-    bool found = list_seek(&view->list, &view->before_search, view->rows.rows.count, how,
-                           row_matches, &sought);
-    pattern_free(sought.pattern);
-    return found;
+    return list_seek(&view->list, &view->before_search, view->rows.rows.count, how, row_matches,
+                     &(Sought){view, browser});
 }
 
 static void write_rows(Browser *browser, void *state, Buffer *out)

@@ -99,7 +99,7 @@ static void reshape(Browser *browser, void *state)
 {
     CallersState *callers = state;
     Tree *earlier = callers->outline.hierarchy.tree;
-    if (!earlier || browser->view != VIEW_CALLERS) {
+    if (!earlier || (browser->view != VIEW_CALLERS && !browser->superseded)) {
         release(callers);
         return;
     }
@@ -107,7 +107,7 @@ static void reshape(Browser *browser, void *state)
     outline_carry(&callers->outline,
                   (Hierarchy){tree_invert(browser->analysis, callers->root), NULL});
     tree_free(earlier);
-    callers->reshaped = true;
+    callers->reshaped = browser->view == VIEW_CALLERS;
 }
 
 static void draw(Browser *browser, void *state, Canvas canvas)

@@ -1,5 +1,4 @@
 /* The flat list of functions, or of modules or files, each of which opens into its functions. */
-#include "analysis/pattern.h"
 #include "base/memory.h"
 #include "ui/subject.h"
 #include "ui/table.h"
@@ -29,7 +28,8 @@ static Id group_of(const FunctionsState *functions, const Subject *subject)
 static void leave_out_light_rows(const Browser *browser, FunctionsState *functions)
 {
     FlatRows *rows = &functions->table.rows;
-    uint64_t least = weight_at_percent(browser->analysis->selection.sum, browser->min_percent);
+    uint64_t least =
+        weight_at_percent(browser->analysis->tree->nodes.items[0].total, browser->min_percent);
     size_t kept = 0;
     VEC_EACH (row, rows)
         if (row->total.weight >= least)
@@ -67,6 +67,17 @@ static void enter(Browser *browser, void *state)
     fill(browser, functions, &browser->subject);
 }
 
+static void reshape(Browser *browser, void *state)
+{
+    FunctionsState *functions = state;
+    if (!browser->superseded || !functions->inside)
+        return;
+    Subject group = subject_of_label(browser->superseded, 0);
+    *(functions->grouping == FLAT_BY_MODULE ? &group.module : &group.file) = functions->group;
+    group = subject_carry(&group, browser->analysis);
+    functions->group = group_of(functions, &group);
+}
+
 static void name_group(const Browser *browser, const Table *table, size_t row, Pen *pen,
                        RowEnd *end, Buffer *text)
 {
@@ -94,8 +105,9 @@ static void draw(Browser *browser, void *state, Canvas canvas)
     if (functions->table.order == FLAT_SORT_NAME)
         buffer_add(&caption, " by name");
     if (functions->below_minimum)
-        buffer_format(&caption, ", and %zu below %g%%", functions->below_minimum,
-                      browser->min_percent);
+        buffer_format(
+            &caption, ", and %zu below %.3g%%", functions->below_minimum,
+            browser_minimum_of_all(browser, browser->analysis->tree->nodes.items[0].total));
     table_draw(&functions->table, browser, canvas, buffer_text(&caption),
                browser->analysis->selection.sum, lists_groups(functions) ? name_group : NULL);
 }
@@ -129,7 +141,6 @@ static bool handle(Browser *browser, void *state, Request request)
 typedef struct {
     const Browser *browser;
     const FlatRow *rows;
-    Pattern *pattern; /* for the rows that have no label */
 } Matcher;
 
 static bool row_matches(const void *context, size_t at)
@@ -137,21 +148,19 @@ static bool row_matches(const void *context, size_t at)
     const Matcher *matcher = context;
     const FlatRow *row = &matcher->rows[at];
     return row->label ? label_matches(matcher->browser, matcher->browser->analysis, row->label)
-                      : matcher->pattern && pattern_matches(matcher->pattern, row->name);
+                      : browser_matches(matcher->browser, row->name);
 }
 
 static bool seek(Browser *browser, void *state, Seek how)
 {
     FunctionsState *functions = state;
     Table *table = &functions->table;
-    Matcher matcher = {browser, table->rows.items,
-                       browser->sought ? pattern_new_lenient(browser->sought) : NULL};
+    Matcher matcher = {browser, table->rows.items};
     bool found = list_seek(&table->list, &functions->before_search, table->rows.count, how,
                            row_matches, &matcher);
     for (size_t at = 0; found && how == SEEK_BEST && at < table->rows.count; at++)
         if (browser->sought && strcmp(table->rows.items[at].name, browser->sought) == 0)
             list_jump(&table->list, at);
-    pattern_free(matcher.pattern);
     return found;
 }
 
@@ -170,4 +179,5 @@ const View functions_view = {
     .release = table_release,
     .click = table_click,
     .seek = seek,
+    .reshape = reshape,
 };

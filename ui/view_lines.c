@@ -11,8 +11,19 @@ static LabelId shown_label(const Browser *browser)
 static void enter(Browser *browser, void *state)
 {
     Table *table = state;
+    Subject held = table_held_row(table, browser);
+    size_t top = table->list.top;
     flat_lines(browser->analysis, shown_label(browser), &table->rows);
-    table_sort(table, shown_label(browser) ? FLAT_SORT_TOTAL : FLAT_SORT_SELF);
+    table_sort(table, held.analysis          ? table->order
+                      : shown_label(browser) ? FLAT_SORT_TOTAL
+                                             : FLAT_SORT_SELF);
+    for (size_t at = 0; held.analysis && at < table->rows.count; at++) {
+        const FlatRow *row = &table->rows.items[at];
+        if (row->label == held.label && row->file == held.file && row->line == held.line) {
+            table->list.top = top;
+            list_jump(&table->list, at);
+        }
+    }
 }
 
 static void name_line(const Browser *browser, const Table *table, size_t at, Pen *pen, RowEnd *end,

@@ -11,6 +11,9 @@ static void enter(Browser *browser, void *state)
 {
     PageState *view = state;
     FlatRows *rows = &view->table.rows;
+    Subject held = table_held_row(&view->table, browser);
+    List before = view->table.list;
+    int side = COMPARE(before.cursor, view->centre);
     rows->count = 0;
     if (!subject_frame(&browser->subject))
         return;
@@ -24,6 +27,9 @@ static void enter(Browser *browser, void *state)
     function_page_free(&page);
     view->table.list = (List){.cursor = view->centre};
     view->table.order = FLAT_SORT_NAME;
+    for (size_t at = 0; held.analysis && at < rows->count; at++)
+        if (rows->items[at].label == held.label && COMPARE(at, view->centre) == side)
+            view->table.list = (List){at, before.top, before.height};
 }
 
 static void name_relation(const Browser *browser, const Table *table, size_t row, Pen *pen,

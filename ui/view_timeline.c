@@ -19,6 +19,7 @@ typedef struct {
     size_t column, anchor;
     bool marking; /* the range runs from the anchor to the cursor */
     List lanes;
+    uint32_t held_tid; /* if not 0, where the cursor goes once the lanes are built */
     int label_width, lanes_y;
 } TimelineState;
 
@@ -60,12 +61,21 @@ static void build(Browser *browser, TimelineState *view, int columns)
     view->anchor = before ? view->anchor * buckets / before : 0;
     if (!before)
         view->column = busiest_column(&view->timeline);
+    for (size_t at = 0; view->held_tid && at < view->timeline.lanes.count; at++)
+        if (browser->profile->threads.items[view->timeline.lanes.items[at].thread].tid ==
+            view->held_tid)
+            view->lanes.cursor = at;
+    view->held_tid = 0;
 }
 
 static void reshape(Browser *browser, void *state)
 {
-    (void)browser;
-    ((TimelineState *)state)->built_for = 0;
+    TimelineState *view = state;
+    if (browser->superseded && view->built_for && view->lanes.cursor < view->timeline.lanes.count) {
+        Id thread = view->timeline.lanes.items[view->lanes.cursor].thread;
+        view->held_tid = browser->superseded->profile->threads.items[thread].tid;
+    }
+    view->built_for = 0;
 }
 
 static void enter(Browser *browser, void *state)
@@ -73,7 +83,7 @@ static void enter(Browser *browser, void *state)
     TimelineState *view = state;
     if (view->failure)
         reshape(browser, state);
-    view->marking = false;
+    view->marking &= browser->superseded != NULL;
 }
 
 typedef struct {

@@ -1,11 +1,11 @@
 /* Data types by their samples, then one type's layout, then the code that touches one field. */
 #include "analysis/layout.h"
-#include "analysis/pattern.h"
 #include "ui/cells.h"
 #include "ui/list.h"
 #include "ui/subject.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 enum {
     BAR_WIDTH = 6,
@@ -82,6 +82,8 @@ static void enter(Browser *browser, void *state)
         view->lists[LEVEL_TYPES].cursor = at;
         load_fields(browser, view);
     }
+    if (view->level == LEVEL_USES && view->lists[LEVEL_FIELDS].cursor >= view->fields.count)
+        view->level = LEVEL_FIELDS;
     if (view->level == LEVEL_USES)
         load_uses(view);
     List *list = &view->lists[view->level];
@@ -303,24 +305,21 @@ static bool click(Browser *browser, void *state, int x, int y)
 
 typedef struct {
     const TypesView *view;
-    Pattern *pattern;
+    const Browser *browser;
 } Sought;
 
 static bool row_matches(const void *context, size_t row)
 {
     const Sought *sought = context;
     SCOPED(row_text_free) RowText text = row_text(sought->view, row);
-    return pattern_matches(sought->pattern, buffer_text(&text.name));
+    return browser_matches(sought->browser, buffer_text(&text.name));
 }
 
 static bool seek(Browser *browser, void *state, Seek how)
 {
     TypesView *view = state;
-    Sought sought = {view, pattern_new_lenient(browser->sought ? browser->sought : "")};
-    bool found = list_seek(&view->lists[view->level], &view->before_search, row_count(view), how,
-                           row_matches, &sought);
-    pattern_free(sought.pattern);
-    return found;
+    return list_seek(&view->lists[view->level], &view->before_search, row_count(view), how,
+                     row_matches, &(Sought){view, browser});
 }
 
 static void release(void *state)
@@ -331,6 +330,30 @@ static void release(void *state)
     arena_free(&view->names);
     type_ranking_free(&view->ranking);
     code_store_free(view->store);
+}
+
+/* The open type is known by its name in a newer snapshot. */
+static void reshape(Browser *browser, void *state)
+{
+    TypesView *view = state;
+    if (!browser->superseded)
+        return;
+    TypesView kept = {.level = view->level};
+    memcpy(kept.lists, view->lists, sizeof kept.lists);
+    if (view->open_type &&
+        !browser_failed(browser, code_store_open(browser->profile, &kept.store))) {
+        const DataType *open =
+            &browser->superseded->profile->annotations.types.items[view->open_type];
+        EACH_ID (id, &browser->profile->annotations.types) {
+            const DataType *type = &browser->profile->annotations.types.items[id];
+            if (type->size == open->size && strcmp(type->name, open->name) == 0 &&
+                strcmp(type->scope, open->scope) == 0)
+                kept.open_type = id;
+        }
+    }
+    kept.level = kept.open_type ? kept.level : LEVEL_TYPES;
+    release(view);
+    *view = kept;
 }
 
 const View types_view = {
@@ -349,4 +372,5 @@ const View types_view = {
     .click = click,
     .seek = seek,
     .describe = describe,
+    .reshape = reshape,
 };

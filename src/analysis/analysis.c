@@ -53,6 +53,7 @@ void analysis_free(Analysis *analysis)
     ancestry_free(&cache->ancestry);
     free(cache->steps_used);
     free(cache->matches);
+    map_free(&cache->identities);
     free(cache->collapsed_to);
     free(cache->selves);
     free(cache->totals);

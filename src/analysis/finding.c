@@ -64,18 +64,15 @@ static uint16_t *verdicts_on_paths(const Profile *profile)
     return verdicts;
 }
 
-double doubtful_share(const Profile *profile, Id event)
+double doubtful_share(const Analysis *analysis)
 {
+    const Profile *profile = analysis->profile;
     AUTO_FREE uint16_t *verdicts = verdicts_on_paths(profile);
-    double all = 0, doubtful = 0;
-    EACH_ID (id, &profile->totals) {
-        const StackTotal *total = &profile->totals.items[id];
-        if (event && total->event != event)
-            continue;
-        all += (double)total->samples;
-        doubtful += verdicts[total->stack] & DOUBTFUL ? (double)total->samples : 0;
-    }
-    return all > 0 ? doubtful / all : 0;
+    uint64_t all = analysis->tree->nodes.items[0].total.samples, doubtful = 0;
+    EACH_ID (id, &profile->totals)
+        if (verdicts[profile->totals.items[id].stack] & DOUBTFUL)
+            doubtful += analysis_amount(analysis, id).samples;
+    return all ? (double)doubtful / (double)all : 0;
 }
 
 Finding finding_at(const Profile *profile, Id stack, Suspicion suspicion)

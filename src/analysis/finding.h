@@ -1,15 +1,15 @@
 /* What the verdicts on a profile's edges add up to. */
 #pragma once
 
-#include "profile/profile.h"
+#include "analysis/tree.h"
 
 /* "confirmed", "tail-call", "skipped-caller"...: the spellings of `check --json`. */
 const char *verdict_name(Verdict verdict);
 const char *reason_name(Reason reason);
 
-/* The share, from 0 to 1, of an event's samples whose stacks are doubtful: they hold skid,
- * a truncation or an impossible edge. Event 0 is all. One quick pass over stacks and totals. */
-double doubtful_share(const Profile *profile, Id event);
+/* The share, from 0 to 1, of the samples under all filters whose stacks are doubtful: they hold
+ * skid, a truncation or an impossible edge. One quick pass over stacks and totals. */
+double doubtful_share(const Analysis *analysis);
 
 /* Recursion is ordinary unless it passes through an edge that cannot have happened. A tail call or
  * a skipped caller only hides frames, so the function really is on the stack twice. */

@@ -56,6 +56,7 @@ typedef struct AnalysisCache {
     uint32_t *frame_sites;
     Match *matches; /* by node of the analysis that was last matched with this one */
     size_t matched_serial;
+    Map identities; /* the labels, by what they are in any profile */
 } AnalysisCache;
 
 /* Makes the root's label and the functions'. */

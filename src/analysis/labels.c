@@ -197,8 +197,38 @@ const char *analysis_script_name(const Analysis *analysis, LabelId label)
     return is_plain ? "[unknown]" : row->name;
 }
 
+/* Without `named`, it survives the lengthening of a short name that has gained a namesake. */
+static uint64_t identity_of(const Analysis *analysis, LabelId id, bool named)
+{
+    const Profile *profile = analysis->profile;
+    const Label *label = &analysis->labels.items[id];
+    const char *texts[] = {
+        label->key, profile->modules.items[label->module].path,
+        profile->files.items[profile->functions.items[label->function].file].path,
+        named ? label->name : ""};
+    uint64_t hash = label->kind;
+    for (size_t at = 0; at < COUNT_OF(texts); at++)
+        hash = hash_mix(hash) ^ hash_bytes(texts[at], strlen(texts[at]));
+    return hash;
+}
+
+static LabelId label_in_other_profile(const Analysis *from, LabelId label, const Analysis *to)
+{
+    Map *identities = &to->cache->identities;
+    if (!identities->count)
+        EACH_ID (id, &to->labels) {
+            map_get_or_put(identities, identity_of(to, id, true), id);
+            if (to->labels.items[id].kind == LABEL_FUNCTION && to->shape.names == SHAPE_NAMES_SHORT)
+                map_get_or_put(identities, identity_of(to, id, false), id);
+        }
+    LabelId found = map_get(identities, identity_of(from, label, true));
+    return found ? found : map_get(identities, identity_of(from, label, false));
+}
+
 LabelId analysis_same_label(const Analysis *from, LabelId label, const Analysis *to)
 {
+    if (from->profile != to->profile)
+        return label_in_other_profile(from, label, to);
     const Label *row = &from->labels.items[label];
     if (row->function && from->function_labels[row->function] == label)
         return to->function_labels[row->function];

@@ -64,13 +64,18 @@ static NodeId find_child(Tree *tree, NodeId parent, LabelId label)
     }
 }
 
+static bool can_share_samples(const Tree *from, const Tree *to)
+{
+    return !from->inverted && from->analysis->profile == to->analysis->profile;
+}
+
 /* Matches the wanted nodes and their ancestors. Where the two trees share no sample, as for two
- * events, and in inverted trees, it goes by the functions along the path. */
+ * events or two profiles, and in inverted trees, it goes by the functions along the path. */
 static Match *match_nodes(Tree *from, const U32Vec *wanted, Tree *to)
 {
     size_t count = from->nodes.count;
     Match *matches = NEW_ARRAY(Match, count);
-    if (!from->inverted)
+    if (can_share_samples(from, to))
         memcpy(matches, match_by_samples(from->analysis, to->analysis), count * sizeof *matches);
     AUTO_FREE bool *needed = NEW_ARRAY(bool, count);
     VEC_EACH (node, wanted)
@@ -141,7 +146,7 @@ void tree_carry_open(Tree *from, const U32Vec *from_open, Tree *to, U32Vec *to_o
              id = to->nodes.items[id].parent)
             states[id] = IS_OPEN | IS_IN_SIGHT;
     }
-    if (!to->inverted)
+    if (can_share_samples(from, to))
         open_new_rows(from, was, to, states);
     to_open->count = 0;
     EACH_ID (id, &to->nodes)

@@ -66,7 +66,7 @@ static void write_heading(const Page *page)
     if (page->request->percent_of != PERCENT_OF_PROFILE)
         buffer_format(&lines, "percentages are of the %s\n",
                       page->request->percent_of == PERCENT_OF_ROOT ? "root" : "parent");
-    double doubtful = 100 * doubtful_share(profile, analysis->selection.event);
+    double doubtful = 100 * doubtful_share(analysis);
     if (doubtful >= 0.05)
         buffer_format(&lines, "%.1f%% of stacks are doubtful (stackview check)\n", doubtful);
     write_prefixed(page->out, "# ", buffer_text(&lines));

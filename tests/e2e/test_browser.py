@@ -366,3 +366,12 @@ def test_what_ran_in_that_spike(browser):
 def test_what_got_slower(database, slower):
     with Terminal("diff", database, slower) as terminal:
         assert terminal.cursor_line() == terminal.lines()[3] and "parse" in terminal.cursor_line()
+
+
+@pytest.mark.parametrize("view", ["tree", "flat", "callers"])
+def test_the_minimum_under_a_focus_is_of_what_the_focus_leaves(database, view):
+    """render has 210 of the 1,000 samples, so 25% of it is 5.25% of all: 60 pass, and 50 do not."""
+    options = [database, "--focus", "render", "--min-percent", "25", "--view", view]
+    with Terminal(*options) as terminal:
+        for text in (terminal.text(), stackview("report", *options).stdout):
+            assert "below 5.25%" in text and "find" in text and "malloc" not in text

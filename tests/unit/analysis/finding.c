@@ -1,6 +1,6 @@
 #include "analysis/explain.h"
 #include "base/memory.h"
-#include "tests/support/analysis_profile.h"
+#include "tests/support/analysis_view.h"
 #include "tests/support/unit.h"
 
 #include <string.h>
@@ -58,7 +58,27 @@ TEST(only_recursion_through_a_false_edge_is_suspicious)
     assert_int_equal(each[1].suspicion, SUSPICION_PROVEN);
     assert_int_equal(each[2].verdict, VERDICT_SKID);
     assert_int_equal(each[2].suspicion, SUSPICION_PROVEN);
-    assert_true(doubtful_share(profile, 0) == 0.5);
+    AUTO_ANALYSIS Analysis *analysis = analyse(profile, "");
+    assert_true(doubtful_share(analysis) == 0.5);
+}
+
+TEST(the_doubtful_share_is_of_what_the_filters_leave)
+{
+    AUTO_PROFILE Profile *profile = profile_from_text("main;x;!a 1 thread=x pid=1\n"
+                                                      "main;a 3 thread=x pid=1\n"
+                                                      "main;b 4 thread=y pid=2\n"
+                                                      "main;!c 2 thread=z pid=2\n"
+                                                      "main;!d 50 event=faults\n");
+    const struct {
+        const char *options;
+        double share;
+    } cases[] = {{"--event=cpu-clock", 0.3}, {"--process=1", 0.25},        {"--thread=y", 0},
+                 {"--focus=^a$", 0.25},      {"--drop=^c$", 0.125},        {"--focus=none", 0},
+                 {"--event=faults", 1},      {"--time=0.000004-", 2.0 / 6}};
+    for (size_t at = 0; at < COUNT_OF(cases); at++) {
+        AUTO_ANALYSIS Analysis *analysis = analyse(profile, cases[at].options);
+        assert_float_equal(doubtful_share(analysis), cases[at].share, 1e-6);
+    }
 }
 
 TEST(a_node_is_explained_by_the_false_edge_above_it)
@@ -80,6 +100,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_sample_counts_once_for_a_finding_that_repeats_on_its_stack),
         cmocka_unit_test(only_recursion_through_a_false_edge_is_suspicious),
+        cmocka_unit_test(the_doubtful_share_is_of_what_the_filters_leave),
         cmocka_unit_test(a_node_is_explained_by_the_false_edge_above_it),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
