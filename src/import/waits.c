@@ -1,5 +1,7 @@
 #include "import/waits.h"
 
+#include "perf/tracepoints.h"
+
 typedef enum {
     RUNNING,
     SAMPLED_LEAVING,
@@ -14,11 +16,7 @@ struct WaitingThread {
 
 bool event_marks_switch(const PerfEvent *event)
 {
-    enum {
-        TYPE_SOFTWARE = 1,
-        CONFIG_CONTEXT_SWITCHES = 3
-    };
-    return (event->type == TYPE_SOFTWARE && event->config == CONFIG_CONTEXT_SWITCHES) ||
+    return (event->type == EVENT_TYPE_SOFTWARE && event->config == SOFTWARE_CONTEXT_SWITCHES) ||
            strncmp(event->name, "sched:sched_switch", strlen("sched:sched_switch")) == 0;
 }
 
@@ -55,33 +53,12 @@ static bool end_wait(struct WaitingThread *thread, uint64_t time, Wait *ended)
     return time > ended->start;
 }
 
-/* sched_switch ends with next_pid and next_prio. What comes before varies with the kernel, so the
- * layout is taken from where prev_pid is found. Returns 0 if it is not. */
-static uint32_t next_tid_of(const PerfRecord *record)
-{
-    enum {
-        PREV_PID = 24,
-        NEXT_PID_64 = 56,
-        NEXT_PID_32 = 52,
-        REAL_TIME_HEADER = 4
-    };
-    for (size_t extra = 0; extra <= REAL_TIME_HEADER; extra += REAL_TIME_HEADER) {
-        Cursor previous = record->sample.raw, next = record->sample.raw;
-        cursor_take(&previous, PREV_PID + extra);
-        if (cursor_u32(&previous) != record->tid || previous.overrun)
-            continue;
-        bool has_long_state = next.left >= NEXT_PID_64 + 2 * extra + 8;
-        cursor_take(&next, has_long_state ? NEXT_PID_64 + 2 * extra : NEXT_PID_32 + extra);
-        return cursor_u32(&next);
-    }
-    return 0;
-}
-
 bool waits_take_sample(Waits *waits, const PerfRecord *record, Id thread, Id stack, Wait *ended)
 {
     begin_wait(waits, record->tid, SAMPLED_LEAVING, (Wait){thread, stack, record->time, 0});
-    uint32_t next = waits->saw_switch_records ? 0 : next_tid_of(record);
-    return next && end_wait(thread_of(waits, next), record->time, ended);
+    uint64_t next;
+    return !waits->saw_switch_records && tracepoints_argument(&record->sample, "next_pid", &next) &&
+           end_wait(thread_of(waits, (uint32_t)next), record->time, ended);
 }
 
 bool waits_take_switch(Waits *waits, const PerfRecord *record, Id thread, Wait *ended)

@@ -8,6 +8,7 @@ enum {
     PERF_LIMIT_COUNTERS = 1 << 22, /* an event has one for each CPU and attached thread */
     PERF_LIMIT_BUILD_IDS = 1 << 18,
     PERF_LIMIT_DIRECTORY_FILES = 4096,
+    PERF_LIMIT_FORMAT_SIZE = 16 << 10, /* of the text that lists a tracepoint's arguments */
 
     /* Records that wait for their turn: sorted runs, deferred chains, and bytes in memory. */
     PERF_LIMIT_RUNS = 1 << 19,

@@ -25,13 +25,13 @@ typedef struct {
     Trouble trouble;
     Arena storage;
 
-    Map counters;             /* the kernel's ID of a counter -> its number, from 1 */
-    U32Vec event_of_counter;  /* by number - 1 */
-    uint64_t listed_counters; /* repeats included */
-    size_t id_in_sample;      /* an offset; the same for all events */
-    size_t id_before_end;     /* the same for trailers, counted back from the record's end */
-    Interner build_id_paths;  /* path N is that of header.build_ids[N - 1] */
-    bool has_read_tracepoints;
+    Map counters;               /* the kernel's ID of a counter -> its number, from 1 */
+    U32Vec event_of_counter;    /* by number - 1 */
+    uint64_t listed_counters;   /* repeats included */
+    size_t id_in_sample;        /* an offset; the same for all events */
+    size_t id_before_end;       /* the same for trailers, counted back from the record's end */
+    Interner build_id_paths;    /* path N is that of header.build_ids[N - 1] */
+    struct tep_handle *formats; /* see perf/tracepoints.h */
 } Catalogue;
 
 void catalogue_init(Catalogue *catalogue);

@@ -25,8 +25,9 @@ typedef struct {
     const char *name; /* as perf shows it, such as "cycles:u"; never empty */
     uint32_t type;
     uint64_t config;
-    uint64_t period;    /* nominal: 0 if the event is sampled by frequency */
-    uint64_t frequency; /* in hertz: 0 if the event is sampled by period */
+    struct tep_event *format; /* of a tracepoint's arguments, or NULL */
+    uint64_t period;          /* nominal: 0 if the event is sampled by frequency */
+    uint64_t frequency;       /* in hertz: 0 if the event is sampled by period */
 
     uint64_t user_registers;  /* bit N is set if samples hold perf's register N */
     uint32_t stack_dump_size; /* 0 unless recorded in DWARF mode */

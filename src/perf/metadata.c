@@ -81,7 +81,7 @@ Error *metadata_read_feature(Catalogue *catalogue, uint64_t feature, Cursor sect
     case FEATURE_BUILD_ID:
         return read_build_ids(catalogue, section);
     case FEATURE_TRACING_DATA:
-        tracepoints_name_events(catalogue, section);
+        tracepoints_read(catalogue, section);
         break;
     case FEATURE_HOSTNAME:
         set_once(catalogue, &header->host, take_string(&section));

@@ -4,6 +4,7 @@
 #include "perf/decode.h"
 #include "perf/group.h"
 #include "perf/scanner.h"
+#include "perf/tracepoints.h"
 
 enum {
     BATCH_RECORDS = 4096,
@@ -322,6 +323,7 @@ void perf_reader_close(PerfReader *reader)
     group_counts_free(&reader->group_counts);
     scanner_free(&reader->scanner);
     input_close(&reader->input);
+    tracepoints_free(&reader->catalogue);
     catalogue_free(&reader->catalogue);
     free(reader);
 }

@@ -1,14 +1,10 @@
 #include "perf/tracepoints.h"
 
 #include "base/memory.h"
+#include "perf/bounds.h"
 
-#include <stdio.h>
-
-/* "system:event" by the tracepoint's ID. */
-typedef struct {
-    Map numbers; /* index + 1 */
-    VEC(char *) names;
-} Tracepoints;
+#include <limits.h>
+#include <traceevent/event-parse.h>
 
 static Cursor take_file(Cursor *data)
 {
@@ -33,38 +29,64 @@ static bool skip_preamble(Cursor *data)
     return !data->overrun;
 }
 
-static void add_format(Tracepoints *tracepoints, const char *subsystem, Cursor format)
+/* The format ends with a C expression for printing, which the library need not see. */
+static void add_format(struct tep_handle *formats, const char *subsystem, Cursor text)
 {
-    char start[256] = "", event[128], id[16];
-    cursor_read(&format, start, MIN(format.left, sizeof start - 1));
-    if (sscanf(start, "name: %127s ID: %15[0-9]", event, id) != 2)
-        return;
-    vec_push(&tracepoints->names, string_format("%.127s:%s", subsystem, event));
-    map_put(&tracepoints->numbers, strtoull(id, NULL, 10), (uint32_t)tracepoints->names.count);
+    static const char ending[] = "print fmt:";
+    size_t size = MIN(text.left, PERF_LIMIT_FORMAT_SIZE);
+    const uint8_t *end = size ? memmem(text.at, size, ending, strlen(ending)) : NULL;
+    if (size && tep_get_events_count(formats) < PERF_LIMIT_EVENTS)
+        tep_parse_event(formats, (const char *)text.at, end ? (size_t)(end - text.at) : size,
+                        subsystem);
 }
 
-void tracepoints_name_events(Catalogue *catalogue, Cursor data)
+static void adopt_format(Catalogue *catalogue, EventLayout *layout)
 {
-    if (catalogue->has_read_tracepoints || !skip_preamble(&data))
+    PerfEvent *event = &layout->event;
+    if (event->type != EVENT_TYPE_TRACEPOINT || event->config > INT_MAX)
         return;
-    catalogue->has_read_tracepoints = true;
+    struct tep_event *format = tep_find_event(catalogue->formats, (int)event->config);
+    if (format && !layout->has_given_name) {
+        AUTO_FREE char *name = string_format("%s:%.127s", format->system, format->name);
+        event->name = arena_string(&catalogue->storage, name);
+    }
+    if (!layout->has_samples)
+        event->format = format;
+}
 
-    Tracepoints tracepoints = {0};
+void tracepoints_read(Catalogue *catalogue, Cursor data)
+{
+    if (catalogue->formats || !skip_preamble(&data))
+        return;
+    tep_set_loglevel(TEP_LOG_NONE);
+    if (!(catalogue->formats = tep_alloc()))
+        memory_exhausted();
     for (uint32_t subsystems = cursor_u32(&data); subsystems > 0 && !data.overrun; subsystems--) {
-        const char *subsystem = cursor_string(&data);
+        AUTO_FREE char *subsystem = string_format("%.127s", cursor_string(&data));
         for (uint32_t formats = cursor_u32(&data); formats > 0 && !data.overrun; formats--)
-            add_format(&tracepoints, subsystem, take_file(&data));
+            add_format(catalogue->formats, subsystem, take_file(&data));
     }
-    for (size_t index = 0; tracepoints.names.items && index < catalogue->header.events.count;
-         index++) {
-        EventLayout *layout = catalogue_event(catalogue, index);
-        uint32_t number = map_get(&tracepoints.numbers, layout->event.config);
-        if (number && layout->event.type == EVENT_TYPE_TRACEPOINT && !layout->has_given_name)
-            layout->event.name =
-                arena_string(&catalogue->storage, tracepoints.names.items[number - 1]);
-    }
-    map_free(&tracepoints.numbers);
-    VEC_EACH (name, &tracepoints.names)
-        free(*name);
-    vec_free(&tracepoints.names);
+    for (size_t index = 0; index < catalogue->header.events.count; index++)
+        adopt_format(catalogue, catalogue_event(catalogue, index));
+}
+
+void tracepoints_free(Catalogue *catalogue)
+{
+    tep_free(catalogue->formats);
+}
+
+bool tracepoints_argument(const PerfSample *sample, const char *name, uint64_t *value)
+{
+    struct tep_event *format = sample->layout->format;
+    const struct tep_format_field *field = format ? tep_find_field(format, name) : NULL;
+    if (!field || field->flags & TEP_FIELD_IS_ARRAY)
+        return false;
+    Cursor raw = sample->raw;
+    cursor_take(&raw, (uint64_t)field->offset);
+    size_t before = raw.left;
+    *value = field->size == 8   ? cursor_u64(&raw)
+             : field->size == 4 ? cursor_u32(&raw)
+             : field->size == 2 ? cursor_u16(&raw)
+                                : cursor_u8(&raw);
+    return !raw.overrun && before - raw.left == (size_t)field->size;
 }

@@ -1,7 +1,12 @@
-/* Tracepoint names from perf's copy of the kernel's tracing directory. */
+/* The names and layouts of tracepoints, from perf's copy of the kernel's tracing directory. */
 #pragma once
 
 #include "perf/catalogue.h"
+#include "perf/record.h"
 
-/* Names the tracepoint events that have no given name. `data` may be cut short. */
-void tracepoints_name_events(Catalogue *catalogue, Cursor data);
+/* Gives tracepoint events their formats, and names where they have none. `data` may be cut. */
+void tracepoints_read(Catalogue *catalogue, Cursor data);
+void tracepoints_free(Catalogue *catalogue);
+
+/* A sample's integer argument, zero-extended. False if it has none of that name. Thread-safe. */
+bool tracepoints_argument(const PerfSample *sample, const char *name, uint64_t *value);

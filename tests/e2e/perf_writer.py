@@ -64,6 +64,7 @@ class Recording:
         self.architecture, self.host, self.release = architecture, host, release
         self.big_endian = big_endian
         self.events, self.records, self.build_ids = [], [], []
+        self.tracepoints = []
         self.time = 10**9
 
     def pack(self, layout, *values):
@@ -112,6 +113,28 @@ class Recording:
         )
         self.events.append(Event(name, 101 + len(self.events), fields, stack_size, attribute))
         return self.events[-1]
+
+    def tracepoint(self, name, arguments, **options):
+        """An event with raw data. `arguments` are (declaration, offset, size)."""
+        system, event = name.split(":")
+        number = 300 + len(self.tracepoints)
+
+        def listed(fields):
+            line = "\tfield:{};\toffset:{};\tsize:{};\tsigned:0;\n"
+            return "".join(line.format(*field) for field in fields)
+
+        text = f"name: {event}\nID: {number}\nformat:\n"
+        text += listed([("unsigned short common_type", 0, 2), ("int common_pid", 4, 4)])
+        text += f'\n{listed(arguments)}\nprint fmt: "%d", REC->common_pid\n'
+        self.tracepoints.append(
+            system.encode() + b"\0" + self.pack("IQ", 1, len(text)) + text.encode()
+        )
+        return self.event(name, raw=True, type_and_config=(2, number), **options)
+
+    def _tracing_data(self):
+        start = b"\x17\x08\x44tracing0.6\0" + self.pack("BBI", self.big_endian, 8, 4096)
+        start += b"header_page\0" + bytes(8) + b"header_event\0" + bytes(8)
+        return start + self.pack("II", 0, len(self.tracepoints)) + b"".join(self.tracepoints)
 
     def _framed(self, kind, body, misc=0):
         return self.pack("IHH", kind, misc, 8 + len(body)) + body
@@ -243,6 +266,7 @@ class Recording:
             names += event.attribute + self.pack("I", 1)
             names += self._string(event.name) + self.words([event.id])
         return {
+            **({1: self._tracing_data()} if self.tracepoints else {}),
             3: self._string(self.host),
             4: self._string(self.release),
             6: self._string(self.architecture),
@@ -269,7 +293,7 @@ class Recording:
             for index, event in enumerate(self.events)
         )
         data_at, data = ids_at + len(ids) + len(entries), b"".join(self.records)
-        features = {2: b"".join(self.build_ids), **self._features()}
+        features = dict(sorted({2: b"".join(self.build_ids), **self._features()}.items()))
         header = self._magic() + self.words([104, entry_size, ids_at + len(ids), len(entries)])
         header += self.words([data_at, 0 if killed else len(data), 0, 0])
         header += self.words([sum(1 << number for number in features), 0, 0, 0])

@@ -1,7 +1,6 @@
 """Off-CPU time, worked out from context switches."""
 
 import os
-import struct
 from pathlib import Path
 
 import pytest
@@ -16,7 +15,7 @@ from harness import (
 )
 from perf_writer import USER, Recording
 
-SWITCHES, TRACEPOINT = (1, 3), (2, 316)
+SWITCHES = (1, 3)
 
 
 def waiting(recording, *options):
@@ -57,13 +56,17 @@ def test_switch_records_end_waits_and_add_no_samples(tmp_path):
     assert stackview_json("info", path, "--json")["samples"] == 3
 
 
-def test_sched_switch_alone_counts_only_waits_whose_end_it_saw(tmp_path):
-    recording = Recording()
-    event = recording.event("sched:sched_switch", chain=True, raw=True, type_and_config=TRACEPOINT)
+@pytest.mark.parametrize("big_endian, padding", [(False, 0), (False, 12), (True, 4)])
+def test_sched_switch_alone_counts_only_waits_whose_end_it_saw(tmp_path, big_endian, padding):
+    """Kernels differ in what comes before next_pid."""
+    recording = Recording(big_endian=big_endian)
+    arguments = [("char prev_comm[16]", 8, 16), ("pid_t prev_pid", 24, 4)]
+    arguments += [("char next_comm[16]", 40 + padding, 16), ("pid_t next_pid", 56 + padding, 4)]
+    event = recording.tracepoint("sched:sched_switch", arguments, chain=True)
     recording.comm(1, "one", time=1)
     recording.comm(2, "two", time=1)
     for time, leaves, comes in ((10_000, 1, 2), (15_000, 2, 1), (16_000, 1, 0), (90_000, 1, 2)):
-        raw = struct.pack("<8x16siiq16sii", b"a", leaves, 120, 1, b"b", comes, 120)
+        raw = recording.pack(f"8x16siiq{padding}x16sii", b"a", leaves, 120, 1, b"b", comes, 120)
         recording.sample(event, leaves, ip=0x10, chain=[USER, 0x10], raw=raw, time=time)
     path = recording.write(tmp_path / "a.data")
     assert "--switch-events" in stackview("import", path).stderr
