@@ -1,9 +1,9 @@
 #include "db/connection.h"
 
-#include "base/file.h"
 #include "base/memory.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <time.h>
 #include <unistd.h>
@@ -12,8 +12,9 @@ enum {
     STEPS_PER_CHECK = 4096,
     STEPS_PER_BYTE = 32, /* a sound scan takes less than two */
     LONGEST_STATEMENT = 100000,
-    SCHEMA_CPU_SECONDS = 2,
-    WAIT_FOR_LOCK_MS = 5000,
+    COMPUTING_CPU_SECONDS = 2,
+    WAIT_FOR_LOCK_MS = 10000,
+    LOCK_POLL_MS = 10,
 };
 
 Error *connection_damaged(const Connection *connection, Error *cause)
@@ -24,6 +25,13 @@ Error *connection_damaged(const Connection *connection, Error *cause)
                              connection->path, cause->message);
     error_free(cause);
     return error;
+}
+
+Error *connection_check_not_replaced(const Connection *connection)
+{
+    if (!connection_was_replaced(connection))
+        return NULL;
+    return error_new("%s was moved or replaced meanwhile; open it again", connection->path);
 }
 
 Error *connection_check(const Connection *connection, int status)
@@ -38,6 +46,7 @@ Error *connection_check(const Connection *connection, int status)
         return error_new(
             "%s is not a stackview database; `stackview import` makes one from a recording", path);
     case SQLITE_BUSY:
+        TRY(connection_check_not_replaced(connection));
         return error_new("%s is locked by another program; try again when it has finished", path);
     case SQLITE_READONLY:
         return error_new("%s or its directory is read-only; work on a copy", path);
@@ -90,17 +99,15 @@ Error *connection_query(Connection *connection, const char *sql, int64_t *number
     return connection_check(connection, query_number(connection, sql, number));
 }
 
-/* Generated columns, checks and computed defaults all need a second parenthesis, and so does an
- * index on a function. Even preparing a query on a view can take for ever, so this looks at the
- * schema's text alone. */
+/* Generated columns, checks and computed defaults all need a second parenthesis. Even preparing a
+ * query on a view can take for ever, so this looks at the schema's text alone. */
 Error *connection_check_table(Connection *connection, const char *table)
 {
-    AUTO_FREE char *sql =
-        string_format("SELECT max(type = 'table') AND min(type = 'trigger' OR"
-                      " (sql LIKE 'CREATE TABLE %%' OR sql LIKE 'CREATE %%)' AND type = 'index')"
-                      " AND sql NOT LIKE '%%(%%(%%' AND sql NOT LIKE '%%)%%)%%')"
-                      " FROM sqlite_schema WHERE tbl_name LIKE '%s'",
-                      table);
+    AUTO_FREE char *sql = string_format(
+        "SELECT max(type = 'table') AND min(type IN ('trigger', 'index') OR"
+        " sql LIKE 'CREATE TABLE %%' AND sql NOT LIKE '%%(%%(%%' AND sql NOT LIKE '%%)%%)%%')"
+        " FROM sqlite_schema WHERE tbl_name = '%s' COLLATE NOCASE",
+        table);
     int64_t plain;
     TRY(connection_query(connection, sql, &plain));
     if (plain)
@@ -140,6 +147,20 @@ Error *connection_scan(Connection *connection, const Table *table, const char *c
     return connection->visit_error ? connection->visit_error : connection_check(connection, status);
 }
 
+bool connection_was_replaced(const Connection *connection)
+{
+    struct stat now;
+    return stat(connection->path, &now) != 0 || now.st_dev != connection->file.st_dev ||
+           now.st_ino != connection->file.st_ino;
+}
+
+/* SQLite finds a journal by name, and would undo the next file's changes in the replaced one. */
+static int wait_for_lock(void *connection, int attempts)
+{
+    sqlite3_sleep(LOCK_POLL_MS);
+    return attempts < WAIT_FOR_LOCK_MS / LOCK_POLL_MS && !connection_was_replaced(connection);
+}
+
 static int open_guarded(Connection *connection, const char *name, int flags)
 {
     static const int settings[][2] = {
@@ -158,7 +179,7 @@ static int open_guarded(Connection *connection, const char *name, int flags)
     sqlite3_limit(db, SQLITE_LIMIT_LIKE_PATTERN_LENGTH, 100);
     sqlite3_limit(db, SQLITE_LIMIT_LENGTH, (int)MIN(connection->file_size + (1 << 24), INT32_MAX));
     sqlite3_extended_result_codes(db, 1);
-    sqlite3_busy_timeout(db, WAIT_FOR_LOCK_MS);
+    sqlite3_busy_handler(db, wait_for_lock, connection);
     sqlite3_progress_handler(db, STEPS_PER_CHECK, has_worked_too_long, connection);
     return sqlite3_create_function(db, "visit", -1, SQLITE_UTF8 | SQLITE_DIRECTONLY, connection,
                                    NULL, visit_row, end_visits);
@@ -176,19 +197,66 @@ static int is_past(void *deadline)
     return cpu_seconds() > *(const time_t *)deadline;
 }
 
-/* With the schema SQLite reads sqlite_stat1, before we can look at that table. Its columns may be
- * computed, and one step on a long value can take minutes, so here values are short and time is
- * what counts. */
-static int load_schema(Connection *connection)
+/* For work that may compute the file's expressions. One step on a long value can take minutes, so
+ * here values are short and time is what counts. */
+static int run_timed(Connection *connection, size_t own_bytes, ConnectionWork *work,
+                     const void *context)
 {
     sqlite3 *db = connection->db;
-    time_t deadline = cpu_seconds() + SCHEMA_CPU_SECONDS;
-    int usual_length = sqlite3_limit(db, SQLITE_LIMIT_LENGTH, LONGEST_STATEMENT);
+    time_t deadline = cpu_seconds() + COMPUTING_CPU_SECONDS;
+    int usual_length =
+        sqlite3_limit(db, SQLITE_LIMIT_LENGTH, (int)MIN(LONGEST_STATEMENT + own_bytes, INT32_MAX));
     sqlite3_progress_handler(db, 16, is_past, &deadline);
-    int status = sqlite3_exec(db, "SELECT 1 FROM sqlite_schema LIMIT 1", NULL, NULL, NULL);
+    int status = work(db, context);
     sqlite3_progress_handler(db, STEPS_PER_CHECK, has_worked_too_long, connection);
     sqlite3_limit(db, SQLITE_LIMIT_LENGTH, usual_length);
     return status;
+}
+
+static int execute(sqlite3 *db, const void *sql)
+{
+    return sqlite3_exec(db, sql, NULL, NULL, NULL);
+}
+
+/* With the schema SQLite reads sqlite_stat1, whose columns may be computed. */
+static int load_schema(Connection *connection)
+{
+    return run_timed(connection, 0, execute, "SELECT 1 FROM sqlite_schema LIMIT 1");
+}
+
+Error *connection_write(Connection *connection, const char *table, size_t bytes,
+                        ConnectionWork *work, const void *context)
+{
+    TRY(connection_check_table(connection, table));
+    AUTO_FREE char *sql = string_format(
+        "SELECT 1 FROM sqlite_schema WHERE type = 'index' AND tbl_name = '%s' COLLATE NOCASE",
+        table);
+    int64_t is_indexed;
+    TRY(connection_query(connection, sql, &is_indexed));
+    if (!is_indexed)
+        return connection_check(connection, work(connection->db, context));
+    int status = run_timed(connection, bytes, work, context);
+    int kind = status & 0xff;
+    if (kind != SQLITE_ERROR && kind != SQLITE_CONSTRAINT && kind != SQLITE_TOOBIG &&
+        kind != SQLITE_INTERRUPT)
+        return connection_check(connection, status);
+    return error_new("an index on table %s of %s stands in the way (%s); drop it with sqlite3",
+                     table, connection->path, sqlite3_errmsg(connection->db));
+}
+
+/* `.dump` leaves out the pragmas, so a restored file is known by its tables. */
+static int check_application(Connection *connection, int64_t application)
+{
+    int64_t tables = 0;
+    int status = SQLITE_OK;
+    if (!application)
+        status = query_number(connection,
+                              "SELECT count(*) FROM sqlite_schema"
+                              " WHERE name IN ('format', 'stack_total', 'sample_block')",
+                              &tables);
+    connection->is_restored = tables == 3;
+    bool is_ours = application == APPLICATION_ID || connection->is_restored;
+    return status == SQLITE_OK && !is_ours ? SQLITE_NOTADB : status;
 }
 
 static Error *open_file(Connection *connection, int flags)
@@ -205,9 +273,11 @@ static Error *open_file(Connection *connection, int flags)
         sqlite3_close(connection->db);
         return open_file(connection, SQLITE_OPEN_READWRITE);
     }
-    if (status == SQLITE_OK && application != APPLICATION_ID)
-        status = SQLITE_NOTADB;
-    return connection_check(connection, status == SQLITE_OK ? load_schema(connection) : status);
+    if (status == SQLITE_OK && (!application || application == APPLICATION_ID))
+        status = load_schema(connection);
+    if (status == SQLITE_OK)
+        status = check_application(connection, application);
+    return connection_check(connection, status);
 }
 
 int connection_copy(sqlite3 *from, sqlite3 *to)
@@ -232,20 +302,41 @@ static Error *upgrade_in_memory(Connection *connection, int64_t from, const Form
     return NULL;
 }
 
+static Error *query_version(Connection *connection, int64_t *version)
+{
+    TRY(connection_check_table(connection, "format"));
+    return connection_query(connection, "SELECT version FROM format NOT INDEXED", version);
+}
+
 static Error *settle_format(Connection *connection, ConnectionMode mode, const Format *format)
 {
     int64_t oldest_reader, version;
     TRY(connection_query(connection, "PRAGMA user_version", &oldest_reader));
+    if (connection->is_restored && !oldest_reader)
+        TRY(query_version(connection, &oldest_reader));
     if (oldest_reader > format->version)
         return error_new("%s needs database format %" PRId64 ", and stackview " PACKAGE_VERSION
                          " reads up to format %d; install a newer stackview",
                          connection->path, oldest_reader, format->version);
-    TRY(connection_check_table(connection, "format"));
-    TRY(connection_query(connection, "SELECT version FROM format", &version));
+    TRY(query_version(connection, &version));
     if (oldest_reader < 1 || version < oldest_reader)
         return connection_damaged(connection, error_new("it has no valid format version"));
     if (version < format->version && mode == CONNECTION_READ)
         return upgrade_in_memory(connection, version, format);
+    return NULL;
+}
+
+/* Without opening it: closing any descriptor of a file drops all of the process's locks on it. */
+static Error *look_at_file(Connection *connection)
+{
+    const char *path = connection->path;
+    struct stat *file = &connection->file, log;
+    if (stat(path, file) != 0 || faccessat(AT_FDCWD, path, R_OK, AT_EACCESS) != 0)
+        return error_system(errno, "cannot open %s", path);
+    if (!S_ISREG(file->st_mode))
+        return error_system(S_ISDIR(file->st_mode) ? EISDIR : EINVAL, "cannot open %s", path);
+    AUTO_FREE char *wal = string_format("%s-wal", path);
+    connection->file_size = (uint64_t)(file->st_size + (stat(wal, &log) == 0 ? log.st_size : 0));
     return NULL;
 }
 
@@ -255,10 +346,7 @@ Error *connection_open(const char *path, ConnectionMode mode, const Format *form
     *result = NULL;
     AUTO_CONNECTION Connection *connection = NEW(Connection);
     connection->path = string_copy(path);
-    int descriptor = file_open_regular(path, &connection->file_size);
-    if (descriptor < 0)
-        return error_system(errno, "cannot open %s", path);
-    close(descriptor);
+    TRY(look_at_file(connection));
     TRY(open_file(connection,
                   mode == CONNECTION_READ ? SQLITE_OPEN_READONLY : SQLITE_OPEN_READWRITE));
     TRY(settle_format(connection, mode, format));

@@ -1,11 +1,12 @@
 /* A connection to a database that someone else may have made to do harm. It runs no view, trigger,
- * virtual table or expression of the file's, and stops a statement that works for longer than the
- * file's size can account for. */
+ * virtual table or computed column of the file's, and stops a statement that works for longer than
+ * the file's size can account for. */
 #pragma once
 
 #include "db/format.h"
 
 #include <sqlite3.h>
+#include <sys/stat.h>
 
 typedef struct Connection Connection;
 
@@ -15,7 +16,9 @@ typedef Error *RowVisitor(void *context, sqlite3_value **values);
 struct Connection {
     sqlite3 *db;
     char *path;
-    uint64_t file_size;
+    struct stat file;   /* when it was opened */
+    uint64_t file_size; /* with its write-ahead log */
+    bool is_restored;   /* from a dump */
 
     uint64_t work_left;
     RowVisitor *visit;
@@ -48,6 +51,17 @@ MUST_USE Error *connection_execute(Connection *connection, const char *sql);
 
 /* Fails unless the table exists and is plain data. Call it before naming a table in SQL. */
 MUST_USE Error *connection_check_table(Connection *connection, const char *table);
+
+/* Whether the path has come to name another file, or none. */
+bool connection_was_replaced(const Connection *connection);
+MUST_USE Error *connection_check_not_replaced(const Connection *connection);
+
+/* Returns SQLite's status. */
+typedef int ConnectionWork(sqlite3 *db, const void *context);
+
+/* Runs work that adds up to `bytes` to a table. It bounds what the table's indexes may compute. */
+MUST_USE Error *connection_write(Connection *connection, const char *table, size_t bytes,
+                                 ConnectionWork *work, const void *context);
 
 /* The first column of the first row, or 0 if there is no row. */
 MUST_USE Error *connection_query(Connection *connection, const char *sql, int64_t *number);

@@ -1,7 +1,6 @@
 /* The only writes to an existing database. */
 #include "base/memory.h"
 #include "db/insert.h"
-#include "db/reader.h"
 #include "db/store.h"
 #include "profile/cell.h"
 
@@ -9,7 +8,7 @@
 #include <time.h>
 #include <unistd.h>
 
-const char *database_author(Profile *profile)
+static const char *database_author(Profile *profile)
 {
     const char *name = geteuid() == 0 ? getenv("SUDO_USER") : NULL;
     if (!name || !*name)
@@ -29,6 +28,7 @@ typedef struct {
     const char *condition;
     const char *parameters[2];
     const void *row;
+    size_t bytes; /* of the row's long texts */
 } Change;
 
 static int delete_rows(sqlite3 *db, const Change *change)
@@ -45,20 +45,79 @@ static int delete_rows(sqlite3 *db, const Change *change)
     return sqlite3_finalize(statement);
 }
 
-/* The table is read again afterwards, which also brings in what other people have added. */
+static int replace_rows(sqlite3 *db, const void *context)
+{
+    const Change *change = context;
+    int status = delete_rows(db, change);
+    return status == SQLITE_OK && change->row ? insert_rows(db, change->table, change->row, 1)
+                                              : status;
+}
+
+static Error *read_again(Connection *connection, const Table *table, Profile *profile)
+{
+    return load_tables(connection, (const Table *const[]){table, NULL}, profile);
+}
+
+/* Keeps other writers out, and brings in what they have added to the table. */
+static Error *begin(Profile *profile, const Table *table, Connection **connection)
+{
+    const Connection *reader = ((const Database *)profile->store_state)->connection;
+    TRY(connection_check_not_replaced(reader));
+    TRY(connection_open(reader->path, CONNECTION_WRITE, &current_format, connection));
+    TRY(connection_execute(*connection, "BEGIN IMMEDIATE"));
+    TRY(connection_check_not_replaced(reader));
+    return read_again(*connection, table, profile);
+}
+
+/* Nothing follows the commit, so an error always means that the file is unchanged. */
+static Error *commit(Connection *connection, Change change, Profile *profile)
+{
+    TRY(connection_write(connection, change.table->name, change.bytes, replace_rows, &change));
+    TRY(read_again(connection, change.table, profile));
+    Error *error = connection_execute(connection, "COMMIT");
+    if (error) {
+        error_free(connection_execute(connection, "ROLLBACK"));
+        error_free(read_again(connection, change.table, profile));
+    }
+    return error;
+}
+
 static Error *apply(Profile *profile, Change change)
 {
-    const Database *database = profile->store_state;
     AUTO_CONNECTION Connection *connection = NULL;
-    TRY(connection_open(database->connection->path, CONNECTION_WRITE, &current_format,
-                        &connection));
-    TRY(connection_execute(connection, "BEGIN IMMEDIATE"));
-    TRY(connection_check_table(connection, change.table->name));
-    TRY(connection_check(connection, delete_rows(connection->db, &change)));
-    if (change.row)
-        TRY(connection_check(connection, insert_rows(connection->db, change.table, change.row, 1)));
-    TRY(connection_execute(connection, "COMMIT"));
-    return load_tables(connection, (const Table *const[]){change.table, NULL}, profile);
+    TRY(begin(profile, change.table, &connection));
+    return commit(connection, change, profile);
+}
+
+/* Appends what the author has written in that place, and a newline. A merge may leave many rows. */
+static void append_notes(const Profile *profile, const Note *place, Buffer *out)
+{
+    EACH_ID (id, &profile->notes) {
+        const Note *note = &profile->notes.items[id];
+        if (strcmp(note->path, place->path) == 0 && strcmp(note->author, place->author) == 0)
+            buffer_format(out, "%s\n", note->text);
+    }
+}
+
+static Error *change_note(Profile *profile, Note row)
+{
+    AUTO_BUFFER Buffer seen = {0}, text = {0};
+    append_notes(profile, &row, &seen);
+    AUTO_CONNECTION Connection *connection = NULL;
+    TRY(begin(profile, &note_table, &connection));
+    append_notes(profile, &row, &text);
+    Change change = {&note_table, "path = ? AND author = ?", {row.path, row.author}, NULL, 0};
+    if (*row.text) {
+        buffer_add(&text, row.text);
+        row.text = buffer_text(&text);
+        change.row = &row;
+    } else if (!text.length) {
+        return error_new("you have no note there");
+    } else if (strcmp(buffer_text(&seen), buffer_text(&text)) != 0) {
+        return error_new("it has changed meanwhile; read it again first");
+    }
+    change.bytes = strlen(row.path) + text.length;
+    return commit(connection, change, profile);
 }
 
 Error *database_save_note(Profile *profile, const Note *note)
@@ -67,9 +126,10 @@ Error *database_save_note(Profile *profile, const Note *note)
                 .text = safe_lines(profile, note->text),
                 .author = database_author(profile),
                 .created = (uint64_t)time(NULL)};
-    Change change = {
-        &note_table, "path = ? AND author = ?", {row.path, row.author}, *row.text ? &row : NULL};
-    return error_context(apply(profile, change), "cannot save the note");
+    if (note->author && strcmp(note->author, row.author) != 0)
+        return error_new("only its author can remove a note");
+    return error_context(change_note(profile, row), "cannot %s the note",
+                         *row.text ? "save" : "remove");
 }
 
 Error *database_save_bookmark(Profile *profile, const Bookmark *bookmark)
@@ -80,12 +140,13 @@ Error *database_save_bookmark(Profile *profile, const Bookmark *bookmark)
                     .path = safe_lines(profile, bookmark->path),
                     .author = database_author(profile),
                     .created = (uint64_t)time(NULL)};
-    Change change = {&bookmark_table, "name = ?", {row.name}, &row};
+    Change change = {
+        &bookmark_table, "name = ?", {row.name}, &row, strlen(row.options) + strlen(row.path)};
     return error_context(apply(profile, change), "cannot save the bookmark");
 }
 
 Error *database_remove_bookmark(Profile *profile, const char *name)
 {
-    Change change = {&bookmark_table, "name = ?", {profile_text(profile, name)}, NULL};
+    Change change = {&bookmark_table, "name = ?", {profile_text(profile, name)}, NULL, 0};
     return error_context(apply(profile, change), "cannot remove the bookmark");
 }

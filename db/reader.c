@@ -2,8 +2,8 @@
 
 #include "base/file.h"
 #include "base/memory.h"
-#include "base/staged_file.h"
 #include "db/descriptor_vfs.h"
+#include "db/replace.h"
 #include "db/store.h"
 #include "profile/cell.h"
 #include "profile/validate.h"
@@ -82,7 +82,7 @@ static Error *save_as(Profile *profile, const char *path)
     sqlite3_close(copy);
     if (status != SQLITE_DONE)
         return error_system(cause ? cause : EIO, "cannot write %s", path);
-    TRY(staged_file_commit(&file, REPLACE_NOTHING));
+    TRY(database_replace(&file, REPLACE_NOTHING));
     return database_attach(path, profile);
 }
 

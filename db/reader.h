@@ -19,6 +19,3 @@ MUST_USE Error *database_attach(const char *path, Profile *profile);
 
 /* The same for a temporary file, which this unlinks. */
 MUST_USE Error *database_attach_temporary(const char *path, Profile *profile);
-
-/* The name under which the store saves this user's notes. The profile owns the text. */
-const char *database_author(Profile *profile);

@@ -126,15 +126,13 @@ void notes_draw_greeting(const Browser *browser, Canvas *canvas)
 static void remove_entry(Browser *browser, const Entry *entry)
 {
     Profile *profile = browser->profile;
-    size_t notes = profile->notes.count;
-    bool is_note = entry->note != NULL;
+    const Note *note = entry->note;
     Error *error =
-        is_note ? profile->store->save_note(profile, &(Note){.path = entry->note->path, .text = ""})
-                : profile->store->remove_bookmark(profile, entry->bookmark->name);
+        note ? profile->store->save_note(
+                   profile, &(Note){.path = note->path, .text = "", .author = note->author})
+             : profile->store->remove_bookmark(profile, entry->bookmark->name);
     if (!browser_failed(browser, error))
-        browser_say(browser, is_note && profile->notes.count == notes
-                                 ? "Only its author can remove a note"
-                                 : "Removed");
+        browser_say(browser, "Removed");
     browser_place_notes(browser);
 }
 

@@ -121,8 +121,8 @@ static Error *keep_as_old(const char *path)
     if (access(path, F_OK) != 0)
         return NULL;
     AUTO_FREE char *old = string_format("%s.old", path);
-    unlink(old);
-    if (link(path, old) != 0 && errno != EEXIST && rename(path, old) != 0)
+    if ((unlink(old) != 0 && errno != ENOENT) ||
+        (link(path, old) != 0 && errno != EEXIST && rename(path, old) != 0))
         return error_system(errno, "cannot keep the earlier %s as %s", path, old);
     return NULL;
 }
@@ -146,7 +146,7 @@ Error *staged_file_commit(StagedFile *file, Replacement replacement)
     if (!take_free_name(file)) {
         if (errno != EEXIST || replacement == REPLACE_NOTHING)
             return error_system(errno, "cannot write %s", file->path);
-        if (replacement == REPLACE_KEEPING_OLD)
+        if (replacement != REPLACE_FILE)
             TRY(keep_as_old(file->path));
         if (!(file->hidden || take_hidden_name(file)) || rename(file->hidden, file->path) != 0)
             return error_system(errno, "cannot replace %s", file->path);

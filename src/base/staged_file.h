@@ -6,9 +6,10 @@
 #include "base/error.h"
 
 typedef enum {
-    REPLACE_NOTHING,     /* fail if the name is taken */
-    REPLACE_FILE,        /* take the name over */
-    REPLACE_KEEPING_OLD, /* the same, and the earlier file becomes NAME.old */
+    REPLACE_NOTHING,      /* fail if the name is taken */
+    REPLACE_FILE,         /* take the name over */
+    REPLACE_KEEPING_OLD,  /* the same, and the earlier file becomes NAME.old */
+    REPLACE_UNLESS_NOTED, /* the same, but db/replace.h first makes sure that it holds no notes */
 } Replacement;
 
 typedef struct {

@@ -102,27 +102,6 @@ static Error *remove_bookmark(Profile *profile, const char *name)
     return error_new("%s has no bookmark '%s'", profile->path, name);
 }
 
-/* The store replaces an author's note, and this command cannot show what would be lost. */
-static Error *add_to_note(Profile *profile, const char *path, const char *text)
-{
-    AUTO_BUFFER Buffer whole = {0};
-    const char *author = database_author(profile);
-    EACH_ID (id, &profile->notes) {
-        const Note *note = &profile->notes.items[id];
-        if (strcmp(note->path, path) == 0 && strcmp(note->author, author) == 0)
-            buffer_format(&whole, "%s\n", note->text);
-    }
-    buffer_add(&whole, text);
-    return profile->store->save_note(profile, &(Note){.path = path, .text = buffer_text(&whole)});
-}
-
-static Error *remove_note(Profile *profile, const char *path)
-{
-    size_t before = profile->notes.count;
-    TRY(profile->store->save_note(profile, &(Note){.path = path, .text = ""}));
-    return profile->notes.count < before ? NULL : error_new("you have no note there");
-}
-
 static Error *run_note(const Arguments *arguments, int *status)
 {
     (void)status;
@@ -145,10 +124,9 @@ static Error *run_note(const Arguments *arguments, int *status)
         TRY(remove_bookmark(profile, unwanted));
     if (saves_view)
         TRY(save_bookmark(arguments, profile, buffer_text(&path)));
-    if (removes)
-        return remove_note(profile, buffer_text(&path));
-    if (text)
-        return add_to_note(profile, buffer_text(&path), text);
+    if (text || removes)
+        return profile->store->save_note(
+            profile, &(Note){.path = buffer_text(&path), .text = text ? text : ""});
     if (!unwanted && !saves_view)
         list_notes(profile);
     return NULL;

@@ -22,8 +22,9 @@ typedef struct {
     /* Fills profile->annotations; a second call does nothing. */
     Error *(*load_annotations)(Profile *profile);
 
-    /* Each is one transaction, and changes the profile's own rows too. A note replaces the same
-     * author's on that path, and one without text removes it. A bookmark replaces its namesake.
+    /* Each is one transaction, and changes the profile's own rows too. A note becomes the last
+     * line of the user's note on that path. One without text removes that, unless the file's
+     * differs from the profile's, or `author` names someone else. A bookmark replaces its namesake.
      * The store fills in `author` and `created`. */
     Error *(*save_note)(Profile *profile, const Note *note);
     Error *(*save_bookmark)(Profile *profile, const Bookmark *bookmark);

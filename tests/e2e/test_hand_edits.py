@@ -1,0 +1,80 @@
+"""A database that its user has worked on with sqlite3."""
+
+import pytest
+from harness import folded, run, stackview
+
+SAMPLES = 9000
+
+
+@pytest.fixture(scope="module")
+def original(tmp_path_factory):
+    """A sample each millisecond, in `even` and `odd` by turns."""
+    database = tmp_path_factory.mktemp("edits") / "original.db"
+    text = "".join(
+        f"p 7 {1 + at / 1000:.6f}: 10 cycles:\n\t1 {('even', 'odd')[at % 2]} (/p)\n\n"
+        for at in range(SAMPLES)
+    )
+    stackview("import", "-", "-o", database, input=text)
+    return database
+
+
+@pytest.fixture
+def database(original, tmp_path):
+    (tmp_path / "a.db").write_bytes(original.read_bytes())
+    return tmp_path / "a.db"
+
+
+def assert_works(database):
+    whole = {("p", "even"): SAMPLES / 2, ("p", "odd"): SAMPLES / 2}
+    assert folded(database) == folded(database, "--time", "0-100") == whole
+    assert stackview("export", database).stderr == ""
+    stackview("note", database, "Mine", "--save-bookmark", "view")
+    assert "Mine" in stackview("note", database).stdout
+
+
+@pytest.mark.parametrize(
+    "statements",
+    [
+        "CREATE INDEX i ON function(name) ;",
+        "create unique index if not exists main.i on FUNCTION ( id , name desc ) -- (why)\n;",
+        "CREATE INDEX i ON sample(time) WHERE weight > (1 + 1); CREATE INDEX j ON format(-version)",
+        "CREATE INDEX i ON function(lower(name)); CREATE INDEX j ON stack((parent + 1)); ANALYZE",
+        "CREATE INDEX i ON function(name COLLATE uint, sha3(name)) WHERE name REGEXP 'e'",
+        "CREATE INDEX i ON note(lower(text)) WHERE path = ''; CREATE INDEX j ON bookmark(name) ;",
+        "CREATE TABLE stackXtotal (a CHECK (a > 0)); CREATE VIRTUAL TABLE words USING fts5(a)",
+        "PRAGMA page_size = 65536; VACUUM",
+        "PRAGMA journal_mode = WAL",
+    ],
+)
+def test_what_a_user_adds_changes_nothing(database, statements):
+    run("sqlite3", "-bail", database, statements)
+    assert_works(database)
+    assert run("sqlite3", database, "PRAGMA integrity_check").stdout == "ok\n"
+
+
+@pytest.mark.parametrize("column", ["sha3(text)", "length(hex(zeroblob(9000000)) || text)"])
+def test_an_index_that_cannot_be_kept_up_is_named(database, column):
+    run("sqlite3", database, f"CREATE INDEX i ON note({column})")
+    assert "an index on table note" in stackview("note", database, "Mine", status=1).stderr
+
+
+def restore(database, *changes):
+    restored = database.with_name("restored.db")
+    run("sqlite3", "-bail", restored, input=run("sqlite3", database, *changes, ".dump").stdout)
+    return restored
+
+
+def test_a_restored_dump_opens(database):
+    assert_works(restore(database))
+
+
+def test_a_restored_dump_of_a_later_format_is_refused(database):
+    restored = restore(database, "UPDATE format SET version = 77")
+    assert "format 77" in stackview("info", restored, status=1).stderr
+
+
+def test_another_program_s_database_is_refused(tmp_path):
+    run(
+        "sqlite3", tmp_path / "a.db", "CREATE TABLE format (version); INSERT INTO format VALUES (1)"
+    )
+    assert "not a stackview database" in stackview("info", tmp_path / "a.db", status=1).stderr
