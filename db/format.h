@@ -1,18 +1,15 @@
-/* The file format's identity, and the parts of the schema that no table description gives. */
+/* The file format's identity, and the SQL that follows from the tables' descriptions. */
 #pragma once
 
 #include "base/buffer.h"
 #include "profile/table.h"
 
+#include <sqlite3.h>
+
 enum {
     APPLICATION_ID = 0x53746b56, /* "StkV" */
-
-    /* Stored in format.version. Any change to the schema raises it and adds an upgrade. */
-    FORMAT_VERSION = 1,
-    /* Stored as user_version. An added table, column or view does not raise it. */
-    OLDEST_READER = 1,
-
-    SAMPLES_PER_BLOCK = 4000, /* sample_block N spans this many samples, the last block fewer */
+    FORMAT_VERSION = 1,          /* see "Versions" in docs/database.md */
+    SAMPLES_PER_BLOCK = 4000,    /* sample_block N spans this many samples, the last block fewer */
 };
 
 /* What a reader understands. */
@@ -23,21 +20,38 @@ typedef struct {
 
 extern const Format current_format;
 
-/* The tables that no profile holds in memory. A block gives the earliest and the latest time of
- * its samples. */
-extern const Table sample_table, sample_block_table;
+/* The times of a block's samples. */
+typedef struct {
+    uint64_t earliest, latest;
+} BlockTimes;
 
-/* Appends a CREATE TABLE statement, without a semicolon. */
-void append_table_definition(Buffer *sql, const Table *table);
+extern const Table sample_block_table;
 
-/* Appends the statements that create an empty database. */
+/* A table as one file has it: without the ADDED columns that the file lacks, and with the others in
+ * the file's order. */
+typedef struct {
+    Table table;
+    VEC(Column) columns; /* behind `table` */
+} StoredTable;
+
+/* Returns SQLite's status. If the file comes from someone else, check the table first. */
+int stored_table_read(StoredTable *stored, sqlite3 *db, const Table *table);
+bool stored_table_has(const StoredTable *stored, const Column *column);
+void stored_table_free(StoredTable *stored);
+
+void append_column_definition(Buffer *sql, const Table *table, const Column *column);
+
+/* Appends a CREATE TABLE statement, without a semicolon. It leaves out ADDED columns if asked. */
+void append_table_definition(Buffer *sql, const Table *table, bool with_added);
+
+/* Appends the statements that create an empty database, which has nothing ADDED. */
 void append_schema(Buffer *sql);
 
 /* Appends the names of a table's columns but `id`, with commas between. */
 void append_column_names(Buffer *sql, const Table *table);
 
-/* The column whose text this one takes where it is NULL; NULL for most. */
-const Column *column_fallback(const Table *table, const Column *column);
+/* The oldest format whose readers know every value of the profile's enumerations. */
+int format_oldest_reader(const Profile *profile);
 
 /* The statements that create the documented views, ended by NULL. */
 extern const char *const view_definitions[];

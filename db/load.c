@@ -1,125 +1,128 @@
-/* From a table of the file to its array in a profile. */
+#include "db/load.h"
+
 #include "base/bounds.h"
+#include "base/memory.h"
 #include "db/numbers.h"
-#include "db/store.h"
-#include "profile/cell.h"
+#include "profile/validate.h"
 
 typedef struct {
     const Connection *connection;
-    const Table *table;
-    Profile *profile;
-    TableRows rows;
-    uint64_t last_id;
-    bool ids_are_positions;
+    RowLoad *load;
+    StoredTable stored;
+    size_t blanked;      /* the places below it have been blanked, or need not be */
     uint64_t bytes_left; /* rows of a hostile file can all share one long text */
+    Error *error;
 } Loading;
-
-static bool is_referred_to(const Table *target)
-{
-    EACH_TABLE (table, all_tables())
-        EACH_COLUMN (column, table)
-            if (column->target == target)
-                return true;
-    return target == &total_table;
-}
-
-/* `values` are those of the whole row. */
-static bool load_bytes(Loading *loading, const Column *column, sqlite3_value **values, void *row)
-{
-    const Column *columns = loading->table->columns;
-    sqlite3_value *value = values[column - columns];
-    int type = sqlite3_value_type(value);
-    if (type == SQLITE_INTEGER || type == SQLITE_FLOAT)
-        return false;
-    const Column *fallback = type == SQLITE_NULL ? column_fallback(loading->table, column) : NULL;
-    if (fallback)
-        value = values[fallback - columns];
-    Blob bytes = {0};
-    bytes.bytes = column_is_text(column) ? sqlite3_value_text(value) : sqlite3_value_blob(value);
-    bytes.size = bytes.bytes ? (size_t)sqlite3_value_bytes(value) : 0;
-    if (bytes.size > loading->bytes_left)
-        return false;
-    loading->bytes_left -= bytes.size;
-    cell_set_bytes(column, row, loading->profile, bytes);
-    return true;
-}
 
 static Error *bad_row(const Loading *loading, const char *column)
 {
     return connection_damaged(loading->connection,
-                              error_new("row %zu of table %s has an impossible %s",
-                                        loading->rows.count, loading->table->name, column));
+                              impossible_cell(loading->load->table, loading->load->next, column));
 }
 
-/* The place for the row of that id, or NULL if the id cannot come next. */
-static inline void *next_row(Loading *loading, uint64_t id)
+static inline void *next_place(Loading *loading)
 {
-    TableRows *rows = &loading->rows;
-    if (id <= loading->last_id || (loading->ids_are_positions && id != rows->count) ||
-        rows->count == LIMIT_TABLE_ROWS)
+    RowLoad *load = loading->load;
+    void *row = row_reserve(load->table, &load->rows);
+    if (load->rows.count < loading->blanked)
+        return row;
+    loading->blanked = load->rows.count + 1;
+    return row_blank(load->table, row);
+}
+
+static void *accept_row(void *context, uint64_t id)
+{
+    Loading *loading = context;
+    RowLoad *load = loading->load;
+    if (id < load->next || (id > load->next && !load->allows_gaps) ||
+        load->rows.count == LIMIT_TABLE_ROWS) {
+        loading->error = bad_row(loading, "id");
         return NULL;
-    loading->last_id = id;
-    if (rows->count == rows->capacity)
-        rows->items =
-            vec_grow(rows->items, &rows->capacity, rows->count + 1, loading->table->row_size);
-    return row_at(loading->table, *rows, rows->count);
-}
-
-static inline bool load_number(const Column *column, uint64_t number, void *row)
-{
-    cell_set_number(column, row, number);
-    return number <= UINT32_MAX || column->size == sizeof number;
-}
-
-static Error *load_number_row(void *context, const NumberRow *numbers)
-{
-    Loading *loading = context;
-    void *row = next_row(loading, numbers->id);
-    if (!row)
-        return bad_row(loading, "id");
-    const uint64_t *value = numbers->values;
-    EACH_COLUMN (column, loading->table)
-        if (!load_number(column, *value++, row))
-            return bad_row(loading, column->name);
-    loading->rows.count++;
-    return NULL;
-}
-
-static Error *load_mixed_row(void *context, sqlite3_value **values)
-{
-    Loading *loading = context;
-    void *row = next_row(loading, (uint64_t)sqlite3_value_int64(*values++));
-    if (!row)
-        return bad_row(loading, "id");
-    sqlite3_value **value = values;
-    EACH_COLUMN (column, loading->table) {
-        uint64_t number;
-        bool sound = column_holds_bytes(column)
-                         ? load_bytes(loading, column, values, row)
-                         : value_to_number(*value, &number) && load_number(column, number, row);
-        if (!sound)
-            return bad_row(loading, column->name);
-        value++;
     }
-    loading->rows.count++;
-    return NULL;
+    load->next = id + 1;
+    if (++load->rows.count == SAMPLES_PER_BLOCK && load->drain &&
+        (loading->error = load->drain(load->context)))
+        return NULL;
+    return next_place(loading);
+}
+
+static bool load_cell(Loading *loading, const Column *column, sqlite3_value *value, void *row)
+{
+    int type = sqlite3_value_type(value);
+    if (!column_holds_bytes(column)) {
+        uint64_t number = (uint64_t)sqlite3_value_int64(value);
+        cell_set_number(column, row, type == SQLITE_NULL ? column->null : number);
+        return type == SQLITE_NULL || (type == SQLITE_INTEGER && number <= column->most);
+    }
+    Blob bytes = {0};
+    bytes.bytes = column_is_text(column) ? sqlite3_value_text(value) : sqlite3_value_blob(value);
+    bytes.size = bytes.bytes ? (size_t)sqlite3_value_bytes(value) : 0;
+    if (type == SQLITE_INTEGER || type == SQLITE_FLOAT || bytes.size > loading->bytes_left)
+        return false;
+    loading->bytes_left -= bytes.size;
+    cell_set_bytes(column, row, loading->load->profile, bytes);
+    return true;
+}
+
+static Error *load_values(void *context, sqlite3_value **values)
+{
+    Loading *loading = context;
+    const Table *table = &loading->stored.table;
+    char *row = next_place(loading);
+    EACH_COLUMN (column, table)
+        if (!load_cell(loading, column, values[1 + (column - table->columns)], row))
+            return bad_row(loading, column->name);
+    EACH_COLUMN (column, table)
+        if (column->fallback &&
+            sqlite3_value_type(values[1 + (column - table->columns)]) == SQLITE_NULL)
+            memcpy(row + column->offset, row + column->fallback, column->size);
+    return accept_row(loading, (uint64_t)sqlite3_value_int64(values[0])) ? NULL : loading->error;
+}
+
+static Error *load_stored(Connection *connection, Loading *loading)
+{
+    RowLoad *load = loading->load;
+    const Table *table = load->table, *stored = &loading->stored.table;
+    int64_t exists = true;
+    if (table->is_added) {
+        AUTO_FREE char *sql =
+            string_format("SELECT 1 FROM sqlite_schema WHERE name = '%s'", table->name);
+        TRY(connection_query(connection, sql, &exists));
+    }
+    if (!exists)
+        return NULL;
+    TRY(connection_check_table(connection, table->name));
+    TRY(connection_check(connection, stored_table_read(&loading->stored, connection->db, table)));
+    loading->blanked = table_column_count(stored) == table_column_count(table) ? SIZE_MAX : 0;
+
+    NumberScan numbers = {stored, load->next, load->last, next_place(loading), accept_row, loading};
+    if (scan_numbers(connection, numbers) || loading->error)
+        return loading->error;
+    AUTO_FREE char *rest =
+        string_format("WHERE id BETWEEN %ju AND %ju", (uintmax_t)load->next, (uintmax_t)load->last);
+    return connection_scan(connection, stored, rest, load_values, loading);
+}
+
+/* The first query takes a shared lock, which keeps writers out until the savepoint ends. */
+Error *load_rows(Connection *connection, RowLoad *load)
+{
+    Loading loading = {connection, load, .bytes_left = 4 * connection->file_size + (1 << 24)};
+    TRY(connection_execute(connection, "SAVEPOINT load"));
+    Error *error = load_stored(connection, &loading);
+    error_free(connection_execute(connection, "RELEASE load"));
+    stored_table_free(&loading.stored);
+    return error;
 }
 
 Error *load_tables(Connection *connection, const Table *const *tables, Profile *profile)
 {
     EACH_TABLE (table, tables) {
-        Loading loading = {.connection = connection,
-                           .table = table,
-                           .profile = profile,
-                           .rows = table_rows(table, profile),
-                           .ids_are_positions = is_referred_to(table),
-                           .bytes_left = 4 * connection->file_size + (1 << 24)};
-        loading.rows.count = 1;
-        NumberScan numbers = {table, 1, INT64_MAX, load_number_row, &loading};
-        Error *error = table_holds_only_numbers(table)
-                           ? scan_numbers(connection, &numbers)
-                           : connection_scan(connection, table, "", load_mixed_row, &loading);
-        table_set_rows(table, profile, loading.rows);
+        table_clear(table, profile);
+        RowLoad load = {table,     1,
+                        INT64_MAX, !table_is_referred_to(table),
+                        profile,   .rows = table_rows(table, profile)};
+        Error *error = load_rows(connection, &load);
+        table_set_rows(table, profile, load.rows);
         if (error)
             return error;
     }

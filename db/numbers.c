@@ -1,4 +1,7 @@
-/* The layout of pages and records is in SQLite's document "Database File Format". */
+/* Why not SQL: this reads the tables of a million samples in about 50 ms of CPU time, where
+ * SQLite's virtual machine takes 145. To compare, switch a copy to `PRAGMA journal_mode = WAL`,
+ * which only SQL reads. The layout of pages and records is in SQLite's document "Database File
+ * Format". */
 #include "db/numbers.h"
 
 #include "base/memory.h"
@@ -10,33 +13,19 @@ enum {
     INTERIOR_PAGE = 5,
     LEAF_PAGE = 13,
     DEEPEST_TREE = 20,
+    MOST_COLUMNS = 24,
     /* Zeros after a page, more than the longest cell, so that a cell is decoded first and checked
      * against the page's end once. */
     PAGE_SLACK = 256,
 };
 
 typedef struct {
-    const NumberScan *scan;
-    Connection *connection;
+    NumberScan scan;
     unsigned columns; /* without `id` */
     sqlite3_file *file;
     uint32_t page_size;
     uint64_t pages_left; /* a hostile tree can name one page many times */
 } Walk;
-
-bool table_holds_only_numbers(const Table *table)
-{
-    EACH_COLUMN (column, table)
-        if (column_holds_bytes(column))
-            return false;
-    return table_column_count(table) <= MOST_NUMBER_COLUMNS;
-}
-
-static Error *malformed(const Walk *walk)
-{
-    return connection_damaged(walk->connection,
-                              error_new("table %s is malformed", walk->scan->table->name));
-}
 
 static inline uint64_t big_endian(const uint8_t *bytes, unsigned size)
 {
@@ -58,30 +47,39 @@ static inline uint64_t take_varint(const uint8_t **at)
     return value << 8 | *(*at)++;
 }
 
-/* Returns the end of the record, or NULL unless it is `columns` integers after the id's place. */
-static inline const uint8_t *decode_record(const uint8_t *record, unsigned columns, NumberRow *row)
+/* Returns the end of the record, or NULL unless it holds integers that fit, after the id's place.
+ * A record that was written before a column was added is shorter, and that column is 0. */
+static inline const uint8_t *decode_record(const Walk *walk, const uint8_t *record)
 {
     enum {
         TYPE_NULL = 0,
         TYPE_REAL = 7,
+        TYPE_ZERO = 8,
         TYPE_ONE = 9,
     };
     static const uint8_t sizes[] = {0, 1, 2, 3, 4, 6, 8, 8, 0, 0};
-    if (record[0] != columns + 2 || record[1] != TYPE_NULL)
+    unsigned stored = record[0] - 2U;
+    if (stored > walk->columns || record[1] != TYPE_NULL)
         return NULL;
-    const uint8_t *types = record + 2, *body = types + columns;
-    row->nulls = 0;
-    for (unsigned at = 0; at < columns; at++) {
+    const uint8_t *types = record + 2, *body = types + stored;
+    const Column *column = walk->scan.table->columns;
+    void *row = walk->scan.row;
+    for (unsigned at = 0; at < stored; at++, column++) {
         unsigned type = types[at];
         if (type > TYPE_ONE || type == TYPE_REAL)
             return NULL;
-        uint64_t word;
-        memcpy(&word, body, sizeof word);
-        int64_t extended = (int64_t)be64toh(word) >> ((64 - 8 * sizes[type]) % 64);
-        row->values[at] = sizes[type] ? (uint64_t)extended : type == TYPE_ONE;
-        row->nulls |= (uint32_t)(type == TYPE_NULL) << at;
-        body += sizes[type];
+        uint64_t number = type == TYPE_NULL ? column->null : type - TYPE_ZERO;
+        if (sizes[type]) {
+            memcpy(&number, body, sizeof number);
+            number = (uint64_t)((int64_t)be64toh(number) >> (64 - 8 * sizes[type]));
+            body += sizes[type];
+            if (number > column->most)
+                return NULL;
+        }
+        cell_set_number(column, row, number);
     }
+    for (; column->name; column++)
+        cell_set_number(column, row, 0);
     return body;
 }
 
@@ -93,103 +91,75 @@ static inline const uint8_t *cell_at(const Walk *walk, const uint8_t *page, size
     return offset > pointer && offset < walk->page_size ? page + offset : NULL;
 }
 
-static Error *visit_leaf(const Walk *walk, const uint8_t *page)
+static bool visit_leaf(Walk *walk, const uint8_t *page)
 {
-    const NumberScan *scan = walk->scan;
-    NumberRow row;
-    for (size_t index = 0, count = big_endian(page + 3, 2); index < count; index++) {
+    NumberScan *scan = &walk->scan;
+    for (size_t index = 0, count = big_endian(page + 3, 2); index < count && scan->row; index++) {
         const uint8_t *at = cell_at(walk, page, index);
         if (!at)
-            return malformed(walk);
-        uint64_t size = take_varint(&at);
-        row.id = take_varint(&at);
-        const uint8_t *end = decode_record(at, walk->columns, &row);
+            return false;
+        uint64_t size = take_varint(&at), id = take_varint(&at);
+        const uint8_t *end = decode_record(walk, at);
         if (!end || end > page + walk->page_size || size != (uint64_t)(end - at))
-            return malformed(walk);
-        if (row.id >= scan->first && row.id <= scan->last)
-            TRY(scan->visit(scan->context, &row));
+            return false;
+        if (id >= scan->first && id <= scan->last)
+            scan->row = scan->accept(scan->context, id);
     }
-    return NULL;
+    return scan->row != NULL;
 }
 
-static Error *visit_page(Walk *walk, uint64_t number, int depth)
+static bool visit_page(Walk *walk, uint64_t number, int depth)
 {
     AUTO_FREE uint8_t *page = memory_alloc(walk->page_size + PAGE_SLACK, 1);
     memset(page + walk->page_size, 0, PAGE_SLACK);
     if (number < 2 || number > UINT32_MAX || depth > DEEPEST_TREE || !walk->pages_left-- ||
         walk->file->pMethods->xRead(walk->file, page, (int)walk->page_size,
                                     (sqlite3_int64)(number - 1) * walk->page_size) != SQLITE_OK)
-        return malformed(walk);
-    if (page[0] == LEAF_PAGE)
-        return visit_leaf(walk, page);
+        return false;
     if (page[0] != INTERIOR_PAGE)
-        return malformed(walk);
+        return page[0] == LEAF_PAGE && visit_leaf(walk, page);
     for (size_t index = 0, count = big_endian(page + 3, 2); index < count; index++) {
         const uint8_t *cell = cell_at(walk, page, index);
         if (!cell)
-            return malformed(walk);
+            return false;
         int64_t largest_id = (int64_t)take_varint(&(const uint8_t *){cell + 4});
-        if (largest_id >= (int64_t)walk->scan->first)
-            TRY(visit_page(walk, big_endian(cell, 4), depth + 1));
-        if (largest_id >= (int64_t)walk->scan->last)
-            return NULL;
+        if (largest_id >= (int64_t)walk->scan.first &&
+            !visit_page(walk, big_endian(cell, 4), depth + 1))
+            return false;
+        if (largest_id >= (int64_t)walk->scan.last)
+            return true;
     }
     return visit_page(walk, big_endian(page + 8, 4), depth + 1);
 }
 
-/* Sets *root to the table's first page, or to 0 if its pages cannot be read directly. */
-static Error *find_root(Walk *walk, int64_t *root)
+/* The table's first page, or 0 unless the table holds only numbers and is defined as we define it.
+ */
+static int64_t find_root(Connection *connection, const Table *table)
 {
-    Connection *connection = walk->connection;
+    EACH_COLUMN (column, table)
+        if (column_holds_bytes(column) || column - table->columns == MOST_COLUMNS)
+            return 0;
     AUTO_BUFFER Buffer sql = {0};
     buffer_add(&sql, "SELECT rootpage FROM sqlite_schema WHERE sql = '");
-    append_table_definition(&sql, walk->scan->table);
+    append_table_definition(&sql, table, true);
     buffer_add_char(&sql, '\'');
-    TRY(connection_query(connection, sql.data, root));
-
-    uint8_t header[21] = {0};
-    sqlite3_file_control(connection->db, "main", SQLITE_FCNTL_FILE_POINTER, &walk->file);
-    if (walk->file && walk->file->pMethods) /* a copy in memory has none */
-        walk->file->pMethods->xRead(walk->file, header, sizeof header, 0);
-    walk->page_size = (uint32_t)big_endian(header + 16, 2);
-    bool has_no_wal = header[18] == 1 && header[19] == 1, reserves_bytes = header[20];
-    if (has_no_wal && !reserves_bytes && walk->page_size >= 512)
-        walk->pages_left = connection->file_size / walk->page_size;
-    else
-        *root = 0;
-    return NULL;
-}
-
-static Error *visit_values(void *context, sqlite3_value **values)
-{
-    const Walk *walk = context;
-    NumberRow row = {.id = (uint64_t)sqlite3_value_int64(*values++)};
-    for (unsigned at = 0; at < walk->columns; at++) {
-        if (!value_to_number(values[at], &row.values[at]))
-            return malformed(walk);
-        row.nulls |= (uint32_t)(sqlite3_value_type(values[at]) == SQLITE_NULL) << at;
-    }
-    return walk->scan->visit(walk->scan->context, &row);
-}
-
-static Error *scan_in_transaction(Connection *connection, const NumberScan *scan)
-{
-    Walk walk = {
-        .scan = scan, .connection = connection, .columns = table_column_count(scan->table)};
     int64_t root;
-    TRY(find_root(&walk, &root));
-    if (root)
-        return visit_page(&walk, (uint64_t)root, 0);
-    AUTO_FREE char *condition = string_format("WHERE id BETWEEN %ju AND %ju",
-                                              (uintmax_t)scan->first, (uintmax_t)scan->last);
-    return connection_scan(connection, scan->table, condition, visit_values, &walk);
+    error_free(connection_query(connection, sql.data, &root));
+    return root;
 }
 
-/* The first query takes a shared lock, which keeps writers out until the savepoint ends. */
-Error *scan_numbers(Connection *connection, const NumberScan *scan)
+bool scan_numbers(Connection *connection, NumberScan scan)
 {
-    TRY(connection_execute(connection, "SAVEPOINT scan"));
-    Error *error = scan_in_transaction(connection, scan);
-    error_free(connection_execute(connection, "RELEASE scan"));
-    return error;
+    Walk walk = {.scan = scan, .columns = table_column_count(scan.table)};
+    int64_t root = find_root(connection, scan.table);
+    uint8_t header[21] = {0};
+    sqlite3_file_control(connection->db, "main", SQLITE_FCNTL_FILE_POINTER, &walk.file);
+    if (root && walk.file && walk.file->pMethods)
+        walk.file->pMethods->xRead(walk.file, header, sizeof header, 0);
+    walk.page_size = (uint32_t)big_endian(header + 16, 2);
+    bool has_no_wal = header[18] == 1 && header[19] == 1, reserves_bytes = header[20];
+    if (!has_no_wal || reserves_bytes || walk.page_size < 512)
+        return false;
+    walk.pages_left = connection->file_size / walk.page_size;
+    return visit_page(&walk, (uint64_t)root, 0);
 }

@@ -30,28 +30,14 @@ struct SampleQueue {
     SampleBlock ring[QUEUED_BLOCKS];
 };
 
-static void bind_sample(const void *rows, size_t index, sqlite3_stmt *statement, int first)
+static BlockTimes times_of(const SampleBlock *block)
 {
-    const Sample *sample = (const Sample *)rows + index;
-    sqlite3_bind_int64(statement, first, (sqlite3_int64)sample->time);
-    sqlite3_bind_int64(statement, first + 1, sample->total);
-    if (sample->cpu < 0)
-        sqlite3_bind_null(statement, first + 2);
-    else
-        sqlite3_bind_int64(statement, first + 2, sample->cpu);
-    sqlite3_bind_int64(statement, first + 3, (sqlite3_int64)sample->weight);
-}
-
-static void bind_block(const void *rows, size_t index, sqlite3_stmt *statement, int first)
-{
-    const SampleBlock *block = (const SampleBlock *)rows + index;
-    uint64_t earliest = UINT64_MAX, latest = 0;
+    BlockTimes times = {UINT64_MAX, 0};
     for (size_t at = 0; at < block->count; at++) {
-        earliest = MIN(earliest, block->samples[at].time);
-        latest = MAX(latest, block->samples[at].time);
+        times.earliest = MIN(times.earliest, block->samples[at].time);
+        times.latest = MAX(times.latest, block->samples[at].time);
     }
-    sqlite3_bind_int64(statement, first, (sqlite3_int64)earliest);
-    sqlite3_bind_int64(statement, first + 1, (sqlite3_int64)latest);
+    return times;
 }
 
 /* Called with the lock held, which it lets go of meanwhile. After a failure it only discards. */
@@ -62,8 +48,9 @@ static void write_next_block(SampleQueue *queue)
     pthread_mutex_unlock(&queue->lock);
     if (status == SQLITE_OK)
         status = inserter_add(&queue->samples, block->samples, block->count);
+    BlockTimes times = times_of(block);
     if (status == SQLITE_OK)
-        status = inserter_add(&queue->blocks, block, 1);
+        status = inserter_add(&queue->blocks, &times, 1);
     block->count = 0;
     pthread_mutex_lock(&queue->lock);
     queue->status = status;
@@ -88,8 +75,8 @@ static void *drain(void *context)
 SampleQueue *sample_queue_new(sqlite3 *db)
 {
     SampleQueue *queue = NEW(SampleQueue);
-    queue->samples = (Inserter){.db = db, .table = &sample_table, .bind = bind_sample};
-    queue->blocks = (Inserter){.db = db, .table = &sample_block_table, .bind = bind_block};
+    queue->samples = (Inserter){.db = db, .table = &sample_table};
+    queue->blocks = (Inserter){.db = db, .table = &sample_block_table};
     pthread_mutex_init(&queue->lock, NULL);
     pthread_cond_init(&queue->changed, NULL);
     queue->has_thread = pthread_create(&queue->thread, NULL, drain, queue) == 0;

@@ -1,110 +1,86 @@
 /* Scans the samples of a time range, passing over the blocks that lie outside it. */
-#include "base/memory.h"
-#include "db/numbers.h"
 #include "db/store.h"
-
-#include <inttypes.h>
-
-typedef struct {
-    uint64_t first, last; /* ids of sample_block */
-} BlockRun;
+#include "profile/validate.h"
 
 typedef struct {
     Connection *connection;
-    const Profile *profile;
     uint64_t from, to;
     SampleSink sink;
     const Progress *progress;
 
-    VEC(BlockRun) runs;
-    uint64_t blocks_seen, blocks_wanted;
-    uint64_t next_id, samples_seen, weight;
-    size_t count;
-    Sample batch[SAMPLES_PER_BLOCK];
+    RowLoad blocks, samples;
+    uint64_t samples_wanted, samples_seen, weight;
 } Scan;
 
-static Error *bad_row(const Scan *scan, const char *table, uint64_t id)
+static Error *bad_row(const Scan *scan, const Table *table, uint64_t id, const char *column)
 {
-    return connection_damaged(scan->connection,
-                              error_new("row %" PRIu64 " of table %s is impossible", id, table));
+    return connection_damaged(scan->connection, impossible_cell(table, id, column));
 }
 
-static Error *visit_block(void *context, const NumberRow *row)
+static Error *pass_on(void *context)
 {
     Scan *scan = context;
-    uint64_t id = row->id, earliest = row->values[0], latest = row->values[1];
-    if (id != scan->blocks_seen + 1 ||
-        scan->blocks_seen * SAMPLES_PER_BLOCK > scan->connection->file_size)
-        return bad_row(scan, "sample_block", scan->blocks_seen + 1);
-    scan->blocks_seen++;
-    if (latest < scan->from || earliest >= scan->to)
-        return NULL;
-    scan->blocks_wanted++;
-    if (scan->runs.count && vec_last(&scan->runs).last == id - 1)
-        vec_last(&scan->runs).last = id;
-    else
-        vec_push(&scan->runs, (BlockRun){id, id});
-    return NULL;
-}
-
-static Error *flush_batch(Scan *scan)
-{
-    if (scan->count)
-        TRY(scan->sink.take(scan->sink.context, scan->batch, scan->count));
-    scan->count = 0;
-    return progress_update(scan->progress, "reading samples", scan->samples_seen,
-                           scan->blocks_wanted * SAMPLES_PER_BLOCK);
-}
-
-static Error *visit_sample(void *context, const NumberRow *row)
-{
-    enum {
-        TIME,
-        TOTAL,
-        CPU,
-        WEIGHT
-    };
-    Scan *scan = context;
-    const uint64_t *values = row->values;
-    if (row->id != scan->next_id || !values[TOTAL] ||
-        values[TOTAL] >= scan->profile->totals.count || values[CPU] > INT32_MAX ||
-        __builtin_add_overflow(scan->weight, values[WEIGHT], &scan->weight))
-        return bad_row(scan, "sample", scan->next_id);
-    scan->next_id++;
-    int32_t cpu = row->nulls & 1U << CPU ? -1 : (int32_t)values[CPU];
-    if (values[TIME] >= scan->from && values[TIME] < scan->to)
-        scan->batch[scan->count++] = (Sample){values[TIME], values[WEIGHT], (Id)values[TOTAL], cpu};
-    return ++scan->samples_seen % SAMPLES_PER_BLOCK ? NULL : flush_batch(scan);
-}
-
-static Error *scan_runs(Scan *scan)
-{
-    TRY(scan_numbers(scan->connection,
-                     &(NumberScan){&sample_block_table, 1, INT64_MAX, visit_block, scan}));
-    VEC_EACH (run, &scan->runs) {
-        scan->next_id = (run->first - 1) * SAMPLES_PER_BLOCK + 1;
-        uint64_t last = run->last * SAMPLES_PER_BLOCK;
-        TRY(scan_numbers(scan->connection,
-                         &(NumberScan){&sample_table, scan->next_id, last, visit_sample, scan}));
-        uint64_t at_least = run->last == scan->blocks_seen ? last - SAMPLES_PER_BLOCK + 1 : last;
-        if (scan->next_id <= at_least)
-            return bad_row(scan, "sample", scan->next_id);
+    Sample *samples = (void *)scan->samples.rows.items;
+    size_t count = scan->samples.rows.count, kept = 0;
+    uint64_t first_id = scan->samples.next - count;
+    TRY(connection_damaged(scan->connection, validate_rows(scan->samples.profile, &sample_table,
+                                                           samples, count, first_id)));
+    for (size_t at = 0; at < count; at++) {
+        if (__builtin_add_overflow(scan->weight, samples[at].weight, &scan->weight))
+            return bad_row(scan, &sample_table, first_id + at, "weight");
+        if (samples[at].time >= scan->from && samples[at].time < scan->to)
+            samples[kept++] = samples[at];
     }
-    return flush_batch(scan);
+    if (kept)
+        TRY(scan->sink.take(scan->sink.context, samples, kept));
+    scan->samples.rows.count = 0;
+    scan->samples_seen += count;
+    return progress_update(scan->progress, "reading samples", scan->samples_seen,
+                           scan->samples_wanted);
+}
+
+/* Blocks count from 0 here. */
+static bool is_wanted(const Scan *scan, size_t block)
+{
+    const BlockTimes *times = (const void *)scan->blocks.rows.items;
+    return block < scan->blocks.rows.count && times[block].latest >= scan->from &&
+           times[block].earliest < scan->to;
+}
+
+static Error *scan_blocks(Scan *scan)
+{
+    TRY(load_rows(scan->connection, &scan->blocks));
+    size_t blocks = scan->blocks.rows.count;
+    for (size_t block = 0; block < blocks; block++)
+        scan->samples_wanted += is_wanted(scan, block) ? SAMPLES_PER_BLOCK : 0;
+    for (size_t first = 0, end; first < blocks; first = end + 1) {
+        for (end = first; is_wanted(scan, end);)
+            end++;
+        if (end == first)
+            continue;
+        scan->samples.next = first * SAMPLES_PER_BLOCK + 1;
+        scan->samples.last = end * SAMPLES_PER_BLOCK;
+        TRY(load_rows(scan->connection, &scan->samples));
+        if (scan->samples.next <= scan->samples.last - (end == blocks ? SAMPLES_PER_BLOCK - 1 : 0))
+            return bad_row(scan, &sample_table, scan->samples.next, "id");
+    }
+    return pass_on(scan);
 }
 
 Error *database_scan_samples(Profile *profile, uint64_t from, uint64_t to, SampleSink sink,
                              const Progress *progress)
 {
     const Database *database = profile->store_state;
-    AUTO_FREE Scan *scan = NEW(Scan);
-    scan->connection = database->connection;
-    scan->profile = profile;
-    scan->from = from;
-    scan->to = to;
-    scan->sink = sink;
-    scan->progress = progress;
-    Error *error = scan_runs(scan);
-    vec_free(&scan->runs);
+    Scan scan = {
+        database->connection,
+        from,
+        to,
+        sink,
+        progress,
+        .blocks = {&sample_block_table, 1, .last = INT64_MAX},
+        .samples = {&sample_table, .profile = profile, .drain = pass_on, .context = &scan}};
+    Error *error = scan_blocks(&scan);
+    vec_free(&scan.blocks.rows);
+    vec_free(&scan.samples.rows);
     return error;
 }

@@ -2,15 +2,12 @@
  * Database. The contracts are in profile/store.h. */
 #pragma once
 
-#include "db/connection.h"
+#include "db/load.h"
 
 typedef struct {
     Connection *connection;
     bool has_annotations;
 } Database;
-
-/* Replaces the profile's rows of each listed table with the file's, unvalidated. */
-MUST_USE Error *load_tables(Connection *connection, const Table *const *tables, Profile *profile);
 
 Error *database_scan_samples(Profile *profile, uint64_t from, uint64_t to, SampleSink sink,
                              const Progress *progress);

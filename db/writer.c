@@ -92,7 +92,9 @@ Error *database_writer_finish(DatabaseWriter *writer, const Profile *profile,
         TableRows rows = table_rows(table, profile);
         TRY(check(writer, insert_rows(writer->db, table, row_at(table, rows, 1), rows.count - 1)));
     }
-    TRY(execute(writer, "COMMIT"));
+    AUTO_FREE char *end =
+        string_format("PRAGMA user_version = %d; COMMIT", format_oldest_reader(profile));
+    TRY(execute(writer, end));
     TRY(staged_file_commit(&writer->file, replacement));
     remove_side_files(writer->file.path);
     return NULL;

@@ -1,6 +1,6 @@
 #include "profile/builder.h"
 
-#include <string.h>
+#include "profile/cell.h"
 
 Id *row_index_slot(RowIndex *index, const void *key, size_t size)
 {
@@ -84,15 +84,26 @@ static uint32_t number_pair(Map *numbers, uint32_t high, uint32_t low)
     return map_get_or_put(numbers, map_pair(high, low), (uint32_t)numbers->count + 1);
 }
 
+/* One number for a total's stack and its attributes, which are the columns after event, thread and
+ * stack. Most totals have none, and their number is the stack. */
+static uint32_t number_place(ProfileBuilder *builder, const StackTotal *row)
+{
+    uint32_t place = row->stack;
+    for (const Column *column = total_table.columns + 3; column->name; column++) {
+        uint64_t key[] = {column->is_sum ? 0 : cell_number(column, row),
+                          map_pair((uint32_t)column->offset, place)};
+        if (key[0]) /* the top bit tells these numbers from stacks */
+            place = interner_add(&builder->total_places, key, sizeof key, NULL) | 1U << 31;
+    }
+    return place;
+}
+
 Id builder_count(ProfileBuilder *builder, StackTotal amount)
 {
     if (amount.samples > INT64_MAX || amount.weight > INT64_MAX)
         return 0;
-    /* Four ids fold into one key. The top bit tells the rare (stack, sampled) pairs from stacks. */
     uint32_t kind = number_pair(&builder->total_kinds, amount.event, amount.thread);
-    uint32_t place = amount.stack;
-    if (amount.sampled)
-        place = number_pair(&builder->total_places, amount.stack, amount.sampled) | 1U << 31;
+    uint32_t place = number_place(builder, &amount);
 
     Profile *profile = builder->profile;
     Id fresh = (Id)profile->totals.count;
@@ -115,6 +126,6 @@ void builder_free(ProfileBuilder *builder)
     row_index_free(&builder->locations);
     map_free(&builder->stacks);
     map_free(&builder->total_kinds);
-    map_free(&builder->total_places);
+    interner_free(&builder->total_places);
     map_free(&builder->totals);
 }

@@ -18,7 +18,8 @@ void row_index_free(RowIndex *index);
 typedef struct {
     Profile *profile;
     RowIndex files, functions, frames, locations;
-    Map stacks, total_kinds, total_places, totals;
+    Map stacks, total_kinds, totals;
+    Interner total_places;
 } ProfileBuilder;
 
 /* Gives a frame to every location that has none yet, for passes that add locations. */
@@ -58,8 +59,8 @@ static inline Id builder_stack(ProfileBuilder *builder, Id parent, Id location)
     return id;
 }
 
-/* Adds `amount`'s samples and weight to the total of its kind. Returns 0, and adds nothing, if a
- * sum would pass INT64_MAX. */
+/* Adds `amount`'s samples and weight to the total that agrees with it in every other column.
+ * Returns 0, and adds nothing, if a sum would pass INT64_MAX. */
 Id builder_count(ProfileBuilder *builder, StackTotal amount);
 
 /* Frees the indexes, not the profile. */

@@ -10,6 +10,8 @@
 #define EACH_COLUMN(column, table)                                                                 \
     for (const Column *(column) = (table)->columns; (column)->name; (column)++)
 
+typedef VEC(char) TableRows;
+
 static inline bool column_is_text(const Column *column)
 {
     return column->type == COLUMN_TEXT || column->type == COLUMN_LINES;
@@ -33,6 +35,18 @@ static inline bool table_is_among(const Table *wanted, const Table *const *table
     while (*tables && *tables != wanted)
         tables++;
     return *tables != NULL;
+}
+
+static inline bool table_is_referred_to(const Table *target)
+{
+    EACH_COLUMN (column, &sample_table)
+        if (column->target == target)
+            return true;
+    EACH_TABLE (table, all_tables())
+        EACH_COLUMN (column, table)
+            if (column->target == target)
+                return true;
+    return false;
 }
 
 static inline void *row_at(const Table *table, TableRows rows, size_t id)
@@ -78,10 +92,45 @@ static inline void cell_set_bytes(const Column *column, void *row, Profile *prof
                            column->type == COLUMN_LINES ? TEXT_LINES : TEXT_ONE_LINE);
 }
 
+/* Sets a row to zeros and empty texts. */
+static inline void *row_blank(const Table *table, void *row)
+{
+    memset(row, 0, table->row_size);
+    EACH_COLUMN (column, table)
+        if (column_is_text(column))
+            *(const char **)(void *)((char *)row + column->offset) = "";
+    return row;
+}
+
+/* The place after the last row, which is not yet counted. */
+static inline void *row_reserve(const Table *table, TableRows *rows)
+{
+    if (rows->count == rows->capacity)
+        rows->items = vec_grow(rows->items, &rows->capacity, rows->count + 1, table->row_size);
+    return row_at(table, *rows, rows->count);
+}
+
+/* A copy of the table's vector, whose count includes row 0. */
+static inline TableRows table_rows(const Table *table, const Profile *profile)
+{
+    TableRows rows;
+    memcpy(&rows, (const char *)profile + table->offset, sizeof rows);
+    return rows;
+}
+
 /* Stores a changed copy of table_rows' result. */
 static inline void table_set_rows(const Table *table, Profile *profile, TableRows rows)
 {
     memcpy((char *)profile + table->offset, &rows, sizeof rows);
+}
+
+static inline void *table_append_blank(const Table *table, Profile *profile)
+{
+    TableRows rows = table_rows(table, profile);
+    void *row = row_blank(table, row_reserve(table, &rows));
+    rows.count++;
+    table_set_rows(table, profile, rows);
+    return row;
 }
 
 /* Leaves only row 0. */

@@ -78,46 +78,50 @@ static void follow_references(const ProfileCopier *copier)
     }
 }
 
-/* Nothing refers to annotations: they go with their module. */
-static void need_annotations(const ProfileCopier *copier)
+/* Returns whether more rows are needed than before. */
+static bool need_owned_rows(const ProfileCopier *copier)
 {
-    const bool *modules = copy_of(copier, &module_table)->needed;
-    EACH_TABLE (table, annotation_tables) {
-        TableRows rows = table_rows(table, copier->from);
-        EACH_COLUMN (column, table)
-            if (column->target == &module_table)
-                EACH_ID (id, &rows)
-                    copy_of(copier, table)->needed[id] =
-                        modules[cell_number(column, row_at(table, rows, id))];
+    bool has_grown = false;
+    VEC_EACH (copy, &copier->tables) {
+        TableRows rows = table_rows(copy->table, copier->from);
+        EACH_COLUMN (column, copy->table) {
+            if (!column->is_owner)
+                continue;
+            const bool *owners = copy_of(copier, column->target)->needed;
+            EACH_ID (id, &rows) {
+                uint64_t owner = cell_number(column, row_at(copy->table, rows, id));
+                if (!copy->needed[id] && (!owner || owners[owner]))
+                    copy->needed[id] = has_grown = true;
+            }
+        }
     }
+    return has_grown;
 }
 
-/* A recording goes with its totals, and its warnings go with it; but one is always left. */
-static void need_recordings(const ProfileCopier *copier)
+static bool is_copied_whole(const Table *table)
 {
-    const Profile *from = copier->from;
-    bool *recordings = copy_of(copier, &recording_table)->needed;
-    if (!memchr(recordings + 1, true, from->recordings.count - 1))
-        memset(recordings, true, from->recordings.count);
-    recordings[0] = true;
-    EACH_ID (id, &from->warnings)
-        copy_of(copier, &warning_table)->needed[id] =
-            recordings[from->warnings.items[id].recording];
+    EACH_COLUMN (column, table)
+        if (column->is_owner)
+            return false;
+    return table == &event_table || (table != &meta_table && !table_is_referred_to(table));
 }
 
 static void find_needed_rows(const ProfileCopier *copier)
 {
-    static const Table *const always[] = {&event_table, &note_table, &bookmark_table, NULL};
     const Profile *from = copier->from;
-    EACH_TABLE (table, always)
-        memset(copy_of(copier, table)->needed, true, table_rows(table, from).count);
+    VEC_EACH (copy, &copier->tables)
+        if (is_copied_whole(copy->table))
+            memset(copy->needed, true, table_rows(copy->table, from).count);
     bool *totals = copy_of(copier, &total_table)->needed;
     EACH_ID (id, &from->totals)
         totals[id] = from->totals.items[id].samples || from->totals.items[id].weight;
     follow_references(copier);
-    need_recordings(copier);
-    need_annotations(copier);
-    follow_references(copier);
+    /* A recording goes with its totals, but one is always left. */
+    bool *recordings = copy_of(copier, &recording_table)->needed;
+    if (!memchr(recordings + 1, true, from->recordings.count - 1))
+        memset(recordings, true, from->recordings.count);
+    while (need_owned_rows(copier))
+        follow_references(copier);
 }
 
 /* Which rows are the same */
@@ -261,17 +265,49 @@ void copier_add(ProfileCopier *copier, const Profile *from)
     }
 }
 
+/* Copies the rows that `row` refers to and copier_add left out, as only a sample needs them. */
+static void copy_targets(ProfileCopier *copier, const Table *table, const void *row)
+{
+    EACH_COLUMN (column, table) {
+        uint64_t first = column->target ? cell_number(column, row) : 0;
+        uint64_t length = column->type == COLUMN_RUN ? cell_number(column + 1, row) : first != 0;
+        for (uint64_t id = first; id < first + length; id++) {
+            TableCopy *copy = copy_of(copier, column->target);
+            if (copy->new_ids[id])
+                continue;
+            copy_targets(copier, copy->table, source_row(copier, copy->table, id));
+            if (!copy->copied_as_runs)
+                copy->new_ids[id] = copy_row(copier, copy, source_row(copier, copy->table, id));
+        }
+    }
+}
+
+void copier_translate(ProfileCopier *copier, const Table *table, void *rows, size_t count)
+{
+    EACH_COLUMN (column, table) {
+        if (!column->target)
+            continue;
+        const Id *new_ids = copy_of(copier, column->target)->new_ids;
+        const Table alone = {COLUMNS(*column)};
+        for (size_t at = 0; at < count; at++) {
+            void *row = (char *)rows + at * table->row_size;
+            uint64_t id = cell_number(column, row);
+            if (id && !new_ids[id])
+                copy_targets(copier, &alone, row);
+            cell_set_number(column, row, new_ids[id]);
+        }
+    }
+}
+
 static Error *copy_samples(void *context, const Sample *samples, size_t count)
 {
     ProfileCopier *copier = context;
     const Id *totals = copy_of(copier, &total_table)->new_ids;
     copier->samples.count = 0;
-    for (size_t at = 0; at < count; at++) {
-        Sample sample = samples[at];
-        sample.total = totals[sample.total];
-        if (sample.total)
-            vec_push(&copier->samples, sample);
-    }
+    for (size_t at = 0; at < count; at++)
+        if (totals[samples[at].total])
+            vec_push(&copier->samples, samples[at]);
+    copier_translate(copier, &sample_table, copier->samples.items, copier->samples.count);
     return copier->next.take(copier->next.context, copier->samples.items, copier->samples.count);
 }
 

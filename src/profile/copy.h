@@ -6,15 +6,20 @@
  * suffix. `meta` describes a file, so it is not copied. Time is linear in the rows copied. */
 #pragma once
 
-#include "profile/profile.h"
+#include "profile/table.h"
 
 typedef struct ProfileCopier ProfileCopier;
 
 /* `to` must be empty, and outlive the copier. */
 ProfileCopier *copier_new(Profile *to);
 
-/* Leaves out the totals with no samples and no weight, and the rows that only they need. */
+/* Leaves out the totals with no samples and no weight, and the rows that only they need. A table
+ * that nothing refers to is copied whole, unless one of its columns is an OWNER. */
 void copier_add(ProfileCopier *copier, const Profile *from);
+
+/* Makes rows that refer to the profile added last refer to the new one, and copies what they need.
+ */
+void copier_translate(ProfileCopier *copier, const Table *table, void *rows, size_t count);
 
 /* A sink that translates samples of the profile added last and passes them to `next`, less those
  * whose totals were left out. */

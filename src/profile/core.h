@@ -171,14 +171,16 @@ typedef struct {
     Id edge; /* the verdict on the step from the parent to here; 0 if it was not checked */
 } Stack;
 
-/* The sum of all samples that agree in event, thread, stack and sampled location. */
+/* The sum of all samples that agree in every other field. Views work from totals, so an attribute
+ * with few values, by which they group or filter, belongs here, at the end. */
 typedef struct {
     Id event, thread, stack;
     Id sampled; /* the sampled location where it is not the stack's last, else 0 */
     uint64_t samples, weight;
 } StackTotal;
 
-/* Samples stay in the database: see ProfileStore. Folded text has totals but no samples. */
+/* Samples stay in the database: see ProfileStore. Folded text has totals but no samples. An
+ * attribute whose value differs from sample to sample belongs here, at the end. */
 typedef struct {
     uint64_t time; /* nanoseconds from its recording's start */
     uint64_t weight;

@@ -1,7 +1,7 @@
 #include "profile/profile.h"
 
 #include "base/memory.h"
-#include "profile/table.h"
+#include "profile/cell.h"
 
 #include <string.h>
 

@@ -195,7 +195,8 @@ static bool is_vocabulary(const Table *table, const Column *column)
 /* The paths of notes and bookmarks are made of functions' keys, and must change as those do. */
 static TextRole role_of(const Table *table, const Column *column)
 {
-    bool is_anchor = table_is_among(table, note_tables) && strcmp(column->name, "path") == 0;
+    bool is_anchor =
+        (table == &note_table || table == &bookmark_table) && strcmp(column->name, "path") == 0;
     bool is_symbol = table == &function_table || table == &edge_table || table == &event_table;
     return is_anchor || is_symbol ? IN_SYMBOL : IN_PROSE;
 }

@@ -1,48 +1,131 @@
 #include "profile/table.h"
 
-#include <assert.h>
-#include <pthread.h>
-#include <string.h>
+const Table meta_table = TABLE("meta", Meta, meta, TEXT(Meta, key), LINES(Meta, value));
 
-static const Table *listed[64];
+const Table recording_table =
+    TABLE("recording", Recording, recordings, TEXT(Recording, name), TEXT(Recording, host),
+          TEXT(Recording, architecture), TEXT(Recording, kernel), TEXT(Recording, perf_version),
+          TEXT(Recording, command), TEXT(Recording, clock), NUMBER(Recording, started),
+          NUMBER(Recording, duration), NUMBER(Recording, lost), NUMBER(Recording, throttled),
+          NUMBER(Recording, skipped_records),
+          ENUMERATION(Recording, call_graph, CALL_GRAPH_COUNT, FORMAT_1_HAS(5)),
+          NUMBER(Recording, stack_dump_size), NUMBER(Recording, cpus));
 
-static void list_tables(void)
-{
-    const Table *const *groups[] = {code_place_tables, verdict_tables, sample_tables, note_tables,
-                                    annotation_tables};
-    size_t count = 0;
-    for (size_t group = 0; group < COUNT_OF(groups); group++) {
-        for (const Table *const *table = groups[group]; *table; table++) {
-            assert(count + 1 < COUNT_OF(listed));
-            listed[count++] = *table;
-        }
-    }
-}
+const Table warning_table =
+    TABLE("warning", Warning, warnings, REFERENCE(Warning, recording, recording_table, OWNER),
+          ENUMERATION(Warning, level, WARNING_LEVEL_COUNT, FORMAT_1_HAS(2)), TEXT(Warning, summary),
+          TEXT(Warning, text));
+
+const Table event_table =
+    TABLE("event", Event, events, TEXT(Event, name),
+          ENUMERATION(Event, kind, EVENT_KIND_COUNT, FORMAT_1_HAS(3)),
+          ENUMERATION(Event, precise, 2), NUMBER(Event, scale), ENUMERATION(Event, derived, 2));
+
+const Table process_table =
+    TABLE("process", Process, processes, REFERENCE(Process, recording, recording_table, REQUIRED),
+          NUMBER(Process, pid), TEXT(Process, name));
+
+const Table thread_table =
+    TABLE("thread", Thread, threads, REFERENCE(Thread, process, process_table, REQUIRED),
+          NUMBER(Thread, tid), TEXT(Thread, name), ENUMERATION(Thread, idle, 2));
+
+const Table module_table =
+    TABLE("module", Module, modules, TEXT(Module, path), TEXT(Module, build_id),
+          TEXT(Module, symbol_source), TEXT(Module, advice),
+          ENUMERATION(Module, kind, MODULE_KIND_COUNT, FORMAT_1_HAS(5)),
+          ENUMERATION(Module, architecture, ARCHITECTURE_COUNT, FORMAT_1_HAS(3)),
+          ENUMERATION(Module, addressing, ADDRESSING_COUNT, FORMAT_1_HAS(3)),
+          ENUMERATION(Module, symbols, SYMBOLS_COUNT, FORMAT_1_HAS(4)));
+
+const Table file_table = TABLE("file", SourceFile, files, TEXT(SourceFile, path));
+
+const Table function_table =
+    TABLE("function", Function, functions, REFERENCE(Function, module, module_table),
+          TEXT(Function, raw, .fallback = offsetof(Function, name)), TEXT(Function, name),
+          TEXT(Function, debug_name), TEXT(Function, key, .fallback = offsetof(Function, name)),
+          REFERENCE(Function, file, file_table), NUMBER(Function, line),
+          ENUMERATION(Function, kind, FUNCTION_KIND_COUNT, FORMAT_1_HAS(3)),
+          ENUMERATION(Function, origin, ORIGIN_COUNT, FORMAT_1_HAS(3)));
+
+const Table frame_table =
+    TABLE("frame", Frame, frames, REFERENCE(Frame, caller, frame_table, EARLIER),
+          REFERENCE(Frame, function, function_table, REQUIRED), REFERENCE(Frame, file, file_table),
+          NUMBER(Frame, line));
+
+const Table location_table = TABLE(
+    "location", Location, locations, REFERENCE(Location, module, module_table),
+    NUMBER(Location, address), ENUMERATION(Location, kind, LOCATION_KIND_COUNT, FORMAT_1_HAS(7)),
+    REFERENCE(Location, frame, frame_table, REQUIRED));
+
+const Table stack_table =
+    TABLE("stack", Stack, stacks, REFERENCE(Stack, parent, stack_table, EARLIER),
+          REFERENCE(Stack, location, location_table, REQUIRED), REFERENCE(Stack, edge, edge_table));
+
+const Table total_table =
+    TABLE("stack_total", StackTotal, totals, REFERENCE(StackTotal, event, event_table, REQUIRED),
+          REFERENCE(StackTotal, thread, thread_table, REQUIRED),
+          REFERENCE(StackTotal, stack, stack_table), REFERENCE(StackTotal, sampled, location_table),
+          NUMBER(StackTotal, samples, .is_sum = true), NUMBER(StackTotal, weight, .is_sum = true));
+
+const Table sample_table = {"sample", sizeof(Sample),
+                            COLUMNS(NUMBER(Sample, time),
+                                    REFERENCE(Sample, total, total_table, REQUIRED),
+                                    NUMBER(Sample, cpu), NUMBER(Sample, weight))};
+
+static const Table inferred_table =
+    TABLE("inferred", Inferred, inferred, REFERENCE(Inferred, location, location_table, REQUIRED));
+
+const Table edge_table =
+    TABLE("edge", Edge, edges, ENUMERATION(Edge, verdict, VERDICT_COUNT, FORMAT_1_HAS(8)),
+          ENUMERATION(Edge, reason, REASON_COUNT, FORMAT_1_HAS(21)),
+          REFERENCE(Edge, caller, location_table), REFERENCE(Edge, callee, location_table),
+          NUMBER(Edge, dropped), RUN(Edge, first_inferred, inferred_count, inferred_table),
+          TEXT(Edge, target), LINES(Edge, aliases));
+
+const Table note_table = TABLE("note", Note, notes, LINES(Note, path), LINES(Note, text),
+                               TEXT(Note, author), NUMBER(Note, created));
+
+const Table bookmark_table =
+    TABLE("bookmark", Bookmark, bookmarks, TEXT(Bookmark, name), TEXT(Bookmark, view),
+          LINES(Bookmark, options), LINES(Bookmark, path), TEXT(Bookmark, author),
+          NUMBER(Bookmark, created));
+
+const Table code_bundle_table =
+    TABLE("code_bundle", CodeBundle, annotations.bundles,
+          REFERENCE(CodeBundle, module, module_table, REQUIRED, OWNER), NUMBER(CodeBundle, low),
+          NUMBER(CodeBundle, high), BLOB(CodeBundle, map), BLOB(CodeBundle, code));
+
+const Table source_text_table = TABLE(
+    "source_text", SourceText, annotations.sources,
+    REFERENCE(SourceText, module, module_table, REQUIRED, OWNER),
+    REFERENCE(SourceText, file, file_table, REQUIRED),
+    ENUMERATION(SourceText, state, SOURCE_STATE_COUNT, FORMAT_1_HAS(4)), BLOB(SourceText, lines));
+
+const Table data_type_table =
+    TABLE("data_type", DataType, annotations.types, TEXT(DataType, name), TEXT(DataType, scope),
+          NUMBER(DataType, size), BLOB(DataType, fields));
+
+const Table memory_access_table = TABLE(
+    "memory_access", MemoryAccess, annotations.accesses,
+    REFERENCE(MemoryAccess, module, module_table, REQUIRED, OWNER), NUMBER(MemoryAccess, address),
+    NUMBER(MemoryAccess, skid), REFERENCE(MemoryAccess, type, data_type_table),
+    NUMBER(MemoryAccess, offset), TEXT(MemoryAccess, field));
+
+const Table *const annotation_tables[] = {&code_bundle_table, &source_text_table, &data_type_table,
+                                          &memory_access_table, NULL};
 
 const Table *const *all_tables(void)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, list_tables);
-    return listed;
-}
-
-TableRows table_rows(const Table *table, const Profile *profile)
-{
-    TableRows rows;
-    memcpy(&rows, (const char *)profile + table->offset, sizeof rows);
-    return rows;
-}
-
-void *table_append_blank(const Table *table, Profile *profile)
-{
-    TableRows rows = table_rows(table, profile);
-    if (rows.count == rows.capacity)
-        rows.items = vec_grow(rows.items, &rows.capacity, rows.count + 1, table->row_size);
-    char *row = memset(rows.items + rows.count++ * table->row_size, 0, table->row_size);
-    memcpy((char *)profile + table->offset, &rows, sizeof rows);
-    const char *empty = "";
-    for (const Column *column = table->columns; column->name; column++)
-        if (column->type == COLUMN_TEXT || column->type == COLUMN_LINES)
-            memcpy(row + column->offset, &empty, sizeof empty);
-    return row;
+    static const Table *const tables[] = {&module_table,        &file_table,
+                                          &function_table,      &frame_table,
+                                          &location_table,      &inferred_table,
+                                          &edge_table,          &meta_table,
+                                          &recording_table,     &warning_table,
+                                          &event_table,         &process_table,
+                                          &thread_table,        &stack_table,
+                                          &total_table,         &note_table,
+                                          &bookmark_table,      &code_bundle_table,
+                                          &source_text_table,   &data_type_table,
+                                          &memory_access_table, NULL};
+    return tables;
 }

@@ -13,44 +13,52 @@ enum {
     FRAMES_ALWAYS_ALLOWED = 1 << 22,
 };
 
-/* These two return the first id from `id` up to `end` whose cell is not valid, or `end`. */
+/* These two return the index of the first of `count` rows whose cell is not valid, or `count`. */
 
-static size_t check_runs(const Table *table, const Column *column, TableRows rows, size_t id,
-                         size_t end, uint64_t bound)
+static size_t check_runs(const Table *table, const Column *column, const char *rows, size_t count,
+                         uint64_t bound)
 {
-    for (; id < end; id++) {
-        uint64_t first = cell_number(column, row_at(table, rows, id));
-        uint64_t length = cell_number(column + 1, row_at(table, rows, id));
+    size_t at = 0;
+    for (; at < count; at++, rows += table->row_size) {
+        uint64_t first = cell_number(column, rows), length = cell_number(column + 1, rows);
         if (length && (!first || first >= bound || length > bound - first))
             break;
     }
-    return id;
+    return at;
 }
 
-static size_t check_values(const Table *table, const Column *column, TableRows rows, size_t id,
-                           size_t end, uint64_t bound)
+static size_t check_values(const Table *table, const Column *column, const char *rows, size_t count,
+                           uint64_t bound)
 {
-    uint64_t least = column->flags & COLUMN_REQUIRED ? 1 : 0;
-    bool is_earlier = column->flags & COLUMN_EARLIER;
+    uint64_t least = column->is_required;
+    size_t at = 0;
     /* A value below the least wraps around, so one comparison tests both ends. */
-    while (id < end &&
-           cell_number(column, row_at(table, rows, id)) - least < (is_earlier ? id : bound) - least)
-        id++;
-    return id;
+    for (; at < count && cell_number(column, rows) - least < bound - least; at++) {
+        rows += table->row_size;
+        bound += column->is_earlier;
+    }
+    return at;
 }
 
-static Error *check_rows(const Profile *profile, const Table *table, size_t first, size_t end)
+Error *impossible_cell(const Table *table, uint64_t id, const char *column)
 {
-    TableRows rows = table_rows(table, profile);
+    return error_new("row %ju of table %s has an impossible %s", (uintmax_t)id, table->name,
+                     column);
+}
+
+Error *validate_rows(const Profile *profile, const Table *table, const void *rows, size_t count,
+                     uint64_t first_id)
+{
     EACH_COLUMN (column, table) {
-        size_t bound = column->target ? table_rows(column->target, profile).count : column->bound;
+        uint64_t bound = column->is_earlier ? first_id
+                         : column->target   ? table_rows(column->target, profile).count
+                                            : column->bound;
         if (!bound)
             continue;
-        size_t id = (column->type == COLUMN_RUN ? check_runs : check_values)(table, column, rows,
-                                                                             first, end, bound);
-        if (id < end)
-            return error_new("row %zu of table %s has an impossible %s", id, table->name,
-                             column->name);
+        size_t at = (column->type == COLUMN_RUN ? check_runs : check_values)(table, column, rows,
+                                                                             count, bound);
+        if (at < count)
+            return impossible_cell(table, first_id + at, column->name);
     }
     return NULL;
 }
@@ -61,11 +69,12 @@ Error *validate_tables(const Profile *profile, const Table *const *tables)
         ROWS_IN_CACHE = 1024
     };
     EACH_TABLE (table, tables) {
-        size_t count = table_rows(table, profile).count;
-        if (count > LIMIT_TABLE_ROWS)
+        TableRows rows = table_rows(table, profile);
+        if (rows.count > LIMIT_TABLE_ROWS)
             return error_new("table %s has more than %d rows", table->name, LIMIT_TABLE_ROWS);
-        for (size_t first = 1; first < count; first += ROWS_IN_CACHE)
-            TRY(check_rows(profile, table, first, MIN(first + ROWS_IN_CACHE, count)));
+        for (size_t id = 1; id < rows.count; id += ROWS_IN_CACHE)
+            TRY(validate_rows(profile, table, row_at(table, rows, id),
+                              MIN(ROWS_IN_CACHE, rows.count - id), id));
     }
     return NULL;
 }

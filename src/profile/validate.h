@@ -3,7 +3,11 @@
 
 #include "profile/table.h"
 
-/* References, enumerations and runs of the listed tables, by their descriptions. */
+MUST_USE Error *impossible_cell(const Table *table, uint64_t id, const char *column);
+
+/* References, enumerations and runs, by their descriptions: of some rows, and of whole tables. */
+MUST_USE Error *validate_rows(const Profile *profile, const Table *table, const void *rows,
+                              size_t count, uint64_t first_id);
 MUST_USE Error *validate_tables(const Profile *profile, const Table *const *tables);
 
 /* The same for all tables, and then: inline chains and stacks, recorded or repaired, are within

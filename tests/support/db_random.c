@@ -19,26 +19,34 @@ static uint64_t random_number(uint64_t *seed, const Table *table, const Column *
         return unit_random(seed, column->bound);
     if (table == &total_table || table == &edge_table || table == &event_table)
         return 1 + unit_random(seed, 9);
-    return (UINT64_MAX - unit_random(seed, 1000)) >> unit_random(seed, 64);
+    return (UINT64_MAX - unit_random(seed, 1000)) >> unit_random(seed, 64) & column->most;
+}
+
+/* For numbers, references and runs. */
+static void fill_cell(uint64_t *seed, const Table *table, const Column *column,
+                      const Profile *profile, void *row)
+{
+    if (!column->target) {
+        cell_set_number(column, row, random_number(seed, table, column));
+        return;
+    }
+    size_t bound = table_rows(column->target, profile).count - (column->target == table);
+    size_t least = column->is_required || column->type == COLUMN_RUN;
+    size_t target = least + unit_random(seed, bound - least);
+    cell_set_number(column, row, target);
+    if (column->type == COLUMN_RUN)
+        cell_set_number(column + 1, row, 1 + unit_random(seed, MIN(bound - target, 3)));
 }
 
 static void fill_row(uint64_t *seed, const Table *table, Profile *profile)
 {
-    size_t id = table_rows(table, profile).count;
     void *row = table_append_blank(table, profile);
     EACH_COLUMN (column, table) {
-        if (column_holds_bytes(column)) {
+        if (column_holds_bytes(column))
             cell_set_bytes(column, row, profile, random_bytes(seed, column));
-        } else if (!column->target) {
-            cell_set_number(column, row, random_number(seed, table, column));
-        } else {
-            size_t bound = column->target == table ? id : table_rows(column->target, profile).count;
-            size_t least = column->flags & COLUMN_REQUIRED || column->type == COLUMN_RUN;
-            size_t target = least + unit_random(seed, bound - least);
-            cell_set_number(column, row, target);
-            if (column->type == COLUMN_RUN)
-                cell_set_number(++column, row, 1 + unit_random(seed, MIN(bound - target, 3)));
-        }
+        else
+            fill_cell(seed, table, column, profile, row);
+        column += column->type == COLUMN_RUN;
     }
 }
 
@@ -56,6 +64,9 @@ SampleVec random_samples(uint64_t seed, const Profile *profile, size_t count)
     SampleVec samples = {0};
     for (size_t at = 0; at < count; at++) {
         Sample sample = {.time = at * 1000, .weight = unit_random(&seed, 1 << 20)};
+        EACH_COLUMN (column, &sample_table)
+            if (column->is_added && at % 500 == 499)
+                fill_cell(&seed, &sample_table, column, profile, &sample);
         sample.total = 1 + (Id)unit_random(&seed, profile->totals.count - 1);
         sample.cpu = (int32_t)unit_random(&seed, 4) - 1;
         if (unit_random(&seed, 5000) == 0)

@@ -1,4 +1,7 @@
+#include "db/insert.h"
+#include "db/numbers.h"
 #include "db/reader.h"
+#include "db/store.h"
 #include "db/writer.h"
 #include "profile/cell.h"
 #include "tests/support/db_random.h"
@@ -72,10 +75,126 @@ TEST(a_time_range_gives_exactly_its_samples_late_ones_included)
             if (sample->time < from || sample->time >= to)
                 continue;
             assert_true(next < got.count);
-            assert_memory_equal(sample, &got.items[next++], sizeof *sample);
+            EACH_COLUMN (column, &sample_table)
+                assert_int_equal(cell_number(column, sample),
+                                 cell_number(column, &got.items[next]));
+            next++;
         }
         assert_int_equal(next, got.count);
     }
+}
+
+/* A sample as a later version might describe it, and a table of that version. */
+typedef struct {
+    uint64_t time, weight, address, unused;
+    Id total, waker;
+    int32_t cpu;
+    const char *text;
+} Later;
+
+static const Table later_samples = {
+    "sample", sizeof(Later),
+    COLUMNS(NUMBER(Later, time), REFERENCE(Later, total, total_table, REQUIRED), NUMBER(Later, cpu),
+            NUMBER(Later, weight), NUMBER(Later, address, ADDED), NUMBER(Later, unused, ADDED),
+            REFERENCE(Later, waker, thread_table, ADDED))};
+static const Table later_table = {
+    "later", sizeof(Later), COLUMNS(TEXT(Later, text), NUMBER(Later, time)), .is_added = true};
+
+/* Returns the size of the file, after the rows were written in two halves. */
+static off_t write_later(const char *path, const Table *table, const Later *rows, size_t count)
+{
+    sqlite3 *db;
+    assert_int_equal(sqlite3_open(path, &db), SQLITE_OK);
+    sqlite3_exec(db, "BEGIN", NULL, NULL, NULL);
+    Inserter inserter = {.db = db, .table = table};
+    assert_int_equal(inserter_add(&inserter, rows, count / 2), SQLITE_OK);
+    assert_int_equal(inserter_add(&inserter, rows + count / 2, count - count / 2), SQLITE_OK);
+    inserter_free(&inserter);
+    sqlite3_exec(db, "COMMIT", NULL, NULL, NULL);
+    sqlite3_close(db);
+    struct stat status;
+    assert_int_equal(stat(path, &status), 0);
+    return status.st_size;
+}
+
+static Connection *connect_to(const char *path, Profile *profile)
+{
+    assert_ok(database_attach(path, profile));
+    return ((Database *)profile->store_state)->connection;
+}
+
+/* Element 0 of `rows` stands for row 0. */
+static void assert_later(const char *path, const Table *table, Later *rows, size_t count)
+{
+    AUTO_PROFILE Profile *profile = profile_new();
+    RowLoad load = {table, 1, INT64_MAX, .profile = profile};
+    row_blank(table, row_reserve(table, &load.rows));
+    load.rows.count++;
+    assert_ok(load_rows(connect_to(path, profile), &load));
+    assert_same_rows(table, (TableRows){(char *)rows, count, count}, load.rows);
+    vec_free(&load.rows);
+}
+
+static void *count_row(void *context, uint64_t id)
+{
+    static Later row;
+    *(uint64_t *)context = id;
+    return &row;
+}
+
+TEST(an_added_column_is_stored_from_the_first_row_that_needs_it)
+{
+    static Later rows[5001];
+    for (Id id = 1; id < COUNT_OF(rows); id++)
+        rows[id] = (Later){.time = id, .weight = 7, .total = 1, .cpu = (int32_t)id % 3 - 1};
+    AUTO_PROFILE Profile *profile = profile_new();
+    const char *path = write_database("later.db", profile, NULL);
+    write_later(path, &later_samples, rows + 1, 5000);
+    alter_database(path, "ALTER TABLE sample ADD address INT; ALTER TABLE sample DROP address");
+    assert_later(path, &later_samples, rows, COUNT_OF(rows));
+
+    /* The columns come in another order than that of their description. */
+    rows[9].waker = 3;
+    rows[4000].address = 0xffff800000001000;
+    write_later(write_database("later.db", profile, NULL), &later_samples, rows + 1, 5000);
+    assert_later(path, &later_samples, rows, COUNT_OF(rows));
+    Connection *connection = connect_to(path, profile);
+    int64_t zeros;
+    assert_ok(connection_query(connection, "SELECT sum(address = 0) FROM sample", &zeros));
+    assert_int_equal(zeros, 4999);
+
+    SCOPED(stored_table_free) StoredTable stored = {0};
+    assert_int_equal(stored_table_read(&stored, connection->db, &later_samples), SQLITE_OK);
+    assert_int_equal(table_column_count(&stored.table), 6);
+    uint64_t last = 0;
+    assert_true(scan_numbers(
+        connection, (NumberScan){&stored.table, 1, INT64_MAX, &(Later){0}, count_row, &last}));
+    assert_int_equal(last, 5000);
+    alter_database(path, "PRAGMA journal_mode = WAL");
+    assert_later(path, &later_samples, rows, COUNT_OF(rows));
+}
+
+TEST(an_added_table_takes_no_room_until_it_has_rows)
+{
+    AUTO_PROFILE Profile *profile = profile_new();
+    const char *path = write_database("table.db", profile, NULL);
+    Later rows[] = {{0}, {.text = "one"}, {.text = "", .time = 2}};
+    off_t empty = write_later(path, &later_table, rows, 0);
+    assert_later(path, &later_table, rows, 1);
+    assert_true(write_later(path, &later_table, rows + 1, 2) > empty);
+    assert_later(path, &later_table, rows, 3);
+    alter_database(path, "ALTER TABLE later DROP text");
+    rows[1].text = "";
+    assert_later(path, &later_table, rows, 3);
+}
+
+TEST(only_a_value_that_format_1_lacks_shuts_out_its_readers)
+{
+    AUTO_PROFILE Profile *profile = profile_new();
+    vec_push(&profile->events, (Event){.kind = 2});
+    assert_int_equal(format_oldest_reader(profile), 1);
+    vec_push(&profile->events, (Event){.kind = 3});
+    assert_int_equal(format_oldest_reader(profile), FORMAT_VERSION);
 }
 
 static bool refuse(void *context, const char *stage, uint64_t done, uint64_t total)
@@ -171,6 +290,9 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_cell_comes_back),
         cmocka_unit_test(a_time_range_gives_exactly_its_samples_late_ones_included),
+        cmocka_unit_test(an_added_column_is_stored_from_the_first_row_that_needs_it),
+        cmocka_unit_test(an_added_table_takes_no_room_until_it_has_rows),
+        cmocka_unit_test(only_a_value_that_format_1_lacks_shuts_out_its_readers),
         cmocka_unit_test(a_scan_can_be_cancelled),
         cmocka_unit_test(the_earlier_file_changes_only_as_asked),
         cmocka_unit_test(a_failed_write_names_its_cause_and_spares_the_earlier_file),

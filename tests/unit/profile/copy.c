@@ -1,4 +1,5 @@
 #include "profile/copy.h"
+#include "profile/builder.h"
 #include "profile/cell.h"
 #include "profile/validate.h"
 #include "tests/support/db_random.h"
@@ -53,6 +54,50 @@ TEST(samples_keep_their_meaning_through_a_merge)
     }
 }
 
+TEST(what_only_a_sample_refers_to_is_copied_with_it)
+{
+    typedef struct {
+        Id thread, stack;
+    } Waker;
+    const Table waker_table = {
+        "waker", sizeof(Waker),
+        COLUMNS(REFERENCE(Waker, thread, thread_table), REFERENCE(Waker, stack, stack_table))};
+    AUTO_PROFILE Profile *input = random_profile(3, 40), *merged = profile_new();
+    input->totals.count = 2;
+    AUTO_COPIER ProfileCopier *copier = copier_new(merged);
+    copier_add(copier, input);
+    Waker wakers[41];
+    for (Id id = 0; id < COUNT_OF(wakers); id++)
+        wakers[id] = (Waker){id, 40 - id};
+    copier_translate(copier, &waker_table, wakers, COUNT_OF(wakers));
+    assert_ok(profile_validate(merged));
+    assert_int_equal(merged->threads.count, 41);
+    for (Id id = 0; id < COUNT_OF(wakers); id++) {
+        assert_int_equal(meaning(merged, &thread_table, wakers[id].thread),
+                         meaning(input, &thread_table, id));
+        assert_int_equal(meaning(merged, &stack_table, wakers[id].stack),
+                         meaning(input, &stack_table, 40 - id));
+    }
+}
+
+/* A column added later is covered without anyone thinking of it. */
+TEST(every_column_of_a_total_but_its_sums_keeps_totals_apart)
+{
+    AUTO_PROFILE Profile *profile = profile_new();
+    SCOPED(builder_free) ProfileBuilder builder = {.profile = profile};
+    Id plain = builder_count(&builder, (StackTotal){0});
+    EACH_COLUMN (column, &total_table) {
+        for (uint64_t value = 1; value <= 2; value++) {
+            StackTotal amount = {0};
+            cell_set_number(column, &amount, value);
+            Id wanted = column->is_sum ? plain : (Id)profile->totals.count;
+            assert_int_equal(builder_count(&builder, amount), wanted);
+            assert_int_equal(builder_count(&builder, amount), wanted);
+        }
+    }
+    assert_int_equal(profile->totals.items[plain].samples, 6);
+}
+
 TEST(equal_rows_are_stored_once_and_unused_ones_not_at_all)
 {
     AUTO_PROFILE Profile *input = random_profile(3, 40), *merged = profile_new();
@@ -101,6 +146,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(samples_keep_their_meaning_through_a_merge),
+        cmocka_unit_test(what_only_a_sample_refers_to_is_copied_with_it),
+        cmocka_unit_test(every_column_of_a_total_but_its_sums_keeps_totals_apart),
         cmocka_unit_test(equal_rows_are_stored_once_and_unused_ones_not_at_all),
         cmocka_unit_test(unlike_events_and_bookmarks_stay_apart),
     };
