@@ -1,5 +1,6 @@
 #include "analysis/layout.h"
 
+#include "base/bisect.h"
 #include "base/memory.h"
 #include "names/origin.h"
 
@@ -103,15 +104,7 @@ typedef struct {
 
 static size_t first_touch_from(const RankedType *type, uint64_t offset)
 {
-    size_t low = 0, high = type->touch_count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (type->touches[middle].offset < offset)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return BISECT(at, type->touch_count, type->touches[at].offset < offset);
 }
 
 static void add_row(Sketch *sketch, LayoutRowKind kind, TypeField field)

@@ -1,5 +1,6 @@
 #include "analysis/listing_store.h"
 
+#include "base/bisect.h"
 #include "base/memory.h"
 #include "profile/annotation_blob.h"
 
@@ -52,15 +53,7 @@ static int compare_keys(const void *left, const void *right)
 /* The index of the first key that is not below the given one. */
 static size_t search(const Keys *keys, Key key)
 {
-    size_t low = 0, high = keys->count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (compare_keys(&keys->items[middle], &key) < 0)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return BISECT(at, keys->count, compare_keys(&keys->items[at], &key) < 0);
 }
 
 static const Key *key_at(const Keys *keys, size_t at, Id module)
@@ -238,15 +231,7 @@ const SourceExcerpt *code_store_source(CodeStore *store, Id module, const char *
 
 size_t source_excerpt_search(const SourceExcerpt *source, uint32_t number)
 {
-    size_t low = 0, high = source->lines.count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (source->lines.items[middle].number < number)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return BISECT(at, source->lines.count, source->lines.items[at].number < number);
 }
 
 /* Of the rows that a merge left for one instruction, the one that knows most. */

@@ -1,4 +1,4 @@
-/* Which of a function's instructions the samples implicate, and the data that those touch. */
+/* Which of a function's instructions the samples implicate. */
 #pragma once
 
 #include "annotate/decoding.h"
@@ -33,8 +33,3 @@ typedef VEC(Access) AccessVec;
  * that runs just before one that was. `hits` are sorted. */
 void accesses_choose(const Blocks *blocks, Decoding *decoding, const HitVec *hits,
                      AccessVec *accesses);
-
-/* Finds the types by data flow from the variables of the inspector's function. The names of fields
- * go to the arena. */
-void accesses_explain(const Blocks *blocks, Decoding *decoding, Binary *binary,
-                      Inspector *inspector, AccessVec *accesses, Arena *arena);

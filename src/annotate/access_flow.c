@@ -1,5 +1,5 @@
-/* Forward data flow to a fixed point, over only the blocks that lead up to the accesses. */
-#include "annotate/access.h"
+#include "annotate/access_flow.h"
+
 #include "annotate/machine.h"
 #include "annotate/region.h"
 #include "base/memory.h"
@@ -264,8 +264,8 @@ static void settle(Flowgraph *graph)
     }
 }
 
-void accesses_explain(const Blocks *blocks, Decoding *decoding, Binary *binary,
-                      Inspector *inspector, AccessVec *accesses, Arena *arena)
+void access_flow_explain(const Blocks *blocks, Decoding *decoding, Binary *binary,
+                         Inspector *inspector, AccessVec *accesses, Arena *arena)
 {
     if (!accesses->count)
         return;

@@ -1,5 +1,6 @@
 #include "annotate/function.h"
 
+#include "annotate/access_flow.h"
 #include "annotate/layout.h"
 
 #include <string.h>
@@ -54,8 +55,8 @@ static void find_accesses(Worker *worker, const HitVec *hits, bool has_debug_inf
     VEC_EACH (access, &accesses)
         access->heat = MIN(access->heat, UINT32_MAX) * worker->heat_per_sample;
     if (has_debug_info)
-        accesses_explain(&worker->blocks, &worker->decoding, worker->binary, worker->inspector,
-                         &accesses, &worker->storage);
+        access_flow_explain(&worker->blocks, &worker->decoding, worker->binary, worker->inspector,
+                            &accesses, &worker->storage);
     VEC_EACH (access, &accesses) {
         MemoryAccess row = {.address = worker->blocks.steps.items[access->step].address,
                             .skid = access->skid,

@@ -1,5 +1,6 @@
 #include "annotate/plan.h"
 
+#include "base/bisect.h"
 #include "base/memory.h"
 
 /* A byte of code costs the database about a byte, with its lines and names. */
@@ -15,15 +16,7 @@ enum {
 
 size_t hits_search(const HitVec *hits, uint64_t address)
 {
-    size_t low = 0, high = hits->count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (hits->items[middle].address < address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return BISECT(at, hits->count, hits->items[at].address < address);
 }
 
 static int compare_hits(const void *left, const void *right)

@@ -2,10 +2,10 @@
 
 #include "base/file.h"
 #include "base/memory.h"
-
 #include "names/origin.h"
 
 #include <glob.h>
+#include <md5.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -61,8 +61,12 @@ static SourceState judge(const SourceRequest *request, const Buffer *text, time_
 {
     struct stat binary;
     if (request->checksum) {
-        Md5 sum = md5_of(text->data, text->length);
-        return memcmp(&sum, request->checksum, sizeof sum) ? SOURCE_DIFFERS : SOURCE_MATCHES;
+        MD5_CTX context;
+        uint8_t sum[MD5_DIGEST_LENGTH];
+        MD5Init(&context);
+        MD5Update(&context, (const uint8_t *)buffer_text(text), text->length);
+        MD5Final(sum, &context);
+        return memcmp(sum, request->checksum, sizeof sum) ? SOURCE_DIFFERS : SOURCE_MATCHES;
     }
     bool is_newer = request->binary && stat(binary_path(request->binary), &binary) == 0 &&
                     modified > binary.st_mtime;

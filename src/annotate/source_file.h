@@ -3,7 +3,6 @@
 #pragma once
 
 #include "annotate/capture.h"
-#include "annotate/md5.h"
 
 enum {
     LIMIT_SOURCE_SIZE = 16 << 20
@@ -11,9 +10,9 @@ enum {
 
 typedef struct {
     const char *path;
-    const Md5 *checksum;  /* NULL if debug info has none */
-    const char *producer; /* the compiler's name and version, or "" */
-    Binary *binary;       /* for its age and for debuginfod; may be NULL */
+    const uint8_t *checksum; /* MD5; NULL if debug info has none */
+    const char *producer;    /* the compiler's name and version, or "" */
+    Binary *binary;          /* for its age and for debuginfod; may be NULL */
 } SourceRequest;
 
 /* Replaces `text` by the file's contents. False if there is no file that may be read. Thread-safe.

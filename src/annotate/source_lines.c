@@ -64,9 +64,8 @@ LinesWantedVec lines_wanted_for(const FunctionCode *code, const HitVec *hits,
     for (const CodePlace *place = places; place < places + count; place++)
         if (place->file && place->line &&
             (place == places || place->line != place[-1].line || place->file != place[-1].file))
-            vec_push(&each, (LinesWanted){{.path = place->file, (const Md5 *)place->file_md5},
-                                          place->line,
-                                          place->line});
+            vec_push(&each, (LinesWanted){
+                                {.path = place->file, place->file_md5}, place->line, place->line});
     AUTO_FREE Extent *extents = NEW_ARRAY(Extent, code->scopes.count);
     VEC_EACH (span, &code->spans)
         reach(code, extents, span->scope, span->place);

@@ -113,9 +113,9 @@ void binary_prefetch(Binary *binary)
     /* A runtime may still be adding to its JIT names. */
     if (binary->request.kind == MODULE_JIT || atomic_exchange(&binary->is_prefetched, true))
         return;
-    Background *background = &binary->finder->background;
-    background_add(background, (BackgroundJob){.run = prefetch_debug_info, .context = binary});
-    background_add(background, (BackgroundJob){.run = prefetch_functions, .context = binary});
+    ThreadPool *background = &binary->finder->background;
+    thread_pool_add(background, (PoolJob){.run = prefetch_debug_info, .context = binary});
+    thread_pool_add(background, (PoolJob){.run = prefetch_functions, .context = binary});
 }
 
 static void prefetch_locations(void *binary)
@@ -127,8 +127,8 @@ static void prefetch_locations(void *binary)
 
 void binary_prefetch_variables(Binary *binary)
 {
-    background_add(&binary->finder->background,
-                   (BackgroundJob){.run = prefetch_locations, .context = binary});
+    thread_pool_add(&binary->finder->background,
+                    (PoolJob){.run = prefetch_locations, .context = binary});
 }
 
 void binary_free(Binary *binary)

@@ -1,5 +1,6 @@
 #include "binary/cfi.h"
 
+#include "base/bisect.h"
 #include "base/cursor.h"
 #include "base/interner.h"
 #include "base/memory.h"
@@ -191,27 +192,23 @@ static bool search_entry(const Binary *binary, uint64_t table, uint64_t address,
 {
     enum {
         USUAL_HEADER = 1 | (DW_EH_PE_pcrel | DW_EH_PE_sdata4) << 8 | DW_EH_PE_udata4 << 16 |
-                       (DW_EH_PE_datarel | DW_EH_PE_sdata4) << 24
+                       (DW_EH_PE_datarel | DW_EH_PE_sdata4) << 24,
+        PAIR_SIZE = 8,
     };
     Cursor pairs = cursor_at(binary, table);
     if (cursor_u32(&pairs) != USUAL_HEADER)
         return false;
     cursor_u32(&pairs);
-    size_t low = 0, high = cursor_u32(&pairs);
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        Cursor pair = pairs;
-        cursor_take_array(&pair, middle, 2 * sizeof(int32_t));
-        uint64_t function = table + (int32_t)cursor_u32(&pair);
-        if (function > address || pair.overrun) {
-            high = middle;
-        } else {
-            *start = function;
-            *entry = table + (int32_t)cursor_u32(&pair);
-            low = middle + 1;
-        }
-    }
-    return low > 0;
+    size_t count = cursor_u32(&pairs);
+    count = MIN(count, pairs.left / PAIR_SIZE);
+    size_t after =
+        BISECT(at, count, table + (int32_t)little_u32(pairs.at + at * PAIR_SIZE) <= address);
+    if (!after)
+        return false;
+    cursor_take_array(&pairs, after - 1, PAIR_SIZE);
+    *start = table + (int32_t)cursor_u32(&pairs);
+    *entry = table + (int32_t)cursor_u32(&pairs);
+    return true;
 }
 
 bool cfi_function_range(Binary *binary, uint64_t address, uint64_t *start, uint64_t *end)

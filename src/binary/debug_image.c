@@ -219,7 +219,7 @@ static bool fill(Slot *slot)
     if (!inflate(slot, place))
         return false;
     if (key)
-        background_add(&finder->background, (BackgroundJob){store_in_cache, slot, true});
+        thread_pool_add(&finder->background, (PoolJob){store_in_cache, slot, true});
     return true;
 }
 

@@ -174,7 +174,7 @@ void finder_free(BinaryFinder *finder)
 {
     if (!finder)
         return;
-    background_close(&finder->background);
+    thread_pool_close(&finder->background);
     VEC_EACH (binary, &finder->binaries)
         binary_free(*binary);
     VEC_EACH (kallsyms, &finder->kallsyms)

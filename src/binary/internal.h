@@ -3,7 +3,7 @@
 
 #include "base/buffer.h"
 #include "base/interner.h"
-#include "binary/background.h"
+#include "base/thread_pool.h"
 #include "binary/cfi.h"
 #include "binary/elf_file.h"
 #include "binary/finder.h"
@@ -31,7 +31,7 @@ struct BinaryFinder {
     KnownFiles in_debug_dirs;
     char *perf_cache; /* or NULL */
     SectionCache cache;
-    Background background;
+    ThreadPool background;
     unsigned jobs;
 
     pthread_mutex_t lock; /* guards the rest */

@@ -1,5 +1,7 @@
 #include "binary/range_index.h"
 
+#include "base/bisect.h"
+
 void range_index_add(RangeIndex *index, Range range)
 {
     if (range.start < range.end)
@@ -86,13 +88,5 @@ const Range *range_index_find(const RangeIndex *index, uint64_t address)
 
 size_t first_at_least(const uint64_t *numbers, size_t count, uint64_t wanted)
 {
-    size_t low = 0;
-    while (low < count) {
-        size_t middle = low + (count - low) / 2;
-        if (numbers[middle] < wanted)
-            low = middle + 1;
-        else
-            count = middle;
-    }
-    return low;
+    return BISECT(at, count, numbers[at] < wanted);
 }

@@ -1,5 +1,6 @@
 #include "binary/variable_inspector.h"
 
+#include "base/bisect.h"
 #include "base/memory.h"
 
 #include <dwarf.h>
@@ -46,15 +47,7 @@ void ranges_normalise(RangeVec *ranges)
 
 size_t ranges_search(const RangeVec *ranges, uint64_t address)
 {
-    size_t low = 0, high = ranges->count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (ranges->items[middle].high <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return BISECT(at, ranges->count, ranges->items[at].high <= address);
 }
 
 bool ranges_overlap(const RangeVec *ranges, AddressRange range)

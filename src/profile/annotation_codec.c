@@ -1,5 +1,6 @@
 #include "profile/annotation_codec.h"
 
+#include "base/bisect.h"
 #include "base/bounds.h"
 #include "profile/annotation_blob.h"
 
@@ -11,23 +12,12 @@ void function_code_free(FunctionCode *code)
     vec_free(&code->targets);
 }
 
-/* The last of some sorted items, each starting with its address, that is not past `address`. */
-static const void *last_up_to(const void *items, size_t count, size_t size, uint64_t address)
-{
-    size_t low = 0, high = count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        uint64_t start;
-        memcpy(&start, (const char *)items + middle * size, sizeof start);
-        if (start <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low ? (const char *)items + (low - 1) * size : NULL;
-}
-
-#define LAST_UP_TO(vec, address) last_up_to((vec)->items, (vec)->count, VEC_ITEM_SIZE(vec), address)
+/* The last item of a sorted vector that does not start past `wanted`, or NULL. */
+#define LAST_UP_TO(vec, wanted)                                                                    \
+    __extension__({                                                                                \
+        size_t after = BISECT(at, (vec)->count, (vec)->items[at].address <= (wanted));             \
+        after ? &(vec)->items[after - 1] : NULL;                                                   \
+    })
 
 const CodePiece *function_code_piece(const FunctionCode *code, uint64_t address)
 {

@@ -1,7 +1,7 @@
 #include "verify/trace.h"
 
+#include "base/bisect.h"
 #include "base/memory.h"
-#include "verify/sorted.h"
 
 enum {
     STEP_LIMIT = 20000, /* instructions passed in one walk */
@@ -130,9 +130,10 @@ static void queue_predecessors(const Listing *listing, Place place, Places *queu
     Flow previous = place.line ? line[-1].flow : FLOW_STOP;
     if (previous == FLOW_NEXT || previous == FLOW_CALL || previous == FLOW_BRANCH)
         vec_push(queue, (Place){place.line - 1, place.reg});
-    for (size_t at = first_pair_with(&listing->jumps, line->offset);
-         at < listing->jumps.count && listing->jumps.items[at] >> 32 == line->offset; at++)
-        vec_push(queue, (Place){(uint32_t)listing->jumps.items[at], place.reg});
+    const U64Vec *jumps = &listing->jumps;
+    size_t first = BISECT(at, jumps->count, jumps->items[at] >> 32 < line->offset);
+    for (size_t at = first; at < jumps->count && jumps->items[at] >> 32 == line->offset; at++)
+        vec_push(queue, (Place){(uint32_t)jumps->items[at], place.reg});
     if (queue->count == before && place.line && line->operation != OPERATION_NOP)
         VEC_EACH (jump, &listing->switches)
             vec_push(queue, (Place){*jump, place.reg});
@@ -229,19 +230,6 @@ static bool is_table_of_cases(const Routine *routine, const Operand *table)
     return first > routine->start && first < routine->end;
 }
 
-static uint32_t line_at(const Listing *listing, uint64_t offset)
-{
-    size_t low = 0, high = listing->lines.count - 1;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (listing->lines.items[middle].offset < offset)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return (uint32_t)low;
-}
-
 Origins trace_site(CodeGraph *graph, Routine *routine, const Site *site)
 {
     Tracer tracer = tracer_for(graph, routine);
@@ -257,7 +245,9 @@ Origins trace_site(CodeGraph *graph, Routine *routine, const Site *site)
         return origins;
     need_listing(&tracer);
     AUTO_VEC Places writers = {0};
-    Place start = {line_at(tracer.listing, offset), operand->reg};
+    const Line *lines = tracer.listing->lines.items;
+    size_t line = BISECT(at, tracer.listing->lines.count - 1, lines[at].offset < offset);
+    Place start = {(uint32_t)line, operand->reg};
     origins.has_other = !find_writers(&tracer, start, &writers) || !writers.count;
     VEC_EACH (writer, &writers)
         add_origin(&tracer, *writer, &origins);

@@ -1,6 +1,8 @@
+#include "base/bisect.h"
 #include "base/cursor.h"
 #include "base/interner.h"
 #include "base/parallel.h"
+#include "base/thread_pool.h"
 #include "tests/support/unit.h"
 
 TEST(map_agrees_with_an_array)
@@ -61,6 +63,39 @@ TEST(parallel_for_visits_each_index_once)
         assert_int_equal(visits[at], 1);
 }
 
+static void append_count(void *numbers)
+{
+    U64Vec *vec = numbers;
+    size_t count = vec->count;
+    vec_push(vec, count);
+}
+
+TEST(a_pool_finishes_what_is_waited_for_or_must_run)
+{
+    for (unsigned limit = 0; limit <= 1; limit++) {
+        AUTO_VEC U64Vec numbers = {0};
+        ThreadPool pool = {.limit = limit};
+        for (int count = 0; count < 500; count++) {
+            thread_pool_add(&pool, (PoolJob){append_count, &numbers, false});
+            thread_pool_wait(&pool, 3);
+        }
+        thread_pool_wait(&pool, 0);
+        assert_int_equal(numbers.count, 500);
+        thread_pool_add(&pool, (PoolJob){append_count, &numbers, true});
+        if (!limit)
+            thread_pool_add(&pool, (PoolJob){append_count, &numbers, false});
+        thread_pool_close(&pool);
+        assert_int_equal(numbers.count, 501);
+    }
+}
+
+TEST(bisect_finds_the_first_that_is_not_before)
+{
+    for (size_t count = 0; count < 9; count++)
+        for (size_t wanted = 0; wanted < 6; wanted++)
+            assert_int_equal(BISECT(at, count, at / 2 < wanted), MIN(2 * wanted, count));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -68,6 +103,8 @@ int main(void)
         cmocka_unit_test(interner_numbers_keys_in_order_of_first_sight),
         cmocka_unit_test(cursor_stops_at_the_end),
         cmocka_unit_test(parallel_for_visits_each_index_once),
+        cmocka_unit_test(a_pool_finishes_what_is_waited_for_or_must_run),
+        cmocka_unit_test(bisect_finds_the_first_that_is_not_before),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
