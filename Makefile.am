@@ -22,6 +22,7 @@ AM_DEFAULT_SOURCE_EXT = .c
 
 include src/base/part.am
 include src/profile/part.am
+include src/input/part.am
 include src/perf/part.am
 include src/text/part.am
 include src/names/part.am

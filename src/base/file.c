@@ -206,12 +206,16 @@ Error *files_check(Error *error)
     return error;
 }
 
-int temporary_file_open(void)
+char *temporary_pattern(void)
 {
     /* Not /tmp, which is often held in memory. */
     const char *directory = getenv("TMPDIR");
-    AUTO_FREE char *path =
-        string_format("%s/stackview-XXXXXX", directory && *directory ? directory : "/var/tmp");
+    return string_format("%s/stackview-XXXXXX", directory && *directory ? directory : "/var/tmp");
+}
+
+int temporary_file_open(void)
+{
+    AUTO_FREE char *path = temporary_pattern();
     int descriptor = mkostemp(path, O_CLOEXEC);
     if (descriptor >= 0)
         unlink(path);

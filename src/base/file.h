@@ -35,7 +35,10 @@ bool file_saw_loss(const MappedFile *file);
  * so instead, as that is the likelier cause. */
 MUST_USE Error *files_check(Error *error);
 
-/* A new file without a name, in $TMPDIR or /var/tmp. Returns -1 with errno set on failure. */
+/* A name in $TMPDIR or /var/tmp, for mkstemp or mkdtemp. The caller frees it. */
+char *temporary_pattern(void);
+
+/* A new file there, without a name. Returns -1 with errno set on failure. */
 int temporary_file_open(void);
 
 /* Creates a directory and its missing parents, for the user alone. */

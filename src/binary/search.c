@@ -5,6 +5,7 @@
 #include <fts.h>
 #include <inttypes.h>
 #include <libdeflate.h>
+#include <unistd.h>
 
 enum {
     MAX_SCANNED_ENTRIES = 200000
@@ -132,12 +133,19 @@ void search_try_scanning(Search *search)
     search_try_known_files(search, &finder->in_debug_dirs);
 }
 
+/* A --debug-dir may be the unpacked output of `perf archive`, which is laid out as the cache is. */
 char *search_perf_cache_path(const BinaryFinder *finder, const BuildId *id, const char *name)
 {
-    if (!finder->perf_cache || !id->hex[0])
+    if (!id->hex[0])
         return NULL;
-    return string_format("%s/.build-id/%.2s/%s%s%s", finder->perf_cache, id->hex, id->hex + 2,
-                         *name ? "/" : "", name);
+    AUTO_FREE char *entry =
+        string_format(".build-id/%.2s/%s%s%s", id->hex, id->hex + 2, *name ? "/" : "", name);
+    VEC_EACH (directory, &finder->debug_dirs) {
+        AUTO_FREE char *path = string_format("%s/%s", *directory, entry);
+        if (*name && access(path, F_OK) == 0)
+            return string_copy(path);
+    }
+    return finder->perf_cache ? string_format("%s/%s", finder->perf_cache, entry) : NULL;
 }
 
 void search_try_perf_cache(Search *search, const char *name)

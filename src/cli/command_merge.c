@@ -1,14 +1,14 @@
 #include "base/memory.h"
 #include "cli/commands.h"
+#include "cli/open.h"
 #include "cli/output.h"
-#include "db/reader.h"
 #include "db/writer.h"
 #include "profile/copy.h"
 
 static Error *add_input(const char *path, ProfileCopier *copier, DatabaseWriter *writer)
 {
     AUTO_PROFILE Profile *input = NULL;
-    TRY(database_load(path, &input));
+    TRY(open_database(path, &input));
     TRY(input->store->load_annotations(input));
     /* Most inputs were called perf.data, so it is the database's name that tells them apart. */
     if (input->recordings.count == 2)

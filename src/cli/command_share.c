@@ -1,7 +1,7 @@
 #include "analysis/selection.h"
 #include "cli/commands.h"
+#include "cli/open.h"
 #include "cli/output.h"
-#include "db/reader.h"
 #include "db/writer.h"
 #include "profile/cell.h"
 #include "profile/copy.h"
@@ -165,7 +165,7 @@ static Error *run_share(const Arguments *arguments, int *status)
     Replacement replacement;
     TRY(output_check(arguments, output, &replacement));
     AUTO_PROFILE Profile *original = NULL;
-    TRY(database_load(operand_at(arguments, 0), &original));
+    TRY(open_database(operand_at(arguments, 0), &original));
     AUTO_SHAPE Shape shape = {0};
     TRY(cut_profile(arguments, original, &shape));
     bool redacts = option_given(arguments, "redact") || option_given(arguments, "redact-name");

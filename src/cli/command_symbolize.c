@@ -1,8 +1,8 @@
 #include "cli/commands.h"
 #include "cli/import_options.h"
 #include "cli/meter.h"
+#include "cli/open.h"
 #include "cli/output.h"
-#include "db/reader.h"
 #include "db/writer.h"
 #include "import/symbolise_again.h"
 #include "profile/copy.h"
@@ -58,7 +58,7 @@ static Error *run_symbolize(const Arguments *arguments, int *status)
     Replacement replacement;
     TRY(output_check(arguments, output, &replacement));
     AUTO_PROFILE Profile *profile = NULL;
-    TRY(database_load(input, &profile));
+    TRY(open_database(input, &profile));
     TRY(profile->store->load_annotations(profile));
     AUTO_WRITER DatabaseWriter *writer = NULL;
     TRY(database_writer_open(output, &writer));

@@ -31,8 +31,11 @@ static bool describe_samples(const Profile *profile, Buffer *out)
         if (sums[id] == 0)
             continue;
         uint64_t count = (uint64_t)round(sums[id]);
-        buffer_format(out, "%s%s sample%s", out->length ? ", " : "", text_count(count).text,
-                      count == 1 ? "" : "s");
+        buffer_add(out, out->length ? ", " : "");
+        if (sums[id] < 1) /* folded counts may have fractions */
+            buffer_format(out, "%g samples", sums[id]);
+        else
+            buffer_format(out, "%s sample%s", text_count(count).text, count == 1 ? "" : "s");
         if (sampled > 1)
             buffer_format(out, " of %s", profile->events.items[id].name);
     }

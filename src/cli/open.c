@@ -108,7 +108,7 @@ static Error *import_with_meter(ImportJob job, bool is_kept, Profile *profile)
     meter_start(&meter);
     Error *error = import_run(&job, profile);
     uint64_t elapsed = meter_stop(&meter);
-    if (!error)
+    if (!error && !(job.database && *job.database))
         print_import_summary(profile, is_kept ? job.output : NULL, elapsed);
     return error;
 }
@@ -123,12 +123,13 @@ Error *import_to_database(const char *input, const char *output, const ImportOpt
     ImportJob job = {.input = input,
                      .output = output ? output : usual,
                      .replacement = REPLACE_KEEPING_OLD,
-                     .options = options};
+                     .options = options,
+                     .database = profile};
     TRY(import_check_output(input, job.output, options));
 
     AUTO_PROFILE Profile *imported = profile_new();
     TRY(import_with_meter(job, true, imported));
-    if (profile) {
+    if (profile && !*profile) {
         TRY(database_attach(job.output, imported));
         *profile = imported;
         imported = NULL;
@@ -147,13 +148,17 @@ static Error *open_stream(const char *input, const ImportOptions *options, Profi
         "%s/stackview-%016" PRIx64, directory && *directory ? directory : "/var/tmp", unique);
     if (!can_create(temporary))
         return error_new("cannot write the temporary file %s; set TMPDIR", temporary);
-    ImportJob job = {
-        .input = input, .output = temporary, .replacement = REPLACE_NOTHING, .options = options};
+    ImportJob job = {.input = input,
+                     .output = temporary,
+                     .replacement = REPLACE_NOTHING,
+                     .options = options,
+                     .database = profile};
     AUTO_PROFILE Profile *imported = profile_new();
     mode_t usual = umask(0077);
     Error *error = import_with_meter(job, false, imported);
     umask(usual);
-    TRY(error);
+    if (error || *profile)
+        return error;
     TRY(database_attach_temporary(temporary, imported));
     imported->path = profile_text(imported, strcmp(input, "-") == 0 ? "/dev/stdin" : input);
     *profile = imported;
@@ -171,6 +176,14 @@ static Error *load_database(const char *path, Profile **profile)
     if (stat(path, &status) == 0)
         heap_prepare(MIN(HEAP_BYTES_A_FILE_BYTE * (size_t)status.st_size, MOST_HEAP));
     return database_load(path, profile);
+}
+
+Error *open_database(const char *path, Profile **profile)
+{
+    *profile = NULL;
+    if (!database_is_sqlite(path))
+        TRY(import_load_database(path, profile));
+    return *profile ? NULL : load_database(path, profile);
 }
 
 static bool is_reusable(const char *database, const char *input, const ImportOptions *options)
@@ -215,6 +228,7 @@ Error *open_profile(const Arguments *arguments, const char *path, Profile **prof
                          "`stackview record -- COMMAND`");
     path = path ? path : default_file();
     TRY(check_input_exists(path));
+    *profile = NULL;
     if (database_is_sqlite(path))
         return load_database(path, profile);
     return open_recording(path, &options, profile);

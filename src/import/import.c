@@ -1,80 +1,221 @@
 #include "import/import.h"
 
-#include "base/clock.h"
 #include "base/file.h"
+#include "base/memory.h"
 #include "base/parallel.h"
+#include "db/reader.h"
 #include "db/writer.h"
 #include "import/provenance.h"
 #include "import/recording.h"
+#include "input/unpack.h"
 #include "profile/stack_order.h"
 #include "text/import.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <sys/stat.h>
+#include <libgen.h>
 #include <unistd.h>
 
+/* The file to read, which may have come out of an archive. */
 typedef struct {
-    int descriptor;
-    struct stat status;
-    uint8_t prefix[16];
-    size_t prefix_size;
+    InputFile file;
+    char *path; /* of that file, or of the directory that perf record --threads wrote */
+    Expansion expansion;
+    Unpack unpack;
 } Input;
 
-static void close_input(Input *input)
+typedef struct {
+    Input *input;
+    const ImportJob *job;
+    RecordingInput *recording;
+    ProfileBuilder *builder;
+    SampleSink sink;
+} Reading;
+
+typedef struct {
+    bool (*recognises)(Span head);
+    Error *(*read)(const Reading *reading);
+} InputFormat;
+
+static bool is_perf_data(Span head)
 {
-    if (input->descriptor > STDIN_FILENO)
-        close(input->descriptor);
+    return perf_has_magic(head.start, span_length(head));
+}
+
+static Error *read_perf_data(const Reading *reading)
+{
+    InputFile *file = &reading->input->file;
+    RecordingInput *recording = reading->recording;
+    recording->modified = file->modified;
+    if (file->is_compressed)
+        TRY(input_file_make_seekable(file));
+    TRY(S_ISDIR(file->status.st_mode)
+            ? perf_reader_open(reading->input->path, &recording->reader)
+            : perf_reader_open_descriptor(file->descriptor, file->head.data, file->head.length,
+                                          &recording->reader));
+    TRY(import_recording(recording, reading->job->options, reading->builder, reading->sink,
+                         reading->job->progress));
+    provenance_note_missing_files(reading->builder->profile, recording->finder);
+    return NULL;
+}
+
+static Error *read_more_text(void *context, void *into, size_t room, size_t *count, bool *is_cut)
+{
+    InputFile *file = context;
+    TRY(input_file_read(file, into, room, count));
+    *is_cut = file->is_cut && *count == 0;
+    return NULL;
+}
+
+static Error *read_text(const Reading *reading)
+{
+    TextInput text = {reading->recording->name, {0}, read_more_text, &reading->input->file};
+    return text_import(&text, reading->builder, reading->sink);
+}
+
+/* The first also takes directories. The last takes what none recognises, and explains it. */
+static const InputFormat formats[] = {
+    {is_perf_data, read_perf_data},
+    {text_is_stacks, read_text},
+};
+
+static const InputFormat *const last_format = &formats[COUNT_OF(formats) - 1];
+
+static const InputFormat *format_of(const InputFile *file)
+{
+    const InputFormat *format = formats;
+    while (format != last_format && !S_ISDIR(file->status.st_mode) &&
+           !format->recognises(input_file_head(file)))
+        format++;
+    return format;
+}
+
+static bool is_database(const InputFile *file)
+{
+    return span_starts(input_file_head(file), "SQLite format 3");
+}
+
+/* How well a file of an archive would serve as the input. Much else can look like text's forms,
+ * and the earlier recording that perf keeps is seldom meant. */
+static Error *rank_file(Input *input, const UnpackedFile *unpacked, int *rank)
+{
+    enum {
+        TEXT_HEAD_SIZE = 256 << 10
+    };
+    AUTO_INPUT_FILE InputFile file = {0};
+    TRY(input_file_open(unpacked->path, &input->expansion, &file));
+    *rank = 0;
+    if (is_database(&file) || format_of(&file) != last_format) {
+        *rank = text_ends_with(unpacked->name, ".old") ? 2 : 3;
+    } else if (!input_file_is_archive(&file)) {
+        TRY(input_file_peek(&file, TEXT_HEAD_SIZE));
+        *rank = last_format->recognises(input_file_head(&file));
+    }
+    return NULL;
+}
+
+static Error *choose_file(Input *input)
+{
+    const UnpackedFile *best = NULL, *rival = NULL;
+    int best_rank = 0, rank;
+    VEC_EACH (file, &input->unpack.files) {
+        TRY(error_context(rank_file(input, file, &rank), "%s", file->name));
+        if (rank > best_rank) {
+            best = file;
+            best_rank = rank;
+            rival = NULL;
+        } else if (rank == best_rank && !rival) {
+            rival = file;
+        }
+    }
+    if (!best)
+        return error_new("the archive holds no recording, stacks or database; pack perf.data too, "
+                         "as `perf archive` leaves it out");
+    if (rival)
+        return error_new("the archive holds both %s and %s; unpack it, and name one", best->name,
+                         rival->name);
+    free(input->path);
+    input->path = string_copy(best->path);
+    AUTO_FREE char *first_part = string_format("%s.0", best->path);
+    if (strcmp(path_base_name(best->path), "data") == 0 && access(first_part, F_OK) == 0)
+        *strrchr(input->path, '/') = '\0';
+    return NULL;
 }
 
 static Error *open_input(const char *path, Input *input)
 {
-    bool is_stdin = strcmp(path, "-") == 0;
-    input->descriptor = is_stdin ? STDIN_FILENO : open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
-    if (input->descriptor < 0 && errno == EACCES)
-        return error_new("cannot read %s: permission denied; if root recorded it, give it to "
-                         "yourself with `sudo chown $USER`",
-                         path);
-    if (input->descriptor < 0 || fstat(input->descriptor, &input->status) != 0)
-        return error_system(errno, "cannot open %s", path);
-    if (isatty(input->descriptor))
-        return error_usage("the input is a terminal; pipe a recording in, or name a file");
-    while (!S_ISDIR(input->status.st_mode) && input->prefix_size < sizeof input->prefix) {
-        ssize_t got = read(input->descriptor, input->prefix + input->prefix_size,
-                           sizeof input->prefix - input->prefix_size);
-        if (got < 0)
-            return error_system(errno, "cannot read %s", path);
-        if (got == 0)
-            break;
-        input->prefix_size += (size_t)got;
+    input->path = string_copy(path);
+    TRY(input_file_open(path, &input->expansion, &input->file));
+    if (!input_file_is_archive(&input->file))
+        return NULL;
+    TRY(unpack_archive(&input->unpack, &input->file));
+    TRY(choose_file(input));
+    input_file_close(&input->file);
+    return input_file_open(input->path, &input->expansion, &input->file);
+}
+
+static void close_input(Input *input)
+{
+    input_file_close(&input->file);
+    unpack_free(&input->unpack);
+    free(input->path);
+}
+
+static const char *name_of(const char *path)
+{
+    return strcmp(path, "-") == 0 ? "standard input" : path;
+}
+
+/* A file of an archive is loaded where it lies, as its write-ahead log may lie beside it. */
+static Error *load_database(const char *path, Input *input, Profile **database)
+{
+    const char *copy = input->path;
+    if (!input->unpack.directory || input->file.is_compressed) {
+        TRY(unpack_file(&input->unpack, &input->file));
+        copy = vec_last(&input->unpack.files).path;
     }
-    if (memcmp(input->prefix, "SQLite format 3", sizeof input->prefix) == 0)
-        return error_new("%s is a database, not a recording; open it with `stackview FILE`", path);
+    AUTO_PROFILE Profile *profile = NULL;
+    TRY(database_load(copy, &profile));
+    TRY(profile->store->load_annotations(profile));
+    TRY(database_attach_temporary(copy, profile));
+    profile->path = profile_text(profile, strcmp(path, "-") == 0 ? "/dev/stdin" : path);
+    *database = profile;
+    profile = NULL;
     return NULL;
 }
 
-static Error *open_reader(const ImportJob *job, const Input *input, RecordingInput *recording)
+Error *import_load_database(const char *path, Profile **database)
 {
-    bool is_named_file = input->descriptor != STDIN_FILENO && S_ISREG(input->status.st_mode);
-    if (S_ISREG(input->status.st_mode) || S_ISDIR(input->status.st_mode))
-        recording->modified = nanoseconds_of(input->status.st_mtim);
-    if (is_named_file || S_ISDIR(input->status.st_mode))
-        return perf_reader_open(job->input, &recording->reader);
-    return perf_reader_open_descriptor(input->descriptor, input->prefix, input->prefix_size,
-                                       &recording->reader);
+    SCOPED(close_input) Input input = {0};
+    *database = NULL;
+    Error *error = open_input(path, &input);
+    if (!error && is_database(&input.file))
+        error = load_database(path, &input, database);
+    return error_context(error, "%s", name_of(path));
 }
 
-static Error *read_input(const ImportJob *job, const Input *input, RecordingInput *recording,
-                         ProfileBuilder *builder, SampleSink sink)
+/* An archive's other files are searched as those of --debug-dir are. */
+static Error *new_finder(const ImportJob *job, const Input *input, BinaryFinder **finder)
 {
-    if (!S_ISDIR(input->status.st_mode) && !perf_has_magic(input->prefix, input->prefix_size)) {
-        TextInput text = {recording->name, input->descriptor, input->prefix, input->prefix_size};
-        return text_import(&text, builder, sink, job->progress);
+    BinarySearch search = job->options->search;
+    AUTO_VEC StringVec directories = {0};
+    AUTO_FREE char *path = string_copy(input->path);
+    VEC_EACH (directory, &search.debug_dirs)
+        vec_push(&directories, *directory);
+    if (input->unpack.directory) {
+        vec_push(&directories, dirname(path)); /* perf maps are looked for by name */
+        vec_push(&directories, input->unpack.directory);
     }
-    TRY(open_reader(job, input, recording));
-    TRY(import_recording(recording, job->options, builder, sink, job->progress));
-    provenance_note_missing_files(builder->profile, recording->finder);
-    return NULL;
+    search.debug_dirs = directories;
+    return finder_new(&search, import_jobs(job->options), finder);
+}
+
+/* A temporary path would mean nothing to whoever reads the database. */
+static void name_unpacked_sources(Profile *profile, const Unpack *unpack)
+{
+    EACH_ID (id, &profile->modules) {
+        const char **source = &profile->modules.items[id].symbol_source;
+        if (unpack->directory && strstr(*source, strrchr(unpack->directory, '/')))
+            *source = "the archive";
+    }
 }
 
 static void close_recording(RecordingInput *recording)
@@ -109,15 +250,22 @@ static void write_or_close(void *context, size_t task, unsigned worker)
 static Error *read_and_write(const ImportJob *job, RecordingInput *recording,
                              ProfileBuilder *builder)
 {
-    SCOPED(close_input) Input input = {0};
-    TRY(open_input(job->input, &input));
+    SCOPED(close_input) Input input = {.expansion = {.progress = job->progress}};
+    provenance_note_input(builder->profile, job->input, job->options);
+    TRY(error_context(open_input(job->input, &input), "%s", recording->name));
+    if (is_database(&input.file) && job->database)
+        return error_context(load_database(job->input, &input, job->database), "%s",
+                             recording->name);
+    if (is_database(&input.file))
+        return error_new("%s is a database, not a recording; open it with `stackview FILE`",
+                         job->input);
     AUTO_WRITER DatabaseWriter *writer = NULL;
     TRY(database_writer_open(job->output, &writer));
-    TRY(finder_new(&job->options->search, import_jobs(job->options), &recording->finder));
-    provenance_note_input(builder->profile, job->input, job->options);
+    TRY(new_finder(job, &input, &recording->finder));
 
-    Error *error = read_input(job, &input, recording, builder, database_writer_samples(writer));
-    TRY(error_context(files_check(error), "%s", recording->name));
+    Reading reading = {&input, job, recording, builder, database_writer_samples(writer)};
+    TRY(error_context(files_check(format_of(&input.file)->read(&reading)), "%s", recording->name));
+    name_unpacked_sources(builder->profile, &input.unpack);
     TRY(progress_update(job->progress, "writing", 0, 0));
     Ending ending = {job, builder->profile, writer, recording, NULL};
     parallel_for(2, import_jobs(job->options), write_or_close, &ending);
@@ -126,7 +274,7 @@ static Error *read_and_write(const ImportJob *job, RecordingInput *recording,
 
 Error *import_run(const ImportJob *job, Profile *profile)
 {
-    RecordingInput recording = {.name = strcmp(job->input, "-") ? job->input : "standard input"};
+    RecordingInput recording = {.name = name_of(job->input)};
     ProfileBuilder builder = {.profile = profile};
     Error *error = read_and_write(job, &recording, &builder);
     close_recording(&recording);

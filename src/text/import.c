@@ -56,12 +56,9 @@ static Error *explain_foreign(const Lines *lines, Votes votes)
     Span text = lines_preview(lines);
     if (span_starts(text, "\xff\xfe") || span_starts(text, "\xfe\xff"))
         return error_new("the text is in UTF-16; convert it with `iconv -f utf-16 -t utf-8`");
-    if (lines->gunzip && (span_starts(text, "PERF") || span_starts(text, "2ELIFREP")))
-        return error_new("this is a gzipped perf.data; import it with `zcat FILE | stackview "
-                         "import -`");
     if (lines->is_cut && votes.lines <= 1)
         return error_new("the gzip data is cut off before its first stack; copy the file again");
-    if (lines->done == 0)
+    if (lines->buffer.count == 0)
         return error_new("the file is empty; check that the command which wrote it succeeded");
     if (votes.lines == 0)
         return error_new("the text holds no stacks, only comments and blank lines");
@@ -77,10 +74,24 @@ static Id add_recording(Profile *profile, const char *name)
     return table_add(&profile->recordings, recording);
 }
 
+static bool has_majority(Votes votes)
+{
+    return votes.lines > 0 && 2 * MAX(votes.folded, votes.script) >= votes.lines;
+}
+
+bool text_is_stacks(Span start)
+{
+    Lines lines;
+    lines_open(&lines, &(TextInput){.start = start});
+    bool is_stacks = has_majority(count_votes(&lines));
+    error_free(lines_close(&lines));
+    return is_stacks;
+}
+
 static Error *read_text(Scribe *scribe, SampleSink sink)
 {
     Votes votes = count_votes(scribe->lines);
-    if (votes.lines == 0 || 2 * MAX(votes.folded, votes.script) < votes.lines)
+    if (!has_majority(votes))
         return explain_foreign(scribe->lines, votes);
     scribe->recording = add_recording(scribe_profile(scribe), scribe->lines->input.name);
     Landmark landmark = votes.timed_headers   ? LANDMARK_TIME
@@ -91,11 +102,10 @@ static Error *read_text(Scribe *scribe, SampleSink sink)
     return profile_validate(scribe_profile(scribe));
 }
 
-Error *text_import(const TextInput *input, ProfileBuilder *builder, SampleSink sink,
-                   const Progress *progress)
+Error *text_import(const TextInput *input, ProfileBuilder *builder, SampleSink sink)
 {
     Lines lines;
-    lines_open(&lines, input, progress);
+    lines_open(&lines, input);
     Scribe scribe = {.builder = builder, .lines = &lines};
     Error *error = lines.error ? NULL : read_text(&scribe, sink);
     scribe_free(&scribe);

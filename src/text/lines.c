@@ -1,95 +1,23 @@
 #include "text/lines.h"
 
-#include "base/memory.h"
-
-#include <errno.h>
 #include <inttypes.h>
-#include <sys/stat.h>
-#include <unistd.h>
-#include <zlib.h>
 
 enum {
     PREVIEW_SIZE = 256 << 10,
     READ_SIZE = 128 << 10
 };
 
-typedef struct Gunzip {
-    z_stream stream;
-    bool is_between_members;
-    uint8_t input[READ_SIZE];
-} Gunzip;
-
-/* Returns 0 at the end or on an error. */
-static size_t read_input(Lines *lines, void *into, size_t room)
-{
-    TextInput *input = &lines->input;
-    size_t count = MIN(room, input->prefix_size);
-    if (count > 0) {
-        memcpy(into, input->prefix, count);
-        input->prefix = (const char *)input->prefix + count;
-        input->prefix_size -= count;
-    } else if (input->descriptor >= 0) {
-        ssize_t got = read(input->descriptor, into, room);
-        if (got < 0)
-            lines->error = errno == EINTR ? error_cancelled() : error_system(errno, "cannot read");
-        count = got < 0 ? 0 : (size_t)got;
-    }
-    lines->done += count;
-    return count;
-}
-
-static size_t read_gzip(Lines *lines, void *into, size_t room)
-{
-    Gunzip *gunzip = lines->gunzip;
-    z_stream *stream = &gunzip->stream;
-    stream->next_out = into;
-    stream->avail_out = (uInt)room;
-    while (stream->avail_out == room && !lines->is_cut) {
-        int result = inflate(stream, Z_NO_FLUSH);
-        if (result == Z_BUF_ERROR) {
-            stream->next_in = gunzip->input;
-            stream->avail_in = (uInt)read_input(lines, gunzip->input, sizeof gunzip->input);
-            if (stream->avail_in > 0)
-                continue;
-            lines->is_cut = !gunzip->is_between_members;
-            break;
-        }
-        gunzip->is_between_members = result == Z_STREAM_END;
-        if (result == Z_STREAM_END) {
-            inflateReset(stream); /* files joined with cat are one gzip file */
-        } else if (result != Z_OK) {
-            /* Only the checksum at the end may notice damage, so all that came before is suspect.
-             */
-            lines->error = error_new("the gzip data is damaged; copy the file again");
-            return 0;
-        }
-    }
-    return room - stream->avail_out;
-}
-
-static void check_expansion(Lines *lines, size_t count)
-{
-    lines->expanded += count;
-    if (lines->expanded > TEXT_LIMIT_EXPANDED_BYTES + lines->done * TEXT_LIMIT_BYTES_PER_BYTE)
-        lines->error = error_new("the gzip data expands past the limit of %d times its size; if "
-                                 "the text is real, gunzip it first",
-                                 TEXT_LIMIT_BYTES_PER_BYTE);
-}
-
 static void read_more(Lines *lines)
 {
-    size_t kept = lines->buffer.count - lines->start;
+    size_t kept = lines->buffer.count - lines->start, count = 0;
     if (lines->start > 0)
         memmove(lines->buffer.items, lines->buffer.items + lines->start, kept);
     lines->start = 0;
     vec_reserve(&lines->buffer, kept + READ_SIZE);
-    size_t count =
-        (lines->gunzip ? read_gzip : read_input)(lines, lines->buffer.items + kept, READ_SIZE);
+    if (lines->input.read)
+        lines->error = lines->input.read(lines->input.context, lines->buffer.items + kept,
+                                         READ_SIZE, &count, &lines->is_cut);
     lines->buffer.count = kept + count;
-    if (!lines->error)
-        check_expansion(lines, count);
-    if (!lines->error)
-        lines->error = progress_update(lines->progress, "reading", lines->done, lines->size);
     lines->has_ended = count == 0 || lines->error;
 }
 
@@ -98,43 +26,13 @@ static Span unread(const Lines *lines)
     return (Span){lines->buffer.items + lines->start, lines->buffer.items + lines->buffer.count};
 }
 
-/* What has been read so far turns out to be compressed. */
-static void start_gunzip(Lines *lines, Span compressed)
+void lines_open(Lines *lines, const TextInput *input)
 {
-    enum {
-        GZIP_WRAPPER = 16
-    };
-    Gunzip *gunzip = lines->gunzip = NEW(Gunzip);
-    if (inflateInit2(&gunzip->stream, MAX_WBITS + GZIP_WRAPPER) != Z_OK)
-        memory_exhausted();
-    memcpy(gunzip->input, compressed.start, span_length(compressed));
-    gunzip->stream.next_in = gunzip->input;
-    gunzip->stream.avail_in = (uInt)span_length(compressed);
-    lines->buffer.count = 0;
-    lines->has_ended = false;
-}
-
-static void recognise_gzip(Lines *lines)
-{
-    char magic[2];
-    size_t size = 0, count = 1;
-    while (size < sizeof magic && count > 0)
-        size += count = read_input(lines, magic + size, sizeof magic - size);
-    vec_reserve(&lines->buffer, READ_SIZE);
-    memcpy(lines->buffer.items, magic, size);
-    lines->buffer.count = size;
-    lines->has_ended = count == 0;
-    if (span_is(unread(lines), "\x1f\x8b"))
-        start_gunzip(lines, unread(lines));
-}
-
-void lines_open(Lines *lines, const TextInput *input, const Progress *progress)
-{
-    *lines = (Lines){.input = *input, .progress = progress};
-    struct stat status;
-    if (input->descriptor >= 0 && fstat(input->descriptor, &status) == 0 && S_ISREG(status.st_mode))
-        lines->size = (uint64_t)status.st_size;
-    recognise_gzip(lines);
+    *lines = (Lines){.input = *input};
+    vec_reserve(&lines->buffer, span_length(input->start) + READ_SIZE);
+    lines->buffer.count = span_length(input->start);
+    if (lines->buffer.count > 0)
+        memcpy(lines->buffer.items, input->start.start, lines->buffer.count);
     while (!lines->has_ended && lines->buffer.count < PREVIEW_SIZE)
         read_more(lines);
     /* A folded line's count comes last, so the preview must hold a whole line if there is one. */
@@ -200,9 +98,6 @@ bool lines_next(Lines *lines, Span *line)
 
 Error *lines_close(Lines *lines)
 {
-    if (lines->gunzip)
-        inflateEnd(&lines->gunzip->stream);
-    free(lines->gunzip);
     vec_free(&lines->buffer);
     return lines->error;
 }

@@ -1,34 +1,26 @@
-/* The lines of a text input, gunzipped if need be, without line ends or a byte-order mark. */
+/* The lines of a text input, without line ends or a byte-order mark. */
 #pragma once
 
-#include "base/span.h"
 #include "text/import.h"
 
 enum {
-    TEXT_LIMIT_LINE_LENGTH = 16 << 20,
-    /* What gzip may expand to: an allowance, and so much more for each byte. */
-    TEXT_LIMIT_EXPANDED_BYTES = 256 << 20,
-    TEXT_LIMIT_BYTES_PER_BYTE = 500,
+    TEXT_LIMIT_LINE_LENGTH = 16 << 20
 };
 
 typedef struct {
     TextInput input;
-    const Progress *progress;
-    uint64_t size, done, expanded; /* the size of a pipe is 0 */
-    struct Gunzip *gunzip;         /* NULL for plain text */
-
     VEC(char) buffer;
     size_t start; /* of the next line */
     char line_end;
     uint64_t number; /* of the line last given, from 1 */
     bool has_ended;
     bool lacks_line_end; /* of the line last given */
-    bool is_cut;         /* the text broke off: gzip says so, or a reader has seen it */
+    bool is_cut;         /* the text broke off: the input says so, or a reader has seen it */
     Error *error;        /* why the lines ended early; lines_close hands it over */
 } Lines;
 
 /* Reads the first part of the input. Call lines_close whatever happens. */
-void lines_open(Lines *lines, const TextInput *input, const Progress *progress);
+void lines_open(Lines *lines, const TextInput *input);
 
 /* The part that lines_open read, to tell the form by: whole lines, unless there is only one. */
 Span lines_preview(const Lines *lines);

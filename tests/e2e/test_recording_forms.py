@@ -133,7 +133,7 @@ def test_200_cuts_give_every_whole_sample_and_no_other(plain, tmp_path):
         (b"PERFILE2\x10" + bytes(7), "before it describes any event"),
         (b"Dear reader,\nthis is a letter.\n", "not a perf.data"),
         (random.Random(1).randbytes(5000), "not a perf.data"),
-        (gzip.compress(b"PERFILE2" + bytes(200), mtime=0), "zcat"),
+        (gzip.compress(b"PERFILE2", mtime=0), "cut off"),
         ("a;b 1\n".encode("utf-16"), "iconv"),
     ],
     ids=range(9),

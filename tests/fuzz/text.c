@@ -6,8 +6,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
     AUTO_PROFILE Profile *profile = profile_new();
     ProfileBuilder builder = {.profile = profile};
-    TextInput input = {.name = "fuzz", .descriptor = -1, .prefix = bytes, .prefix_size = size};
-    if (succeeded(text_import(&input, &builder, (SampleSink){require_known_totals, profile}, NULL)))
+    TextInput input = {.name = "fuzz", .start = {(const char *)bytes, (const char *)bytes + size}};
+    if (succeeded(text_import(&input, &builder, (SampleSink){require_known_totals, profile})))
         require_sound(profile);
     builder_free(&builder);
     return 0;

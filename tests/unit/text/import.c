@@ -6,7 +6,6 @@
 
 #include <inttypes.h>
 #include <string.h>
-#include <zlib.h>
 
 static Sample last_sample;
 
@@ -17,11 +16,11 @@ static Error *keep_last(void *context, const Sample *samples, size_t count)
     return NULL;
 }
 
-static Error *import_bytes(Profile *profile, const void *bytes, size_t size)
+static Error *import_to(Profile *profile, const char *text)
 {
     ProfileBuilder builder = {.profile = profile};
-    TextInput input = {.name = "text", .descriptor = -1, .prefix = bytes, .prefix_size = size};
-    Error *error = text_import(&input, &builder, (SampleSink){keep_last, NULL}, NULL);
+    TextInput input = {.name = "text", .start = span_of(text)};
+    Error *error = text_import(&input, &builder, (SampleSink){keep_last, NULL});
     builder_free(&builder);
     return error;
 }
@@ -29,14 +28,14 @@ static Error *import_bytes(Profile *profile, const void *bytes, size_t size)
 static Profile *import(const char *text)
 {
     Profile *profile = profile_new();
-    assert_ok(import_bytes(profile, text, strlen(text)));
+    assert_ok(import_to(profile, text));
     return profile;
 }
 
 static void expect_refusal(const char *text, const char *words)
 {
     AUTO_PROFILE Profile *profile = profile_new();
-    assert_fails(import_bytes(profile, text, strlen(text)), words);
+    assert_fails(import_to(profile, text), words);
 }
 
 static void describe_stack(Buffer *out, const Profile *profile, Id stack)
@@ -200,39 +199,6 @@ TEST(control_characters_are_spelled_out)
     expect("a\033[2J\xff 1\n", "/0 samples 1 1|a\\x1b[2J\\xff");
 }
 
-static size_t gzip(const char *text, uint8_t *out, size_t room)
-{
-    z_stream stream = {.next_in = (Bytef *)text,
-                       .avail_in = (uInt)strlen(text),
-                       .next_out = out,
-                       .avail_out = (uInt)room};
-    deflateInit2(&stream, Z_NO_COMPRESSION, Z_DEFLATED, MAX_WBITS + 16, 8, Z_DEFAULT_STRATEGY);
-    assert_int_equal(deflate(&stream, Z_FINISH), Z_STREAM_END);
-    deflateEnd(&stream);
-    return stream.total_out;
-}
-
-TEST(gzip_may_be_joined_cut_or_damaged)
-{
-    enum {
-        TRAILER = 8
-    };
-    uint8_t bytes[200];
-    size_t size = gzip("a 1\n", bytes, sizeof bytes);
-    size += gzip("b 2\nc 345\n", bytes + size, sizeof bytes - size);
-    AUTO_PROFILE Profile *whole = profile_new(), *cut = profile_new(), *damaged = profile_new();
-    assert_ok(import_bytes(whole, bytes, size));
-    expect_totals(whole, "/0 samples 1 1|a\n/0 samples 2 2|b\n/0 samples 345 345|c");
-    assert_int_equal(whole->warnings.count, 1);
-
-    assert_ok(import_bytes(cut, bytes, size - TRAILER - 2));
-    expect_totals(cut, "/0 samples 1 1|a\n/0 samples 2 2|b");
-    assert_string_equal(cut->warnings.items[1].summary, "cut off");
-
-    bytes[size - TRAILER - 2] = '9';
-    assert_fails(import_bytes(damaged, bytes, size), "damaged");
-}
-
 static void expect_too_many(const char *piece, size_t count, const char *words)
 {
     AUTO_BUFFER Buffer text = {0};
@@ -270,7 +236,6 @@ int main(void)
         cmocka_unit_test(fractions_are_exact),
         cmocka_unit_test(two_counts_are_told_from_a_number_in_a_name),
         cmocka_unit_test(control_characters_are_spelled_out),
-        cmocka_unit_test(gzip_may_be_joined_cut_or_damaged),
         cmocka_unit_test(other_text_and_text_past_a_limit_are_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
