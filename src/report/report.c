@@ -42,12 +42,37 @@ static void describe_steps(const Page *page, Buffer *out)
                   percent_text(analysis->tree->nodes.items[0].total, analysis->selection.sum).text);
 }
 
-/* Without perf's own options, where "--" marks their end. `info` has the whole. */
-static const char *recorded_program(const char *command)
+static bool has_option(const char *command, const char *end, const char *const *options)
 {
+    for (; *options; options++)
+        if (memmem(command, (size_t)(end - command), *options, strlen(*options)))
+            return true;
+    return false;
+}
+
+/* The command that perf ran, without perf's own options, where "--" marks their end. When perf is
+ * told whom to record, that command only times the recording. `info` has the whole. */
+static void add_title(const Profile *profile, Buffer *out)
+{
+    static const char *const tasks[] = {" -p", " --pid", " -t", " --tid", NULL};
+    static const char *const crowds[] = {" -a", " --all-cpus", " -C", " --cpu",
+                                         " -u", " --uid",      NULL};
     static const char separator[] = " -- ";
-    const char *found = strstr(command, separator);
-    return found ? found + strlen(separator) : command;
+    const char *command = profile->recordings.items[1].command, *found = strstr(command, separator);
+    const char *program = found ? found + strlen(separator) : command;
+    const char *end = found ? found : command + strlen(command);
+    bool is_timed = text_starts_with(program, "sleep ");
+    bool is_attached = found ? has_option(command, end, tasks) : strstr(command, " --pid") != NULL;
+    SCOPED(map_free) Map pids = {0};
+    EACH_ID (id, &profile->processes)
+        map_put(&pids, profile->processes.items[id].pid, id);
+    const Process *last = &vec_last(&profile->processes);
+    if (!is_attached && !(is_timed && has_option(command, end, crowds)))
+        buffer_format(out, "%s\n", program);
+    else if (pids.count == 1)
+        buffer_format(out, "%s (pid %u)\n", last->name, last->pid);
+    else
+        buffer_format(out, "%s processes\n", text_count(pids.count).text);
 }
 
 static void write_heading(const Page *page)
@@ -56,7 +81,7 @@ static void write_heading(const Page *page)
     const Profile *profile = analysis->profile;
     AUTO_BUFFER Buffer lines = {0};
     if (profile->recordings.count == 2 && *profile->recordings.items[1].command)
-        buffer_format(&lines, "%s\n", recorded_program(profile->recordings.items[1].command));
+        add_title(profile, &lines);
     else if (profile->recordings.count > 2)
         buffer_format(&lines, "%zu recordings\n", profile->recordings.count - 1);
     describe_selection(analysis, &lines);

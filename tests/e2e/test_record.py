@@ -53,6 +53,8 @@ def test_it_attaches_for_a_while():
             service.kill()
     assert has_stack("perf.db", "main")
     assert sorted(os.listdir()) == ["kept.data", "perf.db"]
+    title = stackview("report", "perf.db").stdout.splitlines()[0]
+    assert title == f"# words (pid {service.pid})"
     assert re.search(r"^Input +kept.data$", stackview("info", "perf.db").stdout, re.M)
 
 
