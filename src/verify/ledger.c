@@ -147,6 +147,7 @@ Error *ledger_settle(Ledger *ledger, LocationNamer namer)
         rows[choice->row].location = shared_location(ledger, choice);
     VEC_EACH (copy, &ledger->copies)
         rows[*copy >> 32] = rows[(uint32_t)*copy];
+    ledger->candidates.count = ledger->choices.count = ledger->copies.count = 0;
     return NULL;
 }
 

@@ -167,8 +167,10 @@ References *references_find(Binary *binary, const U64Vec *watched)
     const ArchitectureInfo *info = architecture_info(binary_architecture(binary));
     References *references = info ? references_new(&sections, info) : NULL;
     if (references) {
-        VEC_EACH (address, watched)
-            mark(references, *address, REFERENCE_WATCHED);
+        if (!watched)
+            memset(references->bits[REFERENCE_WATCHED], 0xff, references->code.size / 8 + 1);
+        for (size_t at = 0; watched && at < watched->count; at++)
+            mark(references, watched->items[at], REFERENCE_WATCHED);
         VEC_EACH (section, &sections.list)
             if (section->kind == SECTION_CODE)
                 search_code(references, info, section, sections.is_fixed);

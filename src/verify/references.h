@@ -14,8 +14,9 @@ typedef enum {
 
 typedef struct References References;
 
-/* Keeps the sources of the jumps to the `watched` addresses. NULL if the binary has no section
- * headers, is too large or is of an unknown architecture. Thread-safe. */
+/* Keeps the sources of the jumps to the `watched` addresses, or to all if that is NULL. Returns
+ * NULL if the binary has no section headers, is too large or is of an unknown architecture.
+ * Thread-safe. */
 References *references_find(Binary *binary, const U64Vec *watched);
 
 bool references_hold(const References *references, uint64_t address, ReferenceKind kind);

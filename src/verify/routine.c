@@ -20,6 +20,7 @@ CodeGraph *code_graph_new(const Profile *profile, Binary *const *binaries)
     graph->binaries = binaries;
     graph->pointer.kind = ROUTINE_POINTER;
     graph->lost.kind = ROUTINE_LOST;
+    graph->module_count = profile->modules.count;
     graph->modules = NEW_ARRAY(CodeModule, profile->modules.count);
     EACH_ID (id, &profile->locations)
         graph->modules[profile->locations.items[id].module].is_sampled = true;
@@ -38,7 +39,7 @@ void code_graph_free(CodeGraph *graph)
     }
     for (size_t at = 0; at < COUNT_OF(graph->decoders); at++)
         decoder_free(graph->decoders[at]);
-    EACH_ID (module, &graph->profile->modules) {
+    for (size_t module = 1; module < graph->module_count; module++) {
         references_free(graph->modules[module].references);
         interner_free(&graph->modules[module].definitions);
     }

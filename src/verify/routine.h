@@ -64,6 +64,7 @@ typedef struct {
     const Profile *profile;
     Binary *const *binaries;
     CodeModule *modules; /* by id */
+    size_t module_count; /* the profile may gain more, which the graph must not be asked about */
     Interner keys;       /* numbers the routines */
     Routines all;        /* by number - 1 */
     Decoder *decoders[ARCHITECTURE_COUNT];

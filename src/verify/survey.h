@@ -3,5 +3,6 @@
 
 #include "verify/routine.h"
 
-/* Sweeps the functions that hold return addresses, and finds each module's references. */
-void survey_code(CodeGraph *graph, unsigned jobs);
+/* Sweeps the functions that hold return addresses, from location `first` on, and finds each
+ * module's references once. If more locations may come, it keeps what any function would need. */
+void survey_code(CodeGraph *graph, Id first, bool more_may_come, unsigned jobs);

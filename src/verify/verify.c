@@ -18,43 +18,54 @@ enum {
     ALL_JUNK = 1 << 3, /* no frame down to here is in any mapping */
 };
 
-typedef struct {
+struct Verifier {
+    ProfileBuilder *builder;
     Profile *profile;
+    unsigned jobs;
+    bool more_may_come;
+    Id next_location, next_stack, next_total; /* the first that it has not seen */
     CodeGraph *graph;
     Ledger ledger;
-    uint8_t *facts;    /* by stack id */
-    uint32_t *classes; /* by location id: those of one class get the same verdict as callees */
+    VEC(uint8_t) facts; /* by stack id */
+    U32Vec classes;     /* by location id: those of one class get the same verdict as callees */
     Interner class_keys;
     Map edges;          /* by the caller's location, and the callee's class and mode */
     Interner rare_keys; /* of edges that depend on the stack above */
     U32Vec rare_edges;
     Map folded_lists; /* by routine: the number of its list in `lists` */
     Interner lists;
-} Verifier;
+};
 
-static uint8_t *gather_facts(const Profile *profile)
+/* Lists in `changed` the stacks that were judged before a sample ended at them. */
+static void gather_facts(Verifier *verifier, U32Vec *changed)
 {
-    uint8_t *facts = NEW_ARRAY(uint8_t, profile->stacks.count);
-    EACH_ID (id, &profile->totals) {
-        const StackTotal *total = &profile->totals.items[id];
+    const Profile *profile = verifier->profile;
+    vec_resize(&verifier->facts, profile->stacks.count);
+    uint8_t *facts = verifier->facts.items;
+    for (; verifier->next_total < profile->totals.count; verifier->next_total++) {
+        const StackTotal *total = &profile->totals.items[verifier->next_total];
         Id process = profile->threads.items[total->thread].process;
         CallGraph mode =
             profile->recordings.items[profile->processes.items[process].recording].call_graph;
-        if (mode == CALL_GRAPH_DWARF)
-            facts[total->stack] |= BY_DWARF | MAY_SKID;
+        uint8_t method = mode == CALL_GRAPH_DWARF           ? BY_DWARF
+                         : mode == CALL_GRAPH_FRAME_POINTER ? BY_FRAME_POINTERS
+                                                            : 0;
+        for (Id id = total->stack; id && method & ~facts[id]; id = profile->stacks.items[id].parent)
+            facts[id] |= method;
         /* A chain starts at the interrupt's own address, except with AMD's IBS on older kernels. */
-        if (mode == CALL_GRAPH_FRAME_POINTER)
-            facts[total->stack] |=
-                BY_FRAME_POINTERS | (profile->events.items[total->event].precise ? MAY_SKID : 0);
+        bool may_skid =
+            method == BY_DWARF || (method && profile->events.items[total->event].precise);
+        if (!may_skid || !total->stack || facts[total->stack] & MAY_SKID)
+            continue;
+        facts[total->stack] |= MAY_SKID;
+        if (total->stack < verifier->next_stack)
+            vec_push(changed, total->stack);
     }
-    for (size_t id = profile->stacks.count - 1; id > 0; id--)
-        facts[profile->stacks.items[id].parent] |= facts[id] & (BY_FRAME_POINTERS | BY_DWARF);
-    return facts;
 }
 
 static uint32_t class_of(Verifier *verifier, Id location)
 {
-    if (!verifier->classes[location]) {
+    if (!verifier->classes.items[location]) {
         CodePlace place = code_place(verifier->graph, location);
         uint32_t key[] = {profile_physical_function(verifier->profile, location),
                           place.routine ? place.routine->number : 0,
@@ -62,9 +73,10 @@ static uint32_t class_of(Verifier *verifier, Id location)
                           place.location.kind,
                           place.frame,
                           place.is_outermost};
-        verifier->classes[location] = interner_add(&verifier->class_keys, key, sizeof key, NULL);
+        verifier->classes.items[location] =
+            interner_add(&verifier->class_keys, key, sizeof key, NULL);
     }
-    return verifier->classes[location];
+    return verifier->classes.items[location];
 }
 
 /* The functions that share a routine's code, or NULL. */
@@ -209,7 +221,7 @@ static Id reconsider(Verifier *verifier, Id stack, Id plain, bool by_frame_point
     Edge row = profile->edges.items[plain];
     Id edge = plain;
     bool was_read = row.verdict == VERDICT_IMPOSSIBLE || *row.target;
-    if (was_read && verifier->facts[stack] & MAY_SKID &&
+    if (was_read && verifier->facts.items[stack] & MAY_SKID &&
         callee.location.kind == LOCATION_INSTRUCTION)
         edge = skid_edge(verifier, stack, plain);
     Id module = profile->locations.items[row.caller].module;
@@ -224,15 +236,15 @@ static Id verify_stack(Verifier *verifier, Id id)
 {
     const Profile *profile = verifier->profile;
     Stack stack = profile->stacks.items[id];
-    unsigned modes = verifier->facts[id] & (BY_FRAME_POINTERS | BY_DWARF);
+    unsigned modes = verifier->facts.items[id] & (BY_FRAME_POINTERS | BY_DWARF);
     bool by_frame_pointers = modes == BY_FRAME_POINTERS;
-    if (by_frame_pointers && (!stack.parent || verifier->facts[stack.parent] & ALL_JUNK)) {
+    if (by_frame_pointers && (!stack.parent || verifier->facts.items[stack.parent] & ALL_JUNK)) {
         const Location *location = &profile->locations.items[stack.location];
         if (!location_kind_is_code(location->kind))
             return 0;
         if (profile->modules.items[location->module].kind != MODULE_UNMAPPED)
             return chain_end_edge(verifier, id);
-        verifier->facts[id] |= ALL_JUNK;
+        verifier->facts.items[id] |= ALL_JUNK;
     }
     if (!modes || !stack.parent)
         return 0;
@@ -258,12 +270,19 @@ static void forget_garbage(Profile *profile)
     }
 }
 
-static void verifier_free(Verifier *verifier)
+void verify_conclude(Profile *profile)
 {
-    code_graph_free(verifier->graph);
+    forget_garbage(profile);
+    warn_of_truncation(profile);
+}
+
+static void verifier_clear(Verifier *verifier)
+{
+    if (verifier->graph)
+        code_graph_free(verifier->graph);
     ledger_free(&verifier->ledger);
-    free(verifier->facts);
-    free(verifier->classes);
+    vec_free(&verifier->facts);
+    vec_free(&verifier->classes);
     interner_free(&verifier->class_keys);
     map_free(&verifier->edges);
     interner_free(&verifier->rare_keys);
@@ -272,25 +291,70 @@ static void verifier_free(Verifier *verifier)
     interner_free(&verifier->lists);
 }
 
+/* Keeps only the references, each of which took a pass over a whole binary. */
+static void start_afresh(Verifier *verifier, Binary *const *binaries)
+{
+    SCOPED(verifier_clear) Verifier old = *verifier;
+    *verifier = (Verifier){old.builder,
+                           old.builder->profile,
+                           old.jobs,
+                           old.more_may_come,
+                           1,
+                           1,
+                           1,
+                           .graph = code_graph_new(old.builder->profile, binaries),
+                           .ledger = ledger_open(old.builder)};
+    for (size_t module = 1; old.graph && module < old.graph->module_count; module++) {
+        verifier->graph->modules[module].references = old.graph->modules[module].references;
+        old.graph->modules[module].references = NULL;
+    }
+}
+
+static Error *catch_up(Verifier *verifier, Binary *const *binaries, LocationNamer namer,
+                       const Progress *progress)
+{
+    Profile *profile = verifier->builder->profile;
+    if (!verifier->graph || verifier->graph->module_count != profile->modules.count)
+        start_afresh(verifier, binaries);
+    AUTO_VEC U32Vec changed = {0};
+    gather_facts(verifier, &changed);
+    vec_resize(&verifier->classes, profile->locations.count);
+    survey_code(verifier->graph, verifier->next_location, verifier->more_may_come, verifier->jobs);
+    verifier->next_location = (Id)profile->locations.count;
+    VEC_EACH (id, &changed)
+        profile->stacks.items[*id].edge = verify_stack(verifier, *id);
+    for (Id id; (id = verifier->next_stack) < profile->stacks.count; verifier->next_stack++) {
+        if (id % 4096 == 1)
+            TRY(progress_update(progress, "checking stacks", id, profile->stacks.count));
+        profile->stacks.items[id].edge = verify_stack(verifier, id);
+    }
+    return ledger_settle(&verifier->ledger, namer);
+}
+
 Error *verify_profile(ProfileBuilder *builder, Binary *const *binaries, LocationNamer namer,
                       unsigned jobs, const Progress *progress)
 {
-
-    Profile *profile = builder->profile;
-    SCOPED(verifier_free)
-    Verifier verifier = {.profile = profile,
-                         .graph = code_graph_new(profile, binaries),
-                         .ledger = ledger_open(builder),
-                         .facts = gather_facts(profile),
-                         .classes = NEW_ARRAY(uint32_t, profile->locations.count)};
-    survey_code(verifier.graph, jobs);
-    EACH_ID (id, &profile->stacks) {
-        if (id % 4096 == 1)
-            TRY(progress_update(progress, "checking stacks", id, profile->stacks.count));
-        profile->stacks.items[id].edge = verify_stack(&verifier, id);
-    }
-    forget_garbage(profile);
-    TRY(ledger_settle(&verifier.ledger, namer));
-    warn_of_truncation(profile);
+    SCOPED(verifier_clear) Verifier verifier = {.builder = builder, .jobs = jobs};
+    TRY(catch_up(&verifier, binaries, namer, progress));
+    verify_conclude(builder->profile);
     return NULL;
+}
+
+Verifier *verifier_new(ProfileBuilder *builder, unsigned jobs)
+{
+    Verifier *verifier = NEW(Verifier);
+    *verifier = (Verifier){.builder = builder, .jobs = jobs, .more_may_come = true};
+    return verifier;
+}
+
+Error *verifier_update(Verifier *verifier, Binary *const *binaries, LocationNamer namer)
+{
+    return catch_up(verifier, binaries, namer, NULL);
+}
+
+void verifier_free(Verifier *verifier)
+{
+    if (verifier)
+        verifier_clear(verifier);
+    free(verifier);
 }
