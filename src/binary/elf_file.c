@@ -184,9 +184,7 @@ Architecture elf_file_architecture(const ElfFile *file)
 {
     if (file->header.e_ident[EI_CLASS] != ELFCLASS64)
         return ARCHITECTURE_OTHER;
-    if (file->header.e_machine == EM_X86_64)
-        return ARCHITECTURE_X86_64;
-    return file->header.e_machine == EM_AARCH64 ? ARCHITECTURE_AARCH64 : ARCHITECTURE_OTHER;
+    return architecture_of_elf(file->header.e_machine);
 }
 
 const ElfSection *elf_file_section(const ElfFile *file, const char *name)

@@ -2,6 +2,7 @@
 #include "names/short.h"
 
 #include "base/memory.h"
+#include "names/describe.h"
 #include "names/groups.h"
 
 /* A group, as its first function, with its name in the style that is being tried. */
@@ -282,4 +283,10 @@ void short_names_free(ShortNames *names)
     free(names->group);
     arena_free(&names->storage);
     *names = (ShortNames){0};
+}
+
+void names_shorten(Buffer *out, const char *name)
+{
+    shorten(out, (Span){name, name + names_length_without_suffixes(name)}, (Place){0},
+            (ShortStyle){0});
 }

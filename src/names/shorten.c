@@ -1,8 +1,6 @@
 #include "names/shorten.h"
 
-#include "names/describe.h"
 #include "names/managed.h"
-#include "names/short.h"
 #include "names/types.h"
 
 enum {
@@ -231,10 +229,4 @@ NameFacts shorten(Buffer *out, Span name, Place place, ShortStyle style)
         return shorten_managed(out, &managed, style);
     span_append(out, name);
     return (NameFacts){0};
-}
-
-void names_shorten(Buffer *out, const char *name)
-{
-    shorten(out, (Span){name, name + names_length_without_suffixes(name)}, (Place){0},
-            (ShortStyle){0});
 }

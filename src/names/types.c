@@ -19,7 +19,7 @@ static Span take_reference(Span *text)
     return (Span){start, text->start};
 }
 
-RustType rust_type_read(Span text)
+static RustType rust_type_read(Span text)
 {
     Span reference = take_reference(&text);
     if (span_starts(text, "*const "))

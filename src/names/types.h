@@ -17,8 +17,6 @@ typedef struct {
     bool is_generic;
 } RustType;
 
-RustType rust_type_read(Span text);
-
 typedef struct {
     RustType type;
     Span trait; /* empty in an inherent impl */

@@ -1,7 +1,7 @@
 /* The rows that say what was recorded: who ran, and through which stacks. */
 #pragma once
 
-#include "base/architecture.h"
+#include "arch/architecture.h"
 #include "profile/rows.h"
 
 typedef enum {
