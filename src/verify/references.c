@@ -1,9 +1,9 @@
 #include "verify/references.h"
 
+#include "base/bisect.h"
 #include "base/map.h"
 #include "base/memory.h"
 #include "binary/sections.h"
-#include "verify/sorted.h"
 
 #include <string.h>
 
@@ -90,8 +90,8 @@ static void search_code(References *references, const ArchitectureInfo *info,
 /* Appends `base` plus the low half of each sorted pair with this high half. */
 static void pairs_with(const U64Vec *pairs, uint32_t high, uint64_t base, U64Vec *found)
 {
-    for (size_t at = first_pair_with(pairs, high);
-         at < pairs->count && pairs->items[at] >> 32 == high; at++)
+    size_t first = BISECT(at, pairs->count, pairs->items[at] >> 32 < high);
+    for (size_t at = first; at < pairs->count && pairs->items[at] >> 32 == high; at++)
         vec_push(found, base + (uint32_t)pairs->items[at]);
 }
 

@@ -1,5 +1,6 @@
 #include "verify/routine.h"
 
+#include "base/bisect.h"
 #include "base/memory.h"
 #include "binary/cfi.h"
 #include "verify/frame.h"
@@ -174,14 +175,7 @@ void routine_sweep(Routine *routine)
 Site *routine_call_before(Routine *routine, uint64_t return_address)
 {
     routine_sweep(routine);
-    size_t low = 0, high = routine->sites.count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (routine->sites.items[middle].next < return_address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    size_t low = BISECT(at, routine->sites.count, routine->sites.items[at].next < return_address);
     Site *site = low < routine->sites.count ? &routine->sites.items[low] : NULL;
     return site && site->next == return_address && site->instruction.flow == FLOW_CALL ? site
                                                                                        : NULL;
