@@ -2,6 +2,7 @@
 
 #include "analysis/event.h"
 #include "base/memory.h"
+#include "profile/bookmark.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -29,9 +30,7 @@ static bool is_in_process(const Profile *profile, const Thread *thread, const ch
 static bool is_in_recording(const Profile *profile, const Thread *thread, const char *text)
 {
     Id id = profile->processes.items[thread->process].recording;
-    const Recording *recording = &profile->recordings.items[id];
-    return is_number(text, id) || strcmp(text, recording->name) == 0 ||
-           strcmp(text, path_base_name(recording->name)) == 0 || strcmp(text, recording->host) == 0;
+    return recording_is_called(profile, id, text);
 }
 
 /* Unpicks the threads that no text of a non-empty list names. */

@@ -3,6 +3,7 @@
 #include "cli/open.h"
 #include "cli/output.h"
 #include "db/writer.h"
+#include "profile/bookmark.h"
 #include "profile/copy.h"
 
 static Error *add_input(const char *path, ProfileCopier *copier, DatabaseWriter *writer)
@@ -10,6 +11,7 @@ static Error *add_input(const char *path, ProfileCopier *copier, DatabaseWriter 
     AUTO_PROFILE Profile *input = NULL;
     TRY(open_database(path, &input));
     TRY(input->store->load_annotations(input));
+    bookmarks_number_recordings(input);
     /* Most inputs were called perf.data, so it is the database's name that tells them apart. */
     if (input->recordings.count == 2)
         input->recordings.items[1].name = profile_text(input, path);

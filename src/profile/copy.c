@@ -1,6 +1,7 @@
 #include "profile/copy.h"
 
 #include "base/memory.h"
+#include "profile/bookmark.h"
 #include "profile/builder.h"
 #include "profile/cell.h"
 
@@ -239,6 +240,21 @@ static Id copy_row(ProfileCopier *copier, TableCopy *copy, const void *row)
     return id;
 }
 
+static void copy_bookmark(ProfileCopier *copier, TableCopy *copy, Bookmark bookmark)
+{
+    BookmarkMove move = {copier->from, copier->to, copy_of(copier, &recording_table)->new_ids,
+                         copy_of(copier, &event_table)->new_ids};
+    AUTO_BUFFER Buffer options = {0};
+    if (!bookmark_move_options(&move, bookmark.options, &options)) {
+        profile_warn(copier->to, 0, WARNING_NOTICE, "a bookmark left out",
+                     "bookmark '%s' was left out, as this file has none of its recordings",
+                     bookmark.name);
+        return;
+    }
+    bookmark.options = buffer_text(&options);
+    copy_row(copier, copy, &bookmark);
+}
+
 static void forget_source(ProfileCopier *copier)
 {
     VEC_EACH (copy, &copier->tables) {
@@ -260,7 +276,9 @@ void copier_add(ProfileCopier *copier, const Profile *from)
     VEC_EACH (copy, &copier->tables) {
         TableRows rows = table_rows(copy->table, from);
         EACH_ID (id, &rows)
-            if (copy->needed[id] && !copy->copied_as_runs)
+            if (copy->table == &bookmark_table)
+                copy_bookmark(copier, copy, from->bookmarks.items[id]);
+            else if (copy->needed[id] && !copy->copied_as_runs)
                 copy->new_ids[id] = copy_row(copier, copy, row_at(copy->table, rows, id));
     }
 }

@@ -1,6 +1,7 @@
 #include "profile/redact.h"
 
 #include "base/memory.h"
+#include "profile/bookmark.h"
 #include "profile/cell.h"
 
 #include <ctype.h>
@@ -274,6 +275,7 @@ size_t profile_redact(Profile *profile, const RedactionHints *hints)
 {
     Redactor redactor = {.profile = profile, .hints = hints};
     learn_names(&redactor);
+    bookmarks_number_recordings(profile);
     drop_private_values(profile);
     size_t left = scrub_function_names(&redactor);
     visit_texts(&redactor, scrub_text);

@@ -199,3 +199,55 @@ def test_a_bad_input_stops_a_merge_before_anything_is_written(original, tmp_path
     done = stackview("merge", original, __file__, "-o", tmp_path / "out.db", status=1)
     assert "not a stackview database" in done.stderr
     assert not os.listdir(tmp_path)
+
+
+def merged(output, *inputs):
+    stackview("merge", *inputs, "-o", output)
+    return output
+
+
+@pytest.fixture
+def fleet(tmp_path):
+    """Three recordings, whose bookmarks select them in every way."""
+    parts = [from_text(tmp_path / f"{name}.db", f"in_{name} 1") for name in "abc"]
+    query(parts[2], "UPDATE recording SET host = 'kestrel9', name = '/srv/perf.data'")
+    stackview("note", parts[2], "--save-bookmark", "file", "--recording", "perf.data")
+    stackview("note", parts[2], "--save-bookmark", "own", "--recording", 1)
+    database = merged(tmp_path / "fleet.db", *parts)
+    for name, picks in dict(a=[1], b=[2], ac=[1, 3], name=["c.db"], host=["kestrel9"]).items():
+        stackview("note", database, "--save-bookmark", name, *(f"--recording={p}" for p in picks))
+    return database
+
+
+def selected_by_bookmarks(database):
+    """For each bookmark, the last letters of the functions that it shows."""
+    return {
+        name: "".join(sorted(stack[-1][-1] for stack in folded(database, "--bookmark", name)))
+        for [name] in query(database, "SELECT name FROM bookmark")
+    }
+
+
+def test_bookmarks_follow_their_recordings_through_merges(fleet, tmp_path):
+    expected = dict(file="c", own="c", a="a", b="b", ac="ac", name="c", host="c")
+    assert selected_by_bookmarks(fleet) == expected
+    (tmp_path / "other").mkdir()
+    namesake = from_text(tmp_path / "other" / "c.db", "in_d 1")
+    stackview("note", namesake, "--save-bookmark", "a", "--recording", 1)
+    both = merged(tmp_path / "both.db", namesake, fleet)
+    assert selected_by_bookmarks(both) == expected | {"a": "d", "a#2": "a"}
+
+
+@pytest.mark.parametrize("options", [[], ["--redact"]])
+def test_bookmarks_follow_their_recordings_through_a_cut(fleet, tmp_path, options):
+    cut = tmp_path / "cut.db"
+    stackview("share", fleet, "-o", cut, "--recording", 2, "--recording", 3, *options)
+    assert selected_by_bookmarks(cut) == dict(file="c", own="c", b="b", ac="c", name="c", host="c")
+    assert "bookmark 'a' was left out" in stackview("info", cut).stdout
+
+
+def test_a_bookmark_follows_its_event_to_a_new_name(tmp_path):
+    first = from_text(tmp_path / "a.db", "in_a 1")
+    second = from_text(tmp_path / "b.db", "in_b 0.5")
+    [[event]] = query(second, "SELECT name FROM event")
+    stackview("note", second, "--save-bookmark", "mine", "--event", event)
+    assert selected_by_bookmarks(merged(tmp_path / "both.db", first, second)) == {"mine": "b"}

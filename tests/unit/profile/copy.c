@@ -131,7 +131,7 @@ TEST(unlike_events_and_bookmarks_stay_apart)
     for (size_t at = 0; at < COUNT_OF(events); at++) {
         AUTO_PROFILE Profile *input = profile_new();
         vec_push(&input->events, events[at]);
-        vec_push(&input->bookmarks, (Bookmark){.name = "hot", .created = at / 2});
+        vec_push(&input->bookmarks, (Bookmark){.name = "hot", .options = "", .created = at / 2});
         copier_add(copier, input);
     }
     assert_int_equal(merged->events.count, 4);
