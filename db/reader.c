@@ -83,7 +83,12 @@ static Error *save_as(Profile *profile, const char *path)
     if (status != SQLITE_DONE)
         return error_system(cause ? cause : EIO, "cannot write %s", path);
     TRY(database_replace(&file, REPLACE_NOTHING));
-    return database_attach(path, profile);
+    Database before = *database;
+    TRY(database_attach(path, profile));
+    Database *after = profile->store_state;
+    before.connection = after->connection;
+    *after = before;
+    return NULL;
 }
 
 Error *database_attach_temporary(const char *path, Profile *profile)
@@ -106,7 +111,9 @@ static Error *load_all(Connection *connection, Profile *profile)
     EACH_TABLE (table, all_tables())
         if (!table_is_among(table, annotation_tables))
             TRY(load_tables(connection, (const Table *const[]){table, NULL}, profile));
-    return connection_damaged(connection, profile_validate(profile));
+    TRY(connection_damaged(connection, profile_validate(profile)));
+    database_audit_samples(profile);
+    return NULL;
 }
 
 static Error *load_summary(Connection *connection, Profile *profile)

@@ -1,4 +1,6 @@
 /* Scans the samples of a time range, passing over the blocks that lie outside it. */
+#include "base/memory.h"
+#include "db/seal.h"
 #include "db/store.h"
 #include "profile/validate.h"
 
@@ -67,20 +69,102 @@ static Error *scan_blocks(Scan *scan)
     return pass_on(scan);
 }
 
+static Error *scan_every_row(Scan *scan)
+{
+    scan->samples.next = 1;
+    scan->samples.last = INT64_MAX;
+    scan->samples.allows_gaps = true;
+    TRY(load_rows(scan->connection, &scan->samples));
+    return pass_on(scan);
+}
+
+static void scan_start(Scan *scan, Profile *profile)
+{
+    scan->connection = ((const Database *)profile->store_state)->connection;
+    scan->blocks = (RowLoad){&sample_block_table, 1, .last = INT64_MAX};
+    scan->samples = (RowLoad){&sample_table, .profile = profile, .drain = pass_on, .context = scan};
+}
+
+static void scan_free(Scan *scan)
+{
+    vec_free(&scan->blocks.rows);
+    vec_free(&scan->samples.rows);
+}
+
 Error *database_scan_samples(Profile *profile, uint64_t from, uint64_t to, SampleSink sink,
                              const Progress *progress)
 {
     const Database *database = profile->store_state;
-    Scan scan = {
-        database->connection,
-        from,
-        to,
-        sink,
-        progress,
-        .blocks = {&sample_block_table, 1, .last = INT64_MAX},
-        .samples = {&sample_table, .profile = profile, .drain = pass_on, .context = &scan}};
-    Error *error = scan_blocks(&scan);
-    vec_free(&scan.blocks.rows);
-    vec_free(&scan.samples.rows);
-    return error;
+    SCOPED(scan_free) Scan scan = {.from = from, .to = to, .sink = sink, .progress = progress};
+    scan_start(&scan, profile);
+    return database->has_edited_samples ? scan_every_row(&scan) : scan_blocks(&scan);
+}
+
+typedef struct {
+    uint64_t samples, weight;
+} Tally;
+
+typedef struct {
+    const Scan *scan;
+    Tally *tallies; /* for each total */
+    uint64_t count;
+    bool fits_blocks;
+} Audit;
+
+static Error *tally(void *context, const Sample *samples, size_t count)
+{
+    Audit *audit = context;
+    const BlockTimes *times = (const void *)audit->scan->blocks.rows.items;
+    for (const Sample *sample = samples; sample < samples + count; sample++) {
+        size_t block = audit->count++ / SAMPLES_PER_BLOCK;
+        audit->fits_blocks &= block < audit->scan->blocks.rows.count &&
+                              sample->time >= times[block].earliest &&
+                              sample->time <= times[block].latest;
+        audit->tallies[sample->total].samples++;
+        audit->tallies[sample->total].weight += sample->weight;
+    }
+    return NULL;
+}
+
+/* A recording without a duration, as from folded text, may have totals alone. */
+static bool bears_out_totals(const Profile *profile, const Tally *tallies)
+{
+    EACH_ID (id, &profile->totals) {
+        const StackTotal *total = &profile->totals.items[id];
+        Id process = profile->threads.items[total->thread].process;
+        Id recording = profile->processes.items[process].recording;
+        if ((tallies[id].samples || profile->recordings.items[recording].duration) &&
+            (tallies[id].samples * profile->events.items[total->event].scale != total->samples ||
+             tallies[id].weight != total->weight))
+            return false;
+    }
+    return true;
+}
+
+void database_audit_samples(Profile *profile)
+{
+    static const char summary[] = "samples edited by hand, so views may disagree";
+    Database *database = profile->store_state;
+    if (seal_is_intact(database->connection->db))
+        return;
+    AUTO_FREE Tally *tallies = NEW_ARRAY(Tally, profile->totals.count);
+    SCOPED(scan_free) Scan scan = {.to = UINT64_MAX};
+    Audit audit = {&scan, tallies, .fits_blocks = true};
+    scan.sink = (SampleSink){tally, &audit};
+    scan_start(&scan, profile);
+    Error *error = load_rows(scan.connection, &scan.blocks);
+    if (!error)
+        error = scan_every_row(&scan);
+    database->has_edited_samples = error || !audit.fits_blocks ||
+                                   scan.samples.next != audit.count + 1 ||
+                                   !bears_out_totals(profile, tallies);
+    error_free(error); /* a view that needs the samples meets it again */
+    bool needs_warning = database->has_edited_samples;
+    EACH_ID (id, &profile->warnings)
+        needs_warning &= strcmp(profile->warnings.items[id].summary, summary) != 0;
+    if (needs_warning)
+        profile_warn(profile, 0, WARNING_DISTORTS, summary,
+                     "table sample or stack_total was changed after the import: --time and the "
+                     "timeline count the first and other views the second, so they may disagree; "
+                     "import again, and leave samples out with `stackview share`");
 }

@@ -4,12 +4,14 @@
 #include "db/descriptor_vfs.h"
 #include "db/format.h"
 #include "db/insert.h"
+#include "db/replace.h"
 #include "db/sample_queue.h"
+#include "db/seal.h"
 #include "profile/cell.h"
 #include "profile/validate.h"
 
+#include <errno.h>
 #include <string.h>
-#include <unistd.h>
 
 struct DatabaseWriter {
     StagedFile file;
@@ -73,16 +75,6 @@ SampleSink database_writer_samples(DatabaseWriter *writer)
     return (SampleSink){take_samples, writer};
 }
 
-/* SQLite would replay the replaced database's journal into the new one. */
-static void remove_side_files(const char *path)
-{
-    static const char *const suffixes[] = {"-journal", "-wal"};
-    for (size_t at = 0; at < COUNT_OF(suffixes); at++) {
-        AUTO_FREE char *side_file = string_format("%s%s", path, suffixes[at]);
-        unlink(side_file);
-    }
-}
-
 Error *database_writer_finish(DatabaseWriter *writer, const Profile *profile,
                               Replacement replacement)
 {
@@ -95,9 +87,9 @@ Error *database_writer_finish(DatabaseWriter *writer, const Profile *profile,
     AUTO_FREE char *end =
         string_format("PRAGMA user_version = %d; COMMIT", format_oldest_reader(profile));
     TRY(execute(writer, end));
-    TRY(staged_file_commit(&writer->file, replacement));
-    remove_side_files(writer->file.path);
-    return NULL;
+    if (!seal_apply(writer->file.descriptor))
+        return error_system(errno, "cannot write %s", writer->file.path);
+    return database_replace(&writer->file, replacement);
 }
 
 void database_writer_free(DatabaseWriter *writer)

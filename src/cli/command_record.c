@@ -204,11 +204,10 @@ static Error *import_recording(Session *session)
     /* A note may have been added while perf ran. */
     Error *error = check_database(session);
     ImportOptions options = session->import;
-    options.force = true;
     if (!option_given(session->arguments, "keep"))
         options.recording_name = "stackview record";
     if (!error)
-        error = import_to_database(session->recording, session->database, &options, NULL);
+        error = import_over_any(session->recording, session->database, &options);
     if (error)
         print_notice("the recording is kept as %s", session->recording);
     return error;

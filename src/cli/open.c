@@ -71,7 +71,8 @@ static Profile *peek(const char *database)
     return error ? NULL : profile;
 }
 
-Error *import_check_output(const char *input, const char *output, const ImportOptions *options)
+/* Refuses before the work is done. The notes are looked for again at its end. */
+static Error *check_output(const char *input, const char *output, const ImportOptions *options)
 {
     struct stat old, source;
     if (stat(output, &old) != 0)
@@ -113,6 +114,20 @@ static Error *import_with_meter(ImportJob job, bool is_kept, Profile *profile)
     return error;
 }
 
+static ImportJob replacing_job(const char *input, const char *output, const ImportOptions *options)
+{
+    return (ImportJob){.input = input,
+                       .output = output,
+                       .replacement = options->force ? REPLACE_KEEPING_OLD : REPLACE_UNLESS_NOTED,
+                       .options = options};
+}
+
+Error *import_over_any(const char *input, const char *output, const ImportOptions *options)
+{
+    AUTO_PROFILE Profile *imported = profile_new();
+    return import_with_meter(replacing_job(input, output, options), true, imported);
+}
+
 Error *import_to_database(const char *input, const char *output, const ImportOptions *options,
                           Profile **profile)
 {
@@ -120,12 +135,9 @@ Error *import_to_database(const char *input, const char *output, const ImportOpt
     AUTO_FREE char *usual = NULL;
     if (!output)
         TRY(usual_database(input, &usual));
-    ImportJob job = {.input = input,
-                     .output = output ? output : usual,
-                     .replacement = REPLACE_KEEPING_OLD,
-                     .options = options,
-                     .database = profile};
-    TRY(import_check_output(input, job.output, options));
+    ImportJob job = replacing_job(input, output ? output : usual, options);
+    job.database = profile;
+    TRY(check_output(input, job.output, options));
 
     AUTO_PROFILE Profile *imported = profile_new();
     TRY(import_with_meter(job, true, imported));

@@ -13,13 +13,13 @@ MUST_USE Error *open_profile(const Arguments *arguments, const char *path, Profi
 /* Loads a database, which may be packed or piped, for a command that only reads it. */
 MUST_USE Error *open_database(const char *path, Profile **profile);
 
-/* Fails unless an import may write `output`. An existing file is replaced only if it was made from
- * the same path and holds no notes, or with options->force. */
-MUST_USE Error *import_check_output(const char *input, const char *output,
-                                    const ImportOptions *options);
-
-/* Imports `input` to `output`, or to its usual database if that is NULL, under that rule, with
- * progress and the summary on stderr. `profile` may be NULL; else it points to
- * NULL, the input may hold a database instead, and the caller frees the result. */
+/* Imports `input` to `output`, or to its usual database if that is NULL, with progress and the
+ * summary on stderr. An existing file is replaced only if it was made from the same path and holds
+ * no notes, or with options->force. `profile` may be NULL; else it points to NULL, the input may
+ * hold a database instead, and the caller frees the result. */
 MUST_USE Error *import_to_database(const char *input, const char *output,
                                    const ImportOptions *options, Profile **profile);
+
+/* The same, but a database that was made from another path is replaced too. */
+MUST_USE Error *import_over_any(const char *input, const char *output,
+                                const ImportOptions *options);

@@ -78,3 +78,50 @@ def test_another_program_s_database_is_refused(tmp_path):
         "sqlite3", tmp_path / "a.db", "CREATE TABLE format (version); INSERT INTO format VALUES (1)"
     )
     assert "not a stackview database" in stackview("info", tmp_path / "a.db", status=1).stderr
+
+
+WARNING = "samples edited by hand"
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        "DELETE FROM sample WHERE id > 8500",
+        "DELETE FROM sample WHERE id % 3 = 0",
+        "DELETE FROM sample WHERE time < 5e9",
+        "UPDATE sample SET weight = 11 WHERE id = 5000",
+        "UPDATE sample SET total = 3 - total WHERE id = 5000",
+        "UPDATE sample SET time = 1.5e9 WHERE id > 8000",
+        "INSERT INTO sample (time, total, weight) SELECT time, total, weight FROM sample",
+        "UPDATE stack_total SET samples = 7",
+        "PRAGMA journal_mode = WAL; DELETE FROM sample WHERE id = 9000",
+    ],
+)
+def test_edited_samples_are_announced_and_time_ranges_count_what_is_there(database, edit):
+    run("sqlite3", database, edit)
+    assert WARNING in stackview("report", database).stdout
+    count = run("sqlite3", database, "SELECT count(*) FROM sample WHERE time BETWEEN 1e9 AND 7e9-1")
+    assert sum(folded(database, "--time", "1-7").values()) == int(count.stdout)
+
+
+@pytest.mark.parametrize("copying", [".backup copy.db", "VACUUM INTO 'copy.db'", ".clone copy.db"])
+def test_a_copy_of_edited_samples_warns_too(database, copying):
+    run("sqlite3", database, "DELETE FROM sample", copying, cwd=database.parent)
+    assert WARNING in stackview("report", database.with_name("copy.db")).stdout
+
+
+def test_a_merge_keeps_the_warning_once(database):
+    run("sqlite3", database, "DELETE FROM sample WHERE id < 10")
+    merged = database.with_name("merged.db")
+    stackview("merge", database, "-o", merged)
+    assert stackview("report", merged).stdout.count(WARNING) == 1
+    stackview("note", merged, "Mine")
+    assert stackview("report", merged).stdout.count(WARNING) == 1
+
+
+def test_totals_from_folded_text_need_no_samples(database):
+    other, merged = database.with_name("other.db"), database.with_name("merged.db")
+    stackview("import", "-", "-o", other, input="main 2.5")
+    stackview("merge", database, other, "-o", merged)
+    stackview("note", merged, "Mine")
+    assert WARNING not in stackview("report", merged).stdout

@@ -56,7 +56,6 @@ TEST(each_kind_of_damage_is_named)
         {"DELETE FROM function WHERE id = 3", "impossible id"},
         {"UPDATE source_text SET file = 99", "impossible file"},
         {"UPDATE sample SET total = 31 WHERE id = 4050", "row 4050 of table sample"},
-        {"DELETE FROM sample WHERE id > 100", "row 101 of table sample"},
         {"DROP TABLE file; CREATE TABLE file (id INTEGER PRIMARY KEY, path);"
          "INSERT INTO file VALUES (1, 2.5)",
          "impossible path"},

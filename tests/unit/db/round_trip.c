@@ -46,6 +46,9 @@ TEST(every_cell_comes_back)
         const char *path = write_database("cells.db", written, NULL);
         alter_database(path, variants[at % COUNT_OF(variants)]);
         assert_ok(database_load(path, &read));
+        /* No samples bear these totals out, which an altered file is warned of. */
+        if (text_starts_with(vec_last(&read->warnings).summary, "samples edited"))
+            read->warnings.count--;
         assert_int_equal(read->annotations.sources.count, 1);
         assert_ok(read->store->load_annotations(read));
         assert_ok(read->store->load_annotations(read));
@@ -278,7 +281,7 @@ TEST(notes_of_two_authors_live_side_by_side)
 
     assert_ok(database_peek(path, &later));
     assert_int_equal(later->notes.count, 3);
-    assert_string_equal(later->notes.items[1].text, "it's\n\\x1b[2J");
+    assert_string_equal(later->notes.items[1].text, "first\nit's\n\\x1b[2J");
     assert_string_equal(later->notes.items[1].author, "ann");
     assert_string_equal(later->notes.items[2].author, "ben");
     assert_int_equal(later->bookmarks.count, 2);
