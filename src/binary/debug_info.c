@@ -1,6 +1,7 @@
 #include "binary/debug_info.h"
 
 #include "base/memory.h"
+#include "binary/die.h"
 #include "binary/internal.h"
 
 #include <dwarf.h>
@@ -39,20 +40,6 @@ static DwarfReader *reader_new(DebugInfo *info, const DebugImage *image, const D
     return reader;
 }
 
-void debug_info_add_ranges(const DebugInfo *info, Dwarf_Die *die, RangeIndex *index, Range like)
-{
-    Dwarf_Addr base;
-    for (ptrdiff_t next = 0; (next = dwarf_ranges(die, next, &base, &like.start, &like.end)) > 0;)
-        if (like.start >= info->code_start)
-            range_index_add(index, like);
-}
-
-/* Where units claim the same code, the linker kept the first one's. */
-static Range unit_range(Dwarf_Off unit)
-{
-    return (Range){.value = unit, .rank = ~unit};
-}
-
 /* .debug_aranges saves reading each unit's first DIE, but only for the units that it lists. */
 static void index_units(DebugInfo *info, Dwarf *dwarf)
 {
@@ -68,10 +55,7 @@ static void index_units(DebugInfo *info, Dwarf *dwarf)
         if (dwarf_getarangeinfo(dwarf_onearange(aranges, at), &start, &size, &unit) != 0 ||
             start < info->code_start)
             continue;
-        Range range = unit_range(unit);
-        range.start = start;
-        range.end = start + size;
-        range_index_add(&info->units, range);
+        range_index_add(&info->units, (Range){start, start + size, .value = unit, .rank = ~unit});
         map_put(&listed, unit, 1);
     }
     size_t header_size;
@@ -80,7 +64,7 @@ static void index_units(DebugInfo *info, Dwarf *dwarf)
         Dwarf_Off unit = offset + header_size;
         Dwarf_Die die;
         if (!map_get(&listed, unit) && dwarf_offdie(dwarf, unit, &die))
-            debug_info_add_ranges(info, &die, &info->units, unit_range(unit));
+            outline_add_ranges(&info->units, &die, unit, info->code_start);
     }
     range_index_finish(&info->units);
 }
@@ -170,7 +154,7 @@ void debug_info_free(DebugInfo *info)
     VEC_EACH (reader, &info->idle_readers)
         reader_free(*reader);
     VEC_EACH (unit, &info->shared_units) {
-        outline_free((*unit)->outline);
+        outline_free(&(*unit)->outline);
         line_table_free(&(*unit)->lines);
         free(*unit);
     }
@@ -352,11 +336,28 @@ SharedUnit *dwarf_reader_shared_unit(const DwarfReader *reader, Dwarf_Die *unit)
     uint32_t number = map_get_or_put(&info->shared_unit_numbers, key, fresh);
     if (number == fresh) {
         vec_push(&info->shared_units, NEW(SharedUnit));
-        vec_last(&info->shared_units)->outline = outline_new();
+        vec_last(&info->shared_units)->outline.code_start = info->code_start;
     }
     SharedUnit *shared = info->shared_units.items[number - 1];
     pthread_mutex_unlock(&info->lock);
     return shared;
+}
+
+bool dwarf_reader_function(DwarfReader *reader, uint64_t address, Dwarf_Die *function)
+{
+    Dwarf_Die unit;
+    if (!dwarf_reader_unit(reader, address, &unit))
+        return false;
+    const uint8_t *found =
+        outline_function(&dwarf_reader_shared_unit(reader, &unit)->outline, &unit, address);
+    return found && die_at(&unit, found, function);
+}
+
+bool dwarf_reader_scope(DwarfReader *reader, Dwarf_Die *die, Dwarf_Die *scope)
+{
+    Dwarf_Die unit, inner = *die;
+    return dwarf_diecu(&inner, &unit, NULL, NULL) &&
+           outline_scope(&dwarf_reader_shared_unit(reader, &unit)->outline, &unit, &inner, scope);
 }
 
 /* The caller unlocks the unit. */

@@ -4,14 +4,11 @@
 #include "base/map.h"
 #include "binary/debug_image.h"
 #include "binary/line_table.h"
-#include "binary/once.h"
-#include "binary/range_index.h"
-
-typedef struct Outline Outline;
+#include "binary/outline.h"
 
 /* What the readers share of one unit. */
 typedef struct {
-    Outline *outline;
+    Outline outline;
     pthread_mutex_t lock; /* guards the rest */
     bool has_lines;
     LineTable lines;
@@ -69,16 +66,3 @@ SharedUnit *dwarf_reader_shared_unit(const DwarfReader *reader, Dwarf_Die *unit)
 /* As line_table_resolve, with the unit's table. */
 void dwarf_reader_lines(DwarfReader *reader, Dwarf_CU *unit, const uint64_t *addresses,
                         CodePlace *const *places, size_t count);
-
-/* Adds the address ranges of a DIE, with `like`'s value and rank. */
-void debug_info_add_ranges(const DebugInfo *info, Dwarf_Die *die, RangeIndex *index, Range like);
-
-Outline *outline_new(void);
-
-/* The unit is walked on first use. */
-Outline *outline_of(const DwarfReader *reader, Dwarf_Die *unit);
-
-/* As dwarf_reader_function, in a unit that is known. */
-bool outline_function(const DwarfReader *reader, Outline *outline, Dwarf_Die *unit,
-                      uint64_t address, Dwarf_Die *function);
-void outline_free(Outline *outline);

@@ -78,24 +78,26 @@ static bool is_class(Dwarf_Die *die)
     return tag == DW_TAG_structure_type || tag == DW_TAG_class_type;
 }
 
-/* The place of a lambda's class among the unnamed classes of its function, in source order. */
-static unsigned rank_in_function(Dwarf_Die *function, const Facts *class)
+/* How many unnamed classes of a function, or of a block in it, come before this one in the source.
+ */
+static unsigned classes_before(Dwarf_Die *scope, const Facts *class, unsigned depth)
 {
-    unsigned rank = 1;
-    DieWalk walk = die_walk_from(function);
-    for (bool descend = true; die_walk_next(&walk, descend);) {
-        descend = dwarf_tag(&walk.die) == DW_TAG_lexical_block;
-        if (!is_class(&walk.die) || dwarf_hasattr(&walk.die, DW_AT_name))
+    unsigned count = 0;
+    Dwarf_Die die;
+    for (int end = dwarf_child(scope, &die); !end; end = dwarf_siblingof(&die, &die)) {
+        if (dwarf_tag(&die) == DW_TAG_lexical_block && depth < MAX_SCOPES)
+            count += classes_before(&die, class, depth + 1);
+        if (!is_class(&die) || dwarf_hasattr(&die, DW_AT_name))
             continue;
-        Facts other = gather_facts(&walk.die);
+        Facts other = gather_facts(&die);
         if (other.line != class->line)
-            rank += other.line < class->line;
+            count += other.line < class->line;
         else if (other.column != class->column)
-            rank += other.column < class->column;
+            count += other.column < class->column;
         else
-            rank += other.declaration.addr < class->declaration.addr;
+            count += other.declaration.addr < class->declaration.addr;
     }
-    return rank;
+    return count;
 }
 
 static void add_scope_name(Buffer *text, Facts *scope, Dwarf_Die *outer)
@@ -105,7 +107,7 @@ static void add_scope_name(Buffer *text, Facts *scope, Dwarf_Die *outer)
     else if (dwarf_tag(&scope->origin) == DW_TAG_namespace)
         buffer_add(text, "(anonymous namespace)");
     else if (outer && dwarf_tag(outer) == DW_TAG_subprogram)
-        buffer_format(text, "{unnamed type#%u}", rank_in_function(outer, scope));
+        buffer_format(text, "{unnamed type#%u}", classes_before(outer, scope, 0) + 1);
     else
         buffer_add(text, "{unnamed type}");
     buffer_add(text, "::");

@@ -50,15 +50,3 @@ const char *dwarf_reader_file(DwarfReader *reader, Dwarf_Attribute *attribute);
 
 /* What a subprogram or an inlined call is a copy of. It lives as long as the finder. */
 const Definition *dwarf_reader_definition(DwarfReader *reader, Dwarf_Die *function);
-
-/* Visits the DIEs under one, parents first, in linear time even without DW_AT_sibling. */
-typedef struct {
-    Dwarf_Die die;
-    size_t depth; /* 0 for the root */
-    const uint8_t *unit_end;
-} DieWalk;
-
-DieWalk die_walk_from(Dwarf_Die *root);
-
-/* Moves to the next DIE, passing over the present one's children unless `descend`. */
-bool die_walk_next(DieWalk *walk, bool descend);

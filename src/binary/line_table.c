@@ -1,37 +1,18 @@
+/* libdw decodes and sorts every row of a table even to name one file. With its decoder, importing
+ * the benchmark's jvm takes twice the CPU time, and tokio 14% more (libdw 0.188, one job, best of
+ * 5). */
 #include "binary/line_table.h"
 
 #include "base/text.h"
+#include "binary/leb128.h"
 #include "binary/range_index.h"
 
 #include <dwarf.h>
-
-/* Keeps the line machine in registers. */
-#define INLINED inline __attribute__((always_inline))
 
 enum {
     MD5_SIZE = 16,
     STRETCH_ROWS = 64
 };
-
-static INLINED uint64_t read_leb128(Cursor *cursor, bool is_signed)
-{
-    uint8_t byte = cursor_u8(cursor);
-    uint64_t value = byte & 0x7f;
-    unsigned shift = 7;
-    while (byte & 0x80) {
-        byte = cursor_u8(cursor);
-        if (shift < 64) {
-            value |= (uint64_t)(byte & 0x7f) << shift;
-            shift += 7;
-        }
-    }
-    return is_signed && shift < 64 && byte & 0x40 ? value | UINT64_MAX << shift : value;
-}
-
-static INLINED uint64_t read_unsigned(Cursor *cursor)
-{
-    return read_leb128(cursor, false);
-}
 
 typedef struct {
     const LineSections *sections;
@@ -61,7 +42,7 @@ static void read_field(Header *header, uint64_t content, uint64_t form, LineFile
     else if (form == DW_FORM_strp)
         field.name = string_at(header->sections->strings, read_offset(header));
     else if (form == DW_FORM_udata)
-        field.directory = read_unsigned(bytes);
+        field.directory = leb128_unsigned(bytes);
     else if (form == DW_FORM_data1)
         field.directory = cursor_u8(bytes);
     else if (form == DW_FORM_data2)
@@ -71,7 +52,7 @@ static void read_field(Header *header, uint64_t content, uint64_t form, LineFile
     else if (form == DW_FORM_data16)
         field.md5 = cursor_take(bytes, MD5_SIZE);
     else
-        cursor_take(bytes, form == DW_FORM_block ? read_unsigned(bytes) : UINT64_MAX);
+        cursor_take(bytes, form == DW_FORM_block ? leb128_unsigned(bytes) : UINT64_MAX);
 
     if (content == DW_LNCT_path)
         entry->name = field.name;
@@ -87,14 +68,14 @@ static void read_described_entries(Header *header, LineFiles *entries)
     uint8_t field_count = cursor_u8(&header->bytes);
     const Cursor description = header->bytes;
     for (unsigned at = 0; at < 2U * field_count; at++)
-        read_unsigned(&header->bytes);
-    uint64_t count = read_unsigned(&header->bytes);
+        leb128_unsigned(&header->bytes);
+    uint64_t count = leb128_unsigned(&header->bytes);
     for (; count && field_count && !header->bytes.overrun; count--) {
         LineFile entry = {0};
         Cursor fields = description;
         for (unsigned at = 0; at < field_count; at++) {
-            uint64_t content = read_unsigned(&fields);
-            read_field(header, content, read_unsigned(&fields), &entry);
+            uint64_t content = leb128_unsigned(&fields);
+            read_field(header, content, leb128_unsigned(&fields), &entry);
         }
         vec_push(entries, entry);
     }
@@ -108,9 +89,9 @@ static void read_fixed_entries(Cursor *bytes, LineTable *table)
         vec_push(&table->directories, (LineFile){.name = name});
     vec_push(&table->files, (LineFile){0});
     for (const char *name; *(name = cursor_string(bytes));) {
-        vec_push(&table->files, (LineFile){.name = name, .directory = read_unsigned(bytes)});
-        read_unsigned(bytes); /* the time */
-        read_unsigned(bytes); /* the size */
+        vec_push(&table->files, (LineFile){.name = name, .directory = leb128_unsigned(bytes)});
+        leb128_unsigned(bytes); /* the time */
+        leb128_unsigned(bytes); /* the size */
     }
 }
 
@@ -208,17 +189,17 @@ static INLINED bool run_standard(const LineTable *table, LineMachine *machine, u
     LineRow *row = &machine->row;
     switch (opcode) {
     case 0:
-        return run_extended(machine, cursor_slice(program, read_unsigned(program)));
+        return run_extended(machine, cursor_slice(program, leb128_unsigned(program)));
     case DW_LNS_copy:
         return true;
     case DW_LNS_advance_pc:
-        row->address += read_unsigned(program) * table->instruction_size;
+        row->address += leb128_unsigned(program) * table->instruction_size;
         break;
     case DW_LNS_advance_line:
-        row->line += read_leb128(program, true);
+        row->line += leb128_read(program, true);
         break;
     case DW_LNS_set_file:
-        row->file = read_unsigned(program);
+        row->file = leb128_unsigned(program);
         break;
     case DW_LNS_const_add_pc:
         row->address += (255U - table->opcode_base) / table->line_range * table->instruction_size;
@@ -228,7 +209,7 @@ static INLINED bool run_standard(const LineTable *table, LineMachine *machine, u
         break;
     default:
         for (unsigned left = table->operand_counts[opcode - 1]; left; left--)
-            read_unsigned(program);
+            leb128_unsigned(program);
     }
     return false;
 }

@@ -1,5 +1,5 @@
-/* One unit's line table. libdw decodes and sorts every row even to name a file; this reads the
- * header alone, runs the program only as far as is needed, and keeps only where to resume it. */
+/* One unit's line table. It reads the header alone, runs the program only as far as is needed, and
+ * keeps only where to resume it. */
 #pragma once
 
 #include "base/arena.h"

@@ -1,8 +1,6 @@
-/* Where a unit's functions and scopes are. libdw can neither find a function by address nor a
- * DIE's parent without walking the unit, so it is walked once and the answers are shared. */
-#include "base/memory.h"
-#include "binary/debug_info.h"
-#include "binary/die_shape.h"
+#include "binary/outline.h"
+
+#include "binary/die.h"
 
 #include <dwarf.h>
 
@@ -12,158 +10,80 @@ enum {
     READ_AHEAD = 2048
 };
 
-struct Outline {
-    /* Nearly all functions are at the top or in namespaces. Offsets count from the unit's DIE. */
-    Once walked;
-    RangeIndex functions;
-    U64Vec members; /* the DIEs found there that have children, in order */
-    U32Vec parents; /* for each, the position of its namespace among them, plus 1 */
-    U64Vec ends;    /* for each, an offset past its children and before any later DIE's */
-
-    /* The rest are inside classes or other functions, and are sought only after a miss. */
-    Once walked_fully;
-    RangeIndex all_functions;
-};
-
-DieWalk die_walk_from(Dwarf_Die *root)
+static uint64_t offset_in(const Dwarf_Die *unit, const void *address)
 {
-    DieWalk walk = {.die = *root, .unit_end = root->addr};
-    Dwarf_Off offset = dwarf_dieoffset(root), next;
-    Dwarf_Half version;
-    uint8_t type;
-    uint64_t signature;
-    if (dwarf_cu_info(root->cu, &version, &type, NULL, NULL, NULL, NULL, NULL) != 0)
-        return walk;
-    bool is_in_debug_types = version < 5 && (type == DW_UT_type || type == DW_UT_split_type);
-    if (dwarf_next_unit(dwarf_cu_getdwarf(root->cu), offset - dwarf_cuoffset(root), &next, NULL,
-                        NULL, NULL, NULL, NULL, is_in_debug_types ? &signature : NULL, NULL) == 0)
-        walk.unit_end += next - offset;
-    return walk;
+    return (uint64_t)((const uint8_t *)address - (const uint8_t *)unit->addr);
 }
 
-/* Goes to the first DIE from `at` on, past the zeros that end lists of children. */
-static bool resume_walk(DieWalk *walk, const uint8_t *at)
+void outline_add_ranges(RangeIndex *index, Dwarf_Die *die, uint64_t offset, uint64_t code_start)
 {
-    for (; at < walk->unit_end && !*at; at++)
-        if (--walk->depth == 0)
-            return false;
-    walk->die = (Dwarf_Die){.addr = (void *)at, .cu = walk->die.cu};
-    return at < walk->unit_end;
+    Dwarf_Addr base, start, end;
+    for (ptrdiff_t next = 0; (next = dwarf_ranges(die, next, &base, &start, &end)) > 0;)
+        if (start >= code_start)
+            range_index_add(index, (Range){start, end, .value = offset, .rank = ~offset});
 }
 
-bool die_walk_next(DieWalk *walk, bool descend)
+static void add_if_code(const Outline *outline, RangeIndex *index, const DieWalk *walk)
 {
-    Dwarf_Die next;
-    if (descend && dwarf_child(&walk->die, &next) == 0) {
-        walk->die = next;
-        walk->depth++;
-        return true;
-    }
-    int status = walk->depth ? dwarf_siblingof(&walk->die, &next) : -1;
-    /* After a last child libdw gives the address of the zero that ends the list. */
-    return status >= 0 && next.addr && resume_walk(walk, next.addr);
-}
-
-static uint64_t offset_in(const Dwarf_Die *unit, const Dwarf_Die *die)
-{
-    return (uint64_t)((const uint8_t *)die->addr - (const uint8_t *)unit->addr);
-}
-
-static Dwarf_Die die_at(const Dwarf_Die *unit, uint64_t offset)
-{
-    return (Dwarf_Die){.addr = (uint8_t *)unit->addr + offset, .cu = unit->cu};
-}
-
-static void add_function(const DebugInfo *info, RangeIndex *index, Dwarf_Die *die, uint64_t offset)
-{
-    debug_info_add_ranges(info, die, index, (Range){.value = offset, .rank = ~offset});
+    Dwarf_Die die;
+    if (walk->shape->is_code && die_at(&walk->unit, walk->address, &die))
+        outline_add_ranges(index, &die, offset_in(&walk->unit, die.addr), outline->code_start);
 }
 
 /* The walk's hops are too uneven for the processor to foresee. Returns how far it has asked. */
 static const uint8_t *read_ahead(const DieWalk *walk, const uint8_t *asked)
 {
-    const uint8_t *here = walk->die.addr;
-    if (walk->unit_end - here < READ_AHEAD + CACHE_LINE)
+    if (walk->rest.left < READ_AHEAD + CACHE_LINE)
         return asked;
-    for (asked = MAX(asked, here); asked < here + READ_AHEAD; asked += CACHE_LINE)
+    for (asked = MAX(asked, walk->address); asked < walk->address + READ_AHEAD; asked += CACHE_LINE)
         __builtin_prefetch(asked);
     return asked;
 }
 
-static void walk_namespaces(const DebugInfo *info, Outline *outline, Dwarf_Die *unit)
+static void walk_namespaces(Outline *outline, Dwarf_Die *unit)
 {
+    if (!once_begin(&outline->walked))
+        return;
     AUTO_VEC U32Vec open = {0}; /* members that may have more children, by depth */
-    DieWalk walk = die_walk_from(unit);
+    SCOPED(die_walk_close) DieWalk walk = die_walk_open(unit);
     const uint8_t *asked = unit->addr;
-    DieShapes shapes;
-    die_shapes_init(&shapes, unit);
-    for (bool more = die_walk_next(&walk, true); more;) {
+    for (bool descend = true; die_walk_next(&walk, descend);) {
         asked = read_ahead(&walk, asked);
-        uint64_t offset = offset_in(unit, &walk.die);
+        uint64_t offset = offset_in(unit, walk.address);
         for (; open.count && open.count >= walk.depth; open.count--)
             outline->ends.items[vec_last(&open)] = offset;
-        DieShape shape = die_shape(&shapes, &walk.die);
-        if (shape.is_code)
-            add_function(info, &outline->functions, &walk.die, offset);
-        if (shape.has_children) {
+        add_if_code(outline, &outline->functions, &walk);
+        if (walk.shape->has_children) {
             vec_push(&outline->parents, open.count ? vec_last(&open) + 1 : 0);
             vec_push(&open, (uint32_t)outline->members.count);
             vec_push(&outline->members, offset);
             vec_push(&outline->ends, UINT64_MAX);
         }
-        bool descend = shape.tag == DW_TAG_namespace || shape.tag == DW_TAG_module;
-        const uint8_t *next = descend ? NULL : die_shape_skip(&shapes, shape, &walk.die);
-        more = next ? resume_walk(&walk, next) : die_walk_next(&walk, descend);
+        descend = walk.shape->tag == DW_TAG_namespace || walk.shape->tag == DW_TAG_module;
     }
     range_index_finish(&outline->functions);
+    once_end(&outline->walked);
 }
 
-Outline *outline_new(void)
-{
-    return NEW(Outline);
-}
-
-Outline *outline_of(const DwarfReader *reader, Dwarf_Die *unit)
-{
-    Outline *outline = dwarf_reader_shared_unit(reader, unit)->outline;
-    if (once_begin(&outline->walked)) {
-        walk_namespaces(reader->info, outline, unit);
-        once_end(&outline->walked);
-    }
-    return outline;
-}
-
-static const RangeIndex *all_functions(const DebugInfo *info, Outline *outline, Dwarf_Die *unit)
+static const RangeIndex *all_functions(Outline *outline, Dwarf_Die *unit)
 {
     if (once_begin(&outline->walked_fully)) {
-        DieWalk walk = die_walk_from(unit);
-        DieShapes shapes;
-        die_shapes_init(&shapes, unit);
+        SCOPED(die_walk_close) DieWalk walk = die_walk_open(unit);
         while (die_walk_next(&walk, true))
-            if (die_shape(&shapes, &walk.die).is_code)
-                add_function(info, &outline->all_functions, &walk.die, offset_in(unit, &walk.die));
+            add_if_code(outline, &outline->all_functions, &walk);
         range_index_finish(&outline->all_functions);
         once_end(&outline->walked_fully);
     }
     return &outline->all_functions;
 }
 
-bool outline_function(const DwarfReader *reader, Outline *outline, Dwarf_Die *unit,
-                      uint64_t address, Dwarf_Die *function)
+const uint8_t *outline_function(Outline *outline, Dwarf_Die *unit, uint64_t address)
 {
+    walk_namespaces(outline, unit);
     const Range *range = range_index_find(&outline->functions, address);
     if (!range)
-        range = range_index_find(all_functions(reader->info, outline, unit), address);
-    if (range)
-        *function = die_at(unit, range->value);
-    return range;
-}
-
-bool dwarf_reader_function(DwarfReader *reader, uint64_t address, Dwarf_Die *function)
-{
-    Dwarf_Die unit;
-    return dwarf_reader_unit(reader, address, &unit) &&
-           outline_function(reader, outline_of(reader, &unit), &unit, address, function);
+        range = range_index_find(all_functions(outline, unit), address);
+    return range ? (const uint8_t *)unit->addr + range->value : NULL;
 }
 
 /* Moves `scope`, which holds `die`, inwards to the nearest one that is not a mere block. */
@@ -182,21 +102,18 @@ static void narrow_scope(Dwarf_Die *scope, const Dwarf_Die *die)
     }
 }
 
-bool dwarf_reader_scope(DwarfReader *reader, Dwarf_Die *die, Dwarf_Die *scope)
+bool outline_scope(Outline *outline, Dwarf_Die *unit, const Dwarf_Die *die, Dwarf_Die *scope)
 {
-    Dwarf_Die unit, inner = *die;
-    if (!dwarf_diecu(&inner, &unit, NULL, NULL))
-        return false;
-    const Outline *outline = outline_of(reader, &unit);
-    uint64_t offset = offset_in(&unit, &inner);
+    walk_namespaces(outline, unit);
+    uint64_t offset = offset_in(unit, die->addr);
     size_t number = first_at_least(outline->members.items, outline->members.count, offset);
     while (number && outline->ends.items[number - 1] <= offset)
         number = outline->parents.items[number - 1];
-    if (!number)
+    if (!number ||
+        !die_at(unit, (const uint8_t *)unit->addr + outline->members.items[number - 1], scope))
         return false;
-    *scope = die_at(&unit, outline->members.items[number - 1]);
     if (dwarf_tag(scope) != DW_TAG_namespace)
-        narrow_scope(scope, &inner);
+        narrow_scope(scope, die);
     return true;
 }
 
@@ -207,5 +124,4 @@ void outline_free(Outline *outline)
     vec_free(&outline->parents);
     vec_free(&outline->ends);
     vec_free(&outline->all_functions);
-    free(outline);
 }

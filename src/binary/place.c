@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "base/parallel.h"
 #include "binary/debug_info.h"
+#include "binary/die.h"
 #include "binary/internal.h"
 
 #include <dwarf.h>
@@ -62,21 +63,23 @@ static void claim_places(DwarfReader *reader, OpenCalls *calls, Batch batch)
 }
 
 /* Parents come before children, so the last call to claim a place is its innermost. */
-static void resolve_function(DwarfReader *reader, Dwarf_Die *function, Batch batch)
+static void resolve_function(DwarfReader *reader, DieWalk *walk, Dwarf_Die *function, Batch batch)
 {
     AUTO_VEC OpenCalls calls = {0};
     vec_push(&calls, (OpenCall){*function, 0, make_scope(reader, function, NULL)});
     for (size_t at = 0; at < batch.count; at++)
         batch.places[at]->scope = calls.items[0].scope;
-    DieWalk walk = die_walk_from(function);
-    for (bool descend = true; die_walk_next(&walk, descend);) {
-        while (vec_last(&calls).depth >= walk.depth)
+    die_walk_restart(walk, function);
+    for (bool descend = true; die_walk_next(walk, descend);) {
+        while (vec_last(&calls).depth >= walk->depth)
             calls.count--;
-        int tag = dwarf_tag(&walk.die);
+        unsigned tag = walk->shape->tag;
         descend =
             tag == DW_TAG_lexical_block || tag == DW_TAG_try_block || tag == DW_TAG_catch_block;
-        if (tag == DW_TAG_inlined_subroutine && calls.count < LIMIT_INLINE_DEPTH) {
-            vec_push(&calls, (OpenCall){walk.die, walk.depth, NULL});
+        Dwarf_Die call;
+        if (tag == DW_TAG_inlined_subroutine && calls.count < LIMIT_INLINE_DEPTH &&
+            die_at(function, walk->address, &call)) {
+            vec_push(&calls, (OpenCall){call, walk->depth, NULL});
             claim_places(reader, &calls, batch);
             descend = true;
         }
@@ -156,15 +159,18 @@ static void grouping_free(Grouping *grouping)
 static void resolve_scopes(DwarfReader *reader, Dwarf_Die *unit, Batch batch)
 {
     SCOPED(grouping_free) Grouping functions = {0};
-    Outline *outline = outline_of(reader, unit);
-    Dwarf_Die function;
-    for (size_t at = 0; at < batch.count; at++)
-        if (outline_function(reader, outline, unit, batch.addresses[at], &function))
-            grouping_add(&functions, batch.places[at], (uintptr_t)function.addr);
+    Outline *outline = &dwarf_reader_shared_unit(reader, unit)->outline;
+    for (size_t at = 0; at < batch.count; at++) {
+        const uint8_t *function = outline_function(outline, unit, batch.addresses[at]);
+        if (function)
+            grouping_add(&functions, batch.places[at], (uintptr_t)function);
+    }
     grouping_finish(&functions);
+    SCOPED(die_walk_close) DieWalk walk = die_walk_open(unit);
+    Dwarf_Die function;
     VEC_EACH (part, &functions.batches)
-        if (outline_function(reader, outline, unit, part->addresses[0], &function))
-            resolve_function(reader, &function, *part);
+        if (die_at(unit, outline_function(outline, unit, part->addresses[0]), &function))
+            resolve_function(reader, &walk, &function, *part);
 }
 
 static void resolve_unit(void *batches, size_t index, unsigned worker)

@@ -1,6 +1,6 @@
 #include "base/interner.h"
 #include "base/memory.h"
-#include "binary/die_shape.h"
+#include "binary/die.h"
 #include "binary/type_table.h"
 
 #include <dwarf.h>
@@ -119,7 +119,7 @@ static uint64_t record_key(const char *scope, const char *name)
 static const char *scope_name(DwarfReader *reader, Dwarf_Die *die)
 {
     Dwarf_Die scope;
-    return dwarf_reader_scope(reader, die, &scope) ? type_table_die_name(&scope) : "";
+    return dwarf_reader_scope(reader, die, &scope) ? die_name(&scope) : "";
 }
 
 static void list_record(Catalogue *catalogue, DwarfReader *reader, Dwarf_Die *die,
@@ -128,7 +128,7 @@ static void list_record(Catalogue *catalogue, DwarfReader *reader, Dwarf_Die *di
     Dwarf_Attribute attribute;
     Dwarf_Die declaration;
     int size = dwarf_bytesize(die);
-    const char *name = size > 0 ? type_table_die_name(die) : "";
+    const char *name = size > 0 ? die_name(die) : "";
     if (!*name)
         return;
     if (dwarf_formref_die(dwarf_attr(die, DW_AT_specification, &attribute), &declaration))
@@ -137,34 +137,26 @@ static void list_record(Catalogue *catalogue, DwarfReader *reader, Dwarf_Die *di
              (RecordEntry){record_key(scope, name), dwarf_dieoffset(die), size});
 }
 
-static void list_children(Catalogue *catalogue, DwarfReader *reader, DieShapes *shapes,
-                          Dwarf_Die *parent, unsigned depth)
-{
-    const char *scope = depth ? type_table_die_name(parent) : "";
-    Dwarf_Die die;
-    if (depth > NESTING_LIMIT || dwarf_child(parent, &die) != 0)
-        return;
-    DieShape shape;
-    do {
-        shape = die_shape(shapes, &die);
-        int tag = shape.tag;
-        if (shape.is_located) {
-            list_variable(catalogue, &die);
-        } else if (tag == DW_TAG_namespace) {
-            list_children(catalogue, reader, shapes, &die, depth + 1);
-        } else if (reader && (tag == DW_TAG_structure_type || tag == DW_TAG_class_type ||
-                              tag == DW_TAG_union_type)) {
-            list_record(catalogue, reader, &die, scope);
-        }
-    } while (die_shape_next(shapes, shape, &die));
-}
-
 /* Records are listed only with a reader. */
 static void list_unit(Catalogue *catalogue, DwarfReader *reader, Dwarf_Die *unit)
 {
-    DieShapes shapes;
-    die_shapes_init(&shapes, unit);
-    list_children(catalogue, reader, &shapes, unit, 0);
+    const char *scopes[NESTING_LIMIT + 1] = {""}; /* by depth */
+    SCOPED(die_walk_close) DieWalk walk = die_walk_open(unit);
+    for (bool descend = true; die_walk_next(&walk, descend);) {
+        unsigned tag = walk.shape->tag;
+        bool is_record = reader && (tag == DW_TAG_structure_type || tag == DW_TAG_class_type ||
+                                    tag == DW_TAG_union_type);
+        descend = tag == DW_TAG_namespace && walk.depth <= NESTING_LIMIT;
+        Dwarf_Die die;
+        if (!(descend || is_record || walk.shape->is_located) || !die_at(unit, walk.address, &die))
+            descend = false;
+        else if (descend)
+            scopes[walk.depth] = die_name(&die);
+        else if (is_record)
+            list_record(catalogue, reader, &die, scopes[walk.depth - 1]);
+        else
+            list_variable(catalogue, &die);
+    }
 }
 
 static int compare_globals(const void *left, const void *right)
@@ -243,7 +235,7 @@ bool definition_index_type(DefinitionIndex *index, DwarfReader *reader, Dwarf_Di
     build(index, reader);
     if (!index->is_whole)
         return false;
-    uint64_t key = record_key(scope_name(reader, declaration), type_table_die_name(declaration));
+    uint64_t key = record_key(scope_name(reader, declaration), die_name(declaration));
     uint32_t number = map_get(&index->record_numbers, key);
     Dwarf_Off offset = number ? index->whole.records.items[number - 1].die : AMBIGUOUS;
     return offset != AMBIGUOUS && dwarf_offdie(dwarf_reader_handle(reader), offset, definition);

@@ -16,12 +16,6 @@ static const uint64_t SIZE_LIMIT = (uint64_t)1 << 40;
 
 typedef VEC(Member) MemberVec;
 
-const char *type_table_die_name(Dwarf_Die *die)
-{
-    const char *name = dwarf_diename(die);
-    return name ? name : "";
-}
-
 static bool referenced(Dwarf_Die *die, unsigned name, Dwarf_Die *target)
 {
     Dwarf_Attribute attribute;
@@ -104,7 +98,7 @@ static void size_array(Type *type, Dwarf_Die *die, unsigned depth)
 static Type *read_type(TypeTable *table, Dwarf_Die *die, const char *alias, unsigned depth)
 {
     Type *type = arena_alloc(&table->storage, sizeof *type);
-    *type = (Type){.kind = kind_of(dwarf_tag(die)), .name = type_table_die_name(die)};
+    *type = (Type){.kind = kind_of(dwarf_tag(die)), .name = die_name(die)};
     type->table = table;
     type->is_reference =
         type->kind == TYPE_POINTER && (dwarf_tag(die) != DW_TAG_pointer_type || *type->name == '&');
@@ -138,7 +132,7 @@ static Type *type_of(TypeTable *table, Dwarf_Die *owner, unsigned depth)
     const char *alias = "";
     for (unsigned steps = 0; is_alias(dwarf_tag(&die)); steps++) {
         if (dwarf_tag(&die) == DW_TAG_typedef) {
-            alias = type_table_die_name(&die);
+            alias = die_name(&die);
             named = die.addr;
         }
         if (steps == ALIAS_LIMIT || !referenced(&die, DW_AT_type, &die))
@@ -197,7 +191,7 @@ static void place_bits(Dwarf_Die *die, Member *member, uint64_t bits)
 
 static void add_member(TypeTable *table, Dwarf_Die *die, MemberKind kind, MemberVec *members)
 {
-    Member member = {.name = kind == MEMBER_TAG ? "<tag>" : type_table_die_name(die), .kind = kind};
+    Member member = {.name = kind == MEMBER_TAG ? "<tag>" : die_name(die), .kind = kind};
     bool is_static = dwarf_hasattr(die, DW_AT_declaration);
     if (is_static || members->count == LIMIT_TYPE_MEMBERS || !member_offset(die, &member.offset))
         return;
@@ -250,8 +244,7 @@ static void read_members(Type *type, Dwarf_Die *parent, unsigned depth, MemberVe
             add_member(type->table, &die, MEMBER_BASE, members);
         else if (depth < 2 && tag == (depth ? DW_TAG_variant : DW_TAG_variant_part))
             read_members(type, &die, depth + 1, members);
-        else if (tag == DW_TAG_template_type_parameter &&
-                 is_main_parameter(type_table_die_name(&die)))
+        else if (tag == DW_TAG_template_type_parameter && is_main_parameter(die_name(&die)))
             type->target = type_table_type_of(type->table, &die);
     } while (dwarf_siblingof(&die, &die) == 0);
 }
@@ -297,7 +290,7 @@ void type_spell_scope(Buffer *out, Type *type)
         die = *(Dwarf_Die *)type->entry;
     for (; count < SCOPE_LIMIT && dwarf_reader_scope(type->table->reader, &die, &scope);
          die = scope)
-        names[count++] = type_table_die_name(&scope);
+        names[count++] = die_name(&scope);
     while (count--)
         buffer_format(out, "%s%s", *names[count] ? names[count] : "(anonymous)", count ? "::" : "");
 }

@@ -4,6 +4,7 @@
 #include "base/arena.h"
 #include "base/map.h"
 #include "base/vec.h"
+#include "binary/die.h"
 #include "binary/dwarf.h"
 #include "binary/type.h"
 #include "binary/type_index.h"
@@ -21,9 +22,6 @@ typedef struct TypeTable {
 Type *type_table_type_of(TypeTable *table, Dwarf_Die *die);
 
 void type_table_free(TypeTable *table);
-
-/* DW_AT_name, also through DW_AT_abstract_origin and DW_AT_specification; "" if there is none. */
-const char *type_table_die_name(Dwarf_Die *die);
 
 /* The definition of a record that a unit only declares. False if there is none, or several. */
 bool definition_index_type(DefinitionIndex *index, DwarfReader *reader, Dwarf_Die *declaration,

@@ -103,7 +103,7 @@ static void add_variable(const Search *search, Dwarf_Die *die, const RangeVec *s
                    dwarf_whatform(&location) == DW_FORM_loclistx;
     if (is_list && variable.type->kind == TYPE_SCALAR && !search->with_spills)
         return;
-    variable.name = type_table_die_name(die);
+    variable.name = die_name(die);
 
     Dwarf_Addr base, low, high;
     Dwarf_Op *operations;
@@ -180,7 +180,7 @@ bool inspector_global(Inspector *inspector, uint64_t address, bool is_worth_a_wa
                                    &inspector->function, is_worth_a_walk, address, &die,
                                    &global->address))
         return false;
-    global->name = type_table_die_name(&die);
+    global->name = die_name(&die);
     global->type = type_table_type_of(&inspector->types, &die);
     return global->type && address - global->address < global->type->size;
 }

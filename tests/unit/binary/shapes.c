@@ -1,25 +1,26 @@
-#include "binary/die_shape.h"
+#include "binary/die.h"
 #include "tests/support/unit.h"
 
 #include <dwarf.h>
 #include <fcntl.h>
 #include <unistd.h>
 
-static void compare_children(DieShapes *shapes, Dwarf_Die *parent)
+/* Returns whether the walk is still to enter the last DIE that it met. */
+static bool compare_children(DieWalk *walk, Dwarf_Die *parent, size_t depth, unsigned *turn)
 {
-    Dwarf_Die ours, theirs;
-    for (bool more = dwarf_child(parent, &ours) == 0 && dwarf_child(parent, &theirs) == 0; more;) {
-        assert_ptr_equal(ours.addr, theirs.addr);
-        DieShape shape = die_shape(shapes, &ours);
-        assert_int_equal(shape.tag, dwarf_tag(&theirs));
-        assert_int_equal(shape.has_children, dwarf_haschildren(&theirs));
-        compare_children(shapes, &theirs);
-        more = dwarf_siblingof(&theirs, &theirs) == 0;
-        assert_int_equal(die_shape_next(shapes, shape, &ours), more);
+    bool descend = true;
+    Dwarf_Die theirs;
+    for (int end = dwarf_child(parent, &theirs); !end; end = dwarf_siblingof(&theirs, &theirs)) {
+        assert_true(die_walk_next(walk, descend));
+        assert_ptr_equal(walk->address, theirs.addr);
+        assert_int_equal(walk->depth, depth);
+        assert_int_equal(walk->shape->tag, dwarf_tag(&theirs));
+        descend = ++*turn % 3 && compare_children(walk, &theirs, depth + 1, turn);
     }
+    return descend;
 }
 
-TEST(shapes_step_through_this_program_as_libdw_does)
+TEST(a_walk_steps_through_this_program_as_libdw_does)
 {
     int descriptor = open("/proc/self/exe", O_RDONLY | O_CLOEXEC);
     assert_true(descriptor >= 0);
@@ -27,9 +28,8 @@ TEST(shapes_step_through_this_program_as_libdw_does)
     bool has_debug_info = dwarf;
     Dwarf_Die die;
     for (Dwarf_CU *unit = NULL; dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &die, NULL) == 0;) {
-        DieShapes shapes;
-        die_shapes_init(&shapes, &die);
-        compare_children(&shapes, &die);
+        SCOPED(die_walk_close) DieWalk walk = die_walk_open(&die);
+        assert_false(die_walk_next(&walk, compare_children(&walk, &die, 1, &(unsigned){0})));
     }
     dwarf_end(dwarf);
     close(descriptor);
@@ -40,7 +40,7 @@ TEST(shapes_step_through_this_program_as_libdw_does)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(shapes_step_through_this_program_as_libdw_does),
+        cmocka_unit_test(a_walk_steps_through_this_program_as_libdw_does),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
