@@ -2,8 +2,10 @@
 
 import gzip
 import os
+import struct
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 SOURCE = Path(__file__).resolve().parents[2]
@@ -25,6 +27,14 @@ NAMES = [
     b"_RNCNvCs1234_4demo4main0B3_\n<a::B<T> as c::D>::e::{{closure}}",
     b"f(int)::{lambda(char)#1}::operator()(char) const\nLjava/io/Writer;::write\nmain.(*T).run",
 ]
+PROGRAM = b"""
+int outside(int);
+namespace n {
+struct S { int x; int get() { return outside(x) + 1; } };
+int twice(S s) { return s.get() * [&] { return outside(s.x); }(); }
+}
+int other(int x) { return outside(x) * 3; }
+"""
 
 
 def recordings():
@@ -60,10 +70,45 @@ def databases(directory):
         subprocess.run(command, input=contents, capture_output=True, check=True)
 
 
+def jitdump():
+    load = struct.pack("<IIQQQQ", 1, 1, 0, 0x1000, 16, 7) + b"compiled\0"
+    move = struct.pack("<IIQQQQQ", 1, 1, 0, 0x1000, 0x1008, 16, 7)
+    yield struct.pack("<III28x", 0x4A695444, 1, 40)
+    for kind, body in enumerate([load, move]):
+        yield struct.pack("<IIQ", kind, 16 + len(body), 0) + body
+
+
+def go_table():
+    header = struct.pack("<II8Q", 0xFFFFFFF1, 0, 1, 0, 0x1000, 72, 0, 0, 0, 80)
+    return header + b"main.go\0" + struct.pack("<5I", 0, 12, 32, 0, 0)
+
+
+def binaries():
+    """Each starts with the letter of its parser, and has its code at 0x1000."""
+    yield b"m1000 10 first\n0x1008 0x20 second one\r\n1030 4 half"
+    yield b"j" + b"".join(jitdump())
+    with tempfile.TemporaryDirectory() as scratch:
+        file, part = Path(scratch, "file"), Path(scratch, "part")
+        build = "clang -xc++ - -O2 -fPIC -shared -nostdlib -Wl,--build-id=none,-z,norelro".split()
+        for flags in (["-gdwarf-4", "-fno-asynchronous-unwind-tables"], ["-gdwarf-5"]):
+            subprocess.run([*build, *flags, "-o", file], input=PROGRAM, check=True)
+            yield b"e" + file.read_bytes()
+            subprocess.run(["objcopy", f"--dump-section=.debug_line={part}", file], check=True)
+            yield b"l" + part.read_bytes()
+        part.write_bytes(go_table())
+        subprocess.run(["objcopy", "-S", f"--add-section=.gopclntab={part}", file], check=True)
+        yield b"e" + file.read_bytes()
+
+
 def main(harness, directory):
     if harness == "database":
         return databases(directory)
-    seeds = {"perf": recordings(), "text": [*TEXTS, gzip.compress(TEXTS[0])], "names": NAMES}
+    seeds = {
+        "perf": recordings(),
+        "text": [*TEXTS, gzip.compress(TEXTS[0])],
+        "names": NAMES,
+        "binary": binaries(),
+    }
     for index, contents in enumerate(seeds[harness]):
         (directory / f"seed-{index}").write_bytes(contents)
 
