@@ -20,8 +20,8 @@ typedef struct {
     SiteVec *sites; /* for each worker */
 } Stage;
 
-typedef struct {
-    PerfReader *reader;
+struct Collector {
+    RecordSource *source;
     Tally *tally;
     Machine machine;
     Sites sites;
@@ -29,9 +29,9 @@ typedef struct {
     unsigned jobs;
     Architecture architecture;
     Stage reading, walking, tallying;
-    bool reached_end;
+    bool is_drained;
     Error *read_error, *tally_error;
-} Pipeline;
+};
 
 static void follow_record(Machine *machine, const PerfRecord *record, Stage *stage)
 {
@@ -46,29 +46,29 @@ static void follow_record(Machine *machine, const PerfRecord *record, Stage *sta
         vec_push(&stage->entries, entry);
 }
 
-static Error *read_batch(Pipeline *pipeline, Stage *stage)
+static Error *read_batch(Collector *collector, Stage *stage)
 {
-    perf_reader_release(pipeline->reader, stage->batch);
+    collector->source->release(collector->source, stage->batch);
     stage->batch = NULL;
     stage->entries.count = 0;
-    for (unsigned worker = 0; worker < pipeline->jobs; worker++)
+    for (unsigned worker = 0; worker < collector->jobs; worker++)
         stage->sites[worker].count = 0;
-    if (!pipeline->reached_end)
-        TRY(perf_reader_next(pipeline->reader, &stage->batch));
-    pipeline->reached_end = !stage->batch;
+    if (!collector->is_drained)
+        TRY(collector->source->next(collector->source, &stage->batch));
+    collector->is_drained = !stage->batch;
     for (size_t at = 0; stage->batch && at < stage->batch->count; at++)
-        follow_record(&pipeline->machine, &stage->batch->records[at], stage);
+        follow_record(&collector->machine, &stage->batch->records[at], stage);
     return NULL;
 }
 
-static void walk_entries(Pipeline *pipeline, size_t first, unsigned worker)
+static void walk_entries(Collector *collector, size_t first, unsigned worker)
 {
-    Stage *stage = &pipeline->walking;
-    if (!pipeline->caches[worker])
-        pipeline->caches[worker] = NEW(SiteCache);
+    Stage *stage = &collector->walking;
+    if (!collector->caches[worker])
+        collector->caches[worker] = NEW(SiteCache);
     /* A local copy, because the workers' lists share cache lines. */
     SiteVec found = stage->sites[worker];
-    Walker walker = {&pipeline->sites, pipeline->caches[worker], pipeline->architecture, &found};
+    Walker walker = {&collector->sites, collector->caches[worker], collector->architecture, &found};
     for (size_t at = first; at < MIN(first + ENTRIES_PER_TASK, stage->entries.count); at++) {
         Entry *entry = &stage->entries.items[at];
         if (at + PREFETCH_AHEAD < stage->entries.count)
@@ -83,71 +83,78 @@ static void walk_entries(Pipeline *pipeline, size_t first, unsigned worker)
 
 static void run_task(void *context, size_t task, unsigned worker)
 {
-    Pipeline *pipeline = context;
-    const Stage *walked = &pipeline->tallying;
+    Collector *collector = context;
+    const Stage *walked = &collector->tallying;
     if (task == TASK_READ)
-        pipeline->read_error = read_batch(pipeline, &pipeline->reading);
+        collector->read_error = read_batch(collector, &collector->reading);
     else if (task == TASK_TALLY)
-        pipeline->tally_error = tally_entries(pipeline->tally, walked->entries.items,
-                                              walked->entries.count, walked->sites);
+        collector->tally_error = tally_entries(collector->tally, walked->entries.items,
+                                               walked->entries.count, walked->sites);
     else
-        walk_entries(pipeline, (task - TASK_FIRST_WALK) * ENTRIES_PER_TASK, worker);
+        walk_entries(collector, (task - TASK_FIRST_WALK) * ENTRIES_PER_TASK, worker);
 }
 
-static Error *run_round(Pipeline *pipeline)
+static Error *run_round(Collector *collector)
 {
-    size_t walks = (pipeline->walking.entries.count + ENTRIES_PER_TASK - 1) / ENTRIES_PER_TASK;
-    parallel_for(TASK_FIRST_WALK + walks, pipeline->jobs, run_task, pipeline);
-    if (pipeline->read_error) {
-        error_free(pipeline->tally_error);
-        return pipeline->read_error;
+    size_t walks = (collector->walking.entries.count + ENTRIES_PER_TASK - 1) / ENTRIES_PER_TASK;
+    parallel_for(TASK_FIRST_WALK + walks, collector->jobs, run_task, collector);
+    if (collector->read_error) {
+        error_free(collector->tally_error);
+        return collector->read_error;
     }
-    Stage done = pipeline->tallying;
-    pipeline->tallying = pipeline->walking;
-    pipeline->walking = pipeline->reading;
-    pipeline->reading = done;
+    Stage done = collector->tallying;
+    collector->tallying = collector->walking;
+    collector->walking = collector->reading;
+    collector->reading = done;
 
-    const PerfHeader *header = perf_reader_header(pipeline->reader);
-    pipeline->architecture = recording_architecture(header);
-    tally_events(pipeline->tally, header);
-    return pipeline->tally_error;
+    const PerfHeader *header = collector->source->header;
+    collector->architecture = recording_architecture(header);
+    tally_events(collector->tally, header);
+    return collector->tally_error;
 }
 
-static Error *run_rounds(Pipeline *pipeline, const Progress *progress)
+Error *collector_run(Collector *collector, const Progress *progress)
 {
-    const PerfStatus *status = perf_reader_status(pipeline->reader);
+    const PerfStatus *status = collector->source->status;
+    collector->is_drained = false;
     do {
-        TRY(run_round(pipeline));
+        TRY(run_round(collector));
         TRY(progress_update(progress, "reading", status->bytes_done, status->bytes_total));
-    } while (pipeline->walking.batch || pipeline->tallying.batch);
-    return tally_finish(pipeline->tally);
+    } while (collector->walking.batch || collector->tallying.batch);
+    return NULL;
 }
 
-Error *collect_stacks(PerfReader *reader, Tally *tally, unsigned jobs, const Progress *progress)
+Collector *collector_new(RecordSource *source, Tally *tally, unsigned jobs)
 {
-    Pipeline pipeline = {.reader = reader,
-                         .tally = tally,
-                         .machine = {.modules = tally->modules},
-                         .caches = NEW_ARRAY(SiteCache *, jobs),
-                         .jobs = jobs};
-    sites_init(&pipeline.sites, tally->modules);
-    Stage *stages[] = {&pipeline.reading, &pipeline.walking, &pipeline.tallying};
-    for (size_t at = 0; at < COUNT_OF(stages); at++)
-        stages[at]->sites = NEW_ARRAY(SiteVec, jobs);
+    Collector *collector = NEW(Collector);
+    *collector = (Collector){.source = source,
+                             .tally = tally,
+                             .machine = {.modules = tally->modules},
+                             .caches = NEW_ARRAY(SiteCache *, jobs),
+                             .jobs = jobs,
+                             .reading.sites = NEW_ARRAY(SiteVec, jobs),
+                             .walking.sites = NEW_ARRAY(SiteVec, jobs),
+                             .tallying.sites = NEW_ARRAY(SiteVec, jobs)};
+    sites_init(&collector->sites, tally->modules);
+    return collector;
+}
 
-    Error *error = run_rounds(&pipeline, progress);
-
+void collector_free(Collector *collector)
+{
+    if (!collector)
+        return;
+    Stage *stages[] = {&collector->reading, &collector->walking, &collector->tallying};
     for (size_t at = 0; at < COUNT_OF(stages); at++) {
-        perf_reader_release(reader, stages[at]->batch);
+        collector->source->release(collector->source, stages[at]->batch);
         vec_free(&stages[at]->entries);
-        for (unsigned worker = 0; worker < jobs; worker++)
+        for (unsigned worker = 0; worker < collector->jobs; worker++)
             vec_free(&stages[at]->sites[worker]);
         free(stages[at]->sites);
     }
-    for (unsigned worker = 0; worker < jobs; worker++)
-        free(pipeline.caches[worker]);
-    free(pipeline.caches);
-    sites_free(&pipeline.sites);
-    machine_free(&pipeline.machine);
-    return error;
+    for (unsigned worker = 0; worker < collector->jobs; worker++)
+        free(collector->caches[worker]);
+    free(collector->caches);
+    sites_free(&collector->sites);
+    machine_free(&collector->machine);
+    free(collector);
 }

@@ -1,9 +1,18 @@
-/* The pipeline from records to stacks. While one batch is unwound on every core, the next is read
- * and the one before is tallied. */
+/* From records to stacks. While one batch is unwound on every core, the next is read and the one
+ * before is tallied. */
 #pragma once
 
 #include "import/tally.h"
+#include "perf/record_source.h"
 
-/* Reads to the end. The locations that it adds have no frames yet. */
-MUST_USE Error *collect_stacks(PerfReader *reader, Tally *tally, unsigned jobs,
-                               const Progress *progress);
+typedef struct Collector Collector;
+
+/* The source and the tally must outlive it. */
+Collector *collector_new(RecordSource *source, Tally *tally, unsigned jobs);
+
+/* Tallies all that the source has for now. The locations that it adds have no frames yet. After an
+ * error, the collector can only be freed. */
+MUST_USE Error *collector_run(Collector *collector, const Progress *progress);
+
+/* Accepts NULL. */
+void collector_free(Collector *collector);

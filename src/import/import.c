@@ -8,6 +8,7 @@
 #include "import/provenance.h"
 #include "import/recording.h"
 #include "input/unpack.h"
+#include "perf/reader.h"
 #include "profile/stack_order.h"
 #include "text/import.h"
 
@@ -48,13 +49,15 @@ static Error *read_perf_data(const Reading *reading)
     if (file->is_compressed)
         TRY(input_file_make_seekable(file));
     TRY(S_ISDIR(file->status.st_mode)
-            ? perf_reader_open(reading->input->path, &recording->reader)
+            ? perf_reader_open(reading->input->path, &recording->source)
             : perf_reader_open_descriptor(file->descriptor, file->head.data, file->head.length,
-                                          &recording->reader));
-    TRY(import_recording(recording, reading->job->options, reading->builder, reading->sink,
-                         reading->job->progress));
+                                          &recording->source));
+    Pipeline *pipeline =
+        pipeline_new(recording, reading->job->options, reading->builder, reading->sink);
+    Error *error = pipeline_finish(pipeline, reading->job->progress);
+    pipeline_free(pipeline);
     provenance_note_missing_files(reading->builder->profile, recording->finder);
-    return NULL;
+    return error;
 }
 
 static Error *read_more_text(void *context, void *into, size_t room, size_t *count, bool *is_cut)
@@ -221,7 +224,8 @@ static void name_unpacked_sources(Profile *profile, const Unpack *unpack)
 static void close_recording(RecordingInput *recording)
 {
     finder_free(recording->finder);
-    perf_reader_close(recording->reader);
+    if (recording->source)
+        recording->source->close(recording->source);
     *recording = (RecordingInput){0};
 }
 

@@ -28,7 +28,7 @@ static const char *keep_text(Modules *modules, const char *text)
 static void append_build_id(Buffer *hex, const Modules *modules, const char *path,
                             const PerfMmap *mmap)
 {
-    const PerfBuildId *listed = perf_reader_build_id(modules->reader, path);
+    const PerfBuildId *listed = perf_header_build_id(modules->header, path);
     bool is_own = mmap && mmap->build_id_size;
     size_t size = is_own ? mmap->build_id_size : listed ? listed->size : 0;
     for (size_t at = 0; at < size; at++)
@@ -49,7 +49,7 @@ static MappedModule *intern_module(Modules *modules, BinaryRequest request, cons
     if (!is_new)
         return modules->all.items[number - 1];
 
-    const PerfHeader *header = perf_reader_header(modules->reader);
+    const PerfHeader *header = modules->header;
     request.path = keep_text(modules, request.path);
     request.build_id = keep_text(modules, buffer_text(&build_id));
     request.host = header->host;

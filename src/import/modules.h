@@ -4,7 +4,7 @@
 
 #include "binary/finder.h"
 #include "import/address_space.h"
-#include "perf/reader.h"
+#include "perf/record.h"
 #include "profile/builder.h"
 
 #include <pthread.h>
@@ -23,7 +23,7 @@ struct MappedModule {
 };
 
 typedef struct {
-    const PerfReader *reader;
+    const PerfHeader *header;
     BinaryFinder *finder;
     uint64_t recorded_at;
 

@@ -31,11 +31,10 @@ typedef struct {
     VEC(CodePlace) places;
 } Work;
 
-Symboliser *symboliser_new(ProfileBuilder *builder, Binary *const *binaries, unsigned jobs,
-                           const Progress *progress)
+Symboliser *symboliser_new(ProfileBuilder *builder, unsigned jobs, const Progress *progress)
 {
     Symboliser *symboliser = NEW(Symboliser);
-    *symboliser = (Symboliser){builder, binaries, jobs, progress, 1, .functions.builder = builder};
+    *symboliser = (Symboliser){builder, NULL, jobs, progress, 1, .functions.builder = builder};
     return symboliser;
 }
 
@@ -190,8 +189,9 @@ static void work_free(Work *work)
     vec_free(&work->places);
 }
 
-Error *symboliser_run(Symboliser *symboliser)
+Error *symboliser_run(Symboliser *symboliser, Binary *const *binaries)
 {
+    symboliser->binaries = binaries;
     Profile *profile = symboliser->builder->profile;
     if (symboliser->next_location == profile->locations.count)
         return NULL;
@@ -208,9 +208,10 @@ Error *symboliser_run(Symboliser *symboliser)
     return progress_update(symboliser->progress, STAGE, work.places.count, work.places.count);
 }
 
-static Error *name_new_locations(void *symboliser)
+static Error *name_new_locations(void *context)
 {
-    return symboliser_run(symboliser);
+    Symboliser *symboliser = context;
+    return symboliser_run(symboliser, symboliser->binaries);
 }
 
 LocationNamer symboliser_namer(Symboliser *symboliser)

@@ -42,7 +42,7 @@ void catalogue_free(Catalogue *catalogue)
     vec_free(&catalogue->header.build_ids);
     vec_free(&catalogue->event_of_counter);
     map_free(&catalogue->counters);
-    interner_free(&catalogue->build_id_paths);
+    interner_free(&catalogue->header.build_id_paths);
     arena_free(&catalogue->storage);
 }
 
@@ -238,8 +238,8 @@ Error *catalogue_add_build_id(Catalogue *catalogue, RawRecord record)
                          PERF_LIMIT_BUILD_IDS);
 
     bool is_new;
-    uint32_t number = interner_add_string(&catalogue->build_id_paths, path, &is_new);
-    entry.path = interner_key(&catalogue->build_id_paths, number);
+    uint32_t number = interner_add_string(&catalogue->header.build_id_paths, path, &is_new);
+    entry.path = interner_key(&catalogue->header.build_id_paths, number);
     if (is_new)
         vec_push(&catalogue->header.build_ids, entry);
     else if (memcmp(catalogue->header.build_ids.items[number - 1].bytes, entry.bytes, entry.size) !=

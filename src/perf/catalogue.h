@@ -2,7 +2,6 @@
  * indexes. */
 #pragma once
 
-#include "base/interner.h"
 #include "perf/format.h"
 #include "perf/trouble.h"
 
@@ -30,7 +29,6 @@ typedef struct {
     uint64_t listed_counters;   /* repeats included */
     size_t id_in_sample;        /* an offset; the same for all events */
     size_t id_before_end;       /* the same for trailers, counted back from the record's end */
-    Interner build_id_paths;    /* path N is that of header.build_ids[N - 1] */
     struct tep_handle *formats; /* see perf/tracepoints.h */
 } Catalogue;
 

@@ -55,16 +55,3 @@ static inline bool perf_chain_next(PerfChain *chain, PerfFrame *frame)
     }
     return perf_chain_step(chain, frame);
 }
-
-/* One user register by perf's number. Returns false if the sample does not hold it. */
-static inline bool perf_sample_register(const PerfSample *sample, unsigned number, uint64_t *value)
-{
-    uint64_t mask = sample->layout->user_registers;
-    if (number >= 64 || !(mask >> number & 1))
-        return false;
-    Cursor registers = sample->registers;
-    int before = __builtin_popcountll(mask & (((uint64_t)1 << number) - 1));
-    cursor_take_array(&registers, before, sizeof *value);
-    *value = cursor_u64(&registers);
-    return !registers.overrun;
-}

@@ -17,15 +17,6 @@ typedef struct {
     uint64_t words[FEATURE_BITS / 64];
 } FeatureSet;
 
-bool perf_has_magic(const void *bytes, size_t size)
-{
-    static const char *const magics[] = {"PERFILE2", "2ELIFREP", "PERFFILE"};
-    for (size_t index = 0; size >= PERF_MAGIC_SIZE && index < COUNT_OF(magics); index++)
-        if (memcmp(bytes, magics[index], PERF_MAGIC_SIZE) == 0)
-            return true;
-    return false;
-}
-
 static Error *cut_in_header(void)
 {
     return error_new("the recording is cut off or damaged inside its header, before any sample; "

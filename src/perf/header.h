@@ -1,12 +1,16 @@
 /* What a recording says about itself. In pipe mode these facts arrive as reading goes on, so read
  * them on the reading thread, and the final values after the last batch. Texts are as found in the
- * file (not yet safe text), "" when unknown, and live as long as the reader. */
+ * file (not yet safe text), "" when unknown, and live as long as the source. */
 #pragma once
 
+#include "base/interner.h"
 #include "base/vec.h"
 
+#include <string.h>
+
 enum {
-    PERF_BUILD_ID_SIZE = 20
+    PERF_MAGIC_SIZE = 8,
+    PERF_BUILD_ID_SIZE = 20,
 };
 
 /* Where the processor was running. The values are the kernel's. */
@@ -55,6 +59,7 @@ typedef struct {
 typedef struct {
     VEC(PerfEvent *) events;
     VEC(PerfBuildId) build_ids;
+    Interner build_id_paths; /* path N is that of build_ids[N - 1] */
 
     const char *host, *architecture, *kernel_release, *perf_version;
     const char *command; /* perf's own command line, joined with spaces */
@@ -67,3 +72,20 @@ typedef struct {
     bool is_pipe;
     bool swapped; /* the byte order is not the host's */
 } PerfHeader;
+
+/* The build ID listed for a path, or NULL. Valid until the next batch is read. */
+static inline const PerfBuildId *perf_header_build_id(const PerfHeader *header, const char *path)
+{
+    uint32_t number = interner_find(&header->build_id_paths, path, strlen(path));
+    return number ? &header->build_ids.items[number - 1] : NULL;
+}
+
+/* Whether an input that starts with these bytes is a perf.data. */
+static inline bool perf_has_magic(const void *bytes, size_t size)
+{
+    static const char *const magics[] = {"PERFILE2", "2ELIFREP", "PERFFILE"};
+    for (size_t index = 0; size >= PERF_MAGIC_SIZE && index < COUNT_OF(magics); index++)
+        if (memcmp(bytes, magics[index], PERF_MAGIC_SIZE) == 0)
+            return true;
+    return false;
+}

@@ -203,6 +203,12 @@ Error *input_open_memory(Input *input, const void *bytes, size_t size)
     return open_only_file(input, (MappedFile){.bytes = bytes, .size = size}, CHUNK_BORROWED);
 }
 
+void input_open_feed(Input *input, const Feed *feed)
+{
+    input->feed = feed;
+    add_stream(input, source_from(feed->supply, feed->context, &input->pool));
+}
+
 Error *input_check(const Input *input)
 {
     VEC_EACH (file, &input->mappings)

@@ -14,6 +14,7 @@ typedef struct {
     ChunkPool pool;
     uint64_t size; /* 0 for a pipe */
 
+    const Feed *feed; /* NULL for a file or a pipe */
     int pipe;
     bool owns_pipe;
     Buffer prefix; /* read from the pipe before we got it */
@@ -25,6 +26,7 @@ MUST_USE Error *input_open_path(Input *input, const char *path);
 MUST_USE Error *input_open_descriptor(Input *input, int descriptor, const void *prefix,
                                       size_t prefix_size);
 MUST_USE Error *input_open_memory(Input *input, const void *bytes, size_t size);
+void input_open_feed(Input *input, const Feed *feed);
 
 /* Fails if a file has shrunk since it was opened. */
 MUST_USE Error *input_check(const Input *input);

@@ -26,7 +26,8 @@ typedef struct {
     uint64_t in_buffers, summed_by_perf, in_hardware;
 } Losses;
 
-struct PerfReader {
+typedef struct {
+    RecordSource source;
     Catalogue catalogue;
     Input input;
     Scanner scanner;
@@ -38,47 +39,7 @@ struct PerfReader {
     uint64_t latest_time;
     bool has_hurried; /* records have left the queue before it was complete */
     bool has_finished;
-};
-
-static PerfReader *reader_new(void)
-{
-    PerfReader *reader = NEW(PerfReader);
-    catalogue_init(&reader->catalogue);
-    reader->input.catalogue = &reader->catalogue;
-    return reader;
-}
-
-static Error *finish_opening(PerfReader **reader, Error *error)
-{
-    if (error) {
-        perf_reader_close(*reader);
-        *reader = NULL;
-        return error;
-    }
-    scanner_init(&(*reader)->scanner, &(*reader)->input);
-    (*reader)->status.bytes_total = (*reader)->input.size;
-    return NULL;
-}
-
-Error *perf_reader_open(const char *path, PerfReader **reader)
-{
-    *reader = reader_new();
-    return finish_opening(reader, input_open_path(&(*reader)->input, path));
-}
-
-Error *perf_reader_open_descriptor(int descriptor, const void *prefix, size_t prefix_size,
-                                   PerfReader **reader)
-{
-    *reader = reader_new();
-    return finish_opening(
-        reader, input_open_descriptor(&(*reader)->input, descriptor, prefix, prefix_size));
-}
-
-Error *perf_reader_open_memory(const void *bytes, size_t size, PerfReader **reader)
-{
-    *reader = reader_new();
-    return finish_opening(reader, input_open_memory(&(*reader)->input, bytes, size));
-}
+} PerfReader;
 
 static Batch *start_batch(PerfReader *reader)
 {
@@ -95,9 +56,9 @@ static Batch *start_batch(PerfReader *reader)
     return batch;
 }
 
-void perf_reader_release(PerfReader *reader, PerfBatch *used)
+static void release_batch(RecordSource *source, PerfBatch *used)
 {
-    (void)reader;
+    (void)source;
     Batch *batch = (Batch *)used;
     if (!batch)
         return;
@@ -122,7 +83,7 @@ static Error *join_deferred_chain(PerfReader *reader, Batch *batch, PerfRecord *
     Scanner *scanner = &reader->scanner;
     const DeferredChain *chain;
     while (!(chain = deferred_find(&scanner->deferred, record->tid, cookie))) {
-        if (scanner->has_ended || scanner_is_full(scanner)) {
+        if (scanner->has_ended || scanner->is_paused || scanner_is_full(scanner)) {
             reader->catalogue.trouble.unjoined_chains++;
             return NULL;
         }
@@ -248,7 +209,8 @@ static Error *fill_batch(PerfReader *reader, Batch *batch)
         if (is_due || (first && scanner_is_full(scanner))) {
             reader->has_hurried |= !is_due;
             TRY(move_first_record(reader, batch));
-        } else if (scanner->has_ended || (batch->records.count > 0 && reader->input.size == 0)) {
+        } else if (scanner->has_ended || scanner->is_paused ||
+                   (batch->records.count > 0 && reader->input.size == 0)) {
             break; /* a pipe may keep us waiting, so hand over what there is */
         } else {
             TRY(scanner_advance(scanner));
@@ -271,8 +233,9 @@ static Error *finish_reading(PerfReader *reader)
     return NULL;
 }
 
-Error *perf_reader_next(PerfReader *reader, PerfBatch **next)
+static Error *next_batch(RecordSource *source, PerfBatch **next)
 {
+    PerfReader *reader = (PerfReader *)source;
     const Trouble *trouble = &reader->catalogue.trouble;
     *next = NULL;
     while (!reader->scanner.has_ended || queue_first(&reader->scanner.queue)) {
@@ -285,35 +248,21 @@ Error *perf_reader_next(PerfReader *reader, PerfBatch **next)
             *next = &batch->visible;
             return NULL;
         }
-        perf_reader_release(reader, &batch->visible);
-        TRY(error);
+        release_batch(source, &batch->visible);
+        if (error || reader->scanner.is_paused) {
+            reader->scanner.is_paused = false;
+            return error;
+        }
     }
     TRY(input_check(&reader->input));
     return finish_reading(reader);
 }
 
-const PerfHeader *perf_reader_header(const PerfReader *reader)
+static void close_reader(RecordSource *source)
 {
-    return &reader->catalogue.header;
-}
-
-const PerfStatus *perf_reader_status(const PerfReader *reader)
-{
-    return &reader->status;
-}
-
-const PerfBuildId *perf_reader_build_id(const PerfReader *reader, const char *path)
-{
-    uint32_t number = interner_find(&reader->catalogue.build_id_paths, path, strlen(path));
-    return number ? &reader->catalogue.header.build_ids.items[number - 1] : NULL;
-}
-
-void perf_reader_close(PerfReader *reader)
-{
-    if (!reader)
-        return;
+    PerfReader *reader = (PerfReader *)source;
     VEC_EACH (batch, &reader->batches) {
-        perf_reader_release(reader, &(*batch)->visible);
+        release_batch(source, &(*batch)->visible);
         vec_free(&(*batch)->records);
         vec_free(&(*batch)->chunks);
         free(*batch);
@@ -326,4 +275,52 @@ void perf_reader_close(PerfReader *reader)
     tracepoints_free(&reader->catalogue);
     catalogue_free(&reader->catalogue);
     free(reader);
+}
+
+static PerfReader *reader_new(void)
+{
+    PerfReader *reader = NEW(PerfReader);
+    reader->source = (RecordSource){&reader->catalogue.header, &reader->status, next_batch,
+                                    release_batch, close_reader};
+    catalogue_init(&reader->catalogue);
+    reader->input.catalogue = &reader->catalogue;
+    return reader;
+}
+
+static Error *finish_opening(PerfReader *reader, Error *error, RecordSource **source)
+{
+    *source = error ? NULL : &reader->source;
+    scanner_init(&reader->scanner, &reader->input);
+    reader->status.bytes_total = reader->input.size;
+    if (error)
+        close_reader(&reader->source);
+    return error;
+}
+
+Error *perf_reader_open(const char *path, RecordSource **source)
+{
+    PerfReader *reader = reader_new();
+    return finish_opening(reader, input_open_path(&reader->input, path), source);
+}
+
+Error *perf_reader_open_descriptor(int descriptor, const void *prefix, size_t prefix_size,
+                                   RecordSource **source)
+{
+    PerfReader *reader = reader_new();
+    Error *error = input_open_descriptor(&reader->input, descriptor, prefix, prefix_size);
+    return finish_opening(reader, error, source);
+}
+
+Error *perf_reader_open_memory(const void *bytes, size_t size, RecordSource **source)
+{
+    PerfReader *reader = reader_new();
+    return finish_opening(reader, input_open_memory(&reader->input, bytes, size), source);
+}
+
+RecordSource *perf_reader_open_feed(const Feed *feed)
+{
+    PerfReader *reader = reader_new();
+    input_open_feed(&reader->input, feed);
+    scanner_init(&reader->scanner, &reader->input);
+    return &reader->source;
 }

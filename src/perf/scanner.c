@@ -65,6 +65,10 @@ static Error *read_step(Scanner *scanner)
         RawRecord record;
         Chunk *chunk;
         if (!stream_next(stream, &record, &chunk)) {
+            const Feed *feed = scanner->input->feed;
+            scanner->is_paused = feed && !feed->has_ended && !stream->source.error;
+            if (scanner->is_paused)
+                return NULL;
             *clock = (StreamClock){.complete = UINT64_MAX, .has_ended = true};
             return stream_close(stream);
         }

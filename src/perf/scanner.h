@@ -22,6 +22,7 @@ typedef struct {
     size_t slowest;    /* the stream that holds the others back */
     uint64_t complete; /* records up to this time may leave the queue */
     bool has_ended;
+    bool is_paused; /* the feed has nothing for now; whoever asks for more clears this */
 } Scanner;
 
 void scanner_init(Scanner *scanner, Input *input);

@@ -12,6 +12,13 @@ enum {
 /* Writes up to `room` bytes and sets `count`, to 0 if there are none for now. */
 typedef Error *SourceSupplier(void *context, uint8_t *into, size_t room, size_t *count);
 
+/* A supplier that never waits for bytes. */
+typedef struct {
+    SourceSupplier *supply;
+    void *context;
+    bool has_ended; /* until then, having no bytes is a pause */
+} Feed;
+
 typedef struct {
     const uint8_t *at;
     size_t left;     /* bytes at hand */

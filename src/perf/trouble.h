@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/arena.h"
-#include "perf/reader.h"
+#include "perf/record_source.h"
 
 typedef struct {
     bool was_killed, is_cut, lacks_features, lacks_data_files;

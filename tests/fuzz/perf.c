@@ -2,6 +2,7 @@
  * the same records from a pipe as from memory. */
 #include "perf/chain.h"
 #include "perf/reader.h"
+#include "perf/tracepoints.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <unistd.h>
@@ -22,8 +23,9 @@ static uint64_t hash_sample(const PerfRecord *record)
     PerfChain chain = perf_chain(record);
     for (PerfFrame frame; perf_chain_next(&chain, &frame);)
         hash = hash_mix(hash + frame.address + frame.kind);
-    if (perf_sample_register(sample, 8, &value))
+    if (tracepoints_argument(sample, "next_pid", &value))
         hash += value;
+    hash += hash_bytes(sample->registers.at, sample->registers.left);
     return hash + hash_bytes(sample->stack.at, sample->stack.left) +
            hash_bytes(sample->raw.at, sample->raw.left);
 }
@@ -45,45 +47,45 @@ static uint64_t hash_record(const PerfRecord *record)
     }
 }
 
-static uint64_t read_and_close(PerfReader *reader)
+static uint64_t read_and_close(RecordSource *source)
 {
     uint64_t hash = 0;
     PerfBatch *earlier = NULL, *batch;
     do {
-        succeeded(perf_reader_next(reader, &batch));
+        succeeded(source->next(source, &batch));
         for (size_t index = 0; earlier && index < earlier->count; index++)
             hash = hash_mix(hash + earlier->records[index].time) +
                    hash_record(&earlier->records[index]);
-        perf_reader_release(reader, earlier);
+        source->release(source, earlier);
         earlier = batch;
     } while (batch);
-    VEC_EACH (event, &perf_reader_header(reader)->events)
+    VEC_EACH (event, &source->header->events)
         hash += hash_text((*event)->name);
-    VEC_EACH (warning, &perf_reader_status(reader)->warnings)
+    VEC_EACH (warning, &source->status->warnings)
         require_safe(warning->text);
-    perf_reader_close(reader);
+    source->close(source);
     return hash;
 }
 
 static uint64_t read_through_pipe(const uint8_t *bytes, size_t size)
 {
     int ends[2];
-    PerfReader *reader;
+    RecordSource *source;
     REQUIRE(pipe(ends) == 0 && write(ends[1], bytes, size) == (ssize_t)size);
     close(ends[1]);
-    REQUIRE(succeeded(perf_reader_open_descriptor(ends[0], NULL, 0, &reader)));
-    uint64_t hash = read_and_close(reader);
+    REQUIRE(succeeded(perf_reader_open_descriptor(ends[0], NULL, 0, &source)));
+    uint64_t hash = read_and_close(source);
     close(ends[0]);
     return hash;
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
-    PerfReader *reader;
-    if (!succeeded(perf_reader_open_memory(bytes, size, &reader)))
+    RecordSource *source;
+    if (!succeeded(perf_reader_open_memory(bytes, size, &source)))
         return 0;
-    bool is_pipe = perf_reader_header(reader)->is_pipe;
-    uint64_t hash = read_and_close(reader);
+    bool is_pipe = source->header->is_pipe;
+    uint64_t hash = read_and_close(source);
     if (is_pipe && size <= FITS_IN_A_PIPE)
         REQUIRE(read_through_pipe(bytes, size) == hash);
     return 0;

@@ -78,10 +78,10 @@ void put_compressed(Buffer *out, const Buffer *records, uint32_t type, size_t pi
 Reading read_recording(const void *bytes, size_t size)
 {
     Reading reading = {0};
-    assert_ok(perf_reader_open_memory(bytes, size, &reading.reader));
+    assert_ok(perf_reader_open_memory(bytes, size, &reading.source));
     for (;;) {
         PerfBatch *batch;
-        assert_ok(perf_reader_next(reading.reader, &batch));
+        assert_ok(reading.source->next(reading.source, &batch));
         if (!batch)
             return reading;
         for (size_t index = 0; index < batch->count; index++)
@@ -91,7 +91,7 @@ Reading read_recording(const void *bytes, size_t size)
 
 bool reading_warns(const Reading *reading, const char *summary)
 {
-    VEC_EACH (warning, &perf_reader_status(reading->reader)->warnings)
+    VEC_EACH (warning, &reading->source->status->warnings)
         if (strcmp(warning->summary, summary) == 0)
             return true;
     return false;
@@ -99,6 +99,6 @@ bool reading_warns(const Reading *reading, const char *summary)
 
 void reading_free(Reading *reading)
 {
-    perf_reader_close(reading->reader);
+    reading->source->close(reading->source);
     vec_free(&reading->records);
 }

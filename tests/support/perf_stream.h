@@ -43,7 +43,7 @@ void put_compressed(Buffer *out, const Buffer *records, uint32_t type, size_t pi
 
 /* A whole recording, read with none of its batches released. */
 typedef struct {
-    PerfReader *reader;
+    RecordSource *source;
     VEC(PerfRecord) records;
 } Reading;
 

@@ -82,7 +82,7 @@ TEST(a_record_may_span_compressed_pieces)
         put_compressed(&file, &records, types[index], 1001);
         AUTO_READING Reading reading = read_recording(file.data, file.length);
         expect_samples(&reading, 60000);
-        assert_int_equal(perf_reader_status(reading.reader)->warnings.count, 0);
+        assert_int_equal(reading.source->status->warnings.count, 0);
 
         AUTO_READING Reading cut = read_recording(file.data, file.length / 2);
         assert_in_range(cut.records.count, 20000, 40000);
@@ -142,7 +142,7 @@ TEST(one_bad_record_does_not_cost_the_file)
     put_samples(&file, 7, 9);
     AUTO_READING Reading reading = read_recording(file.data, file.length);
     expect_samples(&reading, 9);
-    assert_int_equal(perf_reader_status(reading.reader)->skipped, 2);
+    assert_int_equal(reading.source->status->skipped, 2);
     assert_true(reading_warns(&reading, "damaged recording"));
     assert_true(reading_warns(&reading, "damaged records"));
     assert_true(reading_warns(&reading, "unknown records"));
@@ -161,17 +161,17 @@ TEST(a_payload_that_looks_like_records_is_passed_over)
     expect_samples(&reading, 2);
 }
 
-static Error *count_records(PerfReader *reader, size_t *count)
+static Error *count_records(RecordSource *source, size_t *count)
 {
     *count = 0;
     PerfBatch *batch;
     Error *error;
-    while (!(error = perf_reader_next(reader, &batch)) && batch) {
+    while (!(error = source->next(source, &batch)) && batch) {
         for (size_t index = 0; index < batch->count; index++)
             *count += batch->records[index].time == *count + 1;
-        perf_reader_release(reader, batch);
+        source->release(source, batch);
     }
-    perf_reader_close(reader);
+    source->close(source);
     return error;
 }
 
@@ -182,10 +182,10 @@ TEST(a_compression_bomb_is_refused)
         put_record(&records, RECORD_FINISHED_ROUND, 0, NULL, 0);
     put_event(&file, (TestEvent){.id = 1});
     put_compressed(&file, &records, RECORD_COMPRESSED, 60000);
-    PerfReader *reader;
+    RecordSource *source;
     size_t count;
-    assert_ok(perf_reader_open_memory(file.data, file.length, &reader));
-    assert_fails(count_records(reader, &count), "expands past the limit");
+    assert_ok(perf_reader_open_memory(file.data, file.length, &source));
+    assert_fails(count_records(source, &count), "expands past the limit");
 }
 
 TEST(a_round_larger_than_memory_allows_is_sorted_on_disk_or_warned_of)
@@ -202,17 +202,17 @@ TEST(a_round_larger_than_memory_allows_is_sorted_on_disk_or_warned_of)
         put_sample(&record, 1, time, time, (Words){padding, PADDING});
         put_compressed(&file, &record, RECORD_COMPRESSED, 60000);
     }
-    PerfReader *reader;
+    RecordSource *source;
     size_t count;
-    assert_ok(perf_reader_open_memory(file.data, file.length, &reader));
-    assert_ok(count_records(reader, &count));
+    assert_ok(perf_reader_open_memory(file.data, file.length, &source));
+    assert_ok(count_records(source, &count));
     assert_int_equal(count, COUNT);
 
     setenv("TMPDIR", unit_scratch_path("missing"), true);
-    assert_ok(perf_reader_open_memory(file.data, file.length, &reader));
-    AUTO_READING Reading hurried = {.reader = reader};
+    assert_ok(perf_reader_open_memory(file.data, file.length, &source));
+    AUTO_READING Reading hurried = {.source = source};
     PerfBatch *batch;
-    for (count = 0; !perf_reader_next(reader, &batch) && batch; perf_reader_release(reader, batch))
+    for (count = 0; !source->next(source, &batch) && batch; source->release(source, batch))
         count += batch->count;
     assert_int_equal(count, COUNT);
     assert_true(reading_warns(&hurried, "out of order"));
@@ -227,10 +227,10 @@ TEST(a_pipe_continues_from_the_bytes_already_read)
     assert_int_equal(pipe(ends), 0);
     assert_int_equal(write(ends[1], file.data + 11, file.length - 11), file.length - 11);
     close(ends[1]);
-    PerfReader *reader;
+    RecordSource *source;
     size_t count;
-    assert_ok(perf_reader_open_descriptor(ends[0], file.data, 11, &reader));
-    assert_ok(count_records(reader, &count));
+    assert_ok(perf_reader_open_descriptor(ends[0], file.data, 11, &source));
+    assert_ok(count_records(source, &count));
     assert_int_equal(count, 20);
     close(ends[0]);
 }
@@ -244,11 +244,11 @@ TEST(a_file_that_shrinks_is_an_error_and_no_signal)
     FILE *out = fopen(path, "w");
     assert_int_equal(fwrite(file.data, 1, file.length, out), file.length);
     fclose(out);
-    PerfReader *reader;
+    RecordSource *source;
     size_t count;
-    assert_ok(perf_reader_open(path, &reader));
+    assert_ok(perf_reader_open(path, &source));
     assert_int_equal(truncate(path, 1000), 0);
-    assert_fails(count_records(reader, &count), "shrank");
+    assert_fails(count_records(source, &count), "shrank");
 }
 
 int main(void)

@@ -34,14 +34,12 @@ TEST(fields_come_in_the_kernels_order)
     AUTO_READING Reading reading = read_recording(file.data, file.length);
     assert_int_equal(reading.records.count, 1);
     PerfSample sample = reading.records.items[0].sample;
-    uint64_t value;
     assert_int_equal(reading.records.items[0].cpu, 3);
     assert_int_equal(sample.weight, 900);
     assert_int_equal(sample.raw.left, 4);
     assert_int_equal(sample.branches.left, 0);
-    assert_true(perf_sample_register(&sample, 8, &value));
-    assert_int_equal(value, 0x11);
-    assert_false(perf_sample_register(&sample, 6, &value));
+    assert_int_equal(sample.registers.left, 16);
+    assert_int_equal(word_at(sample.registers, 8), 0x11);
     assert_int_equal(sample.stack.left, 8);
     assert_int_equal(cursor_u64(&sample.stack), 0xaa);
 }
@@ -55,10 +53,9 @@ TEST(a_kernel_thread_has_no_registers_and_takes_the_fixed_period)
                                  .user_registers = 0xff});
     put_sample(&file, 1, 5, in_kernel, WORDS(0, 0));
     AUTO_READING Reading reading = read_recording(file.data, file.length);
-    uint64_t value;
     assert_int_equal(reading.records.count, 1);
     assert_int_equal(reading.records.items[0].sample.weight, 250);
-    assert_false(perf_sample_register(&reading.records.items[0].sample, 0, &value));
+    assert_int_equal(reading.records.items[0].sample.registers.left, 0);
 }
 
 TEST(the_lbr_replaces_the_users_frame_pointers)
@@ -150,7 +147,7 @@ TEST(a_loss_that_perf_reports_twice_counts_once)
     put_side_record(&file, RECORD_LOST_SAMPLES, MISC_LOST_TO_FILTER, 0, WORDS(1000));
     put_side_record(&file, RECORD_LOST_SAMPLES, 0, 0, WORDS(41));
     AUTO_READING Reading reading = read_recording(file.data, file.length);
-    assert_int_equal(perf_reader_status(reading.reader)->lost, 43);
+    assert_int_equal(reading.source->status->lost, 43);
 }
 
 TEST(events_are_named_from_their_configuration)
@@ -167,8 +164,7 @@ TEST(events_are_named_from_their_configuration)
     AUTO_READING Reading reading = read_recording(file.data, file.length);
     const char *names[] = {"cycles:upp", "page-faults", "LLC-load-misses", "rc4"};
     for (size_t index = 0; index < COUNT_OF(names); index++)
-        assert_string_equal(perf_reader_header(reading.reader)->events.items[index]->name,
-                            names[index]);
+        assert_string_equal(reading.source->header->events.items[index]->name, names[index]);
 }
 
 int main(void)
