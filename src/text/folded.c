@@ -1,5 +1,7 @@
 #include "text/folded.h"
 
+#include "base/memory.h"
+
 #include <inttypes.h>
 
 enum {
@@ -17,6 +19,12 @@ typedef struct {
     bool is_inferred;
 } Step;
 
+/* A line with one name that reads like a title or a sum. */
+typedef struct {
+    uint64_t number;
+    Id stack;
+} Title;
+
 typedef struct {
     Scribe *scribe;
     Id thread;
@@ -27,6 +35,8 @@ typedef struct {
     VEC(Step) steps;
     U32Vec inferred; /* the locations that wait for the next recorded frame */
     Interner inferred_runs;
+    VEC(Title) titles;
+    uint64_t line_count;
 } Folded;
 
 static bool take_count(Span *line, Decimal *count)
@@ -217,6 +227,14 @@ static Error *add_count(Folded *folded, Id event, Id stack, Decimal count)
     return units ? scribe_count(folded->scribe, amount, &total) : NULL;
 }
 
+/* Names with spaces, such as "f (a.py:3)" or "[unknown a.so]", mostly end in a bracket. */
+static bool is_prose(Span name)
+{
+    bool has_words = span_find(name, " ") || span_find(name, "\t") || span_ends(name, ":");
+    return !span_find(name, ";") && !strchr(")]>}", name.end[-1]) &&
+           (has_words || span_among(name, "Total total TOTAL"));
+}
+
 static Error *read_line(Folded *folded, Span line)
 {
     Decimal count, earlier_count;
@@ -230,9 +248,42 @@ static Error *read_line(Folded *folded, Span line)
                          folded->scribe->lines->number);
     TRY(read_steps(folded, line));
     Id stack = build_stack(folded);
+    folded->line_count++;
+    if (is_prose(line))
+        vec_push(&folded->titles, (Title){folded->scribe->lines->number, stack});
     TRY(add_count(folded, folded->event, stack, count));
     return folded->earlier_event ? add_count(folded, folded->earlier_event, stack, earlier_count)
                                  : NULL;
+}
+
+static const Function *function_at(const Profile *profile, Id stack)
+{
+    const Location *location = &profile->locations.items[profile->stacks.items[stack].location];
+    return &profile->functions.items[profile->frames.items[location->frame].function];
+}
+
+/* Such a line may be a true stack, so it counts. It surely is if its name calls another, and none
+ * stands out where most lines are like it. */
+static void warn_of_titles(const Folded *folded)
+{
+    Profile *profile = scribe_profile(folded->scribe);
+    AUTO_FREE bool *is_caller = NEW_ARRAY(bool, profile->functions.count);
+    EACH_ID (id, &profile->stacks) {
+        Id parent = profile->stacks.items[id].parent;
+        is_caller[function_at(profile, parent) - profile->functions.items] = true;
+    }
+    uint64_t suspects = 0;
+    const Title *first = NULL;
+    VEC_EACH (title, &folded->titles)
+        if (!is_caller[function_at(profile, title->stack) - profile->functions.items] &&
+            !suspects++)
+            first = title;
+    if (first && 2 * suspects <= folded->line_count)
+        profile_warn(profile, folded->scribe->recording, WARNING_NOTICE, "doubtful line",
+                     "line %" PRIu64 "%s was counted as a stack named `%s`; if it is a title or a "
+                     "sum, put `# ` before it",
+                     first->number, suspects > 1 ? ", like some after it," : "",
+                     function_at(profile, first->stack)->name);
 }
 
 static void add_events(Folded *folded)
@@ -271,6 +322,9 @@ Error *folded_read(Scribe *scribe)
     if (folded.has_rounded)
         profile_warn(profile, scribe->recording, WARNING_NOTICE, "counts rounded",
                      "counts were rounded to %d decimal places", MOST_DECIMALS);
+    if (!error && folded.titles.count)
+        warn_of_titles(&folded);
+    vec_free(&folded.titles);
     vec_free(&folded.steps);
     vec_free(&folded.inferred);
     interner_free(&folded.inferred_runs);

@@ -4,10 +4,17 @@
 #include "text/folded.h"
 #include "text/script.h"
 
+/* How many of the first headers have a landmark, and what they show if it is the true one. */
+typedef struct {
+    size_t headers;
+    bool is_sure;
+    ScriptLayout layout;
+} Ballot;
+
 /* How many of the first lines speak for each form. */
 typedef struct {
     size_t lines, folded, script;
-    size_t timed_headers, event_headers;
+    Ballot by_landmark[LANDMARK_TIME + 1];
 } Votes;
 
 static bool is_surely_a_frame(Span line)
@@ -17,22 +24,57 @@ static bool is_surely_a_frame(Span line)
            (*line.start == '\t' || (!span_is_empty(frame.module) && span_ends(line, ")")));
 }
 
+/* Whether a line reads as a header with this landmark, which is then no mere part of a name. */
+static bool is_header(Span line, Landmark landmark, bool has_chain, ScriptHeader *header)
+{
+    if (!script_parse_header(line, (ScriptLayout){.landmark = landmark}, header))
+        return false;
+    bool has_frame = !span_is_empty(header->frame), has_event = !span_is_empty(header->event);
+    bool is_in_place = header->is_sure || !header->has_rest || has_frame;
+    if (landmark == LANDMARK_TIME)
+        return *line.start != '\t' && (is_in_place || has_event || header->has_period ||
+                                       !span_is_empty(header->side_record));
+    if (landmark == LANDMARK_EVENT)
+        return has_event &&
+               (header->tid || header->has_period || has_frame || (has_chain && is_in_place));
+    return has_chain || (has_frame && *line.start == ' ');
+}
+
 static void vote(Votes *votes, Span line, Span next_line)
 {
-    ScriptHeader header;
-    bool is_timed = *line.start != '\t' && script_parse_header(line, LANDMARK_TIME, &header);
-    bool is_frame = !is_timed && is_surely_a_frame(line);
-    bool has_chain = !is_frame && is_surely_a_frame(next_line);
-    bool has_event = !is_timed && !is_frame && script_parse_header(line, LANDMARK_EVENT, &header) &&
-                     !span_is_empty(header.event) &&
-                     (has_chain || header.tid || header.has_period || !span_is_empty(header.frame));
-    bool has_frame = !is_timed && !has_event && script_parse_header(line, LANDMARK_NONE, &header) &&
-                     !span_is_empty(header.frame) && *line.start == ' ';
+    bool is_frame = is_surely_a_frame(line), is_script = false;
+    bool has_chain = is_surely_a_frame(next_line);
+    for (int landmark = LANDMARK_TIME; landmark >= LANDMARK_NONE; landmark--) {
+        ScriptHeader header;
+        if ((is_frame && landmark != LANDMARK_TIME) ||
+            !is_header(line, (Landmark)landmark, has_chain, &header))
+            continue;
+        Ballot *ballot = &votes->by_landmark[landmark];
+        ballot->headers += !is_script;
+        ballot->is_sure |= header.is_sure;
+        bool is_sample = span_is_empty(header.side_record) && !span_is_empty(header.command);
+        ballot->layout.lacks_tasks |= is_sample && !header.has_task;
+        ballot->layout.lacks_cpus |= is_sample && !header.has_cpu;
+        is_script = true;
+    }
     votes->lines++;
     votes->folded += folded_is_line(line);
-    votes->script += is_timed || is_frame || has_chain || has_event || has_frame;
-    votes->timed_headers += is_timed;
-    votes->event_headers += has_event;
+    votes->script += is_script || is_frame;
+}
+
+/* A landmark that only a few headers have, within the length of a name, is part of that name. */
+static ScriptLayout elect_layout(const Votes *votes)
+{
+    const Ballot *ballots = votes->by_landmark;
+    const Ballot *timed = &ballots[LANDMARK_TIME], *event = &ballots[LANDMARK_EVENT];
+    size_t bare = ballots[LANDMARK_NONE].headers;
+    Landmark landmark =
+        timed->is_sure || timed->headers >= MAX(event->headers + bare, 1)      ? LANDMARK_TIME
+        : (event->is_sure && event->headers) || event->headers >= MAX(bare, 1) ? LANDMARK_EVENT
+                                                                               : LANDMARK_NONE;
+    ScriptLayout layout = ballots[landmark].layout;
+    layout.landmark = landmark;
+    return layout;
 }
 
 static Votes count_votes(const Lines *lines)
@@ -44,9 +86,11 @@ static Votes count_votes(const Lines *lines)
     for (Span text = lines_preview(lines); !span_is_empty(text) && votes.lines < ENOUGH_LINES;) {
         Span line = lines_take(lines, &text), rest = text;
         ScriptSource source;
-        if (!folded_is_filler(line) && !script_is_decoration(line) &&
-            !script_parse_source(line, &source))
-            vote(&votes, line, lines_take(lines, &rest));
+        Span next_line = lines_take(lines, &rest);
+        bool is_filler = folded_is_filler(line) || script_is_decoration(line);
+        bool heads_chain = !span_is_empty(span_trim(line)) && span_starts(next_line, "\t");
+        if ((!is_filler || heads_chain) && !script_parse_source(line, &source))
+            vote(&votes, line, next_line);
     }
     return votes;
 }
@@ -94,10 +138,8 @@ static Error *read_text(Scribe *scribe, SampleSink sink)
     if (!has_majority(votes))
         return explain_foreign(scribe->lines, votes);
     scribe->recording = add_recording(scribe_profile(scribe), scribe->lines->input.name);
-    Landmark landmark = votes.timed_headers   ? LANDMARK_TIME
-                        : votes.event_headers ? LANDMARK_EVENT
-                                              : LANDMARK_NONE;
-    TRY(votes.folded > votes.script ? folded_read(scribe) : script_read(scribe, landmark, sink));
+    TRY(votes.folded > votes.script ? folded_read(scribe)
+                                    : script_read(scribe, elect_layout(&votes), sink));
     scribe_warn(scribe);
     return profile_validate(scribe_profile(scribe));
 }

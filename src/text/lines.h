@@ -1,4 +1,4 @@
-/* The lines of a text input, without line ends or a byte-order mark. */
+/* The lines of a text input, without line ends, byte-order marks or double spacing. */
 #pragma once
 
 #include "text/import.h"
@@ -12,6 +12,8 @@ typedef struct {
     VEC(char) buffer;
     size_t start; /* of the next line */
     char line_end;
+    bool is_double_spaced; /* then the first blank line after any other does not count */
+    bool expects_spacing;
     uint64_t number; /* of the line last given, from 1 */
     bool has_ended;
     bool lacks_line_end; /* of the line last given */
@@ -30,5 +32,8 @@ Span lines_take(const Lines *lines, Span *text);
 
 /* The line is valid until the next call. Returns false at the end or on an error. */
 bool lines_next(Lines *lines, Span *line);
+
+/* Whether the line after the one last given starts with a tab. */
+bool lines_precede_tab(const Lines *lines);
 
 MUST_USE Error *lines_close(Lines *lines);

@@ -8,7 +8,7 @@ enum {
 
 typedef struct {
     Scribe *scribe;
-    Landmark landmark;
+    ScriptLayout layout;
     SampleSink sink;
     VEC(Sample) samples;
     RowIndex events, processes, threads;
@@ -138,9 +138,9 @@ static Error *open_sample(Script *script, const ScriptHeader *header)
 
 static Error *add_chain_frame(Script *script, Span line, bool *is_frame)
 {
-    if (!script->is_open && script->landmark == LANDMARK_NONE) {
+    if (!script->is_open && script->layout.landmark == LANDMARK_NONE) {
         ScriptHeader nameless;
-        script_parse_header((Span){line.end, line.end}, LANDMARK_NONE, &nameless);
+        script_parse_header((Span){line.end, line.end}, script->layout, &nameless);
         TRY(open_sample(script, &nameless));
     }
     *is_frame = false;
@@ -179,11 +179,22 @@ static bool is_header(const Script *script, Span line, ScriptHeader *header)
     /* Some texts have lost the tabs before their frames, and a symbol may end in a colon. */
     bool expects_frame = script->is_open && !script->has_own_frame;
     ScriptFrame frame;
-    if (script->landmark == LANDMARK_EVENT && expects_frame && script_parse_frame(line, &frame) &&
-        !span_is_empty(frame.module))
+    if (script->layout.landmark == LANDMARK_EVENT && expects_frame &&
+        script_parse_frame(line, &frame) && !span_is_empty(frame.module))
         return false;
-    return script_parse_header(line, script->landmark, header) &&
-           (*line.start != '#' || script->landmark == LANDMARK_TIME);
+    return script_parse_header(line, script->layout, header) &&
+           (*line.start != '#' || script->layout.landmark == LANDMARK_TIME);
+}
+
+/* A thread's name may start as a comment or any other line does, but then no chain follows. */
+static bool heads_chain(const Script *script, Span line, ScriptHeader *header)
+{
+    ScriptFrame frame;
+    return !script->is_open && lines_precede_tab(script->scribe->lines) &&
+           !(span_starts(line, "\t") && script_parse_frame(line, &frame)) &&
+           !span_is_empty(span_trim(line)) && !memchr(line.start, '\0', span_length(line)) &&
+           script_parse_header(line, script->layout, header) &&
+           span_length(header->command) <= SCRIPT_LONGEST_COMMAND;
 }
 
 static Error *read_line(Script *script, Span line)
@@ -191,6 +202,8 @@ static Error *read_line(Script *script, Span line)
     ScriptHeader header;
     ScriptSource source;
     bool is_understood = false;
+    if (heads_chain(script, line, &header))
+        return open_sample(script, &header);
     if (span_is_empty(span_trim(line)) || script_is_decoration(line))
         return close_sample(script);
     if (memchr(line.start, '\0', span_length(line))) {
@@ -198,7 +211,8 @@ static Error *read_line(Script *script, Span line)
         return NULL;
     }
     bool is_source = script->stack.frames.count > 0 && script_parse_source(line, &source);
-    if ((!is_source || script->landmark != LANDMARK_NONE) && is_header(script, line, &header))
+    if ((!is_source || script->layout.landmark != LANDMARK_NONE) &&
+        is_header(script, line, &header))
         return open_sample(script, &header);
     if (is_source) {
         TRY(scribe_check_name(script->scribe, source.file));
@@ -238,10 +252,9 @@ static Error *read_lines(Script *script)
     return deliver_samples(script);
 }
 
-Error *script_read(Scribe *scribe, Landmark landmark, SampleSink sink)
+Error *script_read(Scribe *scribe, ScriptLayout layout, SampleSink sink)
 {
-    Script script = {
-        .scribe = scribe, .landmark = landmark, .sink = sink, .stack = {.scribe = scribe}};
+    Script script = {.scribe = scribe, .layout = layout, .sink = sink, .stack = {.scribe = scribe}};
     Error *error = read_lines(&script);
     script_stack_free(&script.stack);
     vec_free(&script.samples);

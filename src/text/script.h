@@ -4,4 +4,4 @@
 #include "text/scribe.h"
 #include "text/script_line.h"
 
-MUST_USE Error *script_read(Scribe *scribe, Landmark landmark, SampleSink sink);
+MUST_USE Error *script_read(Scribe *scribe, ScriptLayout layout, SampleSink sink);

@@ -42,10 +42,20 @@ static bool to_cpu(Span word, ScriptHeader *header)
     return true;
 }
 
+/* Some locales write a comma for the point. */
 static bool to_time(Span word, uint64_t *nanoseconds)
 {
+    char text[48];
     Decimal seconds;
-    if (!span_take_suffix(&word, ":") || !span_find(word, ".") || !span_to_fraction(word, &seconds))
+    size_t length = span_length(word) - 1;
+    if (!span_ends(word, ":") || length >= sizeof text)
+        return false;
+    memcpy(text, word.start, length);
+    text[length] = '\0';
+    char *point = strpbrk(text, ".,");
+    if (point)
+        *point = '.';
+    if (!point || !span_to_fraction((Span){text, text + length}, &seconds))
         return false;
     *nanoseconds = decimal_scaled(seconds, 9);
     return true;
@@ -71,7 +81,7 @@ static Span without_extras(Span text)
 {
     Span rest = text;
     Span clock = span_take_last_word(&rest), date = span_take_last_word(&rest);
-    if (is_made_of(clock, "0123456789:.") && span_find(clock, ":") &&
+    if (is_made_of(clock, "0123456789:.,") && span_find(clock, ":") &&
         is_made_of(date, "0123456789-") && span_length(date) == strlen("2000-01-01"))
         text = rest;
     rest = text;
@@ -79,16 +89,24 @@ static Span without_extras(Span text)
     return has_misc && ends_in_task_or_cpu(rest) ? rest : text;
 }
 
-/* Reads "COMMAND PID/TID [CPU]" from the right, since the command may hold anything. */
-static void read_identity(Span text, ScriptHeader *header)
+static bool may_be_command(Span text)
 {
-    text = without_extras(text);
-    Span rest = text;
-    if (to_cpu(span_take_last_word(&rest), header))
-        text = rest;
-    rest = text;
-    if (to_tasks(span_take_last_word(&rest), header))
-        text = rest;
+    return span_length(span_trim(text)) <= SCRIPT_LONGEST_COMMAND;
+}
+
+/* Reads "COMMAND PID/TID [CPU]" from the right, since the command may hold anything. */
+static void read_identity(Span text, ScriptLayout layout, ScriptHeader *header)
+{
+    if (!layout.lacks_tasks || !layout.lacks_cpus || !may_be_command(text)) {
+        Span rest = text = without_extras(text);
+        header->has_cpu = to_cpu(span_take_last_word(&rest), header);
+        text = header->has_cpu ? rest : text;
+    }
+    if (!layout.lacks_tasks || !may_be_command(text)) {
+        Span rest = text;
+        header->has_task = to_tasks(span_take_last_word(&rest), header);
+        text = header->has_task ? rest : text;
+    }
     header->command = span_trim(text);
 }
 
@@ -156,25 +174,42 @@ static void read_after_time(Span text, ScriptHeader *header)
     read_frame_after_event(text, header);
 }
 
-/* The first word that fits and follows a number, or else the first that fits: a command may hold
- * such a word too. Empty if there is none. */
+/* A command may hold a word that fits, so the last one that follows a possible command wins. After
+ * a longer command, the first that follows a number does, or else the first. Empty if none fits. */
 static Span find_landmark(Span line, Landmark landmark)
 {
-    Span first = {line.end, line.end}, rest = line;
+    Span found = {line.end, line.end}, rest = line;
+    bool is_likely = false;
     for (int index = 0; index < MOST_HEADER_WORDS && !span_is_empty(rest); index++) {
-        Span word = span_take_word(&rest);
-        uint64_t time;
-        if (landmark == LANDMARK_TIME ? !to_time(word, &time) : !is_event(word))
+        Span word = span_take_word(&rest), before = {line.start, word.start};
+        ScriptHeader trial = {0};
+        if (landmark == LANDMARK_TIME ? !to_time(word, &trial.time) : !is_event(word))
             continue;
-        if (ends_in_task_or_cpu(without_extras((Span){line.start, word.start})))
-            return word;
-        if (span_is_empty(first))
-            first = word;
+        if (landmark == LANDMARK_EVENT)
+            before = take_untimed_period(before, &trial);
+        read_identity(before, (ScriptLayout){0}, &trial);
+        bool has_number = trial.has_task || trial.has_cpu || trial.has_period;
+        if (span_is_empty(found) || may_be_command(trial.command) || (has_number && !is_likely)) {
+            found = word;
+            is_likely = has_number || may_be_command(trial.command);
+        }
+        if (is_likely && !may_be_command((Span){line.start, word.end}))
+            break;
     }
-    return first;
+    return found;
 }
 
-static void read_without_landmark(Span line, ScriptHeader *header)
+/* A command may start so too, but is shorter than nearly all of these. */
+static const char *find_side_record(Span line)
+{
+    Span rest = {span_find(line, "PERF_RECORD_"), line.end};
+    if (!rest.start)
+        return NULL;
+    Span word = span_take_word(&rest);
+    return !may_be_command(word) || span_is(word, "PERF_RECORD_AUX") ? word.start : NULL;
+}
+
+static void read_without_landmark(Span line, ScriptLayout layout, ScriptHeader *header)
 {
     const char *frame = find_frame(line);
     /* A padded command such as "dd" looks like an address. The real one is padded further. */
@@ -182,33 +217,36 @@ static void read_without_landmark(Span line, ScriptHeader *header)
     if (frame == line.start && first.end - frame == ADDRESS_WIDTH)
         frame = find_frame(after);
     header->frame = (Span){frame, line.end};
-    read_identity(take_untimed_period((Span){line.start, frame}, header), header);
+    read_identity(take_untimed_period((Span){line.start, frame}, header), layout, header);
 }
 
-bool script_parse_header(Span line, Landmark landmark, ScriptHeader *header)
+bool script_parse_header(Span line, ScriptLayout layout, ScriptHeader *header)
 {
+    Landmark landmark = layout.landmark;
     Span none = {line.end, line.end};
     *header = (ScriptHeader){none, none, none, none, .cpu = -1};
-    const char *side_record = landmark == LANDMARK_TIME ? NULL : span_find(line, "PERF_RECORD_");
+    const char *side_record = landmark == LANDMARK_TIME ? NULL : find_side_record(line);
     if (side_record) {
         header->side_record.start = side_record;
         return true;
     }
     if (landmark == LANDMARK_NONE) {
-        read_without_landmark(line, header);
+        read_without_landmark(line, layout, header);
         return true;
     }
     Span word = find_landmark(line, landmark);
     if (span_is_empty(word))
         return false;
     Span before = {line.start, word.start}, after = {word.end, line.end};
+    header->is_sure = !may_be_command((Span){line.start, word.end});
+    header->has_rest = !span_is_empty(span_trim(after));
     if (landmark == LANDMARK_TIME) {
         to_time(word, &header->time);
-        read_identity(before, header);
+        read_identity(before, layout, header);
         read_after_time(after, header);
     } else {
         header->event = (Span){word.start, word.end - 1};
-        read_identity(take_untimed_period(before, header), header);
+        read_identity(take_untimed_period(before, header), layout, header);
         read_frame_after_event(after, header);
     }
     return true;

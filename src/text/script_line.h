@@ -11,6 +11,17 @@ typedef enum {
     LANDMARK_TIME,  /* "12.345678:" */
 } Landmark;
 
+/* What all headers of a text share. A thread's name may look like any field, so one line alone
+ * cannot tell. */
+typedef struct {
+    Landmark landmark;
+    bool lacks_tasks, lacks_cpus; /* some header has none */
+} ScriptLayout;
+
+enum {
+    SCRIPT_LONGEST_COMMAND = 15 /* the kernel's limit */
+};
+
 /* "COMMAND PID/TID [CPU] TIME: PERIOD EVENT: FRAME", of which any part may be absent. */
 typedef struct {
     Span command, event, frame;
@@ -18,11 +29,13 @@ typedef struct {
     uint32_t pid, tid; /* equal if only one is given */
     int32_t cpu;       /* -1 if absent */
     uint64_t time, period;
-    bool has_period;
+    bool has_period, has_task, has_cpu;
+    bool is_sure;  /* the landmark lies too far in to be part of a name */
+    bool has_rest; /* something follows it */
 } ScriptHeader;
 
 /* With LANDMARK_NONE any line is a header. */
-bool script_parse_header(Span line, Landmark landmark, ScriptHeader *header);
+bool script_parse_header(Span line, ScriptLayout layout, ScriptHeader *header);
 
 /* "ADDRESS SYMBOL+OFFSET (MODULE)"; only the address is required. */
 typedef struct {

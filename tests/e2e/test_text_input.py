@@ -5,6 +5,7 @@ import gzip
 import pytest
 from harness import folded, import_recording, record, run, stackview, stackview_json
 from inputs import build_situations, event_totals, query
+from perf_writer import USER, Recording
 
 
 def import_text(tmp_path, text):
@@ -29,6 +30,40 @@ def test_thread_names_survive_whole(tmp_path):
     database = import_text(tmp_path, "".join(samples))
     rows = query(database, "SELECT thread, tid, cpu, seconds FROM samples_over_time")
     assert rows == [(name, 71, 3, at) for at, name in enumerate(names)]
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        "",
+        "-G",
+        "-F +pid,+misc",
+        "-F comm,tid,period,event,ip",
+        "-F comm,tid,ip",
+        "-G -F comm,tid,ip",
+        "-F comm,time,event,ip",
+        "-F comm,event,ip",
+        "-F comm,ip",
+    ],
+)
+def test_thread_names_that_look_like_other_fields(tmp_path, options):
+    names = ["plain", "a 1 2.5: x", "7 1.000000:", "1,5: z", "a 1 ev: b", "w:", "# hi", "|pipe"]
+    names += ["ABI:2", "PERF_RECORD_X", "a [003]", "a 12/13", "a 1 U", "42", "cafe f (/p)"]
+    recording = Recording()
+    event = recording.event(chain=True)
+    for pid, name in enumerate(names, 100):
+        recording.comm(pid, name)
+        recording.sample(event, pid, 0x1000, chain=[USER, 0x1000, 0x2000])
+    recording.write(tmp_path / "a.data")
+    text = run("perf", "script", "-i", tmp_path / "a.data", *options.split()).stdout
+    database = import_text(tmp_path, text)
+    assert sorted(query(database, "SELECT thread FROM samples_over_time")) == sorted(zip(names))
+    assert query(database, "SELECT * FROM warning") == []
+
+
+def test_counts_below_one_are_samples(tmp_path):
+    summary = stackview("info", "-", input="a;b 0.12\na;c 0.25\n", cwd=tmp_path).stderr
+    assert "0.37 samples" in summary and "no samples" not in summary
 
 
 def test_parentheses_and_spaces_in_names_and_modules(tmp_path):

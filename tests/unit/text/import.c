@@ -173,6 +173,36 @@ TEST(line_ends_and_filler_change_nothing)
         expect(texts[index], "/0 samples 2 2|b|a\n/0 samples 3 3|c|a");
 }
 
+TEST(a_byte_order_mark_may_start_any_line)
+{
+    expect("\357\273\277a;b 2\n\357\273\277a;b 3\n", "/0 samples 5 5|b|a");
+    expect("p 7 1.0: 1 c:\n\t10 f\n\n\357\273\277p 7 2.0: 1 c:\n\t10 f\n", "p/7 c 2 2|f");
+}
+
+TEST(double_spacing_and_decimal_commas_change_nothing)
+{
+    expect("p 7 1.0: 9 c:\n\n\t10 f\n\n\t20 g\n\n\n\np 7 2.0: 9 c:\r\n\r\n\t10 f\r\n\r\n\t20 g\r\n",
+           "p/7 c 2 18|f|g");
+    expect("\n\n\t10 f\n\n\t20 g\n\n\n\n\n\n\t10 f\n\n\t20 g\n\n", "/0 samples 2 2|f|g");
+    expect("p 7 1,000000: 9 c:\n\t10 f\n\np 7 1,250000: 9 c:\n\t10 f\n", "p/7 c 2 18|f");
+    assert_int_equal(last_sample.time, 250000000);
+}
+
+TEST(a_line_like_a_title_is_named)
+{
+    const char *texts[][2] = {{"Profile run 2024\na;b 1\n", "line 1 was"},
+                              {"a;b 1\na;c 2\n\nTotal 3\n", "line 4 was"},
+                              {"my app 5\nmy app;b 1\n", NULL},
+                              {"idle 5\nf (a.py:3) 2\na;b 1\na;c 1\n", NULL},
+                              {"loop one 5\nloop two 4\n", NULL}};
+    for (size_t index = 0; index < COUNT_OF(texts); index++) {
+        AUTO_PROFILE Profile *profile = import(texts[index][0]);
+        assert_int_equal(profile->warnings.count, texts[index][1] ? 2 : 1);
+        if (texts[index][1])
+            assert_non_null(strstr(profile->warnings.items[1].text, texts[index][1]));
+    }
+}
+
 TEST(marks_come_off_names)
 {
     AUTO_PROFILE Profile *profile = import("a;b_[i];c_[r];d_[j];e_[k] 1\n");
@@ -232,6 +262,9 @@ int main(void)
         cmocka_unit_test(side_records_and_comments_are_no_samples),
         cmocka_unit_test(a_sample_that_breaks_off_is_left_out),
         cmocka_unit_test(line_ends_and_filler_change_nothing),
+        cmocka_unit_test(a_byte_order_mark_may_start_any_line),
+        cmocka_unit_test(double_spacing_and_decimal_commas_change_nothing),
+        cmocka_unit_test(a_line_like_a_title_is_named),
         cmocka_unit_test(marks_come_off_names),
         cmocka_unit_test(fractions_are_exact),
         cmocka_unit_test(two_counts_are_told_from_a_number_in_a_name),
