@@ -1,5 +1,6 @@
 #include "ui/browser.h"
 
+#include "analysis/diff.h"
 #include "analysis/finding.h"
 #include "analysis/place.h"
 #include "analysis/timeline.h"
@@ -9,7 +10,7 @@
 
 #include <string.h>
 
-static const View *const profile_views[VIEW_COUNT] = {
+static const View *const views[VIEW_COUNT] = {
     [VIEW_TREE] = &tree_view,           [VIEW_CALLERS] = &callers_view,
     [VIEW_FUNCTIONS] = &functions_view, [VIEW_FLAME] = &flame_view,
     [VIEW_TIMELINE] = &timeline_view,   [VIEW_PAGE] = &page_view,
@@ -17,15 +18,9 @@ static const View *const profile_views[VIEW_COUNT] = {
     [VIEW_ANNOTATE] = &annotate_view,
 };
 
-static const View *const diff_views[VIEW_COUNT] = {
-    [VIEW_TREE] = &tree_view,
-    [VIEW_FUNCTIONS] = &changes_view,
-    [VIEW_FLAME] = &flame_view,
-};
-
 const View *browser_view(const Browser *browser, ViewId id)
 {
-    return browser->diff ? diff_views[id] : profile_views[id];
+    return browser->diff && !views[id]->has_columns ? NULL : views[id];
 }
 
 ViewId browser_find_view(const Browser *browser, const char *name)
@@ -49,6 +44,7 @@ static Subject lasting(Subject subject)
     if (subject.tree && subject.tree->inverted) {
         subject.tree = NULL;
         subject.node = 0;
+        subject.values = (Values){0};
     }
     return subject;
 }
@@ -80,40 +76,29 @@ bool browser_return(Browser *browser)
     return true;
 }
 
-typedef struct {
-    Analysis *analysis, *old;
-    Diff *diff;
-} Analyses;
-
-static void analyses_free(Analyses *analyses)
-{
-    diff_free(analyses->diff);
-    analysis_free(analyses->analysis);
-    analysis_free(analyses->old);
-}
-
-static Error *analyse(Browser *browser, Profile *old, const Shape *shape, Analyses *made)
+static Error *analyse(Browser *browser, Profile *old, const Shape *shape, Analysis **result)
 {
     Progress progress = screen_progress(&browser->screen);
-    TRY(analysis_new(browser->profile, shape, browser->analysis, &progress, &made->analysis));
     if (!old)
-        return NULL;
-    TRY(analysis_new(old, shape, browser->old, &progress, &made->old));
-    return diff_new(made->old, made->analysis, browser->basis, &made->diff);
+        return analysis_new(browser->profile, shape, browser->analysis, &progress, result);
+    const Diff *diff = browser->diff;
+    AUTO_ANALYSIS Analysis *before = NULL, *after = NULL;
+    TRY(analysis_new(browser->profile, shape, diff ? diff->new : NULL, &progress, &after));
+    TRY(analysis_new(old, shape, diff ? diff->old : NULL, &progress, &before));
+    return diff_new(&before, &after, browser->basis, result);
 }
 
 static Subject carried(const Browser *browser, const Subject *subject)
 {
-    bool stays = subject->analysis &&
-                 (browser->superseded || subject->analysis->profile == browser->profile);
-    return stays ? subject_carry(subject, browser->analysis)
-                 : subject_of_label(browser->analysis, 0);
+    return subject->analysis ? subject_carry(subject, browser->analysis)
+                             : subject_of_label(browser->analysis, 0);
 }
 
 static bool show_same_samples(const Analysis *left, const Analysis *right)
 {
-    return left->profile == right->profile && selection_is_same(&left->shape, &right->shape) &&
-           !left->shape.steps.count && !right->shape.steps.count;
+    return analysis_lead_profile(left) == analysis_lead_profile(right) &&
+           selection_is_same(&left->shape, &right->shape) && !left->shape.steps.count &&
+           !right->shape.steps.count;
 }
 
 /* Tells the views, while what they still point to is alive. */
@@ -129,19 +114,17 @@ static void carry_over(Browser *browser, Subject selected)
 
 Error *browser_analyse(Browser *browser, Profile *old, const Shape *shape)
 {
-    SCOPED(analyses_free) Analyses spare = {0};
-    TRY(analyse(browser, old, shape, &spare));
+    Analysis *made = NULL;
+    TRY(analyse(browser, old, shape, &made));
     Subject selected =
         browser->view >= VIEW_TAB_COUNT ? browser->subject : lasting(browser_subject(browser));
-    Analyses earlier = {browser->analysis, browser->old, browser->diff};
-    browser->analysis = spare.analysis;
-    browser->old = spare.old;
-    browser->diff = spare.diff;
-    spare = earlier;
+    AUTO_ANALYSIS Analysis *earlier = browser->analysis;
+    browser->analysis = made;
+    browser->diff = made->diff;
 
-    if (earlier.analysis && earlier.analysis->profile != browser->profile)
-        browser->superseded = earlier.analysis;
-    if (!earlier.analysis || !show_same_samples(earlier.analysis, browser->analysis))
+    if (earlier && analysis_lead_profile(earlier) != browser->profile)
+        browser->superseded = earlier;
+    if (!earlier || !show_same_samples(earlier, browser->analysis))
         browser->doubtful = doubtful_share(browser->analysis);
     AUTO_VEC ThreadRows threads = {0};
     thread_list(browser->analysis, GROUP_THREAD, true, &threads);
@@ -157,7 +140,7 @@ Error *browser_analyse(Browser *browser, Profile *old, const Shape *shape)
 
 bool browser_reshape(Browser *browser, const Shape *shape)
 {
-    Profile *old = browser->old ? browser->old->profile : NULL;
+    Profile *old = browser->diff ? browser->diff->old->profile : NULL;
     return !browser_failed(browser, browser_analyse(browser, old, shape));
 }
 
@@ -165,7 +148,7 @@ bool browser_take_snapshot(Browser *browser, Profile *newer)
 {
     browser->profile = newer;
     bool taken = browser_reshape(browser, &browser->analysis->shape);
-    browser->profile = browser->analysis->profile;
+    browser->profile = analysis_lead_profile(browser->analysis);
     return taken;
 }
 
@@ -241,7 +224,7 @@ void browser_free(Browser *browser)
         free(browser->states[id]);
     }
     seek_set(browser, NULL);
-    analyses_free(&(Analyses){browser->analysis, browser->old, browser->diff});
+    analysis_free(browser->analysis);
     VEC_EACH (shape, &browser->earlier_shapes)
         shape_free(shape);
     vec_free(&browser->earlier_shapes);

@@ -29,9 +29,8 @@ typedef struct {
 struct Browser {
     Screen screen;
     Profile *profile;   /* in a diff, the new one */
-    Analysis *analysis; /* of that profile, in the present shape */
-    Analysis *old;      /* NULL but in a diff, like the next */
-    Diff *diff;
+    Analysis *analysis; /* in the present shape */
+    const Diff *diff;   /* the analysis's */
     DiffBasis basis;
     const Analysis *superseded; /* NULL but while the views move from it to a newer snapshot */
     VEC(Shape) earlier_shapes;  /* before each filter, for undoing */
@@ -46,7 +45,7 @@ struct Browser {
 
     char *sought; /* NULL without a search, like its pattern */
     Pattern *pattern;
-    Search search, old_search;
+    Search search;
     Tour doubts, recursions;
     Numbers numbers;
     double min_percent;
@@ -58,7 +57,7 @@ struct Browser {
     bool quitting;
 };
 
-/* NULL if this browser lacks the view, as a diff lacks most. */
+/* NULL if this browser lacks the view, as a diff lacks those that need samples or code. */
 const View *browser_view(const Browser *browser, ViewId id);
 
 /* VIEW_COUNT if no view of this browser has the name. */

@@ -2,36 +2,15 @@
 #pragma once
 
 #include "analysis/flat.h"
-#include "ui/browser.h"
+#include "ui/columns.h"
 
 /* A function's name in at most `width` cells: what tells it apart is the last to go. */
 void pen_name(Pen *pen, Style style, const char *name, int width);
 
 /* By whose code it is, or as a match of the search. */
-Style label_style(const Browser *browser, const Analysis *analysis, LabelId label);
+Style label_style(const Browser *browser, LabelId label);
 
-bool label_matches(const Browser *browser, const Analysis *analysis, LabelId label);
-
-/* As a percentage of `whole`, samples or weight, whichever the user chose. */
-NumberText amount_text(const Browser *browser, Amount amount, Amount whole);
-
-/* The headings over the numbers that pen_amounts draws. */
-void pen_amount_headings(Pen *pen, const Browser *browser, const char *left, const char *right);
-
-/* Total, self and a bar of `barred`, as many as the canvas has room for. Percentages are of
- * `whole`. */
-void pen_amounts(Pen *pen, const Browser *browser, Amount total, Amount self, Amount barred,
-                 Amount whole);
-
-/* The same two with one number, for the callers tree. */
-void pen_share_heading(Pen *pen, const Browser *browser, const char *heading);
-void pen_share(Pen *pen, const Browser *browser, Amount amount, Amount whole);
-
-/* The same two for a diff: the change, then the old and the new amount. */
-void pen_change_headings(Pen *pen, const char *what);
-void pen_change(Pen *pen, const Diff *diff, const Change *change);
-
-Style change_style(const Change *change);
+bool label_matches(const Browser *browser, LabelId label);
 
 /* Appends "file.c:12" or, lacking that, the module. */
 void place_text(const Profile *profile, Id module, NodePlace place, Buffer *out);

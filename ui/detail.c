@@ -1,6 +1,7 @@
 #include "ui/detail.h"
 
 #include "analysis/about.h"
+#include "analysis/diff_caveats.h"
 #include "base/memory.h"
 #include "ui/cells.h"
 #include "ui/pane.h"
@@ -46,6 +47,7 @@ static Shares instantiations_of(const Subject *subject)
 
 static void add_closures(const Analysis *analysis, Id function, Buffer *out)
 {
+    analysis = analysis_function_source(analysis, &function);
     if (function &&
         analysis->labels.items[analysis->function_labels[function]].origin != ORIGIN_MINE)
         names_instantiated_with(out, analysis_short_names(analysis), analysis->profile, function);
@@ -55,25 +57,26 @@ static void add_samples(const Subject *subject, Buffer *out)
 {
     const Selection *selection = &subject->analysis->selection;
     buffer_format(out, "%s sample%s",
-                  selection_samples_text(selection, subject->total.samples).text,
-                  subject->total.samples == selection->scale ? "" : "s");
+                  selection_samples_text(selection, subject->values.total.samples).text,
+                  subject->values.total.samples == selection->scale ? "" : "s");
     if (subject->tree && subject->tree->inverted)
         return;
     buffer_format(out, ", %s self",
-                  subject->self.samples == subject->total.samples ? "all"
-                  : subject->self.samples
-                      ? selection_samples_text(selection, subject->self.samples).text
+                  subject->values.self.samples == subject->values.total.samples ? "all"
+                  : subject->values.self.samples
+                      ? selection_samples_text(selection, subject->values.self.samples).text
                       : "none");
 }
 
-static void add_change(const Diff *diff, const char *what, const Change *change, Buffer *out)
+static void add_change(const Diff *diff, const Subject *subject, Part part, Buffer *out)
 {
-    buffer_format(out, "%s %s → ", what,
-                  selection_weight_text(&diff->old->selection, change->old.weight).text);
+    Change change = values_change(&subject->values, part);
+    buffer_format(out, "%s %s → ", part == PART_SELF ? "self" : "total",
+                  selection_weight_text(&diff->old->selection, change.old.weight).text);
     buffer_format(out, "%s: %+.2f%% of the %s, %s the noise of ±%.2f%%",
-                  selection_weight_text(&diff->new->selection, change->new.weight).text,
-                  change->percent, diff->basis == DIFF_BY_WEIGHT ? "old total" : "whole",
-                  change->significant ? "beyond" : "within", change->noise);
+                  selection_weight_text(&diff->new->selection, change.new.weight).text,
+                  change.percent, diff->basis == DIFF_BY_WEIGHT ? "old total" : "whole",
+                  change.significant ? "beyond" : "within", change.noise);
 }
 
 static void add_whereabouts(const Browser *browser, const Subject *subject, Buffer *out)
@@ -82,7 +85,7 @@ static void add_whereabouts(const Browser *browser, const Subject *subject, Buff
     NodePlace place = subject_place(subject);
     if (browser->view == VIEW_FLAME)
         buffer_format(out, "%.1f%% · ",
-                      amount_percent(subject->total, subject->analysis->selection.sum));
+                      amount_percent(subject->values.total, subject->analysis->selection.sum));
     if (place.file) {
         place_text(profile, 0, place, out);
         buffer_add(out, " · ");
@@ -101,7 +104,7 @@ static void add_instantiations(const Subject *subject, const Shares *shares, Buf
     buffer_format(out, "%zu instantiations: ", shares->count);
     for (size_t at = 0; at < MIN(shares->count, LISTED); at++)
         buffer_format(out, "%s%.0f%%", at ? ", " : "",
-                      amount_percent(shares->items[at].amount, subject->total));
+                      amount_percent(shares->items[at].amount, subject->values.total));
     buffer_add(out, shares->count > LISTED ? ", …" : "");
 }
 
@@ -147,7 +150,7 @@ static const Note *note_on(const Browser *browser, const Subject *subject)
 void detail_draw(const Browser *browser, const Subject *subject, Canvas canvas)
 {
 
-    if (!subject->analysis || (!subject->change && !subject->total.samples))
+    if (!subject->analysis || (!subject->values.yardstick && !subject->values.total.samples))
         return;
     int width = canvas.width - 2;
     AUTO_VEC Shares shares = instantiations_of(subject);
@@ -156,9 +159,9 @@ void detail_draw(const Browser *browser, const Subject *subject, Canvas canvas)
              function ? full_name(subject->analysis, function) : detail_full_name(subject), width);
     AUTO_BUFFER Buffer second = {0}, third = {0};
     const Note *note = note_on(browser, subject);
-    if (subject->change) {
-        add_change(browser->diff, "self", &subject->change->self, &second);
-        add_change(browser->diff, "total", &subject->change->total, &third);
+    if (subject->values.yardstick) {
+        add_change(browser->diff, subject, PART_SELF, &second);
+        add_change(browser->diff, subject, PART_TOTAL, &third);
     } else {
         add_whereabouts(browser, subject, &second);
         if (note)
@@ -199,14 +202,16 @@ static void list_facts(Document *document, const Browser *browser, const Subject
         document_entry(document, "Source", source);
     if (subject_module(subject))
         document_entry(document, "Module", profile->modules.items[subject_module(subject)].path);
-    if (subject->change) {
-        add_change(browser->diff, "self", &subject->change->self, &text);
-        add_change(browser->diff, "\ntotal", &subject->change->total, &text);
-    } else if (subject->total.samples) {
+    if (subject->values.yardstick) {
+        add_change(browser->diff, subject, PART_SELF, &text);
+        buffer_add_char(&text, '\n');
+        add_change(browser->diff, subject, PART_TOTAL, &text);
+    } else if (subject->values.total.samples) {
         add_samples(subject, &text);
         buffer_format(
             &text, "; weight %s",
-            selection_weight_text(&subject->analysis->selection, subject->total.weight).text);
+            selection_weight_text(&subject->analysis->selection, subject->values.total.weight)
+                .text);
     }
     if (text.length)
         document_entry(document, "Amount", buffer_text(&text));
@@ -228,7 +233,7 @@ void detail_show(Browser *browser)
         document_heading(&document, "Instantiations");
     for (size_t at = 0; shares.count > 1 && at < shares.count; at++) {
         AUTO_FREE char *share =
-            string_format("%5.1f%%", amount_percent(shares.items[at].amount, subject.total));
+            string_format("%5.1f%%", amount_percent(shares.items[at].amount, subject.values.total));
         list_function(&document, subject.analysis, shares.items[at].id, share);
     }
     pane_show(&browser->screen, subject.analysis->labels.items[subject.label].name, &document);
@@ -237,9 +242,10 @@ void detail_show(Browser *browser)
 void detail_show_why(Browser *browser)
 {
     Subject subject = browser_subject(browser);
-    NodeId node = browser->diff ? 0 : subject_node(&subject);
-    if (!node) {
-        browser_say(browser, "Select a node of one profile's tree first");
+    NodeId node = subject_node(&subject);
+    if (!node || !browser->analysis->tree->nodes.items[node].total.samples) {
+        browser_say(browser, "Select a node of the %stree first",
+                    browser->diff ? "new profile's " : "");
         return;
     }
     AUTO_BUFFER Buffer text = {0};
@@ -267,11 +273,11 @@ void detail_show_file(Browser *browser)
         diff_caveats(browser->diff, &unlike);
     if (unlike.length)
         document_text(&document, STYLE_WARNING, buffer_text(&unlike));
-    if (browser->old) {
+    if (browser->diff) {
         document_heading(&document, "Old");
-        list_file(browser, &document, browser->old);
+        list_file(browser, &document, browser->diff->old);
         document_heading(&document, "New");
     }
-    list_file(browser, &document, browser->analysis);
+    list_file(browser, &document, browser->analysis->columns.items->source);
     pane_show(&browser->screen, "About this file", &document);
 }

@@ -84,8 +84,8 @@ static void add_step(Browser *browser, StepAction action, bool whole_module)
     if (module && (whole_module || (!label && !subject.file))) {
         const char *path = subject.analysis->profile->modules.items[module].path;
         shape_push_step(&shape, action, TARGET_MODULE, path_base_name(path));
-    } else if (label && !whole_module) {
-        shape_push_step(&shape, action, TARGET_FUNCTION, label->name);
+    } else if (label && !whole_module && !(browser->diff && label->kind == LABEL_UNKNOWN)) {
+        shape_push_step(&shape, action, TARGET_FUNCTION, browser->diff ? label->key : label->name);
     } else {
         browser_say(browser, "Select a function first");
         return;

@@ -1,5 +1,6 @@
 #include "ui/frame.h"
 
+#include "analysis/diff_caveats.h"
 #include "base/memory.h"
 #include "ui/cells.h"
 #include "ui/detail.h"
@@ -34,7 +35,7 @@ static size_t find_warnings(const Analysis *analysis, const char **first)
 static int draw_warning(const Browser *browser, Canvas row)
 {
     const char *summary = "";
-    size_t count = browser->old ? find_warnings(browser->old, &summary) : 0;
+    size_t count = browser->diff ? find_warnings(browser->diff->old, &summary) : 0;
     count += find_warnings(browser->analysis, &summary);
     AUTO_BUFFER Buffer unlike = {0};
     if (browser->diff)
@@ -96,20 +97,20 @@ static void add_diff_facts(Pen *pen, const Diff *diff)
     add_fact(pen, STYLE_PLAIN, "%s → %s",
              selection_weight_text(&diff->old->selection, diff->total.old.weight).text,
              selection_weight_text(&diff->new->selection, diff->total.new.weight).text);
-    add_fact(pen, change_style(&diff->total), "%+.1f%%%s", diff->total.percent,
+    add_fact(pen, change_style(diff->total), "%+.1f%%%s", diff->total.percent,
              diff->total.significant ? "" : ", within noise");
 }
 
 static void draw_header(const Browser *browser, Canvas row)
 {
     Pen pen = pen_at(canvas_part(row, 0, 0, draw_warning(browser, row), 1), 1, 0);
-    if (browser->old) {
-        pen_fitted(&pen, STYLE_TITLE, path_base_name(browser->old->profile->path), row.width / 5,
-                   CUT_MIDDLE);
+    if (browser->diff) {
+        pen_fitted(&pen, STYLE_TITLE, path_base_name(browser->diff->old->profile->path),
+                   row.width / 5, CUT_MIDDLE);
         pen_text(&pen, STYLE_TITLE, " → ");
     }
     pen_fitted(&pen, STYLE_TITLE, path_base_name(browser->profile->path),
-               row.width / (browser->old ? 5 : 3), CUT_MIDDLE);
+               row.width / (browser->diff ? 5 : 3), CUT_MIDDLE);
     if (browser->diff)
         add_diff_facts(&pen, browser->diff);
     add_fact(&pen, STYLE_PLAIN, "%s",
@@ -172,8 +173,8 @@ static void draw_breadcrumb(const Browser *browser, Canvas *canvas)
 static void draw_usable_hints(const Browser *browser, Pen *pen, const Hint *hints)
 {
     for (; hints && hints->request; hints++)
-        if (!browser->diff ||
-            (hints->request != REQUEST_PAGE && hints->request != REQUEST_ANNOTATE))
+        if (browser_view(browser, VIEW_ANNOTATE) ||
+            hints->request != (browser->view == VIEW_LINES ? REQUEST_OPEN : REQUEST_ANNOTATE))
             screen_draw_hints(&browser->screen, pen, (const Hint[]){*hints, {0}});
 }
 
@@ -234,8 +235,7 @@ static void draw_view(Browser *browser, Canvas detail)
 {
     const View *view = browser_view(browser, browser->view);
     void *state = browser->states[browser->view];
-    if (!browser->diff && browser->view != VIEW_TIMELINE &&
-        !browser->analysis->tree->nodes.items[0].total.samples) {
+    if (browser->view != VIEW_TIMELINE && browser->analysis->tree->nodes.count == 1) {
         draw_notice(browser->body, browser->analysis->selection.all.samples
                                        ? "No samples pass the filters."
                                        : "This profile has no samples of this event.");

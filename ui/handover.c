@@ -53,21 +53,21 @@ static void edit(Browser *browser)
 static void write_stack(Browser *browser, Buffer *out)
 {
     Subject subject = browser_subject(browser);
-    Hierarchy hierarchy = hierarchy_of(browser);
-    NodeId node = hierarchy_find(hierarchy, &subject, 0);
+    Tree *tree = browser->analysis->tree;
+    NodeId node = hierarchy_find(tree, &subject, 0);
     bool inverted = subject.tree && subject.tree->inverted;
     if (inverted) {
-        hierarchy.tree = (Tree *)subject.tree;
+        tree = (Tree *)subject.tree;
         node = subject.node;
     }
     AUTO_VEC U32Vec path = {0};
-    for (; node; node = hierarchy_parent(hierarchy, node))
+    for (; node; node = tree_parent(tree, node))
         vec_push(&path, node);
     for (size_t at = 0; at < path.count; at++) {
         node = path.items[inverted ? at : path.count - 1 - at];
-        Subject frame = hierarchy_subject(hierarchy, node);
-        const char *marks = frame.tree ? marks_text(frame.tree->nodes.items[node].marks) : "";
-        buffer_format(out, "%s%s%s", hierarchy_name(hierarchy, node), *marks ? " " : "", marks);
+        Subject frame = subject_of_node(tree, node);
+        const char *marks = marks_text(tree->nodes.items[node].marks);
+        buffer_format(out, "%s%s%s", hierarchy_name(tree, node), *marks ? " " : "", marks);
         buffer_add(out, subject_module(&frame) ? "  " : "");
         place_text(frame.analysis->profile, subject_module(&frame), subject_place(&frame), out);
         buffer_add_char(out, '\n');
@@ -100,7 +100,7 @@ static void write_command(Browser *browser, Buffer *out)
 {
     buffer_add(out, browser->diff ? "stackview diff " : "stackview ");
     if (browser->diff) {
-        shell_quote(out, browser->old->profile->path);
+        shell_quote(out, browser->diff->old->profile->path);
         buffer_add_char(out, ' ');
     }
     shell_quote(out, browser->profile->path);

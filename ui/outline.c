@@ -1,5 +1,6 @@
 #include "ui/outline.h"
 
+#include "analysis/place.h"
 #include "ui/cells.h"
 #include "ui/list.h"
 
@@ -19,13 +20,13 @@ enum {
 static uint8_t *state_of(Outline *outline, NodeId node)
 {
     if (node >= outline->states.count)
-        vec_resize(&outline->states, hierarchy_size(outline->hierarchy));
+        vec_resize(&outline->states, outline->tree->nodes.count);
     return &outline->states.items[node];
 }
 
 static NodeId parent_of(const Outline *outline, Row row)
 {
-    return row & ROW_REST ? row_node(row) : hierarchy_parent(outline->hierarchy, row);
+    return row & ROW_REST ? row_node(row) : tree_parent(outline->tree, row);
 }
 
 static uint8_t inherited(uint8_t state)
@@ -38,7 +39,7 @@ static void pass_down(Outline *outline, NodeId node)
     uint8_t state = *state_of(outline, node);
     if (!(state & BELOW))
         return;
-    Children children = hierarchy_children(outline->hierarchy, node);
+    Children children = tree_children(outline->tree, node);
     for (size_t at = 0; at < children.count; at++)
         *state_of(outline, children.items[at]) = inherited(state);
     *state_of(outline, node) = state & ~BELOW;
@@ -47,7 +48,7 @@ static void pass_down(Outline *outline, NodeId node)
 bool outline_is_open(const Outline *outline, NodeId node)
 {
     return node < outline->states.count && outline->states.items[node] & OPEN &&
-           hierarchy_has_children(outline->hierarchy, node);
+           tree_has_children(outline->tree, node);
 }
 
 void outline_set_open(Outline *outline, NodeId node, bool open)
@@ -59,14 +60,14 @@ void outline_set_open(Outline *outline, NodeId node, bool open)
 Cut outline_cut(Outline *outline, NodeId node)
 {
     pass_down(outline, node);
-    if (outline->least_weight && outline->hierarchy.tree && !(*state_of(outline, node) & UNCUT))
-        return tree_cut(outline->hierarchy.tree, node, outline->least_weight);
-    return (Cut){.shown = hierarchy_children(outline->hierarchy, node)};
+    if (outline->least_weight && !(*state_of(outline, node) & UNCUT))
+        return tree_cut(outline->tree, node, outline->least_weight);
+    return (Cut){.shown = tree_children(outline->tree, node)};
 }
 
 NodeId outline_top(const Outline *outline)
 {
-    return outline->zooms.count ? vec_last(&outline->zooms) : hierarchy_first(outline->hierarchy);
+    return outline->zooms.count ? vec_last(&outline->zooms) : hierarchy_first(outline->tree);
 }
 
 static Row child_row(Outline *outline, NodeId node, size_t position)
@@ -88,7 +89,7 @@ Row outline_next(Outline *outline, Row row)
         return child_row(outline, row, 0);
     for (NodeId node = row_node(row), top = outline_top(outline); node != top;) {
         NodeId parent = parent_of(outline, node);
-        Row next = child_row(outline, parent, hierarchy_position(outline->hierarchy, node) + 1);
+        Row next = child_row(outline, parent, tree_position(outline->tree, node) + 1);
         if (next != ROW_NONE)
             return next;
         node = parent;
@@ -111,14 +112,14 @@ static Row previous(Outline *outline, Row row)
         return ROW_NONE;
     NodeId parent = parent_of(outline, row);
     size_t position = row & ROW_REST ? outline_cut(outline, parent).shown.count
-                                     : hierarchy_position(outline->hierarchy, row);
+                                     : tree_position(outline->tree, row);
     return position ? last_below(outline, child_row(outline, parent, position - 1)) : parent;
 }
 
 void outline_reveal(Outline *outline, NodeId node)
 {
     while (outline->zooms.count &&
-           !hierarchy_contains(outline->hierarchy, vec_last(&outline->zooms), node))
+           !hierarchy_contains(outline->tree, vec_last(&outline->zooms), node))
         outline->zooms.count--;
     AUTO_VEC U32Vec path = {0};
     for (; node; node = parent_of(outline, node))
@@ -126,14 +127,14 @@ void outline_reveal(Outline *outline, NodeId node)
     while (path.count) {
         NodeId child = path.items[--path.count], parent = parent_of(outline, child);
         pass_down(outline, parent);
-        bool too_light = hierarchy_total(outline->hierarchy, child).weight < outline->least_weight;
+        bool too_light = outline->tree->nodes.items[child].total.weight < outline->least_weight;
         *state_of(outline, parent) |= OPEN | (too_light ? UNCUT : 0);
     }
 }
 
 static void put_cursor(Outline *outline, NodeId node)
 {
-    outline->cursor = node ? node : hierarchy_first(outline->hierarchy);
+    outline->cursor = node ? node : hierarchy_first(outline->tree);
     outline_reveal(outline, outline->cursor);
 }
 
@@ -152,10 +153,10 @@ void outline_jump(Outline *outline, NodeId node)
     outline->scrolling = SCROLL_CENTRE;
 }
 
-void outline_reset(Outline *outline, Hierarchy hierarchy)
+void outline_reset(Outline *outline, Tree *tree)
 {
     outline_release(outline);
-    outline->hierarchy = hierarchy;
+    outline->tree = tree;
     put_cursor(outline, 0);
     outline_set_open(outline, outline->cursor, true);
 }
@@ -164,7 +165,7 @@ void outline_reset(Outline *outline, Hierarchy hierarchy)
 static U32Vec open_nodes(Outline *outline)
 {
     U32Vec open = {0};
-    size_t size = hierarchy_size(outline->hierarchy);
+    size_t size = outline->tree->nodes.count;
     vec_resize(&outline->states, size);
     uint8_t *states = outline->states.items;
     for (NodeId node = 1; node < size; node++) {
@@ -176,11 +177,11 @@ static U32Vec open_nodes(Outline *outline)
     return open;
 }
 
-void outline_carry(Outline *outline, Hierarchy to)
+void outline_carry(Outline *outline, Tree *to)
 {
-    Hierarchy from = outline->hierarchy;
-    AUTO_VEC U32Vec open = open_nodes(outline);
-    hierarchy_carry_open(from, to, &open);
+    Tree *from = outline->tree;
+    AUTO_VEC U32Vec was_open = open_nodes(outline), open = {0};
+    tree_carry_open(from, &was_open, to, &open);
     AUTO_VEC U32Vec uncut = {0};
     for (NodeId node = 0; node < outline->states.count; node++)
         if (outline->states.items[node] & UNCUT)
@@ -197,7 +198,7 @@ void outline_carry(Outline *outline, Hierarchy to)
             places->items[kept++] = *zoom;
     places->count = kept;
 
-    outline->hierarchy = to;
+    outline->tree = to;
     outline->states.count = outline->rows.count = outline->least_weight = 0;
     outline_set_open(outline, 0, true);
     VEC_EACH (node, &open)
@@ -211,7 +212,7 @@ void outline_carry(Outline *outline, Hierarchy to)
 void outline_set_minimum(Outline *outline, const Browser *browser)
 {
     uint64_t least_weight =
-        weight_at_percent(hierarchy_total(outline->hierarchy, 0), browser->min_percent);
+        weight_at_percent(outline->tree->nodes.items[0].total, browser->min_percent);
     bool was_carried = browser->min_percent == outline->min_percent;
     if (was_carried && least_weight == outline->least_weight)
         return;
@@ -227,7 +228,7 @@ void outline_set_minimum(Outline *outline, const Browser *browser)
     VEC_EACH (state, &outline->states)
         *state &= ~UNCUT;
     NodeId node = row_node(outline->cursor), top = outline_top(outline);
-    while (node != top && hierarchy_total(outline->hierarchy, node).weight < least_weight)
+    while (node != top && outline->tree->nodes.items[node].total.weight < least_weight)
         node = parent_of(outline, node);
     outline->cursor = node;
 }
@@ -345,7 +346,7 @@ bool outline_handle(Outline *outline, Request request)
         go_to_parent(outline);
         return true;
     case REQUEST_HOT_PATH:
-        outline_jump(outline, hierarchy_hot_path(outline->hierarchy, row_node(outline->cursor)));
+        outline_jump(outline, hierarchy_hot_path(outline->tree, row_node(outline->cursor)));
         return true;
     case REQUEST_ZOOM:
         return zoom_in(outline);

@@ -20,7 +20,7 @@ typedef enum {
 } Scrolling;
 
 typedef struct {
-    Hierarchy hierarchy;
+    Tree *tree;
     NodeStates states;
     uint64_t least_weight; /* lighter children are gathered in one row */
     double min_percent;    /* of the root, which that weight was taken from */
@@ -36,11 +36,11 @@ typedef struct {
 } Outline;
 
 /* Starts afresh, with only the first row open. */
-void outline_reset(Outline *outline, Hierarchy hierarchy);
+void outline_reset(Outline *outline, Tree *tree);
 
-/* Moves to a hierarchy of another shape or snapshot, keeping the cursor, the zoom and what is in
+/* Moves to a tree of another shape or snapshot, keeping the cursor, the zoom and what is in
  * sight. */
-void outline_carry(Outline *outline, Hierarchy to);
+void outline_carry(Outline *outline, Tree *to);
 
 /* Takes up the browser's minimum percentage. */
 void outline_set_minimum(Outline *outline, const Browser *browser);

@@ -23,8 +23,8 @@ static void find_guides(Outline *outline, Row row, Guides *guides)
     if (row & ROW_REST)
         vec_push(&guides->continues, false);
     for (NodeId node = row_node(row), top = outline_top(outline); node != top;) {
-        NodeId parent = hierarchy_parent(outline->hierarchy, node);
-        Children siblings = hierarchy_children(outline->hierarchy, parent);
+        NodeId parent = tree_parent(outline->tree, node);
+        Children siblings = tree_children(outline->tree, parent);
         if (siblings.count > 1) {
             guides->is_branch |= node == row;
             vec_push(&guides->continues, siblings.items[siblings.count - 1] != node);
@@ -68,14 +68,13 @@ static void mark_node(RowEnd *end, const Browser *browser, const Tree *tree, Nod
         row_end_mark(end, STYLE_NOTE, "✎ note");
 }
 
-static void describe_node(RowEnd *end, Buffer *aside, const Browser *browser, Hierarchy hierarchy,
+static void describe_node(RowEnd *end, Buffer *aside, const Browser *browser, Tree *tree,
                           NodeId node)
 {
-    Subject subject = hierarchy_subject(hierarchy, node);
-    end->name = hierarchy_name(hierarchy, node);
-    end->style = label_style(browser, subject.analysis, subject.label);
-    if (hierarchy.tree)
-        mark_node(end, browser, hierarchy.tree, node);
+    Subject subject = subject_of_node(tree, node);
+    end->name = hierarchy_name(tree, node);
+    end->style = label_style(browser, subject.label);
+    mark_node(end, browser, tree, node);
     if (end->style == STYLE_SUSPICIOUS) {
         buffer_format(aside, "suspicious: press %s", browser_key(browser, REQUEST_WHY).text);
         end->aside_style = STYLE_SUSPICIOUS;
@@ -86,48 +85,43 @@ static void describe_node(RowEnd *end, Buffer *aside, const Browser *browser, Hi
     end->aside = buffer_text(aside);
 }
 
-static void draw_numbers(Pen *pen, const Browser *browser, Hierarchy hierarchy,
-                         const Subject *subject, Amount whole)
+static ViewColumns columns_of(const Outline *outline)
 {
-    if (!hierarchy.tree)
-        pen_change(pen, hierarchy.diff, &subject->change->total);
-    else if (hierarchy.tree->inverted)
-        pen_share(pen, browser, subject->total, whole);
-    else
-        pen_amounts(pen, browser, subject->total, subject->self, subject->total, whole);
+    return (ViewColumns){outline->tree->inverted ? share_columns : total_and_self_columns,
+                         PART_TOTAL, false};
 }
 
 static void draw_row(Outline *outline, const Browser *browser, Canvas canvas, Row row,
                      Guides *guides)
 {
-    Hierarchy hierarchy = outline->hierarchy;
+    Tree *tree = outline->tree;
     NodeId node = row_node(row);
     AUTO_BUFFER Buffer text = {0};
     RowEnd end = {.selected = row == outline->cursor,
                   .uncut = outline->scroll > 0,
                   .aside_style = STYLE_FAINT};
     Pen pen = pen_at(canvas, 1, 0);
-    Amount whole = hierarchy_whole(hierarchy, browser, outline_top(outline),
-                                   row & ROW_REST ? node : hierarchy_parent(hierarchy, node));
+    Amount whole = hierarchy_whole(tree, browser, outline_top(outline),
+                                   row & ROW_REST ? node : tree_parent(tree, node));
     if (row & ROW_REST) {
         Cut cut = outline_cut(outline, node);
-        draw_numbers(&pen, browser, hierarchy, &(Subject){.total = cut.rest}, whole);
+        columns_draw(&pen, browser, columns_of(outline), &(Values){.total = cut.rest}, whole);
         buffer_format(&text, "[%zu more, below %.3g%%]", cut.rest_count,
-                      browser_minimum_of_all(browser, hierarchy_total(hierarchy, 0)));
+                      browser_minimum_of_all(browser, tree->nodes.items[0].total));
         end.name = buffer_text(&text);
     } else {
-        Subject subject = hierarchy_subject(hierarchy, node);
-        draw_numbers(&pen, browser, hierarchy, &subject, whole);
-        describe_node(&end, &text, browser, hierarchy, node);
+        Values values = tree_values(tree, node);
+        columns_draw(&pen, browser, columns_of(outline), &values, whole);
+        describe_node(&end, &text, browser, tree, node);
     }
     pen = pen_at(canvas_part(canvas, pen.x, 0, canvas.width, 1), -outline->scroll, 0);
     find_guides(outline, row, guides);
     draw_guides(&pen, guides, outline->outdent);
     pen_text(&pen, STYLE_PLAIN,
-             row & ROW_REST                            ? "▸ "
-             : outline_is_open(outline, node)          ? "▾ "
-             : hierarchy_has_children(hierarchy, node) ? "▸ "
-                                                       : "• ");
+             row & ROW_REST                   ? "▸ "
+             : outline_is_open(outline, node) ? "▾ "
+             : tree_has_children(tree, node)  ? "▸ "
+                                              : "• ");
     row_end_draw(&end, canvas, pen);
 }
 
@@ -136,12 +130,7 @@ static int draw_headings(const Outline *outline, const Browser *browser, Canvas 
                          const char *caption)
 {
     Pen pen = pen_at(canvas, 1, 0);
-    if (!outline->hierarchy.tree)
-        pen_change_headings(&pen, "Total");
-    else if (outline->hierarchy.tree->inverted)
-        pen_share_heading(&pen, browser, "Share");
-    else
-        pen_amount_headings(&pen, browser, "Total", "Self");
+    columns_draw_headings(&pen, browser, columns_of(outline));
     int room = pen_room(&pen);
     if (outline->zooms.count) {
         pen_format(&pen, STYLE_FILTER, "zoomed in: %s goes back",

@@ -11,12 +11,8 @@ void seek_renew(Browser *browser)
 {
     browser->doubts.what = browser->recursions.what = NULL;
     search_free(&browser->search);
-    search_free(&browser->old_search);
-    browser->search = browser->old_search = (Search){0};
     if (browser->sought)
         browser->search = search_new(browser->analysis, browser->sought);
-    if (browser->sought && browser->old)
-        browser->old_search = search_new(browser->old, browser->sought);
 }
 
 void seek_set(Browser *browser, const char *text)
@@ -45,7 +41,7 @@ static bool seek_function(Browser *browser, Seek seek)
     flat_list(browser->analysis, FLAT_BY_FUNCTION, &rows);
     size_t count = 0;
     VEC_EACH (row, &rows)
-        if (label_matches(browser, browser->analysis, row->label))
+        if (label_matches(browser, row->label))
             rows.items[count++] = *row;
     rows.count = count;
     if (!count)
@@ -82,7 +78,7 @@ static void ask(Browser *browser)
     seek_in_view(browser, SEEK_BEGIN);
     AUTO_FREE char *text = prompt_run(&browser->screen, (Prompt){"/", NULL, on_typing, browser});
     if (text && *text) {
-        if (!browser->search.count && !browser->old_search.count)
+        if (!browser->search.count)
             browser_say(browser, "No function matches %s", text);
         return;
     }
@@ -166,10 +162,9 @@ bool seek_handle(Browser *browser, Request request)
         ask(browser);
     else if (request == REQUEST_NEXT_MATCH || request == REQUEST_PREVIOUS_MATCH)
         repeat(browser, request == REQUEST_NEXT_MATCH ? SEEK_NEXT : SEEK_PREVIOUS);
-    else if (!browser->diff && (request == REQUEST_NEXT_SPOT || request == REQUEST_PREVIOUS_SPOT))
+    else if (request == REQUEST_NEXT_SPOT || request == REQUEST_PREVIOUS_SPOT)
         seek_suspicious(browser, request == REQUEST_NEXT_SPOT);
-    else if (!browser->diff &&
-             (request == REQUEST_NEXT_RECURSION || request == REQUEST_PREVIOUS_RECURSION))
+    else if (request == REQUEST_NEXT_RECURSION || request == REQUEST_PREVIOUS_RECURSION)
         seek_recursion(browser, request == REQUEST_NEXT_RECURSION);
     else
         return false;

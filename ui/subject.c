@@ -13,23 +13,14 @@ Subject subject_of_node(const Tree *tree, NodeId node)
 {
     const Node *row = &tree->nodes.items[node];
     NodePlace place = node ? tree_source_place(tree, node) : (NodePlace){0};
-    return (Subject){tree->analysis, row->label, tree,       node, 0, place.file,
-                     place.line,     row->self,  row->total, NULL, 0};
+    return (Subject){tree->analysis,          row->label, tree, node, 0, place.file, place.line,
+                     tree_values(tree, node), 0};
 }
 
 Subject subject_of_row(const Analysis *analysis, const FlatRow *row)
 {
-    return (Subject){analysis,  row->label, NULL, 0, row->module, row->file, row->line,
-                     row->self, row->total, NULL, 0};
-}
-
-Subject subject_of_change(const Diff *diff, const DiffRow *row)
-{
-    Subject subject = row->old_label && !row->new_label
-                          ? subject_of_label(diff->old, row->old_label)
-                          : subject_of_label(diff->new, row->new_label);
-    subject.change = row;
-    return subject;
+    return (Subject){analysis,  row->label, NULL,        0, row->module,
+                     row->file, row->line,  row->values, 0};
 }
 
 const Label *subject_frame(const Subject *subject)
@@ -49,7 +40,7 @@ NodeId subject_node(const Subject *subject)
     NodeId best = 0;
     EACH_ID (node, &tree->nodes)
         if (nodes[node].label == subject->label &&
-            (!best || nodes[node].total.weight > nodes[best].total.weight))
+            (!best || tree_prominence(tree, node) > tree_prominence(tree, best)))
             best = node;
     return best;
 }
@@ -67,16 +58,6 @@ NodePlace subject_place(const Subject *subject)
         return (NodePlace){subject->file, subject->line};
     const Function *function = &subject->analysis->profile->functions.items[label->function];
     return (NodePlace){function->file, function->line};
-}
-
-bool subject_is_same_function(const Subject *left, const Subject *right)
-{
-    if (!left->label || !right->label)
-        return false;
-    if (left->analysis == right->analysis)
-        return left->label == right->label;
-    return strcmp(left->analysis->labels.items[left->label].key,
-                  right->analysis->labels.items[right->label].key) == 0;
 }
 
 static Id same_module(const Profile *from, Id module, const Profile *to)

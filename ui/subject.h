@@ -7,7 +7,6 @@
 Subject subject_of_label(const Analysis *analysis, LabelId label);
 Subject subject_of_node(const Tree *tree, NodeId node);
 Subject subject_of_row(const Analysis *analysis, const FlatRow *row);
-Subject subject_of_change(const Diff *diff, const DiffRow *row);
 
 /* NULL unless the subject is a frame. */
 const Label *subject_frame(const Subject *subject);
@@ -18,9 +17,6 @@ NodeId subject_node(const Subject *subject);
 /* These fall back on the function's module and definition. */
 Id subject_module(const Subject *subject);
 NodePlace subject_place(const Subject *subject);
-
-/* Whether two subjects are one function, on either side of a diff. */
-bool subject_is_same_function(const Subject *left, const Subject *right);
 
 /* The same function or call path in another analysis, of the profile or of a newer snapshot. */
 Subject subject_carry(const Subject *subject, const Analysis *to);

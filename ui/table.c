@@ -2,22 +2,32 @@
 
 #include "ui/subject.h"
 
+static ViewColumns columns_of(const Table *table)
+{
+    return (ViewColumns){total_and_self_columns,
+                         table->order == FLAT_SORT_SELF ? PART_SELF : PART_TOTAL,
+                         table->order == FLAT_SORT_SELF || table->order == FLAT_SORT_TOTAL};
+}
+
 static void draw_row(const Table *table, const Browser *browser, Canvas canvas, size_t at,
                      Amount whole, RowStyler *styler)
 {
     const FlatRow *row = &table->rows.items[at];
     AUTO_BUFFER Buffer place = {0}, text = {0};
-    place_text(browser->profile, row->module, (NodePlace){row->file, row->line}, &place);
+    place_text(browser->analysis->profile, row->module, (NodePlace){row->file, row->line}, &place);
     RowEnd end = {.name = row->name,
-                  .style = label_style(browser, browser->analysis, row->label),
+                  .style = label_style(browser, row->label),
                   .aside = row->label ? buffer_text(&place) : NULL,
                   .aside_style = STYLE_FAINT,
                   .selected = at == table->list.cursor,
                   .uncut = table->scroll > 0};
     row_end_mark(&end, STYLE_FAINT, "%s", marks_text(row->marks));
+    if (browser->diff && !row->values.total.samples)
+        row_end_mark(&end, STYLE_FAINT, "(gone)");
+    else if (browser->diff && !values_amount(&row->values, COLUMN_OLD, PART_TOTAL).samples)
+        row_end_mark(&end, STYLE_FAINT, "(new)");
     Pen pen = pen_at(canvas, 1, 0);
-    pen_amounts(&pen, browser, row->total, row->self,
-                table->order == FLAT_SORT_SELF ? row->self : row->total, whole);
+    columns_draw(&pen, browser, columns_of(table), &row->values, whole);
     pen = pen_at(canvas_part(canvas, pen.x, 0, canvas.width, 1), -table->scroll, 0);
     if (styler)
         styler(browser, table, at, &pen, &end, &text);
@@ -28,8 +38,7 @@ void table_draw(Table *table, const Browser *browser, Canvas canvas, const char 
                 Amount whole, RowStyler *styler)
 {
     Pen pen = pen_at(canvas_take_top(&canvas, canvas.height > 1), 1, 0);
-    pen_amount_headings(&pen, browser, table->order == FLAT_SORT_TOTAL ? "▼Total" : "Total",
-                        table->order == FLAT_SORT_SELF ? "▼Self" : "Self");
+    columns_draw_headings(&pen, browser, columns_of(table));
     pen_fitted(&pen, STYLE_FAINT, caption, pen_room(&pen), CUT_MIDDLE);
     List *list = &table->list;
     list_fit(list, table->rows.count, canvas.height);

@@ -1,7 +1,7 @@
 /* What the browser asks of a view. */
 #pragma once
 
-#include "analysis/diff.h"
+#include "analysis/tree.h"
 #include "ui/list.h"
 #include "ui/screen.h"
 
@@ -12,12 +12,11 @@ typedef struct {
     const Analysis *analysis; /* that `label` belongs to; NULL if the cursor is on nothing */
     LabelId label;            /* 0 if the row is no function */
     const Tree *tree;         /* that `node` belongs to; NULL if the row is no call path */
-    NodeId node;              /* in a diff, of its tree */
-    Id module, file;          /* if 0, those of the label's function */
+    NodeId node;
+    Id module, file; /* if 0, those of the label's function */
     uint32_t line;
-    Amount self, total;
-    const DiffRow *change; /* in a diff */
-    uint64_t address;      /* of an instruction in `module`, or 0 */
+    Values values;
+    uint64_t address; /* of an instruction in `module`, or 0 */
 } Subject;
 
 /* `state` is the view's own: `state_size` bytes that start as zero and last until the end. */
@@ -25,6 +24,7 @@ typedef struct {
     const char *name;  /* as `--view` spells it */
     const char *title; /* in the row of tabs */
     size_t state_size;
+    bool has_columns;  /* it shows Values, so a diff has it too */
     const Hint *hints; /* its most useful keys */
 
     /* Takes up browser->analysis and browser->subject, whose tree is top-down or NULL. Called when
@@ -79,4 +79,4 @@ typedef enum {
 } ViewId;
 
 extern const View tree_view, callers_view, functions_view, flame_view, timeline_view, types_view,
-    page_view, lines_view, annotate_view, changes_view;
+    page_view, lines_view, annotate_view;

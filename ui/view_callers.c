@@ -12,7 +12,7 @@ typedef struct {
 static void release(void *state)
 {
     CallersState *callers = state;
-    tree_free(callers->outline.hierarchy.tree);
+    tree_free(callers->outline.tree);
     outline_release(&callers->outline);
     callers->root = 0;
 }
@@ -21,7 +21,7 @@ static void start(const Browser *browser, CallersState *callers, LabelId root)
 {
     release(callers);
     callers->root = root;
-    outline_reset(&callers->outline, (Hierarchy){tree_invert(browser->analysis, root), NULL});
+    outline_reset(&callers->outline, tree_invert(browser->analysis, root));
 }
 
 static NodeId child_with_label(Tree *tree, NodeId node, LabelId label)
@@ -51,15 +51,15 @@ static Subject subject(Browser *browser, void *state)
 {
     (void)browser;
     const Outline *outline = &((CallersState *)state)->outline;
-    return hierarchy_subject(outline->hierarchy, row_node(outline->cursor));
+    return subject_of_node(outline->tree, row_node(outline->cursor));
 }
 
 static void show_among_all(const Browser *browser, CallersState *callers, const Subject *wanted)
 {
     Outline *outline = &callers->outline;
-    if (!outline->hierarchy.tree || callers->root)
+    if (!outline->tree || callers->root)
         start(browser, callers, 0);
-    NodeId row = find_row(outline->hierarchy.tree, wanted);
+    NodeId row = find_row(outline->tree, wanted);
     if (row) {
         outline_jump(outline, row);
         outline_set_open(outline, row, true);
@@ -74,7 +74,7 @@ static void show_alone(const Browser *browser, CallersState *callers, LabelId la
     Children children = {&outline->cursor, 1};
     while (children.count == 1) {
         outline_set_open(outline, children.items[0], true);
-        children = hierarchy_children(outline->hierarchy, children.items[0]);
+        children = tree_children(outline->tree, children.items[0]);
     }
 }
 
@@ -82,10 +82,10 @@ static void enter(Browser *browser, void *state)
 {
     CallersState *callers = state;
     const Subject *wanted = &browser->subject;
-    bool stays = callers->outline.hierarchy.tree &&
+    bool stays = callers->outline.tree &&
                  (callers->reshaped || subject(browser, state).label == wanted->label);
     /* Whoever searched for a function, or comes from its page, asks about all of its time. */
-    bool singled_out = label_matches(browser, wanted->analysis, wanted->label) ||
+    bool singled_out = label_matches(browser, wanted->label) ||
                        (browser->visits.count && vec_last(&browser->visits).view == VIEW_PAGE);
     if (!callers->reshaped && subject_frame(wanted) && singled_out)
         show_alone(browser, callers, wanted->label);
@@ -98,14 +98,13 @@ static void enter(Browser *browser, void *state)
 static void reshape(Browser *browser, void *state)
 {
     CallersState *callers = state;
-    Tree *earlier = callers->outline.hierarchy.tree;
+    Tree *earlier = callers->outline.tree;
     if (!earlier || (browser->view != VIEW_CALLERS && !browser->superseded)) {
         release(callers);
         return;
     }
     callers->root = analysis_same_label(earlier->analysis, callers->root, browser->analysis);
-    outline_carry(&callers->outline,
-                  (Hierarchy){tree_invert(browser->analysis, callers->root), NULL});
+    outline_carry(&callers->outline, tree_invert(browser->analysis, callers->root));
     tree_free(earlier);
     callers->reshaped = browser->view == VIEW_CALLERS;
 }
@@ -151,6 +150,7 @@ const View callers_view = {
     .name = "callers",
     .title = "Callers",
     .state_size = sizeof(CallersState),
+    .has_columns = true,
     .hints = (const Hint[]){{REQUEST_HOT_PATH, "main callers"},
                             {REQUEST_VARY, "one function or all"},
                             {REQUEST_ZOOM, "zoom"},

@@ -1,8 +1,7 @@
 /* The flame graph, hanging from its root so that it reads like the tree. */
 #include "ui/cells.h"
 #include "ui/hierarchy.h"
-
-#include <stdio.h>
+#include "ui/subject.h"
 
 typedef struct {
     NodeId node;
@@ -12,7 +11,7 @@ typedef struct {
 } Box;
 
 typedef struct {
-    Hierarchy hierarchy;
+    Tree *tree;
     NodeId cursor, before_search;
     U32Vec zooms;        /* innermost last */
     bool zoom_is_forced; /* the last zoom only serves to show a narrow cursor */
@@ -24,25 +23,23 @@ typedef struct {
 
 static NodeId top_of(const FlameState *flame)
 {
-    return flame->zooms.count ? vec_last(&flame->zooms) : hierarchy_first(flame->hierarchy);
+    return flame->zooms.count ? vec_last(&flame->zooms) : hierarchy_first(flame->tree);
 }
 
 static double weight_of(const FlameState *flame, NodeId node)
 {
-    return (double)hierarchy_total(flame->hierarchy, node).weight;
+    return (double)flame->tree->nodes.items[node].total.weight;
 }
 
 static void put_cursor(FlameState *flame, NodeId node)
 {
     flame->zooms.count -= flame->zoom_is_forced;
     flame->zoom_is_forced = false;
-    flame->cursor = node ? node : hierarchy_first(flame->hierarchy);
+    flame->cursor = node ? node : hierarchy_first(flame->tree);
     /* What is gone in a diff has no width. */
-    while (flame->cursor != hierarchy_first(flame->hierarchy) &&
-           weight_of(flame, flame->cursor) == 0)
-        flame->cursor = hierarchy_parent(flame->hierarchy, flame->cursor);
-    while (flame->zooms.count &&
-           !hierarchy_contains(flame->hierarchy, top_of(flame), flame->cursor))
+    while (flame->cursor != hierarchy_first(flame->tree) && weight_of(flame, flame->cursor) == 0)
+        flame->cursor = tree_parent(flame->tree, flame->cursor);
+    while (flame->zooms.count && !hierarchy_contains(flame->tree, top_of(flame), flame->cursor))
         flame->zooms.count--;
 }
 
@@ -57,8 +54,8 @@ static void zoom_to_show_cursor(FlameState *flame)
     if (is_wide_enough(flame, flame->cursor, top_of(flame)))
         return;
     NodeId zoom = flame->cursor;
-    while (is_wide_enough(flame, flame->cursor, hierarchy_parent(flame->hierarchy, zoom)))
-        zoom = hierarchy_parent(flame->hierarchy, zoom);
+    while (is_wide_enough(flame, flame->cursor, tree_parent(flame->tree, zoom)))
+        zoom = tree_parent(flame->tree, zoom);
     flame->zooms.count -= flame->zoom_is_forced;
     vec_push(&flame->zooms, zoom);
     flame->zoom_is_forced = true;
@@ -72,7 +69,7 @@ static void lay_out(FlameState *flame, size_t levels)
     vec_push(&flame->boxes, (Box){top, 0, 0, 0, flame->width});
     for (size_t at = 0; at < flame->boxes.count && flame->boxes.items[at].level < levels; at++) {
         Box parent = flame->boxes.items[at];
-        Children children = hierarchy_children(flame->hierarchy, parent.node);
+        Children children = tree_children(flame->tree, parent.node);
         double start = parent.start;
         for (size_t position = 0; position < children.count; position++) {
             NodeId child = children.items[position];
@@ -90,11 +87,12 @@ static Style box_style(const Browser *browser, const Subject *subject)
     static const Style by_origin[ORIGIN_COUNT] = {STYLE_FLAME_MINE, STYLE_FLAME_LIBRARY,
                                                   STYLE_FLAME_KERNEL};
     const Label *label = &subject->analysis->labels.items[subject->label];
-    if (label_matches(browser, subject->analysis, subject->label))
+    if (label_matches(browser, subject->label))
         return STYLE_FLAME_MATCH;
-    if (subject->change && subject->change->total.significant)
-        return subject->change->total.percent > 0 ? STYLE_FLAME_WORSE : STYLE_FLAME_BETTER;
-    return subject->change || !label_is_frame(label) || label->kind == LABEL_MARKER
+    Change change = browser->diff ? values_change(&subject->values, PART_TOTAL) : (Change){0};
+    if (change.significant)
+        return change.percent > 0 ? STYLE_FLAME_WORSE : STYLE_FLAME_BETTER;
+    return browser->diff || !label_is_frame(label) || label->kind == LABEL_MARKER
                ? STYLE_FLAME_OTHER
                : by_origin[label->origin];
 }
@@ -102,18 +100,16 @@ static Style box_style(const Browser *browser, const Subject *subject)
 static NumberText box_number(const Browser *browser, const FlameState *flame,
                              const Subject *subject)
 {
-    NodeId parent = hierarchy_parent(flame->hierarchy, subject->node);
-    NumberText number = amount_text(
-        browser, subject->total, hierarchy_whole(flame->hierarchy, browser, top_of(flame), parent));
-    if (subject->change)
-        snprintf(number.text, sizeof number.text, "%s%+.1f%%",
-                 subject->change->total.significant ? "" : "≈", subject->change->total.percent);
-    return number;
+    NodeId parent = tree_parent(flame->tree, subject->node);
+    return browser->diff
+               ? change_text(values_change(&subject->values, PART_TOTAL))
+               : amount_text(browser, subject->values.total,
+                             hierarchy_whole(flame->tree, browser, top_of(flame), parent));
 }
 
 static void draw_box(const Browser *browser, const FlameState *flame, NodeId node, Canvas box)
 {
-    Subject subject = hierarchy_subject(flame->hierarchy, node);
+    Subject subject = subject_of_node(flame->tree, node);
     Style style = box_style(browser, &subject);
     const char *edge = node == flame->cursor         ? ">"
                        : style == STYLE_FLAME_MATCH  ? "*"
@@ -125,10 +121,10 @@ static void draw_box(const Browser *browser, const FlameState *flame, NodeId nod
     Pen pen = pen_at(box, 0, 0);
     pen_text(&pen, style, edge);
     if (pen_room(&pen) > 3)
-        pen_name(&pen, style, hierarchy_name(flame->hierarchy, node), pen_room(&pen));
+        pen_name(&pen, style, hierarchy_name(flame->tree, node), pen_room(&pen));
     if (node == flame->cursor)
         canvas_restyle(canvas_part(box, 0, 0, pen.x, 1), STYLE_CURSOR);
-    unsigned marks = subject.tree ? subject.tree->nodes.items[node].marks : 0;
+    unsigned marks = flame->tree->nodes.items[node].marks;
     const char *mark =
         marks & MARK_SUSPICIOUS && browser->marks_recursion ? "!↻" : marks_text(marks);
     if ((int)text_width(mark) < pen_room(&pen))
@@ -168,8 +164,8 @@ static void draw(Browser *browser, void *state, Canvas canvas)
     flame->width = canvas.width;
     zoom_to_show_cursor(flame);
     List *levels = &flame->levels;
-    levels->cursor = hierarchy_depth(flame->hierarchy, flame->cursor) -
-                     hierarchy_depth(flame->hierarchy, top_of(flame));
+    levels->cursor = flame->tree->nodes.items[flame->cursor].depth -
+                     flame->tree->nodes.items[top_of(flame)].depth;
     lay_out(flame, levels->cursor + canvas.height);
     size_t depth = vec_last(&flame->boxes).level + 1;
     size_t wanted = levels->cursor + 1 + MIN(LEVELS_BELOW_CURSOR, canvas.height / 3);
@@ -187,11 +183,11 @@ static void draw(Browser *browser, void *state, Canvas canvas)
 static void enter(Browser *browser, void *state)
 {
     FlameState *flame = state;
-    flame->hierarchy = hierarchy_of(browser);
+    flame->tree = browser->analysis->tree;
     if (!flame->started)
-        flame->cursor = hierarchy_opening(flame->hierarchy);
+        flame->cursor = hierarchy_opening(flame->tree);
     if (!flame->reshaped)
-        put_cursor(flame, hierarchy_find(flame->hierarchy, &browser->subject, flame->cursor));
+        put_cursor(flame, hierarchy_find(flame->tree, &browser->subject, flame->cursor));
     flame->started = true;
     flame->reshaped = false;
 }
@@ -200,8 +196,8 @@ static void reshape(Browser *browser, void *state)
 {
     FlameState *flame = state;
     NodeId places[] = {flame->cursor, flame->zooms.count ? top_of(flame) : 0};
-    hierarchy_carry(flame->hierarchy, hierarchy_of(browser), places, COUNT_OF(places));
-    flame->hierarchy = hierarchy_of(browser);
+    hierarchy_carry(flame->tree, browser->analysis->tree, places, COUNT_OF(places));
+    flame->tree = browser->analysis->tree;
     flame->zooms.count = flame->boxes.count = 0;
     flame->zoom_is_forced &= places[1] != 0;
     if (places[1])
@@ -227,8 +223,8 @@ static bool move_one_level(FlameState *flame, bool down)
 {
     NodeId from = flame->cursor;
     if (!down && from != top_of(flame))
-        flame->cursor = hierarchy_parent(flame->hierarchy, from);
-    Children children = down ? hierarchy_children(flame->hierarchy, from) : (Children){0};
+        flame->cursor = tree_parent(flame->tree, from);
+    Children children = down ? tree_children(flame->tree, from) : (Children){0};
     for (size_t at = 0; at < children.count && flame->cursor == from; at++)
         if (is_wide_enough(flame, children.items[at], top_of(flame)))
             flame->cursor = children.items[at];
@@ -255,7 +251,7 @@ static bool handle(Browser *browser, void *state, Request request)
         while (!is_wide_enough(flame, flame->cursor, top_of(flame)) && move_one_level(flame, false))
             continue;
     } else if (request == REQUEST_HOT_PATH) {
-        put_cursor(flame, hierarchy_hot_path(flame->hierarchy, flame->cursor));
+        put_cursor(flame, hierarchy_hot_path(flame->tree, flame->cursor));
     } else {
         return distance != 0;
     }
@@ -266,7 +262,7 @@ static Subject subject(Browser *browser, void *state)
 {
     (void)browser;
     FlameState *flame = state;
-    return hierarchy_subject(flame->hierarchy, flame->cursor);
+    return subject_of_node(flame->tree, flame->cursor);
 }
 
 static bool click(Browser *browser, void *state, int x, int y)
@@ -290,7 +286,7 @@ static bool seek(Browser *browser, void *state, Seek how)
         flame->before_search = flame->cursor;
     NodeId found = how == SEEK_BEGIN || how == SEEK_CANCEL
                        ? 0
-                       : hierarchy_seek(flame->hierarchy, browser, 0, flame->cursor, how);
+                       : hierarchy_seek(flame->tree, browser, 0, flame->cursor, how);
     if (found || how == SEEK_BEST || how == SEEK_CANCEL)
         put_cursor(flame, found ? found : flame->before_search);
     return found != 0;
@@ -307,6 +303,7 @@ const View flame_view = {
     .name = "flame",
     .title = "Flame",
     .state_size = sizeof(FlameState),
+    .has_columns = true,
     .hints = (const Hint[]){{REQUEST_OPEN, "zoom"},
                             {REQUEST_BACK, "out"},
                             {REQUEST_HOT_PATH, "hot path"},

@@ -32,7 +32,7 @@ static void leave_out_light_rows(const Browser *browser, FunctionsState *functio
         weight_at_percent(browser->analysis->tree->nodes.items[0].total, browser->min_percent);
     size_t kept = 0;
     VEC_EACH (row, rows)
-        if (row->total.weight >= least)
+        if (row->values.total.weight >= least)
             rows->items[kept++] = *row;
     functions->below_minimum = rows->count - kept;
     rows->count = kept;
@@ -93,7 +93,7 @@ static void draw(Browser *browser, void *state, Canvas canvas)
 {
     static const char *const kinds[] = {"functions", "modules", "source files"};
     FunctionsState *functions = state;
-    const Profile *profile = browser->profile;
+    const Profile *profile = browser->analysis->profile;
     AUTO_BUFFER Buffer caption = {0};
     buffer_format(&caption, "%s %s", text_count(functions->table.rows.count).text,
                   kinds[functions->inside ? FLAT_BY_FUNCTION : functions->grouping]);
@@ -108,6 +108,8 @@ static void draw(Browser *browser, void *state, Canvas canvas)
         buffer_format(
             &caption, ", and %zu below %.3g%%", functions->below_minimum,
             browser_minimum_of_all(browser, browser->analysis->tree->nodes.items[0].total));
+    if (browser->diff && functions->table.order != FLAT_SORT_NAME)
+        buffer_add(&caption, ", slower first; ≈ is within noise");
     table_draw(&functions->table, browser, canvas, buffer_text(&caption),
                browser->analysis->selection.sum, lists_groups(functions) ? name_group : NULL);
 }
@@ -147,7 +149,7 @@ static bool row_matches(const void *context, size_t at)
 {
     const Matcher *matcher = context;
     const FlatRow *row = &matcher->rows[at];
-    return row->label ? label_matches(matcher->browser, matcher->browser->analysis, row->label)
+    return row->label ? label_matches(matcher->browser, row->label)
                       : browser_matches(matcher->browser, row->name);
 }
 
@@ -168,6 +170,7 @@ const View functions_view = {
     .name = "flat",
     .title = "Functions",
     .state_size = sizeof(FunctionsState),
+    .has_columns = true,
     .hints = (const Hint[]){{REQUEST_OPEN, "callers and callees"},
                             {REQUEST_SORT, "order"},
                             {REQUEST_VARY, "by module or file"},

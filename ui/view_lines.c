@@ -32,7 +32,7 @@ static void name_line(const Browser *browser, const Table *table, size_t at, Pen
     (void)pen;
     const FlatRow *row = &table->rows.items[at];
     if (row->file)
-        place_text(browser->profile, 0, (NodePlace){row->file, row->line}, text);
+        place_text(browser->analysis->profile, 0, (NodePlace){row->file, row->line}, text);
     end->aside = shown_label(browser) ? NULL : row->name;
     end->name = row->file ? buffer_text(text) : "[no line information]";
     end->style = STYLE_PLAIN;
@@ -66,6 +66,7 @@ const View lines_view = {
     .name = "lines",
     .title = "Lines",
     .state_size = sizeof(Table),
+    .has_columns = true,
     .hints = (const Hint[]){{REQUEST_OPEN, "source"},
                             {REQUEST_EDIT, "edit"},
                             {REQUEST_SORT, "order"},

@@ -35,15 +35,15 @@ static void enter(Browser *browser, void *state)
 static void name_relation(const Browser *browser, const Table *table, size_t row, Pen *pen,
                           RowEnd *end, Buffer *text)
 {
-    (void)browser, (void)end, (void)text;
+    (void)end, (void)text;
     size_t centre = ((const PageState *)table)->centre;
     if (row == centre)
         return;
-    pen_format(pen, STYLE_PLAIN, "%s %3.0f%% ",
-               !row                          ? "┌"
-               : row + 1 < table->rows.count ? "├"
-                                             : "└",
-               amount_percent(table->rows.items[row].total, table->rows.items[centre].total));
+    pen_text(pen, STYLE_PLAIN, !row ? "┌ " : row + 1 < table->rows.count ? "├ " : "└ ");
+    if (!browser->diff)
+        pen_format(pen, STYLE_PLAIN, "%3.0f%% ",
+                   amount_percent(table->rows.items[row].values.total,
+                                  table->rows.items[centre].values.total));
     pen_text(pen, STYLE_FAINT, row < centre ? "called by " : "calls ");
 }
 
@@ -56,7 +56,7 @@ static void draw(Browser *browser, void *state, Canvas canvas)
     }
     bool of_function = browser->numbers != NUMBERS_OF_ALL;
     table_draw(&view->table, browser, canvas, "callers above, callees below, over all call sites",
-               of_function ? view->table.rows.items[view->centre].total
+               of_function ? view->table.rows.items[view->centre].values.total
                            : browser->analysis->selection.sum,
                name_relation);
 }
@@ -78,6 +78,7 @@ const View page_view = {
     .name = "function",
     .title = "Function",
     .state_size = sizeof(PageState),
+    .has_columns = true,
     .hints = (const Hint[]){{REQUEST_OPEN, "follow"},
                             {REQUEST_BACK, "back"},
                             {REQUEST_VIEW_CALLERS, "callers' callers"},

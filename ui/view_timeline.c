@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "ui/cells.h"
 #include "ui/hierarchy.h"
+#include "ui/subject.h"
 
 #include <string.h>
 
@@ -252,8 +253,8 @@ static void filter_by_range(Browser *browser, TimelineState *view)
     shape.to = timeline_bucket_start(&view->timeline, selected.last + 1);
     if (!browser_filter(browser, &shape))
         return;
-    Hierarchy tree = hierarchy_of(browser);
-    browser_show(browser, VIEW_TREE, hierarchy_subject(tree, hierarchy_opening(tree)));
+    Tree *tree = browser->analysis->tree;
+    browser_show(browser, VIEW_TREE, subject_of_node(tree, hierarchy_opening(tree)));
 }
 
 static void filter_by_thread(Browser *browser, const TimelineState *view)

@@ -10,8 +10,8 @@ typedef struct {
 
 static void go_to_hot_code(Outline *outline)
 {
-    outline_reveal(outline, hierarchy_hot_path(outline->hierarchy, 0));
-    outline_jump(outline, hierarchy_opening(outline->hierarchy));
+    outline_reveal(outline, hierarchy_hot_path(outline->tree, 0));
+    outline_jump(outline, hierarchy_opening(outline->tree));
 }
 
 static void enter(Browser *browser, void *state)
@@ -19,11 +19,11 @@ static void enter(Browser *browser, void *state)
     TreeState *tree = state;
     Outline *outline = &tree->outline;
     if (!tree->started) {
-        outline_reset(outline, hierarchy_of(browser));
+        outline_reset(outline, browser->analysis->tree);
         go_to_hot_code(outline);
     }
     NodeId present = row_node(outline->cursor);
-    NodeId wanted = hierarchy_find(outline->hierarchy, &browser->subject, present);
+    NodeId wanted = hierarchy_find(outline->tree, &browser->subject, present);
     outline_set_minimum(outline, browser);
     if (wanted != present && !tree->reshaped)
         outline_jump(outline, wanted);
@@ -38,12 +38,12 @@ static void reshape(Browser *browser, void *state)
 {
     TreeState *tree = state;
     Outline *outline = &tree->outline;
-    Subject left = hierarchy_subject(outline->hierarchy, row_node(outline->cursor));
-    bool wants_code = subject_frame(&left) || hierarchy_size(outline->hierarchy) == 1;
-    outline_carry(outline, hierarchy_of(browser));
+    Subject left = subject_of_node(outline->tree, row_node(outline->cursor));
+    bool wants_code = subject_frame(&left) || outline->tree->nodes.count == 1;
+    outline_carry(outline, browser->analysis->tree);
     tree->reshaped = browser->view == VIEW_TREE;
     /* With nothing left of the old place, as after picking another thread, open as at first. */
-    Subject reached = hierarchy_subject(outline->hierarchy, outline->cursor);
+    Subject reached = subject_of_node(outline->tree, outline->cursor);
     if (wants_code && !subject_frame(&reached))
         go_to_hot_code(outline);
 }
@@ -63,7 +63,7 @@ static Subject subject(Browser *browser, void *state)
 {
     (void)browser;
     const Outline *outline = &((TreeState *)state)->outline;
-    return hierarchy_subject(outline->hierarchy, row_node(outline->cursor));
+    return subject_of_node(outline->tree, row_node(outline->cursor));
 }
 
 static bool click(Browser *browser, void *state, int x, int y)
@@ -87,7 +87,7 @@ static bool seek(Browser *browser, void *state, Seek how)
     }
     NodeId top = outline->zooms.count ? outline_top(outline) : 0;
     NodeId found = how == SEEK_CANCEL ? 0
-                                      : hierarchy_seek(outline->hierarchy, browser, top,
+                                      : hierarchy_seek(outline->tree, browser, top,
                                                        row_node(outline->cursor), how);
     if (found)
         outline_jump(outline, found);
@@ -110,6 +110,7 @@ const View tree_view = {
     .name = "tree",
     .title = "Tree",
     .state_size = sizeof(TreeState),
+    .has_columns = true,
     .hints = (const Hint[]){{REQUEST_HOT_PATH, "hot path"},
                             {REQUEST_ZOOM, "zoom"},
                             {REQUEST_FOCUS, "focus"},

@@ -1,3 +1,4 @@
+#include "analysis/diff_places.h"
 #include "analysis/internal.h"
 #include "base/memory.h"
 
@@ -18,9 +19,9 @@ static Error *build(Analysis *analysis, const Analysis *previous, const Progress
 
     labels_start(analysis);
     TRY(links_expand(analysis, progress));
-    AUTO_FREE uint16_t *nestings =
-        analysis->shape.recursion == RECURSION_COLLAPSE ? links_collapse(analysis) : NULL;
-    links_merge(analysis, nestings);
+    if (analysis->shape.recursion == RECURSION_COLLAPSE)
+        links_collapse(analysis);
+    links_merge(analysis);
     return NULL;
 }
 
@@ -31,6 +32,7 @@ Error *analysis_new(Profile *profile, const Shape *shape, const Analysis *previo
     analysis->profile = profile;
     analysis->shape = shape_copy(shape);
     analysis->cache = NEW(AnalysisCache);
+    vec_push(&analysis->columns, (ValueColumn){.source = analysis});
     Error *error =
         build(analysis, previous && previous->profile == profile ? previous : NULL, progress);
     if (error)
@@ -55,17 +57,29 @@ void analysis_free(Analysis *analysis)
     free(cache->matches);
     map_free(&cache->identities);
     free(cache->collapsed_to);
+    free(cache->nestings);
+    interner_free(&cache->row_values);
     free(cache->selves);
     free(cache->totals);
     free(cache->frame_sites);
     free(cache);
 
     tree_free(analysis->tree);
-    free(analysis->leaves);
     vec_free(&analysis->links);
     free(analysis->function_labels);
     vec_free(&analysis->labels);
-    selection_free(&analysis->selection);
+    if (analysis->diff)
+        diff_places_free(analysis->profile);
+    free(analysis->diff);
+    VEC_EACH (column, &analysis->columns) {
+        if (column->source == analysis) {
+            free(analysis->leaves);
+            selection_free(&analysis->selection);
+        } else {
+            analysis_free(column->source);
+        }
+    }
+    vec_free(&analysis->columns);
     shape_free(&analysis->shape);
     free(analysis);
 }

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "analysis/label.h"
-#include "analysis/selection.h"
+#include "analysis/value.h"
 #include "names/short.h"
 
 enum {
@@ -44,9 +44,24 @@ typedef struct {
 } Link;
 
 typedef struct Tree Tree;
+typedef struct Analysis Analysis;
+
+typedef struct {
+    Analysis *source;   /* its selection gives the column's unit and its 100% */
+    LinkId link_offset; /* what the ids of its links, and of its functions, grow by when joined */
+    Id function_offset;
+} ValueColumn;
+
+/* What a diff adds to its two columns. */
+typedef struct {
+    const Analysis *old, *new;
+    DiffBasis basis;
+    Change total;                      /* always by weight */
+    Yardstick functions, nodes, lines; /* for each kind of row */
+} Diff;
 
 /* Read-only for its users. The profile must outlive it. */
-typedef struct {
+struct Analysis {
     Profile *profile;
     Shape shape;
     Selection selection;
@@ -55,8 +70,10 @@ typedef struct {
     VEC(Link) links;
     LinkId *leaves; /* by id in the profile's totals: where its stack ends; 0 if it is left out */
     Tree *tree;     /* top-down; its root's total is what focus and drop leave of selection.sum */
+    VEC(ValueColumn) columns; /* itself alone, unless it joins several: see join.h */
+    Diff *diff;               /* NULL but for a diff */
     struct AnalysisCache *cache;
-} Analysis;
+};
 
 /* Copies the shape. `previous` may be NULL; an analysis of the same profile lends its names and
  * its time range, and stays valid. `progress` may be NULL. On failure *result is untouched. */
@@ -68,6 +85,27 @@ void analysis_free(Analysis *analysis);
 
 #define AUTO_ANALYSIS SCOPED(analysis_free_variable)
 void analysis_free_variable(Analysis **analysis);
+
+/* A column's samples, and their unit. */
+static inline const Selection *analysis_selection(const Analysis *analysis, size_t column)
+{
+    return &analysis->columns.items[column].source->selection;
+}
+
+/* The first column's profile. A diff's own extends it, and is made anew with each diff. */
+static inline Profile *analysis_lead_profile(const Analysis *analysis)
+{
+    return analysis->columns.items->source->profile;
+}
+
+/* Call sites move in a rebuild, so a diff merges them whatever the shape says. */
+static inline bool analysis_splits_call_sites(const Analysis *analysis)
+{
+    return analysis->shape.call_sites == CALL_SITES_SPLIT && !analysis->diff;
+}
+
+/* The analysis whose profile a function came from. Turns the id into that profile's. */
+const Analysis *analysis_function_source(const Analysis *analysis, Id *function);
 
 /* What one of the profile's totals counts for under all filters. */
 static inline Amount analysis_amount(const Analysis *analysis, Id total)

@@ -4,7 +4,7 @@
 
 static const double false_alarm_rate = 0.01;
 
-double noise_deviations(size_t rows)
+static double noise_deviations(size_t rows)
 {
     double low = 0, high = 10;
     for (int step = 0; step < 40; step++) {
@@ -15,6 +15,11 @@ double noise_deviations(size_t rows)
             high = middle;
     }
     return high;
+}
+
+Yardstick yardstick_new(DiffBasis basis, const Selection *old, const Selection *new, size_t rows)
+{
+    return (Yardstick){basis, old->sum, new->sum, old->scale, new->scale, noise_deviations(rows)};
 }
 
 /* One side of a change, in percent. */
@@ -43,19 +48,19 @@ static double deviation_of(Side old, Side new, DiffBasis basis)
     return sqrt(common * rest * steps);
 }
 
-void change_measure(Change *change, const Yardstick *yardstick)
+Change change_measure(Amount before, Amount after, const Yardstick *yardstick)
 {
     double old_unit = (double)yardstick->old.weight / yardstick->old_scale;
     double new_unit = yardstick->basis == DIFF_BY_SHARE
                           ? (double)yardstick->new.weight / yardstick->new_scale
                           : old_unit;
-    Side old = side_of(change->old, yardstick->old, yardstick->old_scale, old_unit);
-    Side new = side_of(change->new, yardstick->new, yardstick->new_scale, new_unit);
-    change->percent = new.value - old.value;
+    Side old = side_of(before, yardstick->old, yardstick->old_scale, old_unit);
+    Side new = side_of(after, yardstick->new, yardstick->new_scale, new_unit);
+    double percent = new.value - old.value;
     /* One more step, as counts are whole: without it rare functions raise false alarms. */
-    change->noise =
+    double noise =
         yardstick->deviations * deviation_of(old, new, yardstick->basis) + fmax(old.step, new.step);
-    change->significant = fabs(change->percent) > change->noise;
+    return (Change){before, after, percent, noise, fabs(percent) > noise};
 }
 
 static int tier_of(const Change *change)

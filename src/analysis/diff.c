@@ -1,183 +1,134 @@
 #include "analysis/diff.h"
 
-#include "analysis/change.h"
+#include "analysis/diff_places.h"
 #include "analysis/event.h"
 #include "analysis/internal.h"
+#include "analysis/join.h"
 #include "base/memory.h"
 
 #include <string.h>
 
-typedef struct DiffIndex {
-    Interner keys;
-    uint32_t *starts; /* row N's children are children[starts[N]..starts[N + 1]] */
-    NodeId *children;
-} DiffIndex;
-
 typedef struct {
-    const Analysis *analysis;
-    bool is_new;
-    uint32_t *keys; /* by label: its number among the keys of both sides */
+    Analysis *analysis;
+    LabelId *labels; /* by its own label: the joined one */
 } Side;
 
 /* Addresses move in a rebuild, so those without a symbol are compared a module at a time. */
-static uint32_t *number_keys(const Analysis *analysis, Interner *keys)
+static LabelId *label_by_key(Analysis *joined, const Analysis *side)
 {
-    uint32_t *numbers = NEW_ARRAY(uint32_t, analysis->labels.count);
+    LabelId *labels = NEW_ARRAY(LabelId, side->labels.count);
     AUTO_BUFFER Buffer key = {0};
-    EACH_ID (id, &analysis->labels) {
-        const Label *label = &analysis->labels.items[id];
-        const char *module = analysis->profile->modules.items[label->module].path;
+    EACH_ID (id, &side->labels) {
+        const Label *label = &side->labels.items[id];
+        const char *module = side->profile->modules.items[label->module].path;
         buffer_truncate(&key, 0);
         if (label->kind == LABEL_UNKNOWN && *module)
             buffer_format(&key, "[unknown %s]", path_base_name(module));
         else
             buffer_add(&key, label->key);
-        /* The NUL keeps a command apart from a function of its name. */
-        size_t length = key.length + (label->kind == LABEL_GROUP);
-        numbers[id] = interner_add(keys, buffer_text(&key), length, NULL);
+        labels[id] = label_for_text(joined, label_is_frame(label) ? LABEL_FUNCTION : LABEL_GROUP,
+                                    buffer_text(&key), NULL);
     }
-    return numbers;
+    return labels;
 }
 
-/* The key of the one group that the other side lacks; 0 if there is none, or several. */
-static uint32_t lone_group(const Side *side, const Side *other, size_t key_count)
+/* The one group that the other side lacks; 0 if there is none, or several. */
+static LabelId lone_group(const Analysis *joined, const Side *side, const Side *other)
 {
-    AUTO_FREE bool *shared = NEW_ARRAY(bool, key_count + 1);
+    AUTO_FREE bool *shared = NEW_ARRAY(bool, joined->labels.count);
     VEC_EACH (node, &other->analysis->tree->nodes)
-        shared[other->keys[node->label]] = true;
-    uint32_t lone = 0;
+        shared[other->labels[node->label]] = true;
+    LabelId lone = 0;
     VEC_EACH (node, &side->analysis->tree->nodes) {
-        uint32_t key = side->keys[node->label];
-        if (side->analysis->labels.items[node->label].kind != LABEL_GROUP || shared[key])
+        LabelId label = side->labels[node->label];
+        if (joined->labels.items[label].kind != LABEL_GROUP || shared[label])
             continue;
-        if (lone && lone != key)
+        if (lone && lone != label)
             return 0;
-        lone = key;
+        lone = label;
     }
     return lone;
 }
 
 /* Two builds often run under two names, such as server-old and server-new. */
-static void pair_renamed_command(Side *old, const Side *new, size_t key_count)
+static void pair_renamed_command(const Analysis *joined, const Side *old, const Side *new)
 {
-    uint32_t old_key = lone_group(old, new, key_count), new_key = lone_group(new, old, key_count);
+    LabelId before = lone_group(joined, old, new), after = lone_group(joined, new, old);
     EACH_ID (id, &old->analysis->labels)
-        if (old_key && new_key && old->keys[id] == old_key)
-            old->keys[id] = new_key;
+        if (before && after && old->labels[id] == before)
+            old->labels[id] = after;
 }
 
-static void add_to_row(const Diff *diff, const Side *side, LabelId id, Amount self, Amount total,
-                       DiffRow *row)
+/* One label's name would be wrong for a row that holds others too, so that goes by its key. */
+static const char *shared_name(const char *so_far, const Label *label, const char *key)
 {
-    LabelId *label = side->is_new ? &row->new_label : &row->old_label;
-    if (id && id != *label) {
-        /* One label's name would be wrong for a row that holds others too. */
-        const Label *named = &side->analysis->labels.items[id];
-        const char *key = interner_key(&diff->index->keys, side->keys[id]);
-        bool by_key = named->kind == LABEL_UNKNOWN || named->kind == LABEL_GROUP ||
-                      (*label && strcmp(row->name, named->name) != 0);
-        row->name = by_key ? key : named->name;
-        *label = *label ? *label : id;
+    bool by_key = label->kind == LABEL_UNKNOWN || label->kind == LABEL_GROUP ||
+                  (so_far && strcmp(so_far, label->name) != 0);
+    return by_key ? key : label->name;
+}
+
+static Label described(const Analysis *joined, const Label *label, const char *key, Id offset)
+{
+    Id function = label->function ? label->function + offset : 0;
+    Id module = joined->profile->functions.items[function].module;
+    return (Label){
+        shared_name(NULL, label, key), key, label->kind, label->origin, function, module, 0};
+}
+
+/* Describes the labels and names the nodes that the side has, over whatever they were. */
+static void name_rows(Analysis *joined, const Side *side, const ValueColumn *column)
+{
+    const Analysis *source = side->analysis;
+    EACH_ID (id, &source->labels) {
+        Label *row = &joined->labels.items[side->labels[id]];
+        if (!row->function)
+            *row = described(joined, &source->labels.items[id], row->key, column->function_offset);
     }
-    amount_add(side->is_new ? &row->self.new : &row->self.old, self);
-    amount_add(side->is_new ? &row->total.new : &row->total.old, total);
-}
-
-/* `places` holds, by key, 1 + the index of its row. */
-static void add_functions(Diff *diff, const Side *side, uint32_t *places)
-{
-    const Analysis *analysis = side->analysis;
-    const Amount *selves = links_selves(analysis), *totals = links_totals(analysis);
-    AUTO_FREE uint32_t *outermost = NEW_ARRAY(uint32_t, analysis->links.count);
-    EACH_ID (id, &analysis->links)
-        if (link_is_listed(analysis, &analysis->links.items[id]))
-            outermost[id] = side->keys[analysis->links.items[id].label];
-    ancestry_keep_outermost(links_ancestry(analysis), outermost, diff->index->keys.keys.count + 1);
-    EACH_ID (id, &analysis->links) {
-        const Link *link = &analysis->links.items[id];
-        if (!link_is_listed(analysis, link))
+    AUTO_FREE bool *listed = NEW_ARRAY(bool, joined->labels.count);
+    VEC_EACH (link, &source->links) {
+        const Label *label = &source->labels.items[link->label];
+        Label *row = &joined->labels.items[side->labels[link->label]];
+        bool *seen = &listed[side->labels[link->label]];
+        if (!link_is_listed(source, link))
             continue;
-        uint32_t *place = &places[side->keys[link->label]];
-        if (!*place)
-            *place = table_add(&diff->functions, (DiffRow){0}) + 1;
-        add_to_row(diff, side, link->label, selves[id], outermost[id] ? totals[id] : (Amount){0},
-                   &diff->functions.items[*place - 1]);
+        if (!*seen)
+            *row = described(joined, label, row->key, column->function_offset);
+        row->name = shared_name(row->name, label, row->key);
+        *seen = true;
+    }
+    Tree *tree = joined->tree;
+    AUTO_FREE bool *named = NEW_ARRAY(bool, tree->nodes.count);
+    EACH_ID (id, &source->tree->nodes) {
+        NodeId node =
+            joined->links.items[source->tree->nodes.items[id].link + column->link_offset].node;
+        tree->names[node] = shared_name(named[node] ? tree->names[node] : NULL,
+                                        tree_label(source->tree, id), tree_label(tree, node)->key);
+        named[node] = true;
     }
 }
 
-static void add_nodes(Diff *diff, const Side *side, Map *children)
-{
-    const Tree *tree = side->analysis->tree;
-    AUTO_FREE NodeId *rows = NEW_ARRAY(NodeId, tree->nodes.count);
-    add_to_row(diff, side, 0, (Amount){0}, tree->nodes.items[0].total, &diff->nodes.items[0]);
-    EACH_ID (id, &tree->nodes) {
-        const Node *node = &tree->nodes.items[id];
-        NodeId parent = rows[node->parent], fresh = (NodeId)diff->nodes.count;
-        rows[id] = map_get_or_put(children, map_pair(parent, side->keys[node->label]), fresh);
-        if (rows[id] == fresh)
-            vec_push(&diff->nodes, (DiffRow){.parent = parent, .depth = node->depth});
-        add_to_row(diff, side, node->label, node->self, node->total, &diff->nodes.items[rows[id]]);
-    }
-}
-
-static void measure_rows(DiffRows *rows, Yardstick yardstick)
-{
-    size_t tested = 0;
-    VEC_EACH (row, rows)
-        tested += row->self.old.samples || row->self.new.samples;
-    yardstick.deviations = noise_deviations(tested);
-    VEC_EACH (row, rows) {
-        change_measure(&row->self, &yardstick);
-        change_measure(&row->total, &yardstick);
-    }
-}
-
-static int compare_functions(const void *left, const void *right)
-{
-    const DiffRow *one = left, *other = right;
-    bool has_self = one->self.old.samples || one->self.new.samples;
-    int order = COMPARE(other->self.old.samples || other->self.new.samples, has_self);
-    if (!order)
-        order = change_compare(&one->self, &other->self);
-    if (!order)
-        order = change_compare(&one->total, &other->total);
-    return order ? order : strcmp(one->name, other->name);
-}
-
-static int compare_nodes(const void *left, const void *right, void *context)
-{
-    const DiffRow *rows = context;
-    const DiffRow *one = &rows[*(const NodeId *)left], *other = &rows[*(const NodeId *)right];
-    int order = COMPARE(one->parent, other->parent);
-    if (!order)
-        order = change_compare(&one->total, &other->total);
-    return order ? order : strcmp(one->name, other->name);
-}
-
-static void order_children(Diff *diff)
-{
-    DiffIndex *index = diff->index;
-    size_t count = diff->nodes.count;
-    index->starts =
-        child_lists(&diff->nodes.items->parent, sizeof(DiffRow), count, &index->children);
-    for (size_t id = 0; id < count; id++)
-        qsort_r(index->children + index->starts[id], index->starts[id + 1] - index->starts[id],
-                sizeof(NodeId), compare_nodes, diff->nodes.items);
-}
-
-static void measure(Diff *diff)
+/* The more rows a view has that could have changed, the more of a change is noise. */
+static void measure(Analysis *joined, Diff *diff)
 {
     const Selection *old = &diff->old->selection, *new = &diff->new->selection;
-    Yardstick yardstick = {diff->basis, old->sum, new->sum, old->scale, new->scale, 0};
-    measure_rows(&diff->functions, yardstick);
-    measure_rows(&diff->nodes, yardstick);
-    vec_sort(&diff->functions, compare_functions);
-    order_children(diff);
-
-    yardstick.basis = DIFF_BY_WEIGHT;
-    yardstick.deviations = noise_deviations(1);
-    diff->total = diff->nodes.items[0].total;
-    change_measure(&diff->total, &yardstick);
+    const uint32_t *sites = frame_sites(joined);
+    AUTO_FREE bool *labels = NEW_ARRAY(bool, joined->labels.count);
+    AUTO_FREE bool *nodes = NEW_ARRAY(bool, joined->tree->nodes.count);
+    AUTO_FREE bool *lines = NEW_ARRAY(bool, joined->profile->frames.count);
+    size_t function_count = 0, node_count = 0, line_count = 0;
+    VEC_EACH (end, &joined->cache->ends) {
+        const Link *link = &joined->links.items[end->link];
+        function_count += !labels[link->label];
+        node_count += !nodes[link->node];
+        line_count += !lines[sites[link->frame]];
+        labels[link->label] = nodes[link->node] = lines[sites[link->frame]] = true;
+    }
+    diff->functions = yardstick_new(diff->basis, old, new, function_count);
+    diff->nodes = yardstick_new(diff->basis, old, new, node_count);
+    diff->lines = yardstick_new(diff->basis, old, new, MAX(line_count, function_count));
+    Yardstick whole = yardstick_new(DIFF_BY_WEIGHT, old, new, 1);
+    diff->total = change_measure(diff->old->tree->nodes.items[0].total,
+                                 diff->new->tree->nodes.items[0].total, &whole);
 }
 
 static Error *check_comparable(const Analysis *old, const Analysis *new)
@@ -194,54 +145,49 @@ static Error *check_comparable(const Analysis *old, const Analysis *new)
     return NULL;
 }
 
-Error *diff_new(const Analysis *old, const Analysis *new, DiffBasis basis, Diff **result)
+static void add_columns(Analysis *joined, const Side *old, const Side *new)
 {
-    TRY(check_comparable(old, new));
-    Diff *diff = *result = NEW(Diff);
-    *diff = (Diff){.old = old, .new = new, .basis = basis, .index = NEW(DiffIndex)};
-    vec_push(&diff->nodes, (DiffRow){.name = "all"});
+    const Profile *before = old->analysis->profile, *after = new->analysis->profile;
+    Id offset = (Id)after->functions.count - 1;
+    LabelId *labels = joined->function_labels =
+        NEW_ARRAY(LabelId, offset + before->functions.count);
+    EACH_ID (id, &after->functions)
+        labels[id] = new->labels[new->analysis->function_labels[id]];
+    EACH_ID (id, &before->functions)
+        labels[offset + id] = old->labels[old->analysis->function_labels[id]];
+    joined->profile = diff_places_new(before, after, labels, joined->labels.count);
+    join_add(joined, new->analysis, new->labels, 0, 0);
+    join_add(joined, old->analysis, old->labels, (Id)after->frames.count - 1, offset);
+}
 
-    Side sides[] = {{old, false, NULL}, {new, true, NULL}};
-    for (size_t at = 0; at < COUNT_OF(sides); at++)
-        sides[at].keys = number_keys(sides[at].analysis, &diff->index->keys);
-    size_t key_count = diff->index->keys.keys.count;
-    pair_renamed_command(&sides[0], &sides[1], key_count);
+Error *diff_new(Analysis **old, Analysis **new, DiffBasis basis, Analysis **result)
+{
+    TRY(check_comparable(*old, *new));
+    Analysis *joined = *result = join_start(*new);
+    Diff *diff = joined->diff = NEW(Diff);
+    *diff = (Diff){.old = *old, .new = *new, .basis = basis};
+    AUTO_FREE LabelId *old_labels = label_by_key(joined, *old);
+    AUTO_FREE LabelId *new_labels = label_by_key(joined, *new);
+    Side before = {*old, old_labels}, after = {*new, new_labels};
+    *old = *new = NULL;
 
-    AUTO_FREE uint32_t *places = NEW_ARRAY(uint32_t, key_count + 1);
-    Map children = {0};
-    for (size_t at = 0; at < COUNT_OF(sides); at++) {
-        add_functions(diff, &sides[at], places);
-        add_nodes(diff, &sides[at], &children);
-        free(sides[at].keys);
-    }
-    map_free(&children);
-    measure(diff);
+    pair_renamed_command(joined, &before, &after);
+    add_columns(joined, &before, &after);
+    join_finish(joined);
+    joined->tree->names = NEW_ARRAY(const char *, joined->tree->nodes.count);
+    name_rows(joined, &before, &joined->columns.items[COLUMN_OLD]);
+    name_rows(joined, &after, &joined->columns.items[COLUMN_NEW]);
+    measure(joined, diff);
     return NULL;
 }
 
-void diff_free(Diff *diff)
+bool diff_exceeds(const Analysis *analysis, double percent, FlatRow *culprit)
 {
-    if (!diff)
-        return;
-    interner_free(&diff->index->keys);
-    free(diff->index->starts);
-    free(diff->index->children);
-    free(diff->index);
-    vec_free(&diff->functions);
-    vec_free(&diff->nodes);
-    free(diff);
-}
-
-Children diff_children(const Diff *diff, NodeId node)
-{
-    const uint32_t *starts = diff->index->starts;
-    return (Children){diff->index->children + starts[node], starts[node + 1] - starts[node]};
-}
-
-bool diff_exceeds(const Diff *diff, double percent)
-{
-    VEC_EACH (row, &diff->functions)
-        if (change_exceeds(&row->self, percent))
-            return true;
-    return diff->basis == DIFF_BY_WEIGHT && change_exceeds(&diff->total, percent);
+    AUTO_VEC FlatRows rows = {0};
+    flat_list(analysis, FLAT_BY_FUNCTION, &rows);
+    bool grew =
+        rows.count && change_exceeds(values_change(&rows.items->values, PART_SELF), percent);
+    *culprit = grew ? rows.items[0] : (FlatRow){0};
+    return grew || (analysis->diff->basis == DIFF_BY_WEIGHT &&
+                    change_exceeds(analysis->diff->total, percent));
 }

@@ -1,6 +1,6 @@
-/* Differences in how two profiles were made, which would pass for changes in the program. */
+#include "analysis/diff_caveats.h"
+
 #include "analysis/about.h"
-#include "analysis/diff.h"
 #include "base/memory.h"
 
 #include <string.h>

@@ -12,12 +12,17 @@ typedef struct {
     FlatRows *rows;
     uint32_t *link_rows;
     Map by_key;
+    const Yardstick *yardstick;
 } Tally;
 
 static Tally tally_start(const Analysis *analysis, FlatRows *rows)
 {
     rows->count = 0;
-    return (Tally){analysis, rows, NEW_ARRAY(uint32_t, analysis->links.count), {0}};
+    return (Tally){analysis,
+                   rows,
+                   NEW_ARRAY(uint32_t, analysis->links.count),
+                   {0},
+                   analysis->diff ? &analysis->diff->functions : NULL};
 }
 
 /* Counts the link for the key's row. Returns the row if it is new, for the caller to name. */
@@ -31,21 +36,44 @@ static inline FlatRow *tally_link(Tally *tally, LinkId link, uint64_t key)
     return &vec_last(tally->rows);
 }
 
+/* Listing again finds the same values, and so takes no more memory. */
+static const Value *keep_values(const Analysis *analysis, const Value *values, size_t count)
+{
+    Interner *kept = &analysis->cache->row_values;
+    return (const void *)interner_key(kept,
+                                      interner_add(kept, values, count * sizeof *values, NULL));
+}
+
+static void tally_add(const Tally *tally, Value *others, Part part, const Amount *amounts)
+{
+    const Analysis *analysis = tally->analysis;
+    size_t width = analysis->columns.count - 1;
+    EACH_ID (id, &analysis->links) {
+        if (!tally->link_rows[id])
+            continue;
+        size_t at = tally->link_rows[id] - 1, column = link_column(analysis, id);
+        FlatRow *row = &tally->rows->items[at];
+        row->marks |= analysis->links.items[id].marks & NODE_MARKS;
+        if (column)
+            value_add(&others[at * width + column - 1], part, amounts[id]);
+        else
+            amount_add(part == PART_SELF ? &row->values.self : &row->values.total, amounts[id]);
+    }
+}
+
 static void tally_finish(Tally *tally, FlatOrder order)
 {
     const Analysis *analysis = tally->analysis;
-    const Amount *selves = links_selves(analysis), *totals = links_totals(analysis);
-    FlatRow *rows = tally->rows->items;
-    EACH_ID (id, &analysis->links)
-        if (tally->link_rows[id]) {
-            FlatRow *row = &rows[tally->link_rows[id] - 1];
-            amount_add(&row->self, selves[id]);
-            row->marks |= analysis->links.items[id].marks & NODE_MARKS;
-        }
-    ancestry_keep_outermost(links_ancestry(analysis), tally->link_rows, tally->rows->count + 1);
-    EACH_ID (id, &analysis->links)
-        if (tally->link_rows[id])
-            amount_add(&rows[tally->link_rows[id] - 1].total, totals[id]);
+    size_t count = tally->rows->count, width = analysis->columns.count - 1;
+    AUTO_FREE Value *others = NEW_ARRAY(Value, count * width + 1);
+    tally_add(tally, others, PART_SELF, links_selves(analysis));
+    ancestry_keep_outermost(links_ancestry(analysis), tally->link_rows, count + 1);
+    tally_add(tally, others, PART_TOTAL, links_totals(analysis));
+    const Value *kept = width ? keep_values(analysis, others, count * width) : NULL;
+    for (size_t at = 0; kept && at < count; at++) {
+        tally->rows->items[at].values.others = kept + at * width;
+        tally->rows->items[at].values.yardstick = tally->yardstick;
+    }
     free(tally->link_rows);
     map_free(&tally->by_key);
     flat_sort(tally->rows, order);
@@ -56,13 +84,17 @@ static FlatRow function_row(const Analysis *analysis, const Link *link)
     const Label *label = &analysis->labels.items[link->label];
     const Function *function = &analysis->profile->functions.items[link_function(analysis, link)];
     Id file = function->file ? function->file : analysis->profile->frames.items[link->frame].file;
-    return (FlatRow){label->name, link->label, label->module, file, function->line, 0, {0}, {0}};
+    return (FlatRow){.name = label->name,
+                     .label = link->label,
+                     .module = function->module,
+                     .file = file,
+                     .line = function->line};
 }
 
 static Id group_of(const Analysis *analysis, const Link *link, FlatGrouping grouping)
 {
-    return grouping == FLAT_BY_MODULE ? analysis->labels.items[link->label].module
-                                      : function_row(analysis, link).file;
+    FlatRow row = function_row(analysis, link);
+    return grouping == FLAT_BY_MODULE ? row.module : row.file;
 }
 
 static FlatRow group_row(const Profile *profile, FlatGrouping grouping, Id id)
@@ -113,6 +145,7 @@ void flat_lines(const Analysis *analysis, LabelId label, FlatRows *rows)
 {
     const uint32_t *sites = frame_sites(analysis);
     Tally tally = tally_start(analysis, rows);
+    tally.yardstick = analysis->diff ? &analysis->diff->lines : NULL;
     EACH_ID (id, &analysis->links) {
         const Link *link = &analysis->links.items[id];
         if (!link_is_listed(analysis, link) || (label && link->label != label))
@@ -131,13 +164,14 @@ static int compare_rows(const void *left, const void *right, void *context)
 {
     const FlatRow *one = left, *other = right;
     FlatOrder order = *(const FlatOrder *)context;
-    int self = COMPARE(other->self.weight, one->self.weight);
-    int total = COMPARE(other->total.weight, one->total.weight);
     int place = COMPARE(map_pair(one->file, one->line), map_pair(other->file, other->line));
-    int first = order == FLAT_SORT_SELF    ? (self ? self : total)
-                : order == FLAT_SORT_TOTAL ? (total ? total : self)
-                : order == FLAT_SORT_LINE  ? place
-                                           : 0;
+    int first = order == FLAT_SORT_LINE ? place : 0;
+    if (order == FLAT_SORT_SELF || order == FLAT_SORT_TOTAL) {
+        bool by_self = order == FLAT_SORT_SELF;
+        first = values_compare(&one->values, &other->values, by_self ? PART_SELF : PART_TOTAL);
+        if (!first)
+            first = values_compare(&one->values, &other->values, by_self ? PART_TOTAL : PART_SELF);
+    }
     if (!first)
         first = strcmp(one->name, other->name);
     return first ? first : place ? place : COMPARE(one->label, other->label);
@@ -178,7 +212,9 @@ static FlatRows list_side(const Analysis *analysis, LabelId label, Side side)
 FunctionPage function_page(const Analysis *analysis, LabelId label)
 {
     FunctionPage page = {
-        .function = {.name = analysis->labels.items[label].name, .label = label},
+        .function = {.name = analysis->labels.items[label].name,
+                     .label = label,
+                     .values.yardstick = analysis->diff ? &analysis->diff->functions : NULL},
         .callers = list_side(analysis, label, SIDE_CALLERS),
         .callees = list_side(analysis, label, SIDE_CALLEES),
     };

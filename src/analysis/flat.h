@@ -10,7 +10,7 @@ typedef struct {
     Id module, file;  /* of a function: those that it is listed under */
     uint32_t line;    /* of a function: its definition */
     unsigned marks;
-    Amount self, total;
+    Values values; /* live with the analysis */
 } FlatRow;
 
 /* The functions below replace the rows. The caller frees the vector. */

@@ -49,6 +49,7 @@ typedef struct AnalysisCache {
     U32Vec extra_labels;
     bool *steps_used;     /* by step: whether it matched a frame */
     LinkId *collapsed_to; /* by link: the caller that it merges with, else itself; or NULL */
+    uint16_t *nestings;   /* by link: how deep it is in itself, or 0; NULL like the last */
 
     /* Made on demand, by the functions below. */
     Ancestry ancestry;
@@ -56,7 +57,8 @@ typedef struct AnalysisCache {
     uint32_t *frame_sites;
     Match *matches; /* by node of the analysis that was last matched with this one */
     size_t matched_serial;
-    Map identities; /* the labels, by what they are in any profile */
+    Interner row_values; /* the further columns of lists */
+    Map identities;      /* the labels, by what they are in any profile */
 } AnalysisCache;
 
 /* Makes the root's label and the functions'. */
@@ -93,15 +95,23 @@ void links_fold(Analysis *analysis);
 /* Removes the links that no sample reaches. */
 void links_prune(Analysis *analysis);
 
-/* Fills `collapsed_to`. Returns each link's nesting in itself, or 0; the caller frees. */
-uint16_t *links_collapse(Analysis *analysis);
+/* Fills `collapsed_to` and `nestings`. */
+void links_collapse(Analysis *analysis);
 
-/* Makes `tree`, and sets each link's node. `nestings` is NULL or from links_collapse. */
-void links_merge(Analysis *analysis, const uint16_t *nestings);
+/* Makes `tree`, and sets each link's node. */
+void links_merge(Analysis *analysis);
 
 static inline LinkId link_collapsed(const Analysis *analysis, LinkId link)
 {
     return analysis->cache->collapsed_to ? analysis->cache->collapsed_to[link] : link;
+}
+
+static inline size_t link_column(const Analysis *analysis, LinkId link)
+{
+    size_t column = analysis->columns.count - 1;
+    while (column && link <= analysis->columns.items[column].link_offset)
+        column--;
+    return column;
 }
 
 static inline Id link_function(const Analysis *analysis, const Link *link)
@@ -138,6 +148,7 @@ typedef struct {
 
 typedef struct {
     uint32_t first_walk, walk_count;
+    uint32_t position; /* among its siblings */
     Children children; /* `items` is NULL until the node is expanded */
 } InvertedNode;
 
@@ -156,6 +167,16 @@ typedef struct TreeIndex {
 
 Tree *tree_new(const Analysis *analysis, bool inverted);
 
+static inline void node_add(Tree *tree, NodeId node, size_t column, Part part, Amount amount)
+{
+    Node *row = &tree->nodes.items[node];
+    if (column)
+        value_add(&tree->others.items[node * (tree->analysis->columns.count - 1) + column - 1],
+                  part, amount);
+    else
+        amount_add(part == PART_SELF ? &row->self : &row->total, amount);
+}
+
 /* Adds what a link says of its frame to a node that shows it. */
 static inline void node_absorb(Node *node, const Link *link)
 {
@@ -164,10 +185,11 @@ static inline void node_absorb(Node *node, const Link *link)
     node->hidden = MAX(node->hidden, link->hidden);
 }
 
-/* The order of siblings: negative if `left` comes first. */
-int node_compare(const Analysis *analysis, const Node *left, const Node *right);
+/* Gives a new inverted tree its root. See tree_invert for `label`. */
+void invert_start(Tree *tree, LabelId label);
 
-Children inverted_children(Tree *tree, NodeId node);
+/* Adds a node's children at the end of the nodes, in no order. */
+void invert_expand(Tree *tree, NodeId node);
 
 /* The next frame up in an inverted tree, or 0. */
 LinkId inverted_caller(const Analysis *analysis, LinkId link);

@@ -3,14 +3,6 @@
 #include "analysis/internal.h"
 #include "base/memory.h"
 
-typedef struct {
-    Node node;
-    uint32_t walk_count;
-    uint32_t arrival; /* its index before sorting */
-} Child;
-
-typedef VEC(Child) ChildVec;
-
 LinkId inverted_caller(const Analysis *analysis, LinkId link)
 {
     LinkId parent = analysis->links.items[link_collapsed(analysis, link)].parent;
@@ -39,67 +31,32 @@ static void start_at_label(const Analysis *analysis, LabelId label, TreeIndex *i
             vec_push(&index->walks, (Walk){id, id});
 }
 
-Tree *tree_invert(const Analysis *analysis, LabelId label)
+void invert_start(Tree *tree, LabelId label)
 {
-    Tree *tree = tree_new(analysis, true);
+    const Analysis *analysis = tree->analysis;
     TreeIndex *index = tree->index;
     index->top_label = label;
     if (label)
         start_at_label(analysis, label, index);
     else
         start_at_selves(analysis, index);
+    vec_resize(&tree->others, analysis->columns.count - 1);
     VEC_EACH (walk, &index->walks)
-        amount_add(&tree->nodes.items[0].total, index->walk_amounts[walk->start]);
+        node_add(tree, 0, link_column(analysis, walk->start), PART_TOTAL,
+                 index->walk_amounts[walk->start]);
     vec_push(&index->inverted, (InvertedNode){.walk_count = (uint32_t)index->walks.count});
-    return tree;
 }
 
-static void absorb_walk(const Tree *tree, Walk walk, Child *child)
+static void absorb_walk(Tree *tree, Walk walk, NodeId node)
 {
     const Analysis *analysis = tree->analysis;
     Amount amount = tree->index->walk_amounts[walk.start];
-    child->walk_count++;
-    amount_add(&child->node.total, amount);
+    size_t column = link_column(analysis, walk.start);
+    tree->index->inverted.items[node].walk_count++;
+    node_add(tree, node, column, PART_TOTAL, amount);
     if (!inverted_caller(analysis, walk.at))
-        amount_add(&child->node.self, amount);
-    node_absorb(&child->node, &analysis->links.items[walk.at]);
-}
-
-/* Moves the node's walks on, and notes for each 1 + the index of its child, or 0 if it ended. */
-static void gather_children(Tree *tree, NodeId node, ChildVec *children, uint32_t *owners)
-{
-    const Analysis *analysis = tree->analysis;
-    const InvertedNode *range = &tree->index->inverted.items[node];
-    bool split = node && analysis->shape.call_sites == CALL_SITES_SPLIT;
-    const uint32_t *sites = split ? frame_sites(analysis) : NULL;
-    Map seen = {0};
-    for (uint32_t at = 0; at < range->walk_count; at++) {
-        Walk *walk = &tree->index->walks.items[range->first_walk + at];
-        if (node)
-            walk->at = inverted_caller(analysis, walk->at);
-        if (!walk->at)
-            continue;
-        const Link *link = &analysis->links.items[walk->at];
-        uint32_t count = (uint32_t)children->count;
-        owners[at] =
-            map_get_or_put(&seen, map_pair(link->label, sites ? sites[link->frame] : 0), count + 1);
-        if (owners[at] > count) {
-            Node row = {.parent = node,
-                        .label = link->label,
-                        .link = walk->at,
-                        .depth = tree->nodes.items[node].depth + 1};
-            vec_push(children, (Child){.node = row, .arrival = count});
-        }
-        absorb_walk(tree, *walk, &children->items[owners[at] - 1]);
-    }
-    map_free(&seen);
-}
-
-static int compare_children(const void *left, const void *right, void *context)
-{
-    const Tree *tree = context;
-    return node_compare(tree->analysis, &((const Child *)left)->node,
-                        &((const Child *)right)->node);
+        node_add(tree, node, column, PART_SELF, amount);
+    node_absorb(&tree->nodes.items[node], &analysis->links.items[walk.at]);
 }
 
 /* Looks only so far, so that opening a very deep path stays linear. */
@@ -115,41 +72,65 @@ static bool repeats_a_callee(const Tree *tree, const Node *node)
     return false;
 }
 
-static void expand(Tree *tree, NodeId node)
+static void add_child(Tree *tree, NodeId parent, LinkId link)
+{
+    Node node = {.parent = parent,
+                 .label = tree->analysis->links.items[link].label,
+                 .link = link,
+                 .depth = tree->nodes.items[parent].depth + 1};
+    if (repeats_a_callee(tree, &node))
+        node.marks = MARK_RECURSIVE;
+    vec_push(&tree->nodes, node);
+    vec_push(&tree->index->inverted, (InvertedNode){0});
+    vec_resize(&tree->others, tree->nodes.count * (tree->analysis->columns.count - 1));
+}
+
+/* Moves the node's walks on, and notes for each which new child it went to, from 1; 0 if it ended.
+ */
+static void gather_children(Tree *tree, NodeId node, uint32_t *owners)
+{
+    const Analysis *analysis = tree->analysis;
+    InvertedNode range = tree->index->inverted.items[node];
+    const uint32_t *sites =
+        node && analysis_splits_call_sites(analysis) ? frame_sites(analysis) : NULL;
+    NodeId last = (NodeId)tree->nodes.count - 1;
+    Map seen = {0};
+    for (uint32_t at = 0; at < range.walk_count; at++) {
+        Walk *walk = &tree->index->walks.items[range.first_walk + at];
+        if (node)
+            walk->at = inverted_caller(analysis, walk->at);
+        if (!walk->at)
+            continue;
+        const Link *link = &analysis->links.items[walk->at];
+        uint32_t fresh = (NodeId)tree->nodes.count - last;
+        owners[at] =
+            map_get_or_put(&seen, map_pair(link->label, sites ? sites[link->frame] : 0), fresh);
+        if (owners[at] == fresh)
+            add_child(tree, node, walk->at);
+        absorb_walk(tree, *walk, last + owners[at]);
+    }
+    map_free(&seen);
+}
+
+void invert_expand(Tree *tree, NodeId node)
 {
     TreeIndex *index = tree->index;
     InvertedNode range = index->inverted.items[node];
+    size_t last = tree->nodes.count - 1;
     AUTO_FREE uint32_t *owners = NEW_ARRAY(uint32_t, range.walk_count + 1);
-    AUTO_VEC ChildVec children = {0};
-    gather_children(tree, node, &children, owners);
-    if (children.count > 1)
-        qsort_r(children.items, children.count, sizeof(Child), compare_children, tree);
+    gather_children(tree, node, owners);
 
     /* By owner: where its next walk goes. Those that ended go last. */
-    AUTO_FREE uint32_t *places = NEW_ARRAY(uint32_t, children.count + 1);
-    NodeId *ids = arena_alloc(&index->storage, (children.count + 1) * sizeof *ids);
+    AUTO_FREE uint32_t *places = NEW_ARRAY(uint32_t, tree->nodes.count - last);
     places[0] = range.first_walk;
-    for (size_t at = 0; at < children.count; at++) {
-        Child *child = &children.items[at];
-        if (repeats_a_callee(tree, &child->node))
-            child->node.marks |= MARK_RECURSIVE;
-        ids[at] = table_add(&tree->nodes, child->node);
-        vec_push(&index->inverted, (InvertedNode){places[0], child->walk_count, {0}});
-        places[child->arrival + 1] = places[0];
+    for (size_t owner = 1; last + owner < tree->nodes.count; owner++) {
+        InvertedNode *child = &index->inverted.items[last + owner];
+        places[owner] = child->first_walk = places[0];
         places[0] += child->walk_count;
     }
-    index->inverted.items[node].children = (Children){ids, children.count};
-
     AUTO_FREE Walk *walks = NEW_ARRAY(Walk, range.walk_count + 1);
     for (uint32_t at = 0; at < range.walk_count; at++)
         walks[at] = index->walks.items[range.first_walk + at];
     for (uint32_t at = 0; at < range.walk_count; at++)
         index->walks.items[places[owners[at]]++] = walks[at];
-}
-
-Children inverted_children(Tree *tree, NodeId node)
-{
-    if (!tree->index->inverted.items[node].children.items)
-        expand(tree, node);
-    return tree->index->inverted.items[node].children;
 }

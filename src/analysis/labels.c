@@ -57,8 +57,18 @@ const ShortNames *analysis_short_names(const Analysis *analysis)
     return &analysis->cache->catalog->short_names;
 }
 
+const Analysis *analysis_function_source(const Analysis *analysis, Id *function)
+{
+    const ValueColumn *column = &vec_last(&analysis->columns);
+    while (column->function_offset && *function <= column->function_offset)
+        column--;
+    *function -= column->function_offset;
+    return column->source;
+}
+
 const char *analysis_function_name(const Analysis *analysis, Id function, uint32_t style)
 {
+    analysis = analysis_function_source(analysis, &function);
     const Function *row = &analysis->profile->functions.items[function];
     if (style == SHAPE_NAMES_SHORT && function)
         return analysis_short_names(analysis)->text[function];
@@ -133,6 +143,14 @@ static LabelId add_extra(Analysis *analysis, Label label)
         vec_push(&cache->extra_labels, id);
     }
     return cache->extra_labels.items[number - 1];
+}
+
+static LabelId find_extra(const Analysis *analysis, const Label *label)
+{
+    AUTO_BUFFER Buffer identity = {0};
+    describe_extra(label, &identity);
+    uint32_t number = interner_find(&analysis->cache->extra_names, identity.data, identity.length);
+    return number ? analysis->cache->extra_labels.items[number - 1] : 0;
 }
 
 LabelId label_for_text(Analysis *analysis, LabelKind kind, const char *name, const char *key)
@@ -227,13 +245,13 @@ static LabelId label_in_other_profile(const Analysis *from, LabelId label, const
 
 LabelId analysis_same_label(const Analysis *from, LabelId label, const Analysis *to)
 {
+    const Label *row = &from->labels.items[label];
+    if (to->diff)
+        return find_extra(to, &(Label){.name = row->key,
+                                       .kind = label_is_frame(row) ? LABEL_FUNCTION : row->kind});
     if (from->profile != to->profile)
         return label_in_other_profile(from, label, to);
-    const Label *row = &from->labels.items[label];
     if (row->function && from->function_labels[row->function] == label)
         return to->function_labels[row->function];
-    AUTO_BUFFER Buffer identity = {0};
-    describe_extra(row, &identity);
-    uint32_t number = interner_find(&to->cache->extra_names, identity.data, identity.length);
-    return number ? to->cache->extra_labels.items[number - 1] : 0;
+    return find_extra(to, row);
 }

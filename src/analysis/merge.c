@@ -108,7 +108,7 @@ static void make_nodes(Analysis *analysis, Tree *tree)
         .analysis = analysis,
         .tree = tree,
         .chains = chains,
-        .sites = analysis->shape.call_sites == CALL_SITES_SPLIT ? frame_sites(analysis) : NULL,
+        .sites = analysis_splits_call_sites(analysis) ? frame_sites(analysis) : NULL,
         .depths = depths,
     };
     vec_resize(&merger.newest, analysis->labels.count);
@@ -148,13 +148,21 @@ static void add_amounts(const Analysis *analysis, Tree *tree)
     Node *nodes = tree->nodes.items;
     const End *ends = analysis->cache->ends.items;
     const Link *links = analysis->links.items;
+    size_t others = analysis->columns.count - 1;
+    vec_resize(&tree->others, tree->nodes.count * others);
     for (size_t at = 0, count = analysis->cache->ends.count; at < count; at++) {
         __builtin_prefetch(&nodes[links[ends[MIN(at + 16, count - 1)].link].node].self);
-        amount_add(&nodes[links[ends[at].link].node].self, ends[at].amount);
+        node_add(tree, links[ends[at].link].node, link_column(analysis, ends[at].link), PART_SELF,
+                 ends[at].amount);
     }
-    for (size_t id = tree->nodes.count - 1; id > 0; id--) {
+    for (NodeId id = (NodeId)tree->nodes.count - 1; id > 0; id--) {
         amount_add(&nodes[id].total, nodes[id].self);
         amount_add(&nodes[nodes[id].parent].total, nodes[id].total);
+        for (size_t at = 0; at < others; at++) {
+            Value *value = &tree->others.items[id * others + at];
+            amount_add(&value->total, value->self);
+            node_add(tree, nodes[id].parent, at + 1, PART_TOTAL, value->total);
+        }
     }
 }
 
@@ -164,11 +172,18 @@ static void remove_empty_nodes(Analysis *analysis, Tree *tree)
     Node *nodes = tree->nodes.items;
     AUTO_FREE NodeId *moved = NEW_ARRAY(NodeId, tree->nodes.count);
     NodeId count = 1;
+    size_t others = analysis->columns.count - 1;
     EACH_ID (id, &tree->nodes) {
         Node node = nodes[id];
         node.parent = moved[node.parent];
-        moved[id] = node.total.samples ? count : node.parent;
-        if (node.total.samples)
+        bool has_samples = node.total.samples;
+        for (size_t at = 0; at < others; at++) {
+            Value value = tree->others.items[count * others + at] =
+                tree->others.items[id * others + at];
+            has_samples |= value.total.samples != 0;
+        }
+        moved[id] = has_samples ? count : node.parent;
+        if (has_samples)
             nodes[count++] = node;
     }
     if (count == tree->nodes.count)
@@ -178,8 +193,9 @@ static void remove_empty_nodes(Analysis *analysis, Tree *tree)
         link->node = moved[link->node];
 }
 
-void links_merge(Analysis *analysis, const uint16_t *nestings)
+void links_merge(Analysis *analysis)
 {
+    const uint16_t *nestings = analysis->cache->nestings;
     Tree *tree = analysis->tree = tree_new(analysis, false);
     vec_reserve(&tree->nodes, analysis->links.count);
     make_nodes(analysis, tree);

@@ -16,8 +16,8 @@ static Amount *collapsed_totals(const Analysis *analysis)
     return totals;
 }
 
-/* The links merged into a node, with amounts that add up to its total. With `repeats` also those
- * that recursion collapsed into it, whose samples the others hold already. */
+/* The first column's links in a node, with amounts that add up to its total. With `repeats` also
+ * those that recursion collapsed into it, whose samples the others hold already. */
 static Shares node_links(const Tree *tree, NodeId node, bool repeats)
 {
     const Analysis *analysis = tree->analysis;
@@ -28,7 +28,8 @@ static Shares node_links(const Tree *tree, NodeId node, bool repeats)
             LinkId start = tree->index->walks.items[range->first_walk + at].start, link = start;
             for (uint32_t depth = tree->nodes.items[node].depth; depth > 1; depth--)
                 link = inverted_caller(analysis, link);
-            vec_push(&shares, (Share){link, tree->index->walk_amounts[start]});
+            if (!link_column(analysis, link))
+                vec_push(&shares, (Share){link, tree->index->walk_amounts[start]});
         }
     } else if (node) {
         bool collapses = analysis->cache->collapsed_to && !repeats;
@@ -36,7 +37,8 @@ static Shares node_links(const Tree *tree, NodeId node, bool repeats)
         const Amount *totals = collapses ? collapsed : links_totals(analysis);
         for (LinkId id = tree->nodes.items[node].link; id < analysis->links.count; id++) {
             const Link *link = &analysis->links.items[id];
-            if (link->node == node && link_has_row(analysis, link) && totals[id].samples)
+            if (link->node == node && link_has_row(analysis, link) && totals[id].samples &&
+                !link_column(analysis, id))
                 vec_push(&shares, (Share){id, totals[id]});
         }
     }
@@ -201,7 +203,8 @@ void tree_marked_nodes(const Tree *tree, unsigned marks, U32Vec *nodes)
         const Link *link = &analysis->links.items[id];
         /* Ordinary recursion is a mark of nodes alone. */
         unsigned node_marks = tree->nodes.items[link->node].marks;
-        if ((link->marks | MARK_RECURSIVE) & node_marks & marks && !(link->marks & MARK_OUTSIDE))
+        if ((link->marks | MARK_RECURSIVE) & node_marks & marks && !(link->marks & MARK_OUTSIDE) &&
+            !link_column(analysis, id))
             vec_push(&parts, (Share){link->node, totals[id]});
     }
     sum_by_id(&parts, &sums);

@@ -66,7 +66,8 @@ static NodeId find_child(Tree *tree, NodeId parent, LabelId label)
 
 static bool can_share_samples(const Tree *from, const Tree *to)
 {
-    return !from->inverted && from->analysis->profile == to->analysis->profile;
+    return !from->inverted &&
+           analysis_lead_profile(from->analysis) == analysis_lead_profile(to->analysis);
 }
 
 /* Matches the wanted nodes and their ancestors. Where the two trees share no sample, as for two

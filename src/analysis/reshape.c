@@ -146,7 +146,7 @@ static LinkId collapse_link(Collapser *collapser, Visit visit)
     return visit.id;
 }
 
-uint16_t *links_collapse(Analysis *analysis)
+void links_collapse(Analysis *analysis)
 {
     size_t count = analysis->links.count;
     AUTO_FREE LinkId *path = NEW_ARRAY(LinkId, count);
@@ -155,7 +155,7 @@ uint16_t *links_collapse(Analysis *analysis)
     AUTO_FREE uint32_t *depths = NEW_ARRAY(uint32_t, count);
     AUTO_FREE uint32_t *calls = NEW_ARRAY(uint32_t, count);
     Collapser collapser = {analysis, path, latest, depths, calls, {0}};
-    uint16_t *nestings = NEW_ARRAY(uint16_t, count);
+    uint16_t *nestings = analysis->cache->nestings = NEW_ARRAY(uint16_t, count);
     LinkId *targets = analysis->cache->collapsed_to = NEW_ARRAY(LinkId, count);
 
     const Visit *visits = links_ancestry(analysis)->visits;
@@ -171,5 +171,4 @@ uint16_t *links_collapse(Analysis *analysis)
         }
     }
     vec_free(&collapser.undos);
-    return nestings;
 }

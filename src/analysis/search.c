@@ -21,7 +21,7 @@ Search search_new(const Analysis *analysis, const char *text)
         const Link *link = &analysis->links.items[id];
         bool matches = search.labels[link->label] && !(link->marks & MARK_OUTSIDE);
         covered[id] = matches || covered[link->parent];
-        if (matches && !covered[link->parent])
+        if (matches && !covered[link->parent] && !link_column(analysis, id))
             amount_add(&search.total, totals[id]);
         search.count += matches && !counted[link->label];
         counted[link->label] |= matches;

@@ -26,23 +26,62 @@ void tree_free(Tree *tree)
     arena_free(&index->storage);
     free(index);
     vec_free(&tree->nodes);
+    vec_free(&tree->others);
+    free(tree->names);
     free(tree);
 }
 
-int node_compare(const Analysis *analysis, const Node *left, const Node *right)
+Tree *tree_invert(const Analysis *analysis, LabelId label)
 {
-    if (left->total.weight != right->total.weight)
-        return COMPARE(right->total.weight, left->total.weight);
-    const Label *labels = analysis->labels.items;
-    int order = strcmp(labels[left->label].name, labels[right->label].name);
-    return order ? order : COMPARE(left->link, right->link);
+    Tree *tree = tree_new(analysis, true);
+    invert_start(tree, label);
+    return tree;
 }
 
-static int compare_ids(const void *left, const void *right, void *context)
+bool tree_has_children(const Tree *tree, NodeId node)
+{
+    Values values = tree_values(tree, node);
+    for (size_t column = 0; column < tree->analysis->columns.count; column++)
+        if (values_amount(&values, column, PART_TOTAL).samples >
+            values_amount(&values, column, PART_SELF).samples)
+            return true;
+    return false;
+}
+
+double tree_prominence(const Tree *tree, NodeId node)
+{
+    Values values = tree_values(tree, node);
+    return values.yardstick ? fabs(values_change(&values, PART_TOTAL).percent)
+                            : (double)values.total.weight;
+}
+
+static int compare_siblings(const void *left, const void *right, void *context)
 {
     const Tree *tree = context;
-    return node_compare(tree->analysis, &tree->nodes.items[*(const NodeId *)left],
-                        &tree->nodes.items[*(const NodeId *)right]);
+    NodeId one = *(const NodeId *)left, other = *(const NodeId *)right;
+    Values first = tree_values(tree, one), second = tree_values(tree, other);
+    int order = values_compare(&first, &second, PART_TOTAL);
+    if (!order)
+        order = strcmp(tree_name(tree, one), tree_name(tree, other));
+    return order ? order : COMPARE(tree->nodes.items[one].link, tree->nodes.items[other].link);
+}
+
+static Children inverted_children(Tree *tree, NodeId node)
+{
+    TreeIndex *index = tree->index;
+    if (!index->inverted.items[node].children.items) {
+        NodeId first = (NodeId)tree->nodes.count;
+        invert_expand(tree, node);
+        uint32_t count = (NodeId)tree->nodes.count - first;
+        NodeId *items = arena_alloc(&index->storage, (count + 1) * sizeof *items);
+        for (uint32_t at = 0; at < count; at++)
+            items[at] = first + at;
+        qsort_r(items, count, sizeof *items, compare_siblings, tree);
+        for (uint32_t at = 0; at < count; at++)
+            index->inverted.items[items[at]].position = at;
+        index->inverted.items[node].children = (Children){items, count};
+    }
+    return index->inverted.items[node].children;
 }
 
 Children tree_children(Tree *tree, NodeId node)
@@ -58,7 +97,7 @@ Children tree_children(Tree *tree, NodeId node)
     NodeId *items = index->children + index->starts[node];
     uint32_t count = index->starts[node + 1] - index->starts[node];
     if (count && !index->positions[items[0]]) {
-        qsort_r(items, count, sizeof *items, compare_ids, tree);
+        qsort_r(items, count, sizeof *items, compare_siblings, tree);
         for (uint32_t at = 0; at < count; at++)
             index->positions[items[at]] = at + 1;
     }
@@ -69,8 +108,9 @@ size_t tree_position(Tree *tree, NodeId node)
 {
     if (!node)
         return 0;
-    Children siblings = tree_children(tree, tree->nodes.items[node].parent);
-    return tree->inverted ? node - siblings.items[0] : tree->index->positions[node] - 1;
+    tree_children(tree, tree_parent(tree, node));
+    return tree->inverted ? tree->index->inverted.items[node].position
+                          : tree->index->positions[node] - 1;
 }
 
 Cut tree_cut(Tree *tree, NodeId node, uint64_t least_weight)
@@ -111,8 +151,9 @@ NodeId tree_hot_path(Tree *tree, NodeId from)
         Children children = tree_children(tree, node);
         if (!children.count)
             return node;
-        if (tree->nodes.items[children.items[0]].total.weight <=
-            tree->nodes.items[node].self.weight)
+        Values first = tree_values(tree, children.items[0]);
+        if (first.yardstick ? children.count > 1 && !values_change(&first, PART_TOTAL).significant
+                            : first.total.weight <= tree->nodes.items[node].self.weight)
             return node;
         node = children.items[0];
     }
@@ -135,7 +176,7 @@ NodePlace tree_source_place(const Tree *tree, NodeId node)
     const Node *row = &tree->nodes.items[node];
     const Link *link = &analysis->links.items[row->link];
     const Frame *frames = analysis->profile->frames.items;
-    if (analysis->shape.call_sites == CALL_SITES_SPLIT && row->depth > 1) {
+    if (analysis_splits_call_sites(analysis) && row->depth > 1) {
         const Link *caller = tree->inverted ? link : &analysis->links.items[link->parent];
         bool in_view = tree->inverted || !(caller->marks & MARK_OUTSIDE);
         return in_view ? (NodePlace){frames[caller->frame].file, frames[caller->frame].line}

@@ -4,7 +4,8 @@
 
 #include "analysis/analysis.h"
 
-/* Node 0 is the root. It has no self, and as a result it stands for "none". */
+/* Node 0 is the root. It has no self, and as a result it stands for "none". The amounts are the
+ * first column's: tree_values gives all. */
 typedef struct {
     Amount total;
     Amount self;   /* inverted: the samples that have no further caller */
@@ -22,6 +23,8 @@ struct Tree {
     const Analysis *analysis;
     bool inverted;
     VEC(Node) nodes; /* an inverted tree grows, and so moves, in any call that takes it non-const */
+    VEC(Value) others;  /* node after node, the values of the columns after the first */
+    const char **names; /* by node, where it may differ from its label's; or NULL */
     struct TreeIndex *index;
 };
 
@@ -37,13 +40,32 @@ static inline const Label *tree_label(const Tree *tree, NodeId node)
     return &tree->analysis->labels.items[tree->nodes.items[node].label];
 }
 
-static inline bool tree_has_children(const Tree *tree, NodeId node)
+static inline const char *tree_name(const Tree *tree, NodeId node)
 {
-    return tree->nodes.items[node].total.samples > tree->nodes.items[node].self.samples;
+    return tree->names && node ? tree->names[node] : tree_label(tree, node)->name;
 }
 
+static inline NodeId tree_parent(const Tree *tree, NodeId node)
+{
+    return tree->nodes.items[node].parent;
+}
+
+/* Valid until the tree grows. */
+static inline Values tree_values(const Tree *tree, NodeId node)
+{
+    size_t others = tree->analysis->columns.count - 1;
+    return (Values){tree->nodes.items[node].total, tree->nodes.items[node].self,
+                    others ? &tree->others.items[node * others] : NULL,
+                    tree->analysis->diff ? &tree->analysis->diff->nodes : NULL};
+}
+
+bool tree_has_children(const Tree *tree, NodeId node);
+
+/* For choosing one node of several: its weight, or in a diff the size of its change. */
+double tree_prominence(const Tree *tree, NodeId node);
+
 typedef struct {
-    const NodeId *items; /* heaviest first, then by name; valid as long as the tree */
+    const NodeId *items; /* by values_compare, then by name; valid as long as the tree */
     size_t count;
 } Children;
 
@@ -52,7 +74,8 @@ Children tree_children(Tree *tree, NodeId node);
 /* The node's index among its parent's children. */
 size_t tree_position(Tree *tree, NodeId node);
 
-/* The children that reach a weight, and the one row that stands for the others. */
+/* The children that reach a weight, and the one row that stands for the others. Not for a diff,
+ * whose children are in another order. */
 typedef struct {
     Children shown;
     size_t rest_count;
@@ -68,7 +91,8 @@ uint64_t weight_at_percent(Amount whole, double percent);
  * Without `descend` it skips the node's own subtree. */
 NodeId tree_next(Tree *tree, NodeId node, NodeId top, bool descend);
 
-/* Follows the heaviest child for as long as it outweighs the node's self. Returns the end. */
+/* Follows the heaviest child for as long as it outweighs the node's self; in a diff, the
+ * first child for as long as it is alone or has really changed. Returns the end. */
 NodeId tree_hot_path(Tree *tree, NodeId from);
 
 /* The last node of the user's own code on the hot path from the root; else that path's end. */

@@ -6,6 +6,24 @@
 
 #include <string.h>
 
+Part page_compared(const Page *page)
+{
+    ReportView view = page->request->view;
+    return view == REPORT_FLAT || (view == REPORT_LINES && !page->request->function) ? PART_SELF
+                                                                                     : PART_TOTAL;
+}
+
+bool page_shows(const Page *page, const Values *values, uint64_t least)
+{
+    if (!values->yardstick)
+        return values->total.weight >= least;
+    const ReportRequest *request = page->request;
+    Change change = values_change(values, page_compared(page));
+    return amount_percent(change.old, values->yardstick->old) >= request->min_percent ||
+           amount_percent(change.new, values->yardstick->new) >= request->min_percent ||
+           (request->fail_above >= 0 && change_exceeds(change, request->fail_above));
+}
+
 NumberText percent_text(Amount part, Amount whole)
 {
     NumberText text = {"<0.1%"};
@@ -43,9 +61,10 @@ void describe_selection(const Analysis *analysis, Buffer *out)
 void write_remainder(const Page *page, size_t rows, uint64_t least)
 {
     double percent = page->request->min_percent;
-    if (least != weight_at_percent(page->whole, percent))
+    bool is_diff = page->analysis->diff;
+    if (!is_diff && least != weight_at_percent(page->whole, percent))
         percent = amount_percent((Amount){.weight = least}, page->whole);
-    fprintf(page->out, "(%s more below %.3g%%)\n", text_count(rows).text, percent);
+    fprintf(page->out, "(%s more below %.*g%%)\n", text_count(rows).text, is_diff ? 6 : 3, percent);
 }
 
 void write_prefixed(FILE *out, const char *prefix, const char *lines)

@@ -21,6 +21,13 @@ MUST_USE Error *write_function_view(const Page *page);
 MUST_USE Error *write_threads_view(const Page *page);
 MUST_USE Error *write_timeline_view(const Page *page);
 
+/* What a diff's rows show the change in. */
+Part page_compared(const Page *page);
+
+/* Whether a row's total reaches `least`. In a diff it goes by what is compared, which must reach
+ * the minimum on either side, or fail the check. */
+bool page_shows(const Page *page, const Values *values, uint64_t least);
+
 /* "97.1%"; a share that is there, but rounds to nothing, is "<0.1%". */
 NumberText percent_text(Amount part, Amount whole);
 

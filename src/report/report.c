@@ -4,8 +4,8 @@
 #include "analysis/place.h"
 #include "analysis/timeline.h"
 #include "base/memory.h"
+#include "report/diff.h"
 #include "report/markdown.h"
-#include "report/page.h"
 #include "report/types.h"
 
 #include <string.h>
@@ -114,7 +114,7 @@ static void describe_notes(const Analysis *analysis, Buffer *out)
 
 static Error *write_text(const Page *page)
 {
-    write_heading(page);
+    (page->analysis->diff ? write_diff_heading : write_heading)(page);
     return views[page->request->view].write(page);
 }
 
@@ -125,11 +125,16 @@ static Error *write_json(Page page)
     json_open_object(&json, NULL);
     json_string(&json, "view", views[page.request->view].name);
     json_string(&json, "command", page.request->command);
-    json_selection(&json, page.analysis);
-    json_amount(&json, "total", &page.analysis->selection,
-                page.analysis->tree->nodes.items[0].total, page.whole);
+    if (page.analysis->diff) {
+        json_diff_heading(&page);
+    } else {
+        json_selection(&json, page.analysis);
+        json_amount(&json, "total", &page.analysis->selection,
+                    page.analysis->tree->nodes.items[0].total, page.whole);
+    }
     TRY(views[page.request->view].write(&page));
-    json_notes(&json, page.analysis->profile);
+    if (!page.analysis->diff)
+        json_notes(&json, page.analysis->profile);
     json_close_object(&json);
     return NULL;
 }
@@ -144,7 +149,7 @@ static Error *write_markdown(Page page, const char *notes)
     AUTO_FREE char *body = capture_end(&capture);
     if (error)
         return error;
-    fprintf(out, "### %s\n", views[page.request->view].title);
+    fprintf(out, "### %s\n", page.analysis->diff ? "Comparison" : views[page.request->view].title);
     markdown_block(out, "text", body);
     if (*notes) {
         fputs("\nNotes:\n", out);
@@ -167,7 +172,8 @@ Error *report_write(const Analysis *analysis, const ReportRequest *request, FILE
         return write_json(page);
 
     AUTO_BUFFER Buffer notes = {0};
-    describe_notes(analysis, &notes);
+    if (!analysis->diff)
+        describe_notes(analysis, &notes);
     if (request->format == FORMAT_MARKDOWN)
         return write_markdown(page, buffer_text(&notes));
     TRY(write_text(&page));

@@ -1,8 +1,8 @@
 /* The views of an analysis as text, JSON or Markdown. */
 #pragma once
 
-#include "analysis/diff.h"
 #include "analysis/flat.h"
+#include "analysis/tree.h"
 
 #include <stdio.h>
 
@@ -41,17 +41,14 @@ typedef struct {
     LabelId function;    /* or 0 */
     NodeId cursor;       /* of a bookmark, or 0 */
     uint32_t buckets;    /* of the timeline */
+    double fail_above;   /* of a diff; negative if there is no threshold */
     const char *command; /* that reproduces the report */
 } ReportRequest;
 
 /* As `--view` spells it. */
 const char *report_view_name(ReportView view);
 
+/* A diff has the trees and the lists. */
 MUST_USE Error *report_write(const Analysis *analysis, const ReportRequest *request, FILE *out);
-
-/* Takes the request's view (tree or flat), format, min_percent and command. `fail_above` is
- * negative if there is no threshold. */
-void report_write_diff(const Diff *diff, const ReportRequest *request, double fail_above,
-                       FILE *out);
 
 MUST_USE Error *report_write_info_json(Profile *profile, FILE *out);

@@ -233,6 +233,10 @@ def test_diff(database, slower, size):
         assert terminal.cell("+15.0%").fg == "red" and terminal.cell("-9.5%").fg == "green"
         assert "≈" in terminal.line_with("compact")
         terminal.press(ENTER)
+        assert words(terminal.line_with("called by"))[:5] == "+15.0% 450 ms 600 ms".split()
+        terminal.press(ESCAPE, "2")
+        assert selected(terminal) == "+15.0% 300 ms 450 ms parse app"
+        terminal.press("1")
         assert selected(terminal) == "+15.0% 450 ms 600 ms parse app"
         terminal.press("W")
         assert selected(terminal) == "+11.9% 45.0% 56.9% parse app"

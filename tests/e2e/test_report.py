@@ -232,6 +232,39 @@ def test_diff_is_a_check_for_ci(tmp_path):
     assert (tree["old"]["weight"], tree["new"]["weight"]) == (10000, 10650)
 
 
+def test_diff_has_the_views_of_a_report(tmp_path):
+    old = database_of(tmp_path, "main;parse;malloc 500\nmain;gone;malloc 300\nmain 200\n", "old")
+    new = database_of(tmp_path, "main;parse;malloc 900\nmain 200\n", "new")
+    callers = ["+40.00% 500 900 |-parse", "+40.00% 500 900 | main"]
+    callers += ["-30.00% 300 - `-gone", "-30.00% 300 - main"]
+    lines = body("diff", old, new, "--view=callers", "--function=malloc")
+    assert [" ".join(line.split()) for line in lines[2:]] == callers
+    page = stackview_json("diff", old, new, "--function=malloc", "--format=json")
+    assert page["function"]["total"]["change"] == 10 and page["callees"] == []
+    assert {row["name"]: row["total"]["change"] for row in page["callers"]} == {
+        "parse": 40,
+        "gone": -30,
+    }
+    (module,) = stackview_json("diff", old, new, "--rows=module", "--format=json")["rows"]
+    assert [module["self"][side]["samples"] for side in ("old", "new")] == [1000, 1100]
+    assert "needs --function" in stackview("diff", old, new, "--view=function", status=2).stderr
+
+
+def test_diff_follows_lines_that_moved_with_their_function(tmp_path):
+    source = "int main(void) {\nfor (volatile long at = 0; at < 100000000; at++) continue;\n}\n"
+    sides = []
+    for name, gap in (("old", 0), ("new", 7)):
+        (tmp_path / f"{name}.c").write_text("\n" * gap + source)
+        run("cc", "-g", "-O1", "-o", tmp_path / name, tmp_path / f"{name}.c")
+        sides.append(import_recording(record(tmp_path / f"{name}.data", tmp_path / name)))
+    rows = stackview_json("diff", *sides, "--view=lines", "--function=main", "--format=json")[
+        "rows"
+    ]
+    loop = max(rows, key=lambda row: row["self"]["old"]["samples"])
+    assert (loop["file"], loop["line"]) == (str(tmp_path / "new.c"), 9)
+    assert min(loop["self"][side]["percent"] for side in ("old", "new")) > 50
+
+
 def test_diff_refuses_unlike_events(tmp_path, database):
     cycles = database_of(tmp_path, "p 7 1.0: 900 cycles:\n\t10 big (/p)\n\n", "cycles")
     assert "unlike events" in stackview("diff", database, cycles, status=1).stderr

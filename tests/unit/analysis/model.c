@@ -295,9 +295,9 @@ static FlatRow model_row(const Model *model, const char *caller, const char *nam
             holds |= here;
         }
         if (holds)
-            amount_add(&row.total, amount_of(model, stack));
+            amount_add(&row.values.total, amount_of(model, stack));
         if (here)
-            amount_add(&row.self, amount_of(model, stack));
+            amount_add(&row.values.self, amount_of(model, stack));
     }
     return row;
 }
@@ -306,8 +306,8 @@ static void assert_row(const FlatRow *row, FlatRow expected)
 {
     if (row->name[0] == '[')
         return;
-    assert_amount(row->self, expected.self);
-    assert_amount(row->total, expected.total);
+    assert_amount(row->values.self, expected.values.self);
+    assert_amount(row->values.total, expected.values.total);
 }
 
 static void check_lists(const Model *model, const Analysis *analysis)
@@ -320,7 +320,7 @@ static void check_lists(const Model *model, const Analysis *analysis)
     Amount sum = {0};
     VEC_EACH (row, &rows) {
         assert_row(row, model_row(model, NULL, row->name, 0));
-        amount_add(&sum, row->self);
+        amount_add(&sum, row->values.self);
     }
     assert_amount(sum, analysis->tree->nodes.items[0].total);
     if (!rows.count || rows.items->name[0] == '[')
@@ -334,11 +334,12 @@ static void check_lists(const Model *model, const Analysis *analysis)
         if (!model->focus) /* which keeps the callers above it, unlike the model */
             assert_row(row, model_row(model, row->name, hottest->name, 0));
     SCOPED(search_free) Search search = search_new(analysis, "^c");
-    assert_amount(search.total, model_row(model, NULL, "c", 0).total);
+    assert_amount(search.total, model_row(model, NULL, "c", 0).values.total);
     for (int rooted = 0; rooted < 2; rooted++) {
         Tree *callers = tree_invert(analysis, rooted ? hottest->label : 0);
         NodeId top = node_at(callers, hottest->name);
-        assert_amount(callers->nodes.items[top].total, rooted ? hottest->total : hottest->self);
+        assert_amount(callers->nodes.items[top].total,
+                      rooted ? hottest->values.total : hottest->values.self);
         check_sums(callers);
         tree_free(callers);
     }

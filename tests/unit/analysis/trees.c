@@ -32,8 +32,8 @@ TEST(recursion_counts_no_sample_twice)
         AUTO_BUFFER Buffer text = {0};
         VEC_EACH (row, &rows)
             buffer_format(&text, "%s %g %g\n", row->name,
-                          amount_percent(row->self, analysis->selection.sum),
-                          amount_percent(row->total, analysis->selection.sum));
+                          amount_percent(row->values.self, analysis->selection.sum),
+                          amount_percent(row->values.total, analysis->selection.sum));
         assert_string_equal(buffer_text(&text), "f 90 90\nmain 10 100\ng 0 30\n");
     }
 }
@@ -264,9 +264,9 @@ TEST(lists_by_module_and_a_function_by_name)
     AUTO_VEC FlatRows rows = {0};
     flat_list(analysis, FLAT_BY_MODULE, &rows);
     assert_string_equal(rows.items[0].name, "libc");
-    assert_int_equal(rows.items[0].total.samples, 3);
-    assert_int_equal(rows.items[1].self.samples, 1);
-    assert_int_equal(rows.items[1].total.samples, 4);
+    assert_int_equal(rows.items[0].values.total.samples, 3);
+    assert_int_equal(rows.items[1].values.self.samples, 1);
+    assert_int_equal(rows.items[1].values.total.samples, 4);
     flat_members(analysis, FLAT_BY_MODULE, rows.items[0].module, &rows);
     assert_int_equal(rows.count, 2);
 
