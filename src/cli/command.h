@@ -11,8 +11,10 @@ typedef struct {
      * accepted. Anything else is a placeholder: DIR completes to directories, and FILE, DB and OUT
      * to files. */
     const char *value;
-    const char *help; /* one phrase in lower case, with no final full stop */
-    char letter;      /* the short form, or 0 */
+    /* One phrase in lower case, with no final full stop. If the values add up, it ends in
+     * "; repeatable": option_text, which drops all but the last, refuses such an option. */
+    const char *help;
+    char letter; /* the short form, or 0 */
 } Option;
 
 /* Gives either `options`, ended by {0}, or `option_at`, which yields {0} past the last. */
@@ -62,12 +64,11 @@ struct Command {
     Error *(*run)(const Arguments *arguments, int *status);
 };
 
-/* These find an option by its long name, which must be one of the command's. Where it was given
- * more than once, the last counts. */
+/* These find an option by its long name, which must be one of the command's. */
 
 bool option_given(const Arguments *arguments, const char *name);
 
-/* The value, or `otherwise`. */
+/* The last value of an option that is not repeatable, or `otherwise`. */
 const char *option_text(const Arguments *arguments, const char *name, const char *otherwise);
 
 /* Every value of a repeatable option. The caller frees the vector. */
@@ -81,6 +82,10 @@ MUST_USE Error *option_unsigned(const Arguments *arguments, const char *name, ui
                                 uint32_t most, uint32_t *number);
 MUST_USE Error *option_real(const Arguments *arguments, const char *name, double least, double most,
                             double *number);
+
+/* As option_unsigned, for one of a repeatable option's values. */
+MUST_USE Error *option_read_unsigned(const char *name, const char *text, uint32_t least,
+                                     uint32_t most, uint32_t *number);
 
 /* As option_real from 0, with or without a percent sign. */
 MUST_USE Error *option_percent(const Arguments *arguments, const char *name, double most,

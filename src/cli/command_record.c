@@ -24,7 +24,7 @@ enum {
 typedef struct {
     const Arguments *arguments;
     const char *database;
-    uint32_t pid;
+    U32Vec pids;
     double seconds;
     PerfWishes wishes;
     ImportOptions import;
@@ -37,6 +37,7 @@ static void session_free(Session *session)
 {
     vec_free(&session->wishes.extra);
     import_options_free(&session->import);
+    vec_free(&session->pids);
     vec_free(&session->words);
     arena_free(&session->storage);
     free(session->recording);
@@ -50,7 +51,10 @@ static Error *read_options(Session *session)
                            .stack_size = DEFAULT_STACK_SIZE,
                            .off_cpu = option_given(arguments, "off-cpu")};
     session->database = option_text(arguments, "output", "perf.db");
-    TRY(option_unsigned(arguments, "pid", 1, INT32_MAX, &session->pid));
+    AUTO_VEC StringVec pids = option_texts(arguments, "pid");
+    vec_resize(&session->pids, pids.count);
+    for (size_t at = 0; at < pids.count; at++)
+        TRY(option_read_unsigned("pid", pids.items[at], 1, INT32_MAX, &session->pids.items[at]));
     TRY(option_real(arguments, "duration", 0.001, 1e6, &session->seconds));
     TRY(option_unsigned(arguments, "frequency", 1, 1000000, &wishes->frequency));
     TRY(option_unsigned(arguments, "stack-size", 8, LARGEST_STACK_SIZE, &wishes->stack_size));
@@ -59,6 +63,8 @@ static Error *read_options(Session *session)
         TRY(split_words(*text, &session->storage, &wishes->extra));
     if (perf_words_have(&wishes->extra, 'o', "output"))
         return error_usage("use --keep FILE, not --perf-args, to name the recording");
+    if (pids.count && perf_words_have(&wishes->extra, 'p', "pid"))
+        return error_usage("give every process with -p: perf would drop those in --perf-args");
     return import_options_from_arguments(arguments, &session->import);
 }
 
@@ -66,18 +72,19 @@ static Error *check_target(const Session *session)
 {
     const char *program = operand_at(session->arguments, 0);
     const StringVec *extra = &session->wishes.extra;
-    if (program && session->pid)
+    if (program && session->pids.count)
         return error_usage("give -p PID or a command, not both");
     if (program && !program_exists(program))
         return error_new("cannot run %s: there is no such program, or it is not executable",
                          program);
-    if (session->pid && kill((pid_t)session->pid, 0) != 0 && errno == ESRCH)
-        return error_new("there is no process %u", session->pid);
+    VEC_EACH (pid, &session->pids)
+        if (kill((pid_t)*pid, 0) != 0 && errno == ESRCH)
+            return error_new("there is no process %u", *pid);
     bool perf_has_target = perf_words_have(extra, 'a', "all-cpus") ||
                            perf_words_have(extra, 'C', "cpu") ||
                            perf_words_have(extra, 't', "tid") ||
                            perf_words_have(extra, 'p', "pid") || perf_words_have(extra, 'u', "uid");
-    if (!program && !session->pid && !perf_has_target)
+    if (!program && !session->pids.count && !perf_has_target)
         return error_usage("say what to record: `stackview record -- COMMAND`, or -p PID");
     return NULL;
 }
@@ -125,9 +132,12 @@ static double add_output_and_target(Session *session)
     StringVec *words = &session->words;
     AUTO_FREE char *output = string_format("--output=%s", session->recording);
     vec_push(words, arena_string(&session->storage, output));
-    if (session->pid) {
+    AUTO_BUFFER Buffer pids = {0};
+    VEC_EACH (pid, &session->pids)
+        buffer_format(&pids, pids.length ? ",%u" : "%u", *pid);
+    if (pids.length) {
         vec_push(words, "--pid");
-        vec_push(words, option_text(session->arguments, "pid", ""));
+        vec_push(words, arena_string(&session->storage, buffer_text(&pids)));
     }
     const StringVec *command = &session->arguments->operands;
     if (command->count || session->seconds > 0)
@@ -193,7 +203,8 @@ static Error *run_perf(Session *session)
     errno = 0;
     if (!claim_recording(session->recording))
         return error_new("perf recorded nothing (%s)%s", reason,
-                         session->pid && !cause ? "; another user's process needs sudo" : "");
+                         session->pids.count && !cause ? "; another user's process needs sudo"
+                                                       : "");
     if (cause || (end.status && !end.interrupted))
         print_notice("the recording ended (%s); importing what it holds", reason);
     return NULL;
@@ -240,12 +251,13 @@ static Error *run_record(const Arguments *arguments, int *status)
 
 static const Option options[] = {
     {"output", "DB", "the database to write (default: perf.db)", 'o'},
-    {"pid", "PID", "attach to a running process", 'p'},
+    {"pid", "PID", "attach to a running process; repeatable", 'p'},
     {"duration", "SECONDS", "stop after this long; a command is then ended too", 'd'},
     {"off-cpu", NULL, "also record where threads wait", 0},
     {"frequency", "HZ", "samples a second for each running thread (default: 997)", 'F'},
     {"stack-size", "BYTES", "stack to copy with each sample (default: 32768, at most 65528)", 0},
-    {"perf-args", "ARGS", "more options for perf record, which win over the defaults", 0},
+    {"perf-args", "ARGS", "more options for perf record, which win over the defaults; repeatable",
+     0},
     {"keep", "FILE", "keep perf's recording, under this name", 0},
     {"no-browse", NULL, "stop after the import", 0},
     {0},

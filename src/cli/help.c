@@ -13,6 +13,8 @@ enum {
 const char program_summary[] = "explore perf recordings in the terminal";
 const char program_default[] = "Without a command, stackview browses FILE: a database or a "
                                "recording, by default the newer of perf.db and perf.data.";
+const char repeating_options[] = "The values of an option that is marked repeatable add up. If any "
+                                 "other is given twice, the last one wins.";
 
 const OptionGroup program_options = {
     .title = "Options",
@@ -73,6 +75,8 @@ void print_command_help(FILE *out, const Command *command)
     print_options(out, "Options", command_own_options(command));
     for (size_t at = 0; at < COUNT_OF(command->shared) && command->shared[at]; at++)
         print_options(out, command->shared[at]->title, group_options(command->shared[at]));
+    fputc('\n', out);
+    print_wrapped(out, repeating_options, 0);
 }
 
 void print_program_help(FILE *out)

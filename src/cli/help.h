@@ -8,6 +8,7 @@
 
 extern const char program_summary[];
 extern const char program_default[]; /* what happens without a command */
+extern const char repeating_options[];
 extern const OptionGroup program_options;
 
 /* Appends "stackview NAME [OPTION]... OPERANDS". */

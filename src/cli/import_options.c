@@ -12,11 +12,11 @@ const OptionGroup import_options = {
     .options =
         (const Option[]){
             {"force", NULL, "import again, and replace whatever file is in the way", 'f'},
-            {"symfs", "DIR", "look for recorded paths under DIR (repeatable)", 0},
-            {"debug-dir", "DIR", "look for binaries and debug files in DIR (repeatable)", 0},
-            {"binary", "FILE", "use FILE for the module with its build ID (repeatable)", 0},
-            {"source-dir", "DIR", "look for source files under DIR (repeatable)", 0},
-            {"source-map", "FROM=TO", "read source paths that start with FROM from TO (repeatable)",
+            {"symfs", "DIR", "look for recorded paths under DIR; repeatable", 0},
+            {"debug-dir", "DIR", "look for binaries and debug files in DIR; repeatable", 0},
+            {"binary", "FILE", "use FILE for the module with its build ID; repeatable", 0},
+            {"source-dir", "DIR", "look for source files under DIR; repeatable", 0},
+            {"source-map", "FROM=TO", "read source paths that start with FROM from TO; repeatable",
              0},
             {"no-source", NULL, "keep source text out of the database", 0},
             {"no-code", NULL, "keep machine code out of the database", 0},

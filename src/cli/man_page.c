@@ -112,8 +112,8 @@ void print_man_page(FILE *out)
             "stackview imports a recording made by\n.BR perf (1)\n"
             "into one SQLite file, which can be browsed, reported on and shared without the "
             "recorded binaries.\n.PP\n%s\n"
-            ".SH OPTIONS\n",
-            program_summary, program_default);
+            ".SH OPTIONS\n%s\n",
+            program_summary, program_default, repeating_options);
     print_entries(out, group_options(&program_options));
     fputs(".SH COMMANDS\n", out);
     AUTO_VEC GroupVec groups = {0};

@@ -210,13 +210,15 @@ StringVec option_texts(const Arguments *arguments, const char *name)
 
 const char *option_text(const Arguments *arguments, const char *name, const char *otherwise)
 {
+    assert(!text_ends_with(declared_option(arguments, name).help, "; repeatable"));
     AUTO_VEC StringVec values = option_texts(arguments, name);
     return values.count ? vec_last(&values) : otherwise;
 }
 
 bool option_given(const Arguments *arguments, const char *name)
 {
-    return option_text(arguments, name, NULL) != NULL;
+    AUTO_VEC StringVec values = option_texts(arguments, name);
+    return values.count > 0;
 }
 
 unsigned option_choice(const Arguments *arguments, const char *name)
@@ -229,8 +231,12 @@ Error *option_unsigned(const Arguments *arguments, const char *name, uint32_t le
                        uint32_t *number)
 {
     const char *text = option_text(arguments, name, NULL);
-    if (!text)
-        return NULL;
+    return text ? option_read_unsigned(name, text, least, most, number) : NULL;
+}
+
+Error *option_read_unsigned(const char *name, const char *text, uint32_t least, uint32_t most,
+                            uint32_t *number)
+{
     unsigned long long value = strtoull(text, NULL, 10);
     if (!*text || text[strspn(text, "0123456789")] || value < least || value > most)
         return error_usage("--%s takes a whole number from %" PRIu32 " to %" PRIu32 ", not '%s'",

@@ -58,6 +58,21 @@ def test_it_attaches_for_a_while():
     assert re.search(r"^Input +kept.data$", stackview("info", "perf.db").stdout, re.M)
 
 
+def test_it_attaches_to_every_process_that_is_named():
+    command = [sample_program("c"), "60"]
+    with subprocess.Popen(command) as one, subprocess.Popen(command) as other:
+        try:
+            stackview("record", "-p", one.pid, "-p", other.pid, "--duration", "0.5")
+            refusal = stackview("record", "-p", 2**31 - 1, "-p", one.pid, status=1)
+            assert "no process" in refusal.stderr
+            stackview("record", "-p", one.pid, f"--perf-args=-p {other.pid}", status=2)
+        finally:
+            one.kill()
+            other.kill()
+    for service in (one, other):
+        assert "main" in stackview("report", "perf.db", "--process", service.pid).stdout
+
+
 def test_an_interrupt_ends_the_recording_and_keeps_it():
     script = f"{shlex.quote(str(sample_program('c')))} 0.1; exec sleep 60"
     command = [STACKVIEW, "record", "--perf-args", "-e cpu-clock:u -c 1000000", "sh", "-c", script]

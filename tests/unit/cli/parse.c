@@ -1,7 +1,10 @@
 #include "cli/parse.h"
+#include "analysis/shape.h"
 #include "cli/child.h"
 #include "cli/perf_plan.h"
 #include "tests/support/unit.h"
+
+#include <string.h>
 
 static const Command command = {
     .name = "try",
@@ -83,12 +86,33 @@ TEST(options_of_perf_are_recognised_in_every_spelling)
     }
 }
 
+TEST(a_shaping_option_keeps_its_first_value_exactly_if_its_help_says_repeatable)
+{
+    const ShapeOption *option;
+    for (size_t at = 0; (option = shape_option(at)); at++) {
+        AUTO_SHAPE Shape shape = {0};
+        if (option_has_choices(&(Option){.value = option->argument})) {
+            assert_null(strstr(option->help, "repeatable"));
+            continue;
+        }
+        assert_ok(shape_set(&shape, option->name, "1-2"));
+        assert_ok(shape_set(&shape, option->name, "3-4"));
+        AUTO_BUFFER Buffer kept = {0};
+        shape_print(&shape, SHAPE_AS_LINES, &kept);
+        assert_non_null(strstr(buffer_text(&kept), "=3-4"));
+        assert_int_equal(strstr(buffer_text(&kept), "=1-2") != NULL,
+                         text_ends_with(option->help, "; repeatable"));
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(options_are_spelt_the_gnu_way),
         cmocka_unit_test(mistakes_are_named),
         cmocka_unit_test(options_of_perf_are_recognised_in_every_spelling),
+        cmocka_unit_test(
+            a_shaping_option_keeps_its_first_value_exactly_if_its_help_says_repeatable),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
