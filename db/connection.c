@@ -280,49 +280,25 @@ static Error *open_file(Connection *connection, int flags)
     return connection_check(connection, status);
 }
 
-int connection_copy(sqlite3 *from, sqlite3 *to)
-{
-    sqlite3_backup *copy = sqlite3_backup_init(to, "main", from, "main");
-    int status = copy ? sqlite3_backup_step(copy, -1) : SQLITE_NOMEM;
-    sqlite3_backup_finish(copy);
-    return status;
-}
-
-static Error *upgrade_in_memory(Connection *connection, int64_t from, const Format *format)
-{
-    sqlite3 *file = connection->db;
-    int status = open_guarded(connection, ":memory:", SQLITE_OPEN_READWRITE);
-    if (status == SQLITE_OK)
-        status = connection_copy(file, connection->db);
-    sqlite3_close(file);
-    TRY(connection_check(connection, status));
-    TRY(connection_check(connection, load_schema(connection)));
-    for (int64_t version = from; version < format->version; version++)
-        TRY(connection_execute(connection, format->upgrades[version - 1]));
-    return NULL;
-}
-
 static Error *query_version(Connection *connection, int64_t *version)
 {
     TRY(connection_check_table(connection, "format"));
     return connection_query(connection, "SELECT version FROM format NOT INDEXED", version);
 }
 
-static Error *settle_format(Connection *connection, ConnectionMode mode, const Format *format)
+static Error *check_format(Connection *connection)
 {
     int64_t oldest_reader, version;
     TRY(connection_query(connection, "PRAGMA user_version", &oldest_reader));
     if (connection->is_restored && !oldest_reader)
         TRY(query_version(connection, &oldest_reader));
-    if (oldest_reader > format->version)
+    if (oldest_reader > FORMAT_VERSION)
         return error_new("%s needs database format %" PRId64 ", and stackview " PACKAGE_VERSION
                          " reads up to format %d; install a newer stackview",
-                         connection->path, oldest_reader, format->version);
+                         connection->path, oldest_reader, FORMAT_VERSION);
     TRY(query_version(connection, &version));
     if (oldest_reader < 1 || version < oldest_reader)
         return connection_damaged(connection, error_new("it has no valid format version"));
-    if (version < format->version && mode == CONNECTION_READ)
-        return upgrade_in_memory(connection, version, format);
     return NULL;
 }
 
@@ -340,8 +316,7 @@ static Error *look_at_file(Connection *connection)
     return NULL;
 }
 
-Error *connection_open(const char *path, ConnectionMode mode, const Format *format,
-                       Connection **result)
+Error *connection_open(const char *path, ConnectionMode mode, Connection **result)
 {
     *result = NULL;
     AUTO_CONNECTION Connection *connection = NEW(Connection);
@@ -349,7 +324,7 @@ Error *connection_open(const char *path, ConnectionMode mode, const Format *form
     TRY(look_at_file(connection));
     TRY(open_file(connection,
                   mode == CONNECTION_READ ? SQLITE_OPEN_READONLY : SQLITE_OPEN_READWRITE));
-    TRY(settle_format(connection, mode, format));
+    TRY(check_format(connection));
     TRY(connection_execute(connection, "PRAGMA cell_size_check = ON; PRAGMA secure_delete = ON"));
     *result = connection;
     connection = NULL;

@@ -28,12 +28,11 @@ struct Connection {
 
 typedef enum {
     CONNECTION_READ,
-    CONNECTION_WRITE, /* leaves an older format as it is */
+    CONNECTION_WRITE,
 } ConnectionMode;
 
-/* Fails unless the file is a stackview database that `format` can read. */
-MUST_USE Error *connection_open(const char *path, ConnectionMode mode, const Format *format,
-                                Connection **result);
+/* Fails unless the file is a stackview database that this version can read. */
+MUST_USE Error *connection_open(const char *path, ConnectionMode mode, Connection **result);
 
 /* Rolls back an open transaction. Accepts NULL. */
 void connection_close(Connection *connection);
@@ -70,14 +69,3 @@ MUST_USE Error *connection_query(Connection *connection, const char *sql, int64_
  * clause. */
 MUST_USE Error *connection_scan(Connection *connection, const Table *table, const char *condition,
                                 RowVisitor *visit, void *context);
-
-/* Copies every page. Returns SQLite's status, SQLITE_DONE on success. */
-int connection_copy(sqlite3 *from, sqlite3 *to);
-
-/* Reads a whole number, or NULL as 0. Returns false for any other type. */
-static inline bool value_to_number(sqlite3_value *value, uint64_t *number)
-{
-    int type = sqlite3_value_type(value);
-    *number = type == SQLITE_INTEGER ? (uint64_t)sqlite3_value_int64(value) : 0;
-    return type == SQLITE_INTEGER || type == SQLITE_NULL;
-}

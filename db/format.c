@@ -3,8 +3,6 @@
 #include "base/memory.h"
 #include "profile/cell.h"
 
-const Format current_format = {FORMAT_VERSION, (const char *const[FORMAT_VERSION]){NULL}};
-
 const Table sample_block_table = {
     "sample_block", sizeof(BlockTimes),
     COLUMNS(NUMBER(BlockTimes, earliest), NUMBER(BlockTimes, latest))};

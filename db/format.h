@@ -8,17 +8,9 @@
 
 enum {
     APPLICATION_ID = 0x53746b56, /* "StkV" */
-    FORMAT_VERSION = 1,          /* see "Versions" in docs/database.md */
+    FORMAT_VERSION = 2,          /* see "Versions" in docs/database.md */
     SAMPLES_PER_BLOCK = 4000,    /* sample_block N spans this many samples, the last block fewer */
 };
-
-/* What a reader understands. */
-typedef struct {
-    int version;
-    const char *const *upgrades; /* element N - 1 is the SQL that turns format N into N + 1 */
-} Format;
-
-extern const Format current_format;
 
 /* The times of a block's samples. */
 typedef struct {

@@ -63,7 +63,7 @@ static Error *begin(Profile *profile, const Table *table, Connection **connectio
 {
     const Connection *reader = ((const Database *)profile->store_state)->connection;
     TRY(connection_check_not_replaced(reader));
-    TRY(connection_open(reader->path, CONNECTION_WRITE, &current_format, connection));
+    TRY(connection_open(reader->path, CONNECTION_WRITE, connection));
     TRY(connection_execute(*connection, "BEGIN IMMEDIATE"));
     TRY(connection_check_not_replaced(reader));
     return read_again(*connection, table, profile);

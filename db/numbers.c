@@ -1,7 +1,6 @@
-/* Why not SQL: this reads the tables of a million samples in about 50 ms of CPU time, where
- * SQLite's virtual machine takes 145. To compare, switch a copy to `PRAGMA journal_mode = WAL`,
- * which only SQL reads. The layout of pages and records is in SQLite's document "Database File
- * Format". */
+/* Why not SQL: this reads a million samples and their tables in 40 ms of CPU time, and SQLite's
+ * virtual machine in 230. (The second figure is for a copy in WAL mode, which only SQL reads.) The
+ * layout of pages and records is in SQLite's document "Database File Format". */
 #include "db/numbers.h"
 
 #include "base/memory.h"

@@ -58,7 +58,7 @@ Error *database_attach(const char *path, Profile *profile)
         .close = close_store,
     };
     Connection *connection;
-    TRY(connection_open(path, CONNECTION_READ, &current_format, &connection));
+    TRY(connection_open(path, CONNECTION_READ, &connection));
     if (profile->store)
         profile->store->close(profile);
     Database *database = NEW(Database);
@@ -76,8 +76,11 @@ static Error *save_as(Profile *profile, const char *path)
     TRY(staged_file_open(path, &file));
     sqlite3 *copy;
     int status = descriptor_database_open(file.descriptor, &copy);
-    if (status == SQLITE_OK)
-        status = connection_copy(database->connection->db, copy);
+    if (status == SQLITE_OK) {
+        sqlite3_backup *pages = sqlite3_backup_init(copy, "main", database->connection->db, "main");
+        status = pages ? sqlite3_backup_step(pages, -1) : SQLITE_NOMEM;
+        sqlite3_backup_finish(pages);
+    }
     int cause = descriptor_database_errno(copy);
     sqlite3_close(copy);
     if (status != SQLITE_DONE)

@@ -10,7 +10,7 @@
 /* On success no one else can commit to the database that the path names. */
 static Error *try_lock(const char *path, Connection **connection)
 {
-    TRY(connection_open(path, CONNECTION_WRITE, &current_format, connection));
+    TRY(connection_open(path, CONNECTION_WRITE, connection));
     sqlite3 *db = (*connection)->db;
     int status = sqlite3_exec(db, "BEGIN IMMEDIATE", NULL, NULL, NULL);
     /* Of a file that only others may write, a reader's lock is all that we can have. */
@@ -86,7 +86,7 @@ static bool empty_log(const char *path)
     if (access(log, F_OK) != 0)
         return false;
     AUTO_CONNECTION Connection *connection = NULL;
-    error_free(connection_open(path, CONNECTION_WRITE, &current_format, &connection));
+    error_free(connection_open(path, CONNECTION_WRITE, &connection));
     if (connection) {
         sqlite3_busy_handler(connection->db, NULL, NULL);
         sqlite3_wal_checkpoint_v2(connection->db, NULL, SQLITE_CHECKPOINT_TRUNCATE, NULL, NULL);

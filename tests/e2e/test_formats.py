@@ -64,11 +64,23 @@ def test_views_keep_their_columns(kept, tmp_path):
         assert then and run("sqlite3", tmp_path / "new.db", columns).stdout.startswith(then)
 
 
-def test_a_changed_schema_needs_a_new_format_version(tmp_path):
-    def describe(path):
-        with closing(sqlite3.connect(f"{path.as_uri()}?immutable=1", uri=True)) as database:
-            query = "SELECT sql FROM sqlite_schema UNION ALL SELECT version FROM format"
-            return database.execute(query).fetchall()
+def read(path, query):
+    with closing(sqlite3.connect(f"{path.as_uri()}?immutable=1", uri=True)) as database:
+        return database.execute(query).fetchall()
 
-    stackview("share", KEPT[-1], "-o", tmp_path / "new.db")
-    assert describe(tmp_path / "new.db") == describe(KEPT[-1]), "see docs/database.md, Versions"
+
+def test_a_new_file_has_the_tables_that_format_1_readers_know_and_no_more(tmp_path):
+    new = tmp_path / "new.db"
+    stackview("share", KEPT[0], "-o", new)
+    for query in ("SELECT sql FROM sqlite_schema WHERE type = 'table'", "PRAGMA user_version"):
+        assert read(new, query) == read(KEPT[0], query), "see docs/database.md, Versions"
+    assert read(new, "SELECT version FROM format") == [(int(KEPT[-1].stem),)]
+
+
+def test_a_note_leaves_the_format_as_it_is(kept, tmp_path):
+    database, _, _ = kept
+    noted = shutil.copyfile(database, tmp_path / "noted.db")
+    stackview("note", noted, "Years later", "--save-bookmark", "later")
+    assert "Years later" in stackview("note", noted).stdout
+    for query in ("SELECT sql FROM sqlite_schema", "SELECT * FROM format", "PRAGMA user_version"):
+        assert read(noted, query) == read(database, query)

@@ -1,7 +1,6 @@
 #include "base/file.h"
 #include "db/reader.h"
 #include "db/store.h"
-#include "profile/validate.h"
 #include "tests/support/db_random.h"
 #include "tests/support/unit.h"
 
@@ -36,7 +35,7 @@ TEST(each_kind_of_damage_is_named)
     static const char *const cases[][2] = {
         {"PRAGMA application_id = 7", "not a stackview database"},
         {"PRAGMA user_version = 9", "needs database format 9"},
-        {"PRAGMA user_version = 9", "reads up to format 1"},
+        {"PRAGMA user_version = 9", "reads up to format 2"},
         {"PRAGMA user_version = 0", "no valid format version"},
         {"DROP TABLE thread", "table thread is missing"},
         {"ALTER TABLE note DROP COLUMN author", "no such column"},
@@ -141,21 +140,6 @@ TEST(changed_bytes_and_cut_files_never_crash)
     close(descriptor);
 }
 
-TEST(an_older_format_is_upgraded_in_memory)
-{
-    const char *path = altered_database("ALTER TABLE file RENAME COLUMN path TO older_path");
-    assert_int_equal(chmod(path, 0444), 0);
-    const Format later = {3, (const char *const[]){"ALTER TABLE file ADD COLUMN path TEXT",
-                                                   "UPDATE file SET path = 'file ' || id"}};
-    AUTO_CONNECTION Connection *connection = NULL;
-    assert_ok(connection_open(path, CONNECTION_READ, &later, &connection));
-    AUTO_PROFILE Profile *profile = profile_new();
-    assert_ok(load_tables(connection, all_tables(), profile));
-    assert_ok(profile_validate(profile));
-    assert_string_equal(profile->files.items[30].path, "file 30");
-    assert_fails(read_everything(path), "no such column: path");
-}
-
 TEST(other_kinds_of_file_are_refused)
 {
     const char *fifo = unit_scratch_path("fifo");
@@ -175,7 +159,6 @@ int main(void)
         cmocka_unit_test(texts_are_made_safe),
         cmocka_unit_test(saving_a_note_runs_no_trigger),
         cmocka_unit_test(changed_bytes_and_cut_files_never_crash),
-        cmocka_unit_test(an_older_format_is_upgraded_in_memory),
         cmocka_unit_test(other_kinds_of_file_are_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
