@@ -15,7 +15,8 @@
 /* Passes on the samples of a time range, and of a wait the part that lies inside it. */
 typedef struct {
     Profile *profile;
-    uint64_t from, to;
+    const Shape *shape;
+    bool redacts;
     SampleSink next;
 } Trim;
 
@@ -23,23 +24,25 @@ static Error *trim_samples(void *context, const Sample *samples, size_t count)
 {
     const Trim *trim = context;
     const Profile *profile = trim->profile;
+    uint64_t from = trim->shape->from, to = trim->shape->to ? trim->shape->to : UINT64_MAX;
     AUTO_VEC VEC(Sample) kept = {0};
     for (size_t at = 0; at < count; at++) {
         Sample sample = samples[at];
         Id event = profile->totals.items[sample.total].event;
         bool is_wait = profile->events.items[event].kind == EVENT_OFF_CPU;
-        if (is_wait ? sample_clip_wait(&sample, trim->from, trim->to) : sample.time < trim->to)
+        if (!shape_has_range(trim->shape) ||
+            (is_wait ? sample_clip_wait(&sample, from, to) : sample.time < to))
             vec_push(&kept, sample);
     }
+    if (trim->redacts)
+        redact_numbers(&sample_table, kept.items, kept.count);
     return trim->next.take(trim->next.context, kept.items, kept.count);
 }
 
-static Error *scan_range(Profile *profile, const Shape *shape, SampleSink sink)
+static Error *scan_range(Trim trim)
 {
-    Trim trim = {profile, shape->from, shape->to ? shape->to : UINT64_MAX, sink};
-    if (shape_has_range(shape))
-        sink = (SampleSink){trim_samples, &trim};
-    return profile->store->scan_samples(profile, shape->from, UINT64_MAX, sink, NULL);
+    return trim.profile->store->scan_samples(trim.profile, trim.shape->from, UINT64_MAX,
+                                             (SampleSink){trim_samples, &trim}, NULL);
 }
 
 static Error *add_to_totals(void *context, const Sample *samples, size_t count)
@@ -61,7 +64,7 @@ static Error *cut_totals(Profile *profile, const Shape *shape)
     if (shape_has_range(shape)) {
         VEC_EACH (total, &profile->totals)
             total->samples = total->weight = 0;
-        TRY(scan_range(profile, shape, (SampleSink){add_to_totals, profile}));
+        TRY(scan_range((Trim){profile, shape, false, {add_to_totals, profile}}));
     }
     bool any_left = false;
     VEC_EACH (total, &profile->totals) {
@@ -104,8 +107,7 @@ static Error *choose_annotations(const Arguments *arguments, Profile *profile)
 /* Whoever shares a file has most likely made it, so their own names count too. */
 static size_t redact(const Arguments *arguments, Profile *profile)
 {
-    RedactionHints hints = {.insisted = option_texts(arguments, "redact-name"),
-                            .home = getenv("HOME")};
+    RedactionHints hints = {.insisted = option_texts(arguments, "redact-name")};
     struct utsname machine;
     const struct passwd *account = getpwuid(getuid());
     const char *const own[] = {uname(&machine) == 0 ? machine.nodename : NULL, getenv("USER"),
@@ -152,8 +154,9 @@ static void print_contents(const char *path, const Profile *copy, bool redacted)
     print_count("source text", copy->annotations.sources.count, "files, in excerpts");
     print_count("type layouts", copy->annotations.types.count, "");
     if (redacted)
-        puts("Removed: host and user names, home directories, command lines, source text,\n"
-             "machine code and type layouts.");
+        puts("Removed: host and user names, command lines, source text, machine code, type\n"
+             "layouts, and the names of directories and threads that are not known to be\n"
+             "harmless. Read the notes before you publish them.");
 }
 
 static Error *run_share(const Arguments *arguments, int *status)
@@ -178,7 +181,8 @@ static Error *run_share(const Arguments *arguments, int *status)
     AUTO_PROFILE Profile *copy = profile_new();
     AUTO_COPIER ProfileCopier *copier = copier_new(copy);
     copier_add(copier, original);
-    TRY(scan_range(original, &shape, copier_samples(copier, database_writer_samples(writer))));
+    TRY(scan_range((Trim){original, &shape, redacts,
+                          copier_samples(copier, database_writer_samples(writer))}));
     TRY(database_writer_finish(writer, copy, replacement));
     print_contents(output, copy, redacts);
     if (names_left)
@@ -198,8 +202,8 @@ static const Option options[] = {
     {"no-source", NULL, "leave out source text", 0},
     {"no-code", NULL, "leave out machine code", 0},
     {"redact", NULL,
-     "leave out host and user names, home directories, command lines, source text, machine code "
-     "and type layouts",
+     "keep only what is known to be harmless: no host or user names, private directories, command "
+     "lines, source text, machine code or type layouts",
      0},
     {"redact-name", "NAME", "--redact, and replace this name wherever it is a word; repeatable", 0},
     {0},

@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "profile/bookmark.h"
 #include "profile/cell.h"
+#include "profile/harmless.h"
 
 #include <ctype.h>
 
@@ -12,33 +13,34 @@ enum {
     SHORTEST_EMBEDDED = 7,    /* from this length on, a name is found even inside a longer word */
 };
 
-typedef enum {
-    IN_PROSE, /* paths, messages, thread names */
-    IN_SYMBOL,
-} TextRole;
-
 typedef struct {
     Profile *profile;
     const RedactionHints *hints;
-    Interner names; /* in lower case */
+    Harmless harmless;
+    Interner authors;
+    Interner names; /* of users and hosts, in lower case */
     bool has_length[LONGEST_NAME + 1], has_initial[256];
     size_t longest;
     bool left_a_name;
 } Redactor;
 
-static bool is_everyday(const Redactor *redactor, const char *name)
+/* Known names, which are replaced even in what is otherwise kept */
+
+static bool is_insisted(const Redactor *redactor, const char *name)
 {
-    static const char *const words[] = {
-        "admin",   "agent", "bench",  "build",  "builder",   "client", "debian", "default",
-        "deploy",  "guest", "linux",  "local",  "master",    "nobody", "runner", "server",
-        "service", "store", "ubuntu", "worker", "localhost", "runtime"};
     VEC_EACH (insisted, &redactor->hints->insisted)
         if (strcasecmp(*insisted, name) == 0)
-            return false;
-    for (size_t at = 0; at < COUNT_OF(words); at++)
-        if (strcmp(name, words[at]) == 0)
             return true;
-    return strlen(name) < SHORTEST_DISTINCTIVE;
+    return false;
+}
+
+static bool is_everyday(const char *name)
+{
+    return strlen(name) < SHORTEST_DISTINCTIVE ||
+           span_among(
+               span_of(name),
+               "admin agent bench build builder client debian default deploy guest linux local "
+               "master nobody runner server service store ubuntu worker localhost runtime");
 }
 
 static void lower_case(char *out, const char *text, size_t length)
@@ -67,71 +69,43 @@ static void learn_name_and_first_label(Redactor *redactor, const char *name)
         learn_name(redactor, name, strcspn(name, "."));
 }
 
-/* Home directories */
-
-static const char ends_component[] = "/ \t\n:;,'\"()<>[]";
-
-static bool component_is(const char *text, const char *name)
+/* The usual home directories, and those with Rust's files, are named after their users. */
+static void learn_from_paths(Redactor *redactor, const char *text)
 {
-    return text[0] == '/' && text_starts_with(text + 1, name) &&
-           strchr(ends_component, text[1 + strlen(name)]);
-}
-
-static const char *skip_component(const char *text)
-{
-    return text + 1 + strcspn(text + 1, ends_component);
-}
-
-/* The length of the home directory that an absolute path starts with, or 0. Its last component is
- * the user's name. */
-static size_t home_length(const char *path)
-{
-    enum {
-        DEEPEST_HOME = 6
-    };
-    if (component_is(path, "root"))
-        return strlen("/root");
-    const char *at = path;
-    for (int depth = 0; depth < DEEPEST_HOME && *at == '/'; depth++) {
-        const char *next = skip_component(at);
-        if (component_is(at, "src"))
-            break; /* src/home/ and src/users/ are a program's own */
-        if (depth && (component_is(at, ".cargo") || component_is(at, ".rustup")))
-            return (size_t)(at - path);
-        bool holds_homes = component_is(at, "home") || component_is(at, "homes") ||
-                           component_is(at, "Users") || (depth < 2 && component_is(at, "users"));
-        if (holds_homes && *next == '/' && skip_component(next) > next + 1)
-            return (size_t)(skip_component(next) - path);
-        at = next;
+    Span previous = {0};
+    for (const char *at = strchr(text, '/'); at; at = strchr(at + 1, '/')) {
+        Span name = {at + 1, at + 1 + strcspn(at + 1, "/ \t\n:;,'\"()<>[]")};
+        if (span_is(name, "src"))
+            return; /* src/home/ and src/users/ are a program's own */
+        if (previous.end == at && span_among(previous, "home homes Users"))
+            learn_name(redactor, name.start, span_length(name));
+        if (span_among(name, ".cargo .rustup"))
+            learn_name(redactor, previous.start, span_length(previous));
+        previous = name;
     }
-    return 0;
 }
 
-static size_t home_at(const Redactor *redactor, const char *text, const char *at)
+static void learn_names(Redactor *redactor)
 {
-    bool starts_path = at[0] == '/' && at[1] != '/' &&
-                       (at == text || !(isalnum((uint8_t)at[-1]) || at[-1] == '~'));
-    if (!starts_path)
-        return 0;
-    const char *own = redactor->hints->home;
-    if (own && strlen(own) > 1 && component_is(at, own + 1))
-        return strlen(own);
-    return home_length(at);
-}
-
-static void learn_from_text(Redactor *redactor, const char **text, TextRole role)
-{
-    (void)role;
-    for (const char *at = strchr(*text, '/'); at; at = strchr(at + 1, '/')) {
-        size_t length = home_at(redactor, *text, at) ? home_length(at) : 0;
-        if (length) {
-            const char *name = (const char *)memrchr(at, '/', length) + 1;
-            learn_name(redactor, name, (size_t)(at + length - name));
+    const Profile *profile = redactor->profile;
+    VEC_EACH (name, &redactor->hints->names)
+        learn_name_and_first_label(redactor, *name);
+    VEC_EACH (name, &redactor->hints->insisted)
+        learn_name(redactor, *name, strlen(*name));
+    VEC_EACH (recording, &profile->recordings)
+        learn_name_and_first_label(redactor, recording->host);
+    EACH_TABLE (table, all_tables()) {
+        TableRows rows = table_rows(table, profile);
+        EACH_COLUMN (column, table) {
+            for (size_t id = 1; column_is_text(column) && id < rows.count; id++) {
+                Blob text = cell_bytes(column, row_at(table, rows, id));
+                if (column->keeps == KEEP_AUTHOR)
+                    learn_name(redactor, (const char *)text.bytes, text.size);
+                learn_from_paths(redactor, (const char *)text.bytes);
+            }
         }
     }
 }
-
-/* Names */
 
 /* Whether two neighbouring characters belong to one word. */
 static bool are_joined(char left, char right)
@@ -140,7 +114,7 @@ static bool are_joined(char left, char right)
            !(islower((uint8_t)left) && isupper((uint8_t)right));
 }
 
-static size_t name_at(Redactor *redactor, const char *text, const char *at, TextRole role)
+static size_t name_at(Redactor *redactor, const char *text, const char *at, bool is_prose)
 {
     char lower[LONGEST_NAME + 1];
     lower_case(lower, at, 1);
@@ -154,117 +128,127 @@ static size_t name_at(Redactor *redactor, const char *text, const char *at, Text
             continue;
         lower[length] = '\0';
         bool is_word = !are_joined(before, at[0]) && !are_joined(at[length - 1], at[length]);
-        if (!is_everyday(redactor, lower) && (is_word || length >= SHORTEST_EMBEDDED))
+        bool insisted = is_insisted(redactor, lower);
+        if (!insisted && is_word && at[length] == '/' &&
+            harmless_is_common_directory((Span){at, at + length}))
+            continue;
+        if ((insisted || !is_everyday(lower)) && (is_word || length >= SHORTEST_EMBEDDED))
             return length;
-        if (is_word && (role == IN_PROSE || before == '/' || at[length] == '/'))
+        if (is_word && (is_prose || before == '/' || at[length] == '/'))
             return length;
         redactor->left_a_name |= is_word;
     }
     return 0;
 }
 
-static void scrub_text(Redactor *redactor, const char **text, TextRole role)
+static void append_without_names(Redactor *redactor, Buffer *out, const char *text, bool is_prose)
 {
-    AUTO_BUFFER Buffer out = {0};
-    const char *copied = *text;
-    for (const char *at = *text; *at;) {
-        size_t home = home_at(redactor, *text, at);
-        size_t length = home ? home : name_at(redactor, *text, at, role);
+    const char *copied = text;
+    for (const char *at = text; *at;) {
+        size_t length = name_at(redactor, text, at, is_prose);
         if (length) {
-            buffer_append(&out, copied, (size_t)(at - copied));
-            buffer_add(&out, home ? "~" : "REDACTED");
+            buffer_append(out, copied, (size_t)(at - copied));
+            buffer_add(out, "REDACTED");
             copied = at + length;
         }
         at += MAX(length, 1);
     }
-    if (out.length) {
-        buffer_add(&out, copied);
-        *text = profile_text_n(redactor->profile, out.data, out.length, TEXT_LINES);
+    buffer_add(out, copied);
+}
+
+/* What is kept of each column */
+
+static void append_kept(Redactor *redactor, Buffer *out, const char *text, Keep keeps);
+
+/* A value changes as the thing that it selects does. */
+static void append_options(Redactor *redactor, Buffer *out, const char *text)
+{
+    for (Span lines = span_of(text); !span_is_empty(lines);) {
+        Span value = span_split(&lines, "\n"), name = span_split(&value, "=");
+        AUTO_BUFFER Buffer whole = {0};
+        span_append(&whole, value);
+        if (!span_starts(name, "--"))
+            continue;
+        span_append(out, name);
+        buffer_add_char(out, '=');
+        append_kept(redactor, out, buffer_text(&whole),
+                    span_to_decimal(value, &(uint64_t){0})   ? KEEP_ALL
+                    : span_among(name, "--thread --process") ? KEEP_TASK
+                                                             : KEEP_PROSE);
+        buffer_add_char(out, '\n');
     }
 }
 
-/* Tables */
-
-/* Values from a fixed vocabulary, which a name can only match by chance. */
-static bool is_vocabulary(const Table *table, const Column *column)
+static void append_kept(Redactor *redactor, Buffer *out, const char *text, Keep keeps)
 {
-    return (table == &module_table && column->offset == offsetof(Module, build_id)) ||
-           (table == &recording_table && column->offset == offsetof(Recording, architecture)) ||
-           (table == &bookmark_table && column->offset == offsetof(Bookmark, view));
+    AUTO_BUFFER Buffer harmless = {0};
+    switch (keeps) {
+    case KEEP_NOTHING:
+        break;
+    case KEEP_ALL:
+        buffer_add(out, text);
+        break;
+    case KEEP_VERSION:
+        buffer_append(out, text, strspn(text, "0123456789."));
+        buffer_truncate(out, out->length - text_ends_with(buffer_text(out), "."));
+        break;
+    case KEEP_AUTHOR:
+        buffer_format(out, "author%u", interner_add_string(&redactor->authors, text, NULL));
+        break;
+    case KEEP_OPTIONS:
+        append_options(redactor, out, text);
+        break;
+    case KEEP_FILE_NAME:
+    case KEEP_PATH:
+        harmless_append_path(&redactor->harmless, &harmless,
+                             keeps == KEEP_PATH ? text : path_base_name(text));
+        break;
+    case KEEP_TASK:
+        harmless_append_task(&redactor->harmless, &harmless, text);
+        break;
+    case KEEP_SYMBOL:
+    case KEEP_PROSE:
+        harmless_append_text(&redactor->harmless, &harmless, text, keeps == KEEP_PROSE);
+        break;
+    }
+    append_without_names(redactor, out, buffer_text(&harmless), keeps != KEEP_SYMBOL);
 }
 
-/* The paths of notes and bookmarks are made of functions' keys, and must change as those do. */
-static TextRole role_of(const Table *table, const Column *column)
+void redact_numbers(const Table *table, void *rows, size_t count)
 {
-    bool is_anchor =
-        (table == &note_table || table == &bookmark_table) && strcmp(column->name, "path") == 0;
-    bool is_symbol = table == &function_table || table == &edge_table || table == &event_table;
-    return is_anchor || is_symbol ? IN_SYMBOL : IN_PROSE;
+    EACH_COLUMN (column, table)
+        for (size_t at = 0; column->is_private && at < count; at++)
+            cell_set_number(column, (char *)rows + at * table->row_size, 0);
 }
 
-static void visit_texts(Redactor *redactor, void (*visit)(Redactor *, const char **, TextRole))
+static void redact_table(Redactor *redactor, const Table *table)
 {
-    EACH_TABLE (table, all_tables()) {
-        TableRows rows = table_rows(table, redactor->profile);
-        EACH_COLUMN (column, table) {
-            if (!column_is_text(column) || is_vocabulary(table, column))
-                continue;
-            TextRole role = role_of(table, column);
-            EACH_ID (id, &rows)
-                visit(redactor, (void *)((char *)row_at(table, rows, id) + column->offset), role);
+    TableRows rows = table_rows(table, redactor->profile);
+    redact_numbers(table, rows.items, rows.count);
+    AUTO_BUFFER Buffer kept = {0};
+    EACH_COLUMN (column, table) {
+        for (size_t id = 1; column_holds_bytes(column) && id < rows.count; id++) {
+            void *row = row_at(table, rows, id);
+            buffer_truncate(&kept, 0);
+            if (column_is_text(column))
+                append_kept(redactor, &kept, (const char *)cell_bytes(column, row).bytes,
+                            column->keeps);
+            cell_set_bytes(column, row, redactor->profile,
+                           (Blob){(const uint8_t *)buffer_text(&kept), kept.length});
         }
     }
 }
 
-static void learn_names(Redactor *redactor)
-{
-    const Profile *profile = redactor->profile;
-    VEC_EACH (name, &redactor->hints->names)
-        learn_name_and_first_label(redactor, *name);
-    VEC_EACH (name, &redactor->hints->insisted)
-        learn_name(redactor, *name, strlen(*name));
-    VEC_EACH (recording, &profile->recordings)
-        learn_name_and_first_label(redactor, recording->host);
-    VEC_EACH (note, &profile->notes)
-        learn_name(redactor, note->author, strlen(note->author));
-    VEC_EACH (bookmark, &profile->bookmarks)
-        learn_name(redactor, bookmark->author, strlen(bookmark->author));
-    visit_texts(redactor, learn_from_text);
-}
-
-static void rename_author(Profile *profile, Interner *authors, const char **author)
-{
-    AUTO_FREE char *alias = string_format("author%u", interner_add_string(authors, *author, NULL));
-    *author = profile_text(profile, alias);
-}
-
-static void drop_private_values(Profile *profile)
-{
-    EACH_TABLE (table, annotation_tables)
-        table_clear(table, profile);
-    table_clear(&meta_table, profile);
-    VEC_EACH (recording, &profile->recordings) {
-        recording->host = recording->command = "";
-        recording->name = path_base_name(recording->name);
-    }
-    Interner authors = {0};
-    EACH_ID (id, &profile->notes)
-        rename_author(profile, &authors, &profile->notes.items[id].author);
-    EACH_ID (id, &profile->bookmarks)
-        rename_author(profile, &authors, &profile->bookmarks.items[id].author);
-    interner_free(&authors);
-}
-
 /* Mangling hides where words begin, so a mangled name goes with the name that it spells. Returns
  * the number of functions that keep an everyday name. */
-static size_t scrub_function_names(Redactor *redactor)
+static size_t unmangle_changing_names(Redactor *redactor)
 {
     size_t left = 0;
     VEC_EACH (function, &redactor->profile->functions) {
-        const char *name = function->name;
+        AUTO_BUFFER Buffer name = {0};
         redactor->left_a_name = false;
-        scrub_text(redactor, &name, IN_SYMBOL);
-        if (name != function->name)
+        append_kept(redactor, &name, function->name, KEEP_SYMBOL);
+        if (strcmp(buffer_text(&name), function->name) != 0)
             function->raw = function->name;
         left += redactor->left_a_name;
     }
@@ -276,9 +260,24 @@ size_t profile_redact(Profile *profile, const RedactionHints *hints)
     Redactor redactor = {.profile = profile, .hints = hints};
     learn_names(&redactor);
     bookmarks_number_recordings(profile);
-    drop_private_values(profile);
-    size_t left = scrub_function_names(&redactor);
-    visit_texts(&redactor, scrub_text);
+    table_clear(&meta_table, profile);
+    EACH_TABLE (table, annotation_tables)
+        table_clear(table, profile);
+    /* A warning's text may quote anything: a path, a thread, a line of the input. */
+    VEC_EACH (warning, &profile->warnings) {
+        AUTO_FREE char *text =
+            string_format("%s (redaction removed the details)", warning->summary);
+        warning->text = *warning->text ? profile_text(profile, text) : "";
+    }
+    size_t left = unmangle_changing_names(&redactor);
+    EACH_TABLE (table, all_tables()) {
+        redact_table(&redactor, table);
+        if (table == &module_table)
+            VEC_EACH (module, &profile->modules)
+                harmless_add_program(&redactor.harmless, module->path);
+    }
+    harmless_free(&redactor.harmless);
+    interner_free(&redactor.authors);
     interner_free(&redactor.names);
     return left;
 }

@@ -3,9 +3,10 @@
 const Table meta_table = TABLE("meta", Meta, meta, TEXT(Meta, key), LINES(Meta, value));
 
 const Table recording_table =
-    TABLE("recording", Recording, recordings, TEXT(Recording, name), TEXT(Recording, host),
-          TEXT(Recording, architecture), TEXT(Recording, kernel), TEXT(Recording, perf_version),
-          TEXT(Recording, command), TEXT(Recording, clock), NUMBER(Recording, started),
+    TABLE("recording", Recording, recordings, TEXT(Recording, name, KEEP(FILE_NAME)),
+          TEXT(Recording, host), TEXT(Recording, architecture, KEEP(ALL)),
+          TEXT(Recording, kernel, KEEP(VERSION)), TEXT(Recording, perf_version, KEEP(VERSION)),
+          TEXT(Recording, command), TEXT(Recording, clock, KEEP(ALL)), NUMBER(Recording, started),
           NUMBER(Recording, duration), NUMBER(Recording, lost), NUMBER(Recording, throttled),
           NUMBER(Recording, skipped_records),
           ENUMERATION(Recording, call_graph, CALL_GRAPH_COUNT, FORMAT_1_HAS(5)),
@@ -13,36 +14,37 @@ const Table recording_table =
 
 const Table warning_table =
     TABLE("warning", Warning, warnings, REFERENCE(Warning, recording, recording_table, OWNER),
-          ENUMERATION(Warning, level, WARNING_LEVEL_COUNT, FORMAT_1_HAS(2)), TEXT(Warning, summary),
-          TEXT(Warning, text));
+          ENUMERATION(Warning, level, WARNING_LEVEL_COUNT, FORMAT_1_HAS(2)),
+          TEXT(Warning, summary, KEEP(PROSE)), TEXT(Warning, text, KEEP(PROSE)));
 
 const Table event_table =
-    TABLE("event", Event, events, TEXT(Event, name),
+    TABLE("event", Event, events, TEXT(Event, name, KEEP(SYMBOL)),
           ENUMERATION(Event, kind, EVENT_KIND_COUNT, FORMAT_1_HAS(3)),
           ENUMERATION(Event, precise, 2), NUMBER(Event, scale), ENUMERATION(Event, derived, 2));
 
 const Table process_table =
     TABLE("process", Process, processes, REFERENCE(Process, recording, recording_table, REQUIRED),
-          NUMBER(Process, pid), TEXT(Process, name));
+          NUMBER(Process, pid), TEXT(Process, name, KEEP(TASK)));
 
 const Table thread_table =
     TABLE("thread", Thread, threads, REFERENCE(Thread, process, process_table, REQUIRED),
-          NUMBER(Thread, tid), TEXT(Thread, name), ENUMERATION(Thread, idle, 2));
+          NUMBER(Thread, tid), TEXT(Thread, name, KEEP(TASK)), ENUMERATION(Thread, idle, 2));
 
 const Table module_table =
-    TABLE("module", Module, modules, TEXT(Module, path), TEXT(Module, build_id),
-          TEXT(Module, symbol_source), TEXT(Module, advice),
+    TABLE("module", Module, modules, TEXT(Module, path, KEEP(PATH)),
+          TEXT(Module, build_id, KEEP(ALL)), TEXT(Module, symbol_source), TEXT(Module, advice),
           ENUMERATION(Module, kind, MODULE_KIND_COUNT, FORMAT_1_HAS(5)),
           ENUMERATION(Module, architecture, ARCHITECTURE_COUNT, FORMAT_1_HAS(3)),
           ENUMERATION(Module, addressing, ADDRESSING_COUNT, FORMAT_1_HAS(3)),
           ENUMERATION(Module, symbols, SYMBOLS_COUNT, FORMAT_1_HAS(4)));
 
-const Table file_table = TABLE("file", SourceFile, files, TEXT(SourceFile, path));
+const Table file_table = TABLE("file", SourceFile, files, TEXT(SourceFile, path, KEEP(PATH)));
 
 const Table function_table =
     TABLE("function", Function, functions, REFERENCE(Function, module, module_table),
-          TEXT(Function, raw, .fallback = offsetof(Function, name)), TEXT(Function, name),
-          TEXT(Function, debug_name), TEXT(Function, key, .fallback = offsetof(Function, name)),
+          TEXT(Function, raw, KEEP(SYMBOL), .fallback = offsetof(Function, name)),
+          TEXT(Function, name, KEEP(SYMBOL)), TEXT(Function, debug_name, KEEP(SYMBOL)),
+          TEXT(Function, key, KEEP(SYMBOL), .fallback = offsetof(Function, name)),
           REFERENCE(Function, file, file_table), NUMBER(Function, line),
           ENUMERATION(Function, kind, FUNCTION_KIND_COUNT, FORMAT_1_HAS(3)),
           ENUMERATION(Function, origin, ORIGIN_COUNT, FORMAT_1_HAS(3)));
@@ -80,14 +82,16 @@ const Table edge_table =
           ENUMERATION(Edge, reason, REASON_COUNT, FORMAT_1_HAS(21)),
           REFERENCE(Edge, caller, location_table), REFERENCE(Edge, callee, location_table),
           NUMBER(Edge, dropped), RUN(Edge, first_inferred, inferred_count, inferred_table),
-          TEXT(Edge, target), LINES(Edge, aliases));
+          TEXT(Edge, target, KEEP(SYMBOL)), LINES(Edge, aliases, KEEP(SYMBOL)));
 
-const Table note_table = TABLE("note", Note, notes, LINES(Note, path), LINES(Note, text),
-                               TEXT(Note, author), NUMBER(Note, created));
+const Table note_table =
+    TABLE("note", Note, notes, LINES(Note, path, KEEP(SYMBOL)), LINES(Note, text, KEEP(PROSE)),
+          TEXT(Note, author, KEEP(AUTHOR)), NUMBER(Note, created));
 
 const Table bookmark_table =
-    TABLE("bookmark", Bookmark, bookmarks, TEXT(Bookmark, name), TEXT(Bookmark, view),
-          LINES(Bookmark, options), LINES(Bookmark, path), TEXT(Bookmark, author),
+    TABLE("bookmark", Bookmark, bookmarks, TEXT(Bookmark, name, KEEP(PROSE)),
+          TEXT(Bookmark, view, KEEP(ALL)), LINES(Bookmark, options, KEEP(OPTIONS)),
+          LINES(Bookmark, path, KEEP(SYMBOL)), TEXT(Bookmark, author, KEEP(AUTHOR)),
           NUMBER(Bookmark, created));
 
 const Table code_bundle_table =

@@ -13,6 +13,20 @@ typedef enum {
     COLUMN_BLOB,
 } ColumnType;
 
+/* What redaction keeps of a text: see profile/harmless.h. It keeps no blob. */
+typedef enum {
+    KEEP_NOTHING,
+    KEEP_ALL,       /* it comes from a fixed vocabulary */
+    KEEP_VERSION,   /* the leading digits and dots */
+    KEEP_AUTHOR,    /* a numbered alias */
+    KEEP_FILE_NAME, /* without any directory */
+    KEEP_PATH,
+    KEEP_TASK,    /* the name of a thread or a process */
+    KEEP_SYMBOL,  /* all but the paths in it */
+    KEEP_PROSE,   /* the same, for what people write */
+    KEEP_OPTIONS, /* one `--name=value` a line */
+} Keep;
+
 typedef struct Table Table;
 
 typedef struct {
@@ -25,7 +39,8 @@ typedef struct {
     uint32_t bound;  /* an enumeration's values are below it; 0 for other numbers */
     uint32_t format_1_bound;
     ColumnType type;
-    bool is_added, is_required, is_earlier, is_owner, is_sum;
+    Keep keeps;
+    bool is_added, is_required, is_earlier, is_owner, is_sum, is_private;
 } Column;
 
 struct Table {
@@ -73,6 +88,9 @@ struct Table {
 #define EARLIER .is_earlier = true
 /* Share and merge copy the row if they copy the one that it names here, or if it names none. */
 #define OWNER .is_owner = true
+/* Redaction empties a text without this trait, and keeps a number unless it is PRIVATE. */
+#define KEEP(what) .keeps = KEEP_##what
+#define PRIVATE .is_private = true
 
 extern const Table meta_table, recording_table, warning_table, event_table, process_table,
     thread_table, module_table, file_table, function_table, frame_table, location_table,

@@ -124,6 +124,24 @@ def test_a_redacted_copy_holds_no_name_source_or_code(original, tmp_path):
         assert "find_word" in terminal.cursor_line()
 
 
+def test_redaction_keeps_no_part_of_an_unknown_user_name(tmp_path):
+    crate = ".cargo/registry/src/index.crates.io-6f17d22bba15001f/itoa-1.0.9/libitoa.so"
+    libc = "/usr/lib/x86_64-linux-gnu/libc.so.6"
+    modules = ["/mnt/c/Users/Erin Kay/e.so", "/home/CORP/frankx/k.so", "/nfs/home2/harryp/o.so"]
+    text = "".join(
+        f"sshd: bartholom {at + 1} 1.00000{at}: 1 cycles:\n\t1 f{at} ({module})\n\n"
+        for at, module in enumerate([*modules, f"/u/ivonne/{crate}", libc])
+    )
+    private, public = from_text(tmp_path / "private.db", text), tmp_path / "public.db"
+    stackview("note", private, "--save-bookmark", "login", "--thread", "sshd: bartholom")
+    stackview("share", private, "-o", public, "--redact", "--process", "sshd: bartholom")
+    for secret in (b"Erin", b"Kay", b"CORP", b"frankx", b"harryp", b"ivonne", b"barth"):
+        assert secret in private.read_bytes() and secret not in public.read_bytes()
+    paths = ["/dir1/e.so", "/dir2/k.so", "/dir3/o.so", f"/dir4/{crate}", libc]
+    assert query(public, "SELECT path FROM module") == [(path,) for path in paths]
+    assert folded(public, "--bookmark", "login") == {("name1", f"f{at}"): 1 for at in range(5)}
+
+
 def test_source_and_code_can_be_left_out_alone(original, tmp_path):
     stackview("share", original, "-o", tmp_path / "lean.db", "--no-source", "--no-code")
     sizes = "SELECT (SELECT count(*) FROM source_text), sum(length(code)) FROM code_bundle"
