@@ -3,6 +3,7 @@
 #include "analysis/about.h"
 #include "analysis/diff_caveats.h"
 #include "base/memory.h"
+#include "names/instantiated.h"
 #include "ui/cells.h"
 #include "ui/pane.h"
 #include "ui/subject.h"

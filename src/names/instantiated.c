@@ -1,7 +1,7 @@
-/* Finds the user's closures among a function's generic arguments. */
+#include "names/instantiated.h"
+
 #include "names/groups.h"
 #include "names/origin.h"
-#include "names/short.h"
 
 enum {
     MAX_TYPE_NESTING = 64,

@@ -22,8 +22,3 @@ void short_names_free(ShortNames *names);
 /* Appends the short form of one demangled name, with no regard to other functions. A name that
  * cannot be parsed is appended unchanged. */
 void names_shorten(Buffer *out, const char *name);
-
-/* Appends the short names, joined by ", ", of the user's closures and futures among a function's
- * generic arguments. Returns how many there are. Meant for one function at a time. */
-size_t names_instantiated_with(Buffer *out, const ShortNames *names, const Profile *profile,
-                               Id function);

@@ -2,6 +2,7 @@
 #include "base/memory.h"
 #include "names/describe.h"
 #include "names/fit.h"
+#include "names/instantiated.h"
 #include "names/origin.h"
 #include "names/short.h"
 #include "profile/builder.h"

@@ -1,5 +1,6 @@
 /* Short names within a profile: what merges, and how namesakes are told apart. */
 #include "names/describe.h"
+#include "names/instantiated.h"
 #include "names/origin.h"
 #include "names/qualify.h"
 #include "names/short.h"
