@@ -1,7 +1,7 @@
 #include "analysis/place.h"
 #include "cli/commands.h"
+#include "cli/open.h"
 #include "cli/shape_options.h"
-#include "db/reader.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -117,7 +117,10 @@ static Error *run_note(const Arguments *arguments, int *status)
         return error_usage("give TEXT or --remove, not both");
 
     AUTO_PROFILE Profile *profile = NULL;
-    TRY(database_load(operand_at(arguments, 0), &profile));
+    TRY(open_database(operand_at(arguments, 0), &profile));
+    if (!profile->store->save_note && (text || removes || saves_view || unwanted))
+        return error_new("%s is packed or piped, and cannot be changed; unpack it first",
+                         profile->path);
     AUTO_BUFFER Buffer path = {0};
     TRY(find_anchor(arguments, profile, &path));
     if (unwanted)

@@ -176,8 +176,15 @@ static Error *load_database(const char *path, Input *input, Profile **database)
         copy = vec_last(&input->unpack.files).path;
     }
     AUTO_PROFILE Profile *profile = NULL;
-    TRY(database_load(copy, &profile));
-    TRY(profile->store->load_annotations(profile));
+    Error *error = database_load(copy, &profile);
+    if (!error)
+        error = profile->store->load_annotations(profile);
+    if (error && text_starts_with(error->message, copy)) {
+        Error *reworded = error_new("the database%s", error->message + strlen(copy));
+        error_free(error);
+        return reworded;
+    }
+    TRY(error);
     TRY(database_attach_temporary(copy, profile));
     profile->path = profile_text(profile, strcmp(path, "-") == 0 ? "/dev/stdin" : path);
     *database = profile;

@@ -11,11 +11,47 @@
 #include <ftw.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 enum {
     BLOCK_SIZE = 64 << 10
 };
+
+static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place)
+{
+    (void)status, (void)kind, (void)place;
+    remove(path);
+    return 0;
+}
+
+/* A second process removes the directory, so that it goes however this one ends. */
+static Error *create_directory(Unpack *unpack)
+{
+    AUTO_FREE char *path = temporary_pattern();
+    int ends[2];
+    if (!mkdtemp(path))
+        return error_system(errno, "cannot make a temporary directory (set TMPDIR)");
+    pid_t remover = pipe2(ends, O_CLOEXEC) == 0 ? fork() : -1;
+    if (remover < 0) {
+        Error *error = error_system(errno, "cannot start a process");
+        rmdir(path);
+        return error;
+    }
+    if (remover == 0) {
+        char byte;
+        setsid(); /* beyond the reach of Ctrl-C */
+        close(ends[1]);
+        while (read(ends[0], &byte, 1) < 0 && errno == EINTR)
+            continue;
+        _exit(nftw(path, remove_entry, 8, FTW_DEPTH | FTW_PHYS));
+    }
+    close(ends[0]);
+    unpack->directory = string_copy(path);
+    unpack->remover = remover;
+    unpack->lifeline = ends[1];
+    return NULL;
+}
 
 /* Binaries are found by the build ID inside them. kallsyms has none, so it goes where the link in
  * `perf archive`'s output would lead. */
@@ -36,12 +72,8 @@ static char *folder_for(Unpack *unpack, const char *name)
 /* As with tar, a later file of the same name replaces an earlier one. */
 static Error *create_file(Unpack *unpack, const char *name, int *descriptor)
 {
-    if (!unpack->directory) {
-        AUTO_FREE char *pattern = temporary_pattern();
-        if (!mkdtemp(pattern))
-            return error_system(errno, "cannot make a temporary directory (set TMPDIR)");
-        unpack->directory = string_copy(pattern);
-    }
+    if (!unpack->directory)
+        TRY(create_directory(unpack));
     AUTO_FREE char *folder = folder_for(unpack, name);
     TRY(directory_create(folder));
     AUTO_FREE char *path = string_format("%s/%s", folder, path_base_name(name));
@@ -152,17 +184,12 @@ Error *unpack_archive(Unpack *unpack, InputFile *archive)
     return NULL;
 }
 
-static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place)
-{
-    (void)status, (void)kind, (void)place;
-    remove(path);
-    return 0;
-}
-
 void unpack_free(Unpack *unpack)
 {
-    if (unpack->directory)
-        nftw(unpack->directory, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+    if (unpack->directory) {
+        close(unpack->lifeline);
+        waitpid(unpack->remover, NULL, 0);
+    }
     VEC_EACH (file, &unpack->files) {
         free(file->name);
         free(file->path);

@@ -17,6 +17,8 @@ typedef struct {
 /* All zero is empty. */
 typedef struct {
     char *directory; /* NULL until it is needed */
+    pid_t remover;   /* a process that removes it once `lifeline` is closed */
+    int lifeline;
     VEC(UnpackedFile) files;
     Interner folders;
     size_t entries;

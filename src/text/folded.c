@@ -306,6 +306,29 @@ static void add_events(Folded *folded)
     }
 }
 
+/* Files joined with cat may meet at a lone CR, or at a byte-order mark with no line end before it.
+ * Either may also be part of a name, but hardly after what reads as a count. */
+static Error *read_joined_lines(Folded *folded, Span line)
+{
+    static const char mark[] = "\xef\xbb\xbf";
+    bool may_be_joined = span_find(line, "\r") || span_find(line, mark);
+    for (Span rest = line, piece = line; may_be_joined && !span_is_empty(rest);) {
+        const char *end = piece.end = rest.start;
+        Decimal count;
+        if (!span_take(&rest, "\r") && !span_take(&rest, mark)) {
+            rest.start++;
+            continue;
+        }
+        if (take_count(&piece, &count)) {
+            TRY(read_line(folded, (Span){line.start, end}));
+            span_take(&rest, mark);
+            line.start = rest.start;
+        }
+        piece.start = rest.start;
+    }
+    return folded_is_filler(line) ? NULL : read_line(folded, line);
+}
+
 Error *folded_read(Scribe *scribe)
 {
     Profile *profile = scribe_profile(scribe);
@@ -318,7 +341,7 @@ Error *folded_read(Scribe *scribe)
     Error *error = NULL;
     for (Span line; !error && lines_next(scribe->lines, &line);)
         if (!folded_is_filler(line))
-            error = read_line(&folded, line);
+            error = read_joined_lines(&folded, line);
     if (folded.has_rounded)
         profile_warn(profile, scribe->recording, WARNING_NOTICE, "counts rounded",
                      "counts were rounded to %d decimal places", MOST_DECIMALS);

@@ -13,7 +13,7 @@ typedef struct {
 
 /* How many of the first lines speak for each form. */
 typedef struct {
-    size_t lines, folded, script;
+    size_t lines, folded, script, comma_counts;
     Ballot by_landmark[LANDMARK_TIME + 1];
 } Votes;
 
@@ -57,6 +57,11 @@ static void vote(Votes *votes, Span line, Span next_line)
         ballot->layout.lacks_cpus |= is_sample && !header.has_cpu;
         is_script = true;
     }
+    Span stack = line, count = span_take_last_word(&stack);
+    uint64_t number;
+    votes->comma_counts += span_find(stack, ";") &&
+                           span_to_decimal(span_split(&count, ","), &number) &&
+                           !span_is_empty(count);
     votes->lines++;
     votes->folded += folded_is_line(line);
     votes->script += is_script || is_frame;
@@ -106,6 +111,10 @@ static Error *explain_foreign(const Lines *lines, Votes votes)
         return error_new("the file is empty; check that the command which wrote it succeeded");
     if (votes.lines == 0)
         return error_new("the text holds no stacks, only comments and blank lines");
+    if (2 * votes.comma_counts >= votes.lines)
+        return error_new(
+            "the counts have commas, which may mark thousands or fractions; write them "
+            "as 1234.5");
     return error_new("not a perf.data file, `perf script` output, folded stacks or a stackview "
                      "database; make a recording with `perf record -g`");
 }

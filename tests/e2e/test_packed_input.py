@@ -1,15 +1,17 @@
 """Compressed files, archives, and databases that are packed or piped."""
 
 import bz2
+import glob
 import gzip
 import io
 import lzma
 import os
+import subprocess
 import tarfile
 import zipfile
 
 import pytest
-from harness import folded, import_recording, record, run, stackview
+from harness import STACKVIEW, folded, import_recording, record, run, stackview
 from inputs import build_situations, query
 from perf_writer import KERNEL, KERNEL_PID, USER, Recording
 
@@ -105,6 +107,7 @@ def test_a_packed_database_is_merged_and_shared_but_not_changed(contents, tmp_pa
     stackview("share", "a.db.xz", "-o", "shared.db", cwd=tmp_path)
     assert folded(tmp_path / "shared.db") == folded(tmp_path / "a.db.xz") == STACKS
     assert "is a database" in stackview("import", "a.db.xz", status=1, cwd=tmp_path).stderr
+    assert "unpack it" in stackview("note", "a.db.xz", "hi", status=1, cwd=tmp_path).stderr
     assert sorted(os.listdir(tmp_path)) == ["a.db.xz", "both.db", "shared.db"]
 
 
@@ -160,6 +163,17 @@ def test_an_archive_writes_nothing_outside(tmp_path):
     }
     stackview("info", "-", input=tar(files), text=False, cwd=tmp_path)
     assert not list(tmp_path.iterdir())
+
+
+def test_a_killed_import_leaves_nothing_unpacked(tmp_path):
+    (tmp_path / "a.zip").write_bytes(zipped({"x": TEXT * 2_000_000}))
+    command = [STACKVIEW, "import", tmp_path / "a.zip"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE) as process:
+        while process.poll() is None and not glob.glob(os.environ["TMPDIR"] + "/*/*"):
+            pass
+        process.kill()
+        process.stderr.read()  # ends when the process that cleans up has ended too
+    assert not os.listdir(os.environ["TMPDIR"])
 
 
 def test_gzipped_text_is_read_up_to_a_cut(tmp_path):

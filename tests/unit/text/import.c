@@ -176,6 +176,7 @@ TEST(line_ends_and_filler_change_nothing)
 TEST(a_byte_order_mark_may_start_any_line)
 {
     expect("\357\273\277a;b 2\n\357\273\277a;b 3\n", "/0 samples 5 5|b|a");
+    expect("a;b 2\357\273\277a;b 3\ra;b 4\nc\rd 1\n", "/0 samples 9 9|b|a\n/0 samples 1 1|c\\x0dd");
     expect("p 7 1.0: 1 c:\n\t10 f\n\n\357\273\277p 7 2.0: 1 c:\n\t10 f\n", "p/7 c 2 2|f");
 }
 
@@ -243,6 +244,7 @@ TEST(other_text_and_text_past_a_limit_are_refused)
     expect_refusal("", "empty");
     expect_refusal("# nothing\n\n", "no stacks");
     expect_refusal("int main(void)\n{\n    return 0;\n}\n", "not a perf.data");
+    expect_refusal("a;b 0,25\na;c 1,234\n", "commas");
     expect_refusal("name: a\nsize: b\n", "not a perf.data");
     expect_refusal("a 9223372036854775807\na 1\n", "63 bits");
     expect_refusal("a 9223372036854775807\nb 0.5\n", "63 bits");
