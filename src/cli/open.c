@@ -152,14 +152,13 @@ Error *import_to_database(const char *input, const char *output, const ImportOpt
 /* The database has a name only between being finished and being opened. */
 static Error *open_stream(const char *input, const ImportOptions *options, Profile **profile)
 {
-    const char *directory = getenv("TMPDIR");
     uint64_t unique;
     if (getentropy(&unique, sizeof unique) != 0)
         return error_system(errno, "cannot name a temporary file");
-    AUTO_FREE char *temporary = string_format(
-        "%s/stackview-%016" PRIx64, directory && *directory ? directory : "/var/tmp", unique);
+    AUTO_FREE char *pattern = temporary_pattern();
+    AUTO_FREE char *temporary = string_format("%s-%016" PRIx64, pattern, unique);
     if (!can_create(temporary))
-        return error_new("cannot write the temporary file %s; set TMPDIR", temporary);
+        return error_new("cannot write a temporary file in %s; set TMPDIR", dirname(temporary));
     ImportJob job = {.input = input,
                      .output = temporary,
                      .replacement = REPLACE_NOTHING,

@@ -148,3 +148,11 @@ def test_reading_a_pipe_leaves_every_file_alone(tmp_path, command, expected):
     done = run("bash", "-c", f'"$0" {command}', STACKVIEW, cwd=here, env=places)
     assert expected in done.stdout and "wrote" not in done.stderr
     assert {file.name: file.read_bytes() for file in here.iterdir()} == before
+
+
+def test_a_database_that_cannot_be_kept_as_old_is_not_replaced(tmp_path):
+    stackview("import", "-", input="main 1", cwd=tmp_path)
+    (tmp_path / "perf.db.old").mkdir()
+    done = stackview("import", "-", input="main 2", cwd=tmp_path, status=1)
+    assert "cannot keep the earlier" in done.stderr
+    assert samples_in(tmp_path / "perf.db") == 1
