@@ -63,7 +63,8 @@ TEST(what_only_a_sample_refers_to_is_copied_with_it)
         "waker", sizeof(Waker),
         COLUMNS(REFERENCE(Waker, thread, thread_table), REFERENCE(Waker, stack, stack_table))};
     AUTO_PROFILE Profile *input = random_profile(3, 40), *merged = profile_new();
-    input->totals.count = 2;
+    for (size_t id = 2; id < input->totals.count; id++)
+        input->totals.items[id].samples = input->totals.items[id].weight = 0;
     AUTO_COPIER ProfileCopier *copier = copier_new(merged);
     copier_add(copier, input);
     Waker wakers[41];
