@@ -104,6 +104,9 @@ TEST(equal_rows_are_stored_once_and_unused_ones_not_at_all)
     AUTO_PROFILE Profile *input = random_profile(3, 40), *merged = profile_new();
     VEC_EACH (module, &input->modules)
         module->build_id = "ab";
+    EACH_COLUMN (column, &total_table)
+        if (column->is_added)
+            cell_set_number(column, &input->totals.items[1], 0);
     for (size_t id = 2; id < input->totals.count; id++)
         input->totals.items[id].samples = input->totals.items[id].weight = 0;
     AUTO_COPIER ProfileCopier *copier = copier_new(merged);
