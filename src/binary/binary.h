@@ -4,6 +4,8 @@
  * as long as the finder. Texts are as found in the file: they are not safe text. */
 #pragma once
 
+#include "base/buffer.h"
+#include "binary/symbol.h"
 #include "profile/core.h"
 
 typedef struct Binary Binary;
@@ -34,17 +36,6 @@ Blob binary_bytes(const Binary *binary, uint64_t address);
 /* False where binary_bytes is always empty, as when only a debug file was found. */
 bool binary_has_code(const Binary *binary);
 
-typedef struct {
-    const char *name; /* without a symbol version; a PLT stub is "memcpy@plt" */
-    uint64_t start, end;
-    uint32_t aliases;   /* symbols with this start: this[0] to this[aliases - 1], best name first */
-    bool is_global;     /* other modules can bind to it */
-    bool is_ifunc;      /* the code is a resolver, which returns the function to call */
-    bool is_stub;       /* a PLT stub */
-    bool size_is_guess; /* the symbol has none, so it ends at the next */
-    const char *source; /* a local symbol's file, as the symbol table has it, or NULL */
-} Symbol;
-
 /* The function that holds the address, or NULL. It is the first of its aliases. */
 const Symbol *binary_function_at(Binary *binary, uint64_t address);
 
@@ -55,19 +46,25 @@ const Symbol *binary_function_named(Binary *binary, const char *name);
 /* The variable or constant that holds the address, or NULL. */
 const Symbol *binary_data_at(Binary *binary, uint64_t address);
 
-/* Where a call through a slot ends up, as far as the file says. */
-typedef struct {
-    const char *name; /* the symbol that the loader looks up, or NULL if it looks up none */
-    uint64_t address; /* the target in this binary, or 0; with a name, another module's may win */
-    bool is_ifunc;    /* `address` is that of a resolver */
-} LinkTarget;
-
 /* What the pointer at `slot` holds once loaded. False unless the program cannot change it: it is
  * in the GOT or in memory that is read-only after relocation. */
 bool binary_slot_target(Binary *binary, uint64_t slot, LinkTarget *target);
 
 /* Where the PLT stub that holds the address leads. False if there is no stub. */
 bool binary_stub_target(Binary *binary, uint64_t address, LinkTarget *target);
+
+/* Whether several functions of the binary bear this name, as static ones may. */
+bool binary_has_namesakes(Binary *binary, const char *name);
+
+/* Whether differently named JIT code lay at the address at different times. The last is shown. */
+bool binary_reused_address(Binary *binary, uint64_t address);
+
+/* The most that is known of any of the binary's code. */
+SymbolLevel binary_symbol_level(Binary *binary);
+
+/* Says where the binary's names come from, and how to get more. `has_lines` is whether most of
+ * the places that were asked for had a line. */
+SymbolLevel binary_describe_symbols(Binary *binary, bool has_lines, Buffer *source, Buffer *advice);
 
 /* Asks debuginfod, if it is configured, for a source file by its absolute path. Returns the path
  * of the local copy, which the caller frees, or NULL. */

@@ -4,7 +4,7 @@
 #include "base/cursor.h"
 #include "base/interner.h"
 #include "base/memory.h"
-#include "binary/dwarf.h"
+#include "binary/binary_fields.h"
 
 #include <dwarf.h>
 #include <gelf.h>
@@ -127,15 +127,13 @@ static void open_eh_frame(CfiTable *table, const Binary *binary)
     if (table->tried_eh_frame)
         return;
     table->tried_eh_frame = true;
-    table->elf = binary_open_elf(binary);
-    size_t segments;
-    if (!table->elf || elf_getphdrnum(table->elf, &segments) != 0)
+    table->elf = binary->code ? elf_handle_over(binary->code->bytes) : NULL;
+    if (!table->elf)
         return;
     table->eh_frame = dwarf_getcfi_elf(table->elf);
-    GElf_Phdr segment;
-    for (size_t at = 0; at < segments; at++)
-        if (gelf_getphdr(table->elf, (int)at, &segment) && segment.p_type == PT_GNU_EH_FRAME)
-            table->search_table = segment.p_vaddr;
+    VEC_EACH (segment, &binary->code->segments)
+        if (segment->p_type == PT_GNU_EH_FRAME)
+            table->search_table = segment->p_vaddr;
 }
 
 static Dwarf_Frame *find_frame(CfiTable *table, Binary *binary, uint64_t address)
@@ -146,7 +144,7 @@ static Dwarf_Frame *find_frame(CfiTable *table, Binary *binary, uint64_t address
         return frame;
     if (!table->tried_debug_frame && table->elf) {
         table->tried_debug_frame = true;
-        table->debug_reader = dwarf_reader_open(binary, DWARF_FRAMES);
+        table->debug_reader = dwarf_reader_open(&binary->debug_info, DWARF_FRAMES);
     }
     Dwarf_CFI *debug_frame =
         table->debug_reader ? dwarf_getcfi(dwarf_reader_handle(table->debug_reader)) : NULL;
@@ -158,7 +156,7 @@ const CfiRow *cfi_row(Binary *binary, uint64_t address)
     const ArchitectureInfo *info = architecture_info(binary_architecture(binary));
     if (!info)
         return NULL;
-    CfiTable *table = binary_cfi_table(binary);
+    CfiTable *table = binary->cfi;
     pthread_mutex_lock(&table->lock);
     uint32_t fresh = (uint32_t)table->rows.count + 1;
     uint32_t number = map_get_or_put(&table->by_address, address, fresh);
@@ -213,7 +211,7 @@ static bool search_entry(const Binary *binary, uint64_t table, uint64_t address,
 
 bool cfi_function_range(Binary *binary, uint64_t address, uint64_t *start, uint64_t *end)
 {
-    CfiTable *table = binary_cfi_table(binary);
+    CfiTable *table = binary->cfi;
     pthread_mutex_lock(&table->lock);
     open_eh_frame(table, binary);
     pthread_mutex_unlock(&table->lock);

@@ -1,9 +1,10 @@
 #include "binary/debug_image.h"
 
+#include "base/interner.h"
 #include "base/memory.h"
 #include "base/parallel.h"
 #include "base/text.h"
-#include "binary/internal.h"
+#include "binary/once.h"
 
 #include <inttypes.h>
 #include <libdeflate.h>
@@ -50,7 +51,7 @@ typedef struct {
 } Slot;
 
 struct DebugImage {
-    BinaryFinder *finder;
+    DebugLoader *loader;
     const ElfFile *file;
     uint8_t *memory; /* NULL if the file serves as it is */
     size_t size;
@@ -146,10 +147,10 @@ static bool has_compressed_section(const ElfFile *file)
     return false;
 }
 
-DebugImage *debug_image_new(BinaryFinder *finder, const ElfFile *file, unsigned parts)
+DebugImage *debug_image_new(DebugLoader *loader, const ElfFile *file, unsigned parts)
 {
     DebugImage *image = NEW(DebugImage);
-    image->finder = finder;
+    image->loader = loader;
     image->file = file;
     for (size_t at = 0; at < COUNT_OF(SECTIONS); at++) {
         const ElfSection *section = elf_file_section(file, SECTIONS[at].name);
@@ -182,7 +183,7 @@ static void store_in_cache(void *context)
     const Slot *slot = context;
     AUTO_FREE char *key = cache_key(slot);
     Blob contents = {slot->image->memory + slot->offset, slot->size};
-    section_cache_store(&slot->image->finder->cache, key, contents);
+    section_cache_store(&slot->image->loader->cache, key, contents);
 }
 
 static bool inflate(const Slot *slot, uint8_t *place)
@@ -206,12 +207,12 @@ static bool inflate(const Slot *slot, uint8_t *place)
 static bool fill(Slot *slot)
 {
     DebugImage *image = slot->image;
-    BinaryFinder *finder = image->finder;
+    DebugLoader *loader = image->loader;
     uint8_t *place = image->memory + slot->offset;
     bool is_cacheable = slot->format != STORED && image->file->build_id.hex[0] &&
-                        section_cache_wants(&finder->cache, slot->size);
+                        section_cache_wants(&loader->cache, slot->size);
     AUTO_FREE char *key = is_cacheable ? cache_key(slot) : NULL;
-    if (key && section_cache_map(&finder->cache, key, place, slot->size))
+    if (key && section_cache_map(&loader->cache, key, place, slot->size))
         return true;
     if (mprotect(place, slot->size, PROT_READ | PROT_WRITE) != 0)
         return false;
@@ -219,7 +220,7 @@ static bool fill(Slot *slot)
     if (!inflate(slot, place))
         return false;
     if (key)
-        thread_pool_add(&finder->background, (PoolJob){store_in_cache, slot, true});
+        thread_pool_add(&loader->background, (PoolJob){store_in_cache, slot, true});
     return true;
 }
 
@@ -245,7 +246,7 @@ bool debug_image_load(DebugImage *image, unsigned parts)
             size += slot->size;
         }
     }
-    parallel_for(count, size < SMALLEST_PARALLEL_LOAD ? 1 : image->finder->jobs, load_slot, wanted);
+    parallel_for(count, size < SMALLEST_PARALLEL_LOAD ? 1 : image->loader->jobs, load_slot, wanted);
     for (size_t at = 0; at < count; at++)
         if (!wanted[at]->is_intact)
             return false;

@@ -2,17 +2,10 @@
 
 #include "base/memory.h"
 #include "binary/die.h"
-#include "binary/internal.h"
+#include "binary/search_order.h"
 
 #include <dwarf.h>
 #include <sys/stat.h>
-
-DebugInfo *debug_info_new(Binary *binary)
-{
-    DebugInfo *info = NEW(DebugInfo);
-    info->binary = binary;
-    return info;
-}
 
 static void reader_free(DwarfReader *reader)
 {
@@ -80,7 +73,7 @@ static uint64_t lowest_code_address(const ElfFile *file)
 
 static DebugImage *load_image(DebugInfo *info, const ElfFile *file, unsigned now, unsigned later)
 {
-    DebugImage *image = debug_image_new(info->binary->finder, file, now | later);
+    DebugImage *image = debug_image_new(info->loader, file, now | later);
     if (!image)
         return NULL;
     pthread_mutex_lock(&info->lock);
@@ -98,7 +91,7 @@ static bool load_shared_file(DebugInfo *info)
     Cursor link = elf_file_cursor(info->file, section->bytes);
     const char *name = cursor_string(&link);
     BuildId id = build_id_from_bytes((Blob){link.at, link.left});
-    info->shared_file = search_shared_debug_file(info->binary, info->file, name, &id);
+    info->shared_file = search_shared_debug_file(info->dso, info->file, name, &id);
     if (info->shared_file)
         info->shared_image = load_image(info, info->shared_file, DWARF_UNITS, 0);
     if (!info->shared_image)
@@ -109,19 +102,19 @@ static bool load_shared_file(DebugInfo *info)
     return info->shared_image;
 }
 
-static const ElfFile *file_with_section(Binary *binary, const char *name)
+static const ElfFile *file_with_section(Dso *dso, const char *name)
 {
-    if (!binary->file || binary->file->header.e_type == ET_REL)
+    if (!dso->file || dso->file->header.e_type == ET_REL)
         return NULL;
-    if (elf_file_section(binary->file, name))
-        return binary->file;
-    const ElfFile *debug_file = binary_debug_file(binary);
+    if (elf_file_section(dso->file, name))
+        return dso->file;
+    const ElfFile *debug_file = search_debug_file(dso);
     return debug_file && elf_file_section(debug_file, name) ? debug_file : NULL;
 }
 
 static void load(DebugInfo *info)
 {
-    info->file = file_with_section(info->binary, ".debug_info");
+    info->file = file_with_section(info->dso, ".debug_info");
     if (!info->file || !load_shared_file(info))
         return;
     DebugImage *image = load_image(info, info->file, DWARF_UNITS, DWARF_LOCATIONS);
@@ -139,9 +132,8 @@ static void load(DebugInfo *info)
     dwarf_reader_close(reader);
 }
 
-DebugInfo *debug_info_of(Binary *binary)
+DebugInfo *debug_info_load(DebugInfo *info)
 {
-    DebugInfo *info = binary->debug_info;
     if (once_begin(&info->loaded)) {
         load(info);
         once_end(&info->loaded);
@@ -171,14 +163,12 @@ void debug_info_free(DebugInfo *info)
     map_free(&info->shared_unit_numbers);
     buffer_free(&info->problem);
     elf_file_close(info->shared_file);
-    free(info);
 }
 
-static DwarfReader *open_frames(Binary *binary)
+static DwarfReader *open_frames(DebugInfo *info)
 {
-    DebugInfo *info = binary->debug_info;
     if (once_begin(&info->frames_loaded)) {
-        const ElfFile *file = file_with_section(binary, ".debug_frame");
+        const ElfFile *file = file_with_section(info->dso, ".debug_frame");
         info->frames = file ? load_image(info, file, DWARF_FRAMES, 0) : NULL;
         once_end(&info->frames_loaded);
     }
@@ -188,12 +178,11 @@ static DwarfReader *open_frames(Binary *binary)
     return reader;
 }
 
-DwarfReader *dwarf_reader_open(Binary *binary, unsigned parts)
+DwarfReader *dwarf_reader_open(DebugInfo *info, unsigned parts)
 {
     if (parts == DWARF_FRAMES)
-        return open_frames(binary);
-    DebugInfo *info = debug_info_of(binary);
-    if (!info->image || !debug_image_load(info->image, parts))
+        return open_frames(info);
+    if (!debug_info_load(info)->image || !debug_image_load(info->image, parts))
         return NULL;
     pthread_mutex_lock(&info->lock);
     DwarfReader *idle = NULL;
@@ -284,8 +273,8 @@ static void follow_skeleton(DebugInfo *info, Dwarf_Die *unit)
         *unit = split;
         return;
     }
-    finder_note_missing(info->binary->finder, beside);
-    finder_note_missing(info->binary->finder, path);
+    search_paths_note_missing(info->dso->paths, beside);
+    search_paths_note_missing(info->dso->paths, path);
     pthread_mutex_lock(&info->lock);
     if (!info->missing_split_file || strcmp(name, info->missing_split_file) < 0)
         info->missing_split_file = name;

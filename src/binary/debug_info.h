@@ -1,8 +1,11 @@
-/* A binary's DWARF: what its readers share, and what each keeps for itself. */
+/* A binary's DWARF. A libdw handle is not thread-safe, so each reader is its opener's own; the
+ * bytes and indexes behind it are shared, and opening is cheap. */
 #pragma once
 
+#include "base/buffer.h"
 #include "base/map.h"
 #include "binary/debug_image.h"
+#include "binary/dso.h"
 #include "binary/line_table.h"
 #include "binary/outline.h"
 
@@ -14,8 +17,13 @@ typedef struct {
     LineTable lines;
 } SharedUnit;
 
-typedef struct DebugInfo {
-    Binary *binary;
+typedef struct DwarfReader DwarfReader;
+
+/* Start with the first two fields. */
+typedef struct {
+    Dso *dso;
+    DebugLoader *loader;
+
     Once loaded;
     const ElfFile *file;  /* NULL if none has DIEs */
     DebugImage *image;    /* NULL if they cannot be used */
@@ -50,11 +58,34 @@ struct DwarfReader {
     Arena storage;
 };
 
-DebugInfo *debug_info_new(Binary *binary);
+/* Finds, inflates and indexes the debug info, once. Returns `info`. */
+DebugInfo *debug_info_load(DebugInfo *info);
 void debug_info_free(DebugInfo *info);
 
-/* The binary's debug info, found, inflated and indexed. */
-DebugInfo *debug_info_of(Binary *binary);
+/* Reads the binary's own debug info or its debug file's. NULL if that lacks DIEs (when they are
+ * asked for) or .debug_frame (likewise). Close it before the finder is freed. */
+DwarfReader *dwarf_reader_open(DebugInfo *info, unsigned parts);
+
+/* Accepts NULL. */
+void dwarf_reader_close(DwarfReader *reader);
+
+Dwarf *dwarf_reader_handle(const DwarfReader *reader);
+
+/* The unit whose code holds the address; with split DWARF, the split unit. */
+bool dwarf_reader_unit(DwarfReader *reader, uint64_t address, Dwarf_Die *unit);
+
+/* Whether one unit holds both addresses. It reads no DIE. */
+bool dwarf_reader_same_unit(const DwarfReader *reader, uint64_t address, uint64_t other);
+
+/* The DW_TAG_subprogram whose code holds the address. Each unit is walked once for all readers. */
+bool dwarf_reader_function(DwarfReader *reader, uint64_t address, Dwarf_Die *function);
+
+/* The namespace, type or function that a DIE is nested in. False at the top of a unit. */
+bool dwarf_reader_scope(DwarfReader *reader, Dwarf_Die *die, Dwarf_Die *scope);
+
+/* The path that an attribute such as DW_AT_decl_file names, or NULL. Much cheaper than
+ * dwarf_decl_file. Accepts a NULL attribute. It lives as long as the finder. */
+const char *dwarf_reader_file(DwarfReader *reader, Dwarf_Attribute *attribute);
 
 /* The DIE's offset, told apart from the same offset in a .dwo file, in dwz's or in .debug_types.
  * It is the same for every reader. */

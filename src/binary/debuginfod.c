@@ -1,7 +1,7 @@
-/* libdebuginfod is loaded only when needed: with libcurl it takes longer than a small import. */
-#include "binary/internal.h"
+#include "binary/debuginfod.h"
 
 #include <dlfcn.h>
+#include <pthread.h>
 #include <unistd.h>
 
 typedef struct Client Client;
@@ -71,13 +71,12 @@ char *debuginfod_fetch(const BuildId *id, bool executable)
     return end_request(client, descriptor) ? path : NULL;
 }
 
-char *binary_download_source(const Binary *binary, const char *source)
+char *debuginfod_fetch_source(const BuildId *id, const char *source)
 {
-    Client *client = begin_request(&binary->build_id);
+    Client *client = begin_request(id);
     if (!client)
         return NULL;
     char *path = NULL;
-    const unsigned char *id = (const unsigned char *)binary->build_id.hex;
-    int descriptor = library.find_source(client, id, 0, source, &path);
+    int descriptor = library.find_source(client, (const unsigned char *)id->hex, 0, source, &path);
     return end_request(client, descriptor) ? path : NULL;
 }

@@ -1,6 +1,6 @@
-/* A function's names and place, gathered along its abstract origins and specifications. */
+#include "binary/definition.h"
+
 #include "base/bounds.h"
-#include "binary/debug_info.h"
 #include "binary/symbol_table.h"
 
 #include <dwarf.h>

@@ -1,6 +1,8 @@
+#include "binary/elf_symbols.h"
+
 #include "base/memory.h"
 #include "base/text.h"
-#include "binary/internal.h"
+#include "binary/go_symbols.h"
 
 #include <lzma.h>
 
@@ -135,54 +137,43 @@ static ElfFile *unpack_mini_debug_info(const ElfFile *file)
                                      : NULL;
 }
 
-static const ElfFile *file_with_symbol_table(Binary *binary)
+static void read_stripped_functions(SymbolTable *table, const ElfFile *file)
 {
-    if (elf_file_section_of_type(binary->file, SHT_SYMTAB))
-        return binary->file;
-    const ElfFile *debug_file = binary_debug_file(binary);
-    return debug_file && elf_file_section_of_type(debug_file, SHT_SYMTAB) ? debug_file : NULL;
-}
-
-static void read_stripped_functions(Binary *binary)
-{
-    SymbolTable *table = &binary->functions;
     const char *kind = "exported symbols";
-    binary->mini_debug_file = unpack_mini_debug_info(binary->file);
-    if (binary->mini_debug_file && add_functions(table, binary->mini_debug_file, SHT_SYMTAB))
+    table->unpacked = unpack_mini_debug_info(file);
+    if (table->unpacked && add_functions(table, table->unpacked, SHT_SYMTAB))
         kind = "MiniDebugInfo";
-    else if (go_read_functions(binary->file, table))
+    else if (go_symbols_read(file, table))
         kind = "Go function table";
-    binary->level = table->symbols.count ? SYMBOLS_NAMES : SYMBOLS_EXPORTED;
-    add_functions(table, binary->file, SHT_DYNSYM);
+    table->level = table->symbols.count ? SYMBOLS_NAMES : SYMBOLS_EXPORTED;
+    add_functions(table, file, SHT_DYNSYM);
     if (table->symbols.count)
-        buffer_format(&binary->symbol_source, "%s of %s", kind, binary->file->path);
+        buffer_format(&table->source, "%s of %s", kind, file->path);
     else
-        binary->level = SYMBOLS_NONE;
+        table->level = SYMBOLS_NONE;
 }
 
-void elf_read_functions(Binary *binary)
+void elf_symbols_read_functions(SymbolTable *table, const ElfFile *file, const ElfFile *full)
 {
-    const ElfFile *file = file_with_symbol_table(binary);
-    if (file) {
-        add_functions(&binary->functions, file, SHT_SYMTAB);
-        add_functions(&binary->functions, binary->file, SHT_DYNSYM);
-        binary->level = SYMBOLS_NAMES;
-        buffer_format(&binary->symbol_source, "symbol table of %s", file->path);
+    if (full) {
+        add_functions(table, full, SHT_SYMTAB);
+        add_functions(table, file, SHT_DYNSYM);
+        table->level = SYMBOLS_NAMES;
+        buffer_format(&table->source, "symbol table of %s", full->path);
     } else {
-        read_stripped_functions(binary);
+        read_stripped_functions(table, file);
     }
-    symbol_table_finish(&binary->functions);
+    symbol_table_finish(table);
 }
 
-void elf_read_data(Binary *binary)
+void elf_symbols_read_data(SymbolTable *table, const ElfFile *file, const ElfFile *full)
 {
-    const ElfFile *file = file_with_symbol_table(binary);
     SCOPED(symbol_reader_close)
     SymbolReader reader =
-        file ? symbol_reader_open(file, SHT_SYMTAB) : symbol_reader_open(binary->file, SHT_DYNSYM);
+        full ? symbol_reader_open(full, SHT_SYMTAB) : symbol_reader_open(file, SHT_DYNSYM);
     GElf_Sym entry;
     for (const char *name; (name = symbol_reader_next(&reader, &entry));)
         if (GELF_ST_TYPE(entry.st_info) == STT_OBJECT && entry.st_size)
-            vec_push(&binary->data.symbols, make_symbol(&binary->data, &reader, &entry, name));
-    symbol_table_finish(&binary->data);
+            vec_push(&table->symbols, make_symbol(table, &reader, &entry, name));
+    symbol_table_finish(table);
 }

@@ -1,69 +1,25 @@
+#include "binary/finder.h"
+
 #include "base/memory.h"
-#include "base/text.h"
-#include "binary/debug_info.h"
-#include "binary/internal.h"
+#include "binary/binary_fields.h"
+#include "binary/search_order.h"
 
-#include <errno.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
-#define DELETED_MARK " (deleted)"
-
-/* Paths are made absolute, because those that were missing are looked at again from elsewhere. */
-static Error *add_directories(PathList *list, const StringVec *given, const char *option)
-{
-    VEC_EACH (path, given) {
-        char *absolute = realpath(*path, NULL);
-        if (!absolute)
-            return error_system(errno, "cannot use %s %s", option, *path);
-        vec_push(list, absolute);
-        struct stat status;
-        if (stat(absolute, &status) != 0 || !S_ISDIR(status.st_mode))
-            return error_new("%s %s is not a directory: name a file with --binary", option, *path);
-    }
-    return NULL;
-}
-
-static Error *add_given_files(BinaryFinder *finder, const StringVec *paths)
-{
-    VEC_EACH (path, paths) {
-        if (access(*path, R_OK) != 0)
-            return error_system(errno, "cannot use --binary %s", *path);
-        ElfFile *file = elf_file_open(*path);
-        if (!file)
-            return error_new("--binary %s is not an ELF file: name a program, a library or a debug "
-                             "file, or a directory with --debug-dir",
-                             *path);
-        vec_push(&finder->given, (KnownFile){string_copy(*path), file->build_id});
-        elf_file_close(file);
-    }
-    return NULL;
-}
-
-static char *perf_cache_directory(void)
-{
-    const char *chosen = getenv("PERF_BUILDID_DIR");
-    if (chosen && *chosen)
-        return string_copy(chosen);
-    const char *home = getenv("HOME");
-    return home && *home ? string_format("%s/.debug", home) : NULL;
-}
-
-static Error *configure(BinaryFinder *finder, const BinarySearch *search)
-{
-    TRY(add_directories(&finder->symfs, &search->symfs, "--symfs"));
-    TRY(add_directories(&finder->debug_dirs, &search->debug_dirs, "--debug-dir"));
-    TRY(add_given_files(finder, &search->binaries));
-    return section_cache_open(&finder->cache);
-}
+struct BinaryFinder {
+    SearchPaths paths;
+    KallsymsCache kallsyms;
+    DebugLoader loader;
+    pthread_mutex_t lock; /* guards `binaries` */
+    VEC(Binary *) binaries;
+};
 
 Error *finder_new(const BinarySearch *search, unsigned jobs, BinaryFinder **finder)
 {
     *finder = NEW(BinaryFinder);
-    (*finder)->jobs = MAX(jobs, 1);
-    (*finder)->background.limit = jobs > 1 ? jobs : 0;
-    (*finder)->perf_cache = perf_cache_directory();
-    Error *error = configure(*finder, search);
+    (*finder)->loader.jobs = MAX(jobs, 1);
+    (*finder)->loader.background.limit = jobs > 1 ? jobs : 0;
+    Error *error = search_paths_open(&(*finder)->paths, search);
+    if (!error)
+        error = section_cache_open(&(*finder)->loader.cache);
     if (error) {
         finder_free(*finder);
         *finder = NULL;
@@ -74,41 +30,44 @@ Error *finder_new(const BinarySearch *search, unsigned jobs, BinaryFinder **find
 static Binary *binary_new(BinaryFinder *finder, const BinaryRequest *request)
 {
     Binary *binary = NEW(Binary);
-    binary->finder = finder;
-    binary->request = *request;
-    BinaryRequest *own = &binary->request;
-    const char **texts[] = {&own->path, &own->build_id,       &own->reference_symbol, &own->jitdump,
-                            &own->host, &own->kernel_release, &own->kernel_build_id};
-    for (size_t at = 0; at < COUNT_OF(texts); at++)
-        *texts[at] = arena_string(&binary->texts, *texts[at] ? *texts[at] : "");
-    binary->was_deleted = text_ends_with(own->path, DELETED_MARK);
-    if (binary->was_deleted)
-        own->path = arena_copy(&binary->texts, own->path, strlen(own->path) - strlen(DELETED_MARK));
-    binary->build_id = build_id_from_text(own->build_id);
+    dso_init(&binary->dso, &finder->paths, request);
     binary->cfi = cfi_table_new();
-    binary->debug_info = debug_info_new(binary);
+    binary->debug_info = (DebugInfo){.dso = &binary->dso, .loader = &finder->loader};
     return binary;
 }
 
-static bool locate(Binary *binary, Buffer *advice)
+static void binary_free(Binary *binary)
 {
-    switch (binary->request.kind) {
+    cfi_table_free(binary->cfi);
+    debug_info_free(&binary->debug_info);
+    links_free(&binary->links);
+    symbol_table_free(&binary->functions);
+    symbol_table_free(&binary->data);
+    dso_free(&binary->dso);
+    free(binary);
+}
+
+static bool locate(BinaryFinder *finder, Binary *binary, Buffer *advice)
+{
+    switch (binary->dso.request.kind) {
     case MODULE_JIT:
         return true;
     case MODULE_KERNEL:
-        return kernel_open(binary, advice);
+        return kernel_open(&binary->kernel, &binary->dso, &finder->kallsyms, advice);
     case MODULE_VDSO:
-        binary->file = search_vdso(binary, advice);
+        binary->dso.file = search_vdso(&binary->dso, advice);
         break;
     case MODULE_USER:
-        binary->file = search_user_binary(binary, advice);
+        binary->dso.file = search_user_binary(&binary->dso, advice);
         break;
     default:
         buffer_add(advice, "the recording has no mapping for these addresses");
     }
-    binary->has_code = binary->file && elf_file_has_code(binary->file);
-    links_find_plt(binary);
-    return binary->file;
+    if (binary->dso.file && elf_file_has_code(binary->dso.file)) {
+        binary->code = binary->dso.file;
+        links_init(&binary->links, binary->code);
+    }
+    return binary->dso.file;
 }
 
 Binary *finder_open(BinaryFinder *finder, const BinaryRequest *request, char **advice)
@@ -116,13 +75,13 @@ Binary *finder_open(BinaryFinder *finder, const BinaryRequest *request, char **a
     Binary *binary = binary_new(finder, request);
     AUTO_BUFFER Buffer reason = {0};
     *advice = NULL;
-    if (!locate(binary, &reason)) {
+    if (!locate(finder, binary, &reason)) {
         binary_free(binary);
         *advice = buffer_take(&reason);
         return NULL;
     }
-    if (binary->file)
-        binary->build_id = binary->file->build_id;
+    if (binary->dso.file)
+        binary->dso.build_id = binary->dso.file->build_id;
     pthread_mutex_lock(&finder->lock);
     vec_push(&finder->binaries, binary);
     pthread_mutex_unlock(&finder->lock);
@@ -131,21 +90,7 @@ Binary *finder_open(BinaryFinder *finder, const BinaryRequest *request, char **a
 
 void binary_set_jitdump(Binary *binary, const char *path)
 {
-    binary->request.jitdump = arena_string(&binary->texts, path);
-}
-
-void finder_note_missing(BinaryFinder *finder, const char *path)
-{
-    if (text_starts_with(path, "/proc/") || access(path, F_OK) == 0)
-        return;
-    pthread_mutex_lock(&finder->lock);
-    interner_add_string(&finder->missing_paths, path, NULL);
-    pthread_mutex_unlock(&finder->lock);
-}
-
-static int compare_paths(const void *left, const void *right)
-{
-    return strcmp(*(const char *const *)left, *(const char *const *)right);
+    binary->dso.request.jitdump = arena_string(&binary->dso.texts, path);
 }
 
 void finder_missing_paths(BinaryFinder *finder, StringVec *paths)
@@ -154,39 +99,19 @@ void finder_missing_paths(BinaryFinder *finder, StringVec *paths)
     VEC_EACH (binary, &finder->binaries)
         if (atomic_load(&(*binary)->is_prefetched))
             binary_symbol_level(*binary);
-    size_t first = paths->count;
-    pthread_mutex_lock(&finder->lock);
-    VEC_EACH (key, &finder->missing_paths.keys)
-        vec_push(paths, key->bytes);
-    pthread_mutex_unlock(&finder->lock);
-    if (paths->count > first)
-        qsort(paths->items + first, paths->count - first, sizeof(char *), compare_paths);
-}
-
-static void known_files_free(KnownFiles *files)
-{
-    VEC_EACH (file, files)
-        free(file->path);
-    vec_free(files);
+    search_paths_list_missing(&finder->paths, paths);
 }
 
 void finder_free(BinaryFinder *finder)
 {
     if (!finder)
         return;
-    thread_pool_close(&finder->background);
+    thread_pool_close(&finder->loader.background);
     VEC_EACH (binary, &finder->binaries)
         binary_free(*binary);
-    VEC_EACH (kallsyms, &finder->kallsyms)
-        kallsyms_free(*kallsyms);
     vec_free(&finder->binaries);
-    vec_free(&finder->kallsyms);
-    path_list_free(&finder->symfs);
-    path_list_free(&finder->debug_dirs);
-    known_files_free(&finder->given);
-    known_files_free(&finder->in_debug_dirs);
-    interner_free(&finder->missing_paths);
-    section_cache_close(&finder->cache);
-    free(finder->perf_cache);
+    kallsyms_cache_free(&finder->kallsyms);
+    search_paths_close(&finder->paths);
+    section_cache_close(&finder->loader.cache);
     free(finder);
 }

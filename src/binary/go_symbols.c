@@ -1,5 +1,4 @@
-/* .gopclntab, as Go has written it since 1.18. */
-#include "binary/internal.h"
+#include "binary/go_symbols.h"
 
 static const uint32_t MAGIC_GO_1_18 = 0xfffffff0, MAGIC_GO_1_20 = 0xfffffff1;
 
@@ -9,7 +8,7 @@ static Cursor from_offset(Cursor whole, uint64_t offset)
     return whole;
 }
 
-bool go_read_functions(const ElfFile *file, SymbolTable *table)
+bool go_symbols_read(const ElfFile *file, SymbolTable *table)
 {
     const ElfSection *section = elf_file_section(file, ".gopclntab");
     if (!section)

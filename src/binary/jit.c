@@ -1,7 +1,8 @@
-/* Names that a runtime wrote for its generated code: perf map files and jitdump. */
+#include "binary/jit.h"
+
 #include "base/memory.h"
 #include "base/text.h"
-#include "binary/internal.h"
+#include "binary/provenance.h"
 
 #include <inttypes.h>
 #include <sys/stat.h>
@@ -79,26 +80,26 @@ static void read_jitdump(SymbolTable *table, MappedFile file)
 }
 
 /* Reads the first of the files that names any code. */
-static bool read_first(Binary *binary, const PathList *paths,
+static bool read_first(const Dso *dso, SymbolTable *table, const PathList *paths,
                        void (*read)(SymbolTable *table, MappedFile file))
 {
     VEC_EACH (path, paths) {
         MappedFile file;
         error_free(file_map(*path, &file));
-        read(&binary->functions, file);
+        read(table, file);
         if (file_has_changed(&file)) {
-            binary->functions.symbols.count = 0;
-            binary->symbol_problem = "its perf map or jitdump changed while it was being read: "
-                                     "import again once nothing rewrites it";
+            table->symbols.count = 0;
+            table->problem = "its perf map or jitdump changed while it was being read: "
+                             "import again once nothing rewrites it";
         }
         file_unmap(&file);
-        if (binary->symbol_problem)
+        if (table->problem)
             return true;
-        if (binary->functions.symbols.count) {
-            buffer_add(&binary->symbol_source, *path);
+        if (table->symbols.count) {
+            buffer_add(&table->source, *path);
             return true;
         }
-        finder_note_missing(binary->finder, *path);
+        search_paths_note_missing(dso->paths, *path);
     }
     return false;
 }
@@ -121,16 +122,16 @@ static uint32_t innermost_pid(uint32_t pid)
 
 /* `inner` is the path as the process itself would write it, and `outer` goes by the recorded PID.
  */
-static PathList candidates(const Binary *binary, const char *outer, const char *inner)
+static PathList candidates(const Dso *dso, const char *outer, const char *inner)
 {
-    const BinaryRequest *request = &binary->request;
+    const BinaryRequest *request = &dso->request;
     PathList paths = {0};
-    VEC_EACH (root, &binary->finder->symfs)
+    VEC_EACH (root, &dso->paths->symfs)
         vec_push(&paths, string_format("%s%s", *root, outer));
-    VEC_EACH (directory, &binary->finder->debug_dirs)
+    VEC_EACH (directory, &dso->paths->debug_dirs)
         vec_push(&paths, string_format("%s/%s", *directory, path_base_name(outer)));
     /* On another machine the same PID is another process. */
-    if (provenance_machine(request) == MACHINE_OTHER)
+    if (provenance_host(request) == HOST_OTHER)
         return paths;
     if (provenance_process_is_alive(request))
         vec_push(&paths, string_format("/proc/%" PRIu32 "/root%s", request->pid, inner));
@@ -138,34 +139,27 @@ static PathList candidates(const Binary *binary, const char *outer, const char *
     return paths;
 }
 
-static bool read_names(Binary *binary)
+static bool read_names(const Dso *dso, SymbolTable *table)
 {
-    const BinaryRequest *request = &binary->request;
+    const BinaryRequest *request = &dso->request;
     if (*request->jitdump) {
         SCOPED(path_list_free)
-        PathList dumps = candidates(binary, request->jitdump, request->jitdump);
-        if (read_first(binary, &dumps, read_jitdump))
+        PathList dumps = candidates(dso, request->jitdump, request->jitdump);
+        if (read_first(dso, table, &dumps, read_jitdump))
             return true;
     }
     AUTO_FREE char *outer = string_format("/tmp/perf-%" PRIu32 ".map", request->pid);
     AUTO_FREE char *inner = string_format("/tmp/perf-%" PRIu32 ".map", innermost_pid(request->pid));
-    SCOPED(path_list_free) PathList maps = candidates(binary, outer, inner);
-    return read_first(binary, &maps, read_perf_map);
+    SCOPED(path_list_free) PathList maps = candidates(dso, outer, inner);
+    return read_first(dso, table, &maps, read_perf_map);
 }
 
-void jit_read_functions(Binary *binary)
+void jit_read_functions(const Dso *dso, SymbolTable *table)
 {
-    if (!read_names(binary)) {
-        binary->symbol_problem =
+    if (!read_names(dso, table))
+        table->problem =
             "no perf map or jitdump names this generated code: run node with --perf-basic-prof, or "
             "java with -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit";
-        return;
-    }
-    binary->level = binary->symbol_problem ? SYMBOLS_NONE : SYMBOLS_NAMES;
-    symbol_table_finish_as_history(&binary->functions);
-    for (size_t at = 0; at < binary->functions.symbols.count; at++) {
-        const Symbol *symbol = &binary->functions.symbols.items[at];
-        range_index_add(&binary->first_jit_code, (Range){symbol->start, symbol->end, at, ~at});
-    }
-    range_index_finish(&binary->first_jit_code);
+    table->level = table->problem ? SYMBOLS_NONE : SYMBOLS_NAMES;
+    symbol_table_finish_as_history(table);
 }

@@ -1,9 +1,11 @@
-/* Names for the kernel and its modules, from vmlinux or a kallsyms listing of the same build. */
+#include "binary/kernel.h"
+
 #include "base/memory.h"
 #include "base/text.h"
-#include "binary/internal.h"
+#include "binary/elf_symbols.h"
+#include "binary/provenance.h"
+#include "binary/search_order.h"
 
-#include <sys/utsname.h>
 #include <unistd.h>
 
 #define LIVE_KALLSYMS "/proc/kallsyms"
@@ -27,28 +29,31 @@ struct Kallsyms {
     VEC(KernelSymbol) symbols;
 };
 
-static Kallsyms *kallsyms_shared(BinaryFinder *finder, const char *path)
+static Kallsyms *kallsyms_shared(KallsymsCache *cache, const char *path)
 {
     Kallsyms *found = NULL;
-    pthread_mutex_lock(&finder->lock);
-    VEC_EACH (kallsyms, &finder->kallsyms)
+    pthread_mutex_lock(&cache->lock);
+    VEC_EACH (kallsyms, &cache->listings)
         if (strcmp((*kallsyms)->path, path) == 0)
             found = *kallsyms;
     if (!found) {
         found = NEW(Kallsyms);
         found->path = string_copy(path);
-        vec_push(&finder->kallsyms, found);
+        vec_push(&cache->listings, found);
     }
-    pthread_mutex_unlock(&finder->lock);
+    pthread_mutex_unlock(&cache->lock);
     return found;
 }
 
-void kallsyms_free(Kallsyms *kallsyms)
+void kallsyms_cache_free(KallsymsCache *cache)
 {
-    free(kallsyms->path);
-    buffer_free(&kallsyms->text);
-    vec_free(&kallsyms->symbols);
-    free(kallsyms);
+    VEC_EACH (kallsyms, &cache->listings) {
+        free((*kallsyms)->path);
+        buffer_free(&(*kallsyms)->text);
+        vec_free(&(*kallsyms)->symbols);
+        free(*kallsyms);
+    }
+    vec_free(&cache->listings);
 }
 
 /* A line is "ADDRESS TYPE NAME", and then "\t[MODULE]" unless it is the kernel's own. */
@@ -101,72 +106,72 @@ static BuildId build_id_in_notes_file(const char *path)
     return build_id_from_notes(cursor_over(notes.data, notes.length, false));
 }
 
-static BuildId kernel_build_id(const Binary *binary)
+static BuildId kernel_build_id(const Dso *dso)
 {
-    return is_kernel_proper(&binary->request) ? binary->build_id
-                                              : build_id_from_text(binary->request.kernel_build_id);
+    return is_kernel_proper(&dso->request) ? dso->build_id
+                                           : build_id_from_text(dso->request.kernel_build_id);
 }
 
-static bool is_running(const Binary *binary)
+static bool is_running(const Dso *dso)
 {
-    BuildId recorded = kernel_build_id(binary);
+    BuildId recorded = kernel_build_id(dso);
     BuildId running = build_id_in_notes_file("/sys/kernel/notes");
     bool by_id = recorded.hex[0] && running.hex[0];
-    if (by_id ? !build_id_matches(&recorded, &running)
-              : !provenance_is_this_kernel(&binary->request))
+    if (by_id ? !build_id_matches(&recorded, &running) : !provenance_is_this_kernel(&dso->request))
         return false;
-    if (is_kernel_proper(&binary->request) || !binary->build_id.hex[0])
+    if (is_kernel_proper(&dso->request) || !dso->build_id.hex[0])
         return true;
-    AUTO_FREE char *name = module_name(&binary->request);
+    AUTO_FREE char *name = module_name(&dso->request);
     AUTO_FREE char *notes = string_format("/sys/module/%s/notes/.note.gnu.build-id", name);
     BuildId loaded = build_id_in_notes_file(notes);
-    return build_id_matches(&binary->build_id, &loaded);
+    return build_id_matches(&dso->build_id, &loaded);
 }
 
-static bool open_vmlinux(Binary *binary, bool download)
+static bool open_vmlinux(Kernel *kernel, Dso *dso, bool download)
 {
-    const BinaryRequest *request = &binary->request;
+    const BinaryRequest *request = &dso->request;
     if (!is_kernel_proper(request) || !request->reference_address)
         return false;
-    ElfFile *file = search_vmlinux(binary, download);
+    ElfFile *file = search_vmlinux(dso, download);
     uint64_t reference = file ? elf_symbol_value(file, request->reference_symbol) : 0;
     if (!reference) {
         elf_file_close(file);
         return false;
     }
-    binary->file = file;
-    binary->kernel_bias = reference - request->reference_address;
+    dso->file = file;
+    kernel->bias = reference - request->reference_address;
     return true;
 }
 
-static bool open_kallsyms(Binary *binary)
+static bool open_kallsyms(Kernel *kernel, const Dso *dso, KallsymsCache *cache)
 {
-    BuildId id = kernel_build_id(binary);
-    AUTO_FREE char *cached = search_perf_cache_path(binary->finder, &id, "kallsyms");
+    BuildId id = kernel_build_id(dso);
+    AUTO_FREE char *cached = search_paths_perf_cache(dso->paths, &id, "kallsyms");
     /* The cached copy is quicker to read, but may have the modules of an earlier boot. */
     bool has_cached = cached && access(cached, R_OK) == 0;
-    if (!(has_cached && is_kernel_proper(&binary->request)) && is_running(binary))
-        binary->kallsyms = kallsyms_shared(binary->finder, LIVE_KALLSYMS);
+    if (!(has_cached && is_kernel_proper(&dso->request)) && is_running(dso))
+        kernel->kallsyms = kallsyms_shared(cache, LIVE_KALLSYMS);
     else if (has_cached)
-        binary->kallsyms = kallsyms_shared(binary->finder, cached);
+        kernel->kallsyms = kallsyms_shared(cache, cached);
     else if (cached)
-        finder_note_missing(binary->finder, cached);
-    return binary->kallsyms;
+        search_paths_note_missing(dso->paths, cached);
+    return kernel->kallsyms;
 }
 
-bool kernel_open(Binary *binary, Buffer *advice)
+bool kernel_open(Kernel *kernel, Dso *dso, KallsymsCache *cache, Buffer *advice)
 {
-    if (!binary->request.reference_address) {
+    if (!dso->request.reference_address) {
         buffer_add(advice, "the recording does not say where the kernel was loaded: record as "
                            "root, or with kernel.kptr_restrict=0");
         return false;
     }
-    if (open_vmlinux(binary, false) || open_kallsyms(binary) || open_vmlinux(binary, true))
+    if (open_vmlinux(kernel, dso, false) || open_kallsyms(kernel, dso, cache) ||
+        open_vmlinux(kernel, dso, true))
         return true;
     buffer_format(advice,
                   "it cannot be shown to be the running kernel: import where you recorded, %sor "
                   "unpack the output of `perf archive` into ~/.debug",
-                  is_kernel_proper(&binary->request) ? "pass its vmlinux through --binary, " : "");
+                  is_kernel_proper(&dso->request) ? "pass its vmlinux through --binary, " : "");
     return false;
 }
 
@@ -176,11 +181,12 @@ static bool is_code(const KernelSymbol *symbol)
 }
 
 /* Sets what to add to the listing's addresses. Returns why it cannot be used, or NULL. */
-static const char *find_shift(const Binary *binary, const char *module, uint64_t *shift)
+static const char *find_shift(const Kallsyms *kallsyms, const Dso *dso, const char *module,
+                              uint64_t *shift)
 {
-    const BinaryRequest *request = &binary->request;
+    const BinaryRequest *request = &dso->request;
     uint64_t reference = 0, lowest = UINT64_MAX;
-    VEC_EACH (symbol, &binary->kallsyms->symbols) {
+    VEC_EACH (symbol, &kallsyms->symbols) {
         if (!reference && !*symbol->module && strcmp(symbol->name, request->reference_symbol) == 0)
             reference = symbol->address;
         if (is_code(symbol) && strcmp(symbol->module, module) == 0)
@@ -189,7 +195,7 @@ static const char *find_shift(const Binary *binary, const char *module, uint64_t
     if (!reference)
         return "kallsyms hides its addresses: import as root, or set kernel.kptr_restrict=0";
     *shift = request->reference_address - reference;
-    if (*shift && !kernel_build_id(binary).hex[0])
+    if (*shift && !kernel_build_id(dso).hex[0])
         return "the machine has restarted, and the recording has no build ID to match the kernel "
                "by: pass its vmlinux through --binary";
     if (*module && (*shift || lowest - request->start >= MODULE_START_SLACK))
@@ -198,10 +204,11 @@ static const char *find_shift(const Binary *binary, const char *module, uint64_t
     return NULL;
 }
 
-static void add_symbols(Binary *binary, const char *module, uint64_t shift)
+static void add_symbols(const Kallsyms *kallsyms, const Dso *dso, SymbolTable *table,
+                        const char *module, uint64_t shift)
 {
-    const BinaryRequest *request = &binary->request;
-    VEC_EACH (entry, &binary->kallsyms->symbols) {
+    const BinaryRequest *request = &dso->request;
+    VEC_EACH (entry, &kallsyms->symbols) {
         if (strcmp(entry->module, module) != 0)
             continue;
         Symbol symbol = {.name = entry->name,
@@ -214,20 +221,20 @@ static void add_symbols(Binary *binary, const char *module, uint64_t shift)
         if (*module && request->end)
             symbol.end = MIN(symbol.end, request->end);
         if (entry->name[0] != '$')
-            vec_push(&binary->functions.symbols, symbol);
+            vec_push(&table->symbols, symbol);
     }
 }
 
-void kernel_read_functions(Binary *binary)
+void kernel_read_functions(Kallsyms *kallsyms, const Dso *dso, SymbolTable *table)
 {
-    kallsyms_read(binary->kallsyms);
-    AUTO_FREE char *module = module_name(&binary->request);
+    kallsyms_read(kallsyms);
+    AUTO_FREE char *module = module_name(&dso->request);
     uint64_t shift = 0;
-    binary->symbol_problem = find_shift(binary, module, &shift);
-    if (binary->symbol_problem)
+    table->problem = find_shift(kallsyms, dso, module, &shift);
+    if (table->problem)
         return;
-    add_symbols(binary, module, shift);
-    symbol_table_finish(&binary->functions);
-    binary->level = SYMBOLS_NAMES;
-    buffer_add(&binary->symbol_source, binary->kallsyms->path);
+    add_symbols(kallsyms, dso, table, module, shift);
+    symbol_table_finish(table);
+    table->level = SYMBOLS_NAMES;
+    buffer_add(&table->source, kallsyms->path);
 }

@@ -4,7 +4,8 @@
 
 #include "base/arena.h"
 #include "base/cursor.h"
-#include "binary/place.h"
+#include "base/vec.h"
+#include "binary/code_place.h"
 
 typedef struct {
     Cursor lines, line_strings, strings; /* .debug_line, .debug_line_str and .debug_str */

@@ -1,6 +1,6 @@
 #include "binary/namesakes.h"
 
-#include "binary/dwarf.h"
+#include "binary/binary_fields.h"
 
 #include <dwarf.h>
 
@@ -53,7 +53,7 @@ static const char *find_callee(Dwarf_Die *scope, uint64_t return_address, unsign
 
 bool binary_called_name(Binary *binary, uint64_t return_address, Buffer *name)
 {
-    DwarfReader *reader = dwarf_reader_open(binary, DWARF_UNITS);
+    DwarfReader *reader = dwarf_reader_open(&binary->debug_info, DWARF_UNITS);
     Dwarf_Die caller;
     const char *found = reader && dwarf_reader_function(reader, return_address - 1, &caller)
                             ? find_callee(&caller, return_address, 0)
@@ -90,7 +90,7 @@ static bool is_small(Dwarf *dwarf)
 
 void binary_defined_names(Binary *binary, Interner *names)
 {
-    DwarfReader *reader = dwarf_reader_open(binary, DWARF_UNITS);
+    DwarfReader *reader = dwarf_reader_open(&binary->debug_info, DWARF_UNITS);
     Dwarf *dwarf = reader ? dwarf_reader_handle(reader) : NULL;
     Dwarf_Die unit;
     Dwarf_CU *each = NULL;

@@ -3,9 +3,9 @@
 #include "base/bounds.h"
 #include "base/memory.h"
 #include "base/parallel.h"
-#include "binary/debug_info.h"
+#include "binary/binary_fields.h"
+#include "binary/definition.h"
 #include "binary/die.h"
-#include "binary/internal.h"
 
 #include <dwarf.h>
 
@@ -177,7 +177,7 @@ static void resolve_unit(void *batches, size_t index, unsigned worker)
 {
     (void)worker;
     Batch batch = ((const Batch *)batches)[index];
-    DwarfReader *reader = dwarf_reader_open(batch.places[0]->binary, DWARF_UNITS);
+    DwarfReader *reader = dwarf_reader_open(&batch.places[0]->binary->debug_info, DWARF_UNITS);
     Dwarf_Die unit;
     if (reader && dwarf_reader_unit(reader, batch.addresses[0], &unit)) {
         dwarf_reader_lines(reader, unit.cu, batch.addresses, batch.places, batch.count);
@@ -192,9 +192,9 @@ static void load_binary(void *binaries, size_t index, unsigned worker)
     (void)worker;
     Binary *binary = ((Binary **)binaries)[index / 2];
     if (index % 2)
-        binary_functions(binary);
+        binary_function_at(binary, 0);
     else
-        debug_info_of(binary);
+        debug_info_load(&binary->debug_info);
 }
 
 static void load_binaries(const CodePlace *places, size_t count, unsigned jobs)
@@ -221,7 +221,8 @@ void places_resolve(CodePlace *places, size_t count, unsigned jobs)
     for (CodePlace *place = places; count--; place++) {
         *place = (CodePlace){.binary = place->binary, .address = place->address};
         place->symbol = binary_function_at(place->binary, place->address);
-        const Range *unit = range_index_find(&debug_info_of(place->binary)->units, place->address);
+        const Range *unit =
+            range_index_find(&debug_info_load(&place->binary->debug_info)->units, place->address);
         if (unit && !(place->symbol && place->symbol->is_stub))
             grouping_add(&units, place, hash_mix((uintptr_t)place->binary) ^ unit->value);
     }
@@ -245,19 +246,4 @@ const char *place_physical_name(const CodePlace *place)
             symbol_name_obscurity(declared) <= symbol_name_obscurity(symbol->name))
             return declared;
     return symbol->name;
-}
-
-bool binary_has_namesakes(Binary *binary, const char *name)
-{
-    return binary->file && symbol_table_has_namesakes(binary_functions(binary), name);
-}
-
-bool binary_reused_address(Binary *binary, uint64_t address)
-{
-    if (binary->request.kind != MODULE_JIT)
-        return false;
-    const SymbolTable *table = binary_functions(binary);
-    const Range *first = range_index_find(&binary->first_jit_code, address);
-    return first && strcmp(table->symbols.items[first->value].name,
-                           symbol_table_at(table, address)->name) != 0;
 }

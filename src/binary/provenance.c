@@ -1,7 +1,7 @@
-/* Evidence, short of a build ID, that a file here is the one that a recording saw. */
+#include "binary/provenance.h"
+
 #include "base/clock.h"
 #include "base/memory.h"
-#include "binary/internal.h"
 
 #include <inttypes.h>
 #include <linux/fs.h>
@@ -11,22 +11,22 @@
 #include <time.h>
 #include <unistd.h>
 
-Machine provenance_machine(const BinaryRequest *request)
+Host provenance_host(const BinaryRequest *request)
 {
     struct utsname system;
     if (uname(&system) != 0)
-        return MACHINE_UNKNOWN;
+        return HOST_UNKNOWN;
     if (request->architecture && request->architecture != architecture_named(system.machine))
-        return MACHINE_OTHER;
+        return HOST_OTHER;
     if (!*request->host)
-        return MACHINE_UNKNOWN;
-    return strcmp(request->host, system.nodename) == 0 ? MACHINE_THIS : MACHINE_OTHER;
+        return HOST_UNKNOWN;
+    return strcmp(request->host, system.nodename) == 0 ? HOST_THIS : HOST_OTHER;
 }
 
 bool provenance_is_this_kernel(const BinaryRequest *request)
 {
     struct utsname system;
-    return provenance_machine(request) == MACHINE_THIS && uname(&system) == 0 &&
+    return provenance_host(request) == HOST_THIS && uname(&system) == 0 &&
            strcmp(request->kernel_release, system.release) == 0;
 }
 
@@ -60,25 +60,25 @@ static bool generation_differs(const char *path, uint64_t recorded)
     return is_known && (uint32_t)generation != (uint32_t)recorded;
 }
 
-const char *provenance_doubt(const Binary *binary, const char *path)
+const char *provenance_doubt(const Dso *dso, const char *path)
 {
-    const BinaryRequest *request = &binary->request;
+    const BinaryRequest *request = &dso->request;
     struct stat status;
     if (stat(path, &status) != 0)
         return "cannot be read";
     if (request->recorded_at && nanoseconds_of(status.st_mtim) > request->recorded_at)
         return "has changed since the recording";
 
-    Machine machine = provenance_machine(request);
+    Host host = provenance_host(request);
     /* overlayfs may put the number of a layer in an inode's high bits. */
     if (request->inode && (uint32_t)request->inode == (uint32_t)status.st_ino &&
         !generation_differs(path, request->inode_generation))
         return NULL;
-    if (machine == MACHINE_OTHER)
+    if (host == HOST_OTHER)
         return "is this machine's, and the recording is from another";
-    if (request->inode || binary->was_deleted)
+    if (request->inode || dso->was_deleted)
         return "is not the file that ran";
-    return machine == MACHINE_THIS ? NULL : "cannot be shown to be the file that ran";
+    return host == HOST_THIS ? NULL : "cannot be shown to be the file that ran";
 }
 
 bool read_pseudo_file(const char *path, Buffer *contents)

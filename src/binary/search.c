@@ -1,26 +1,16 @@
 #include "binary/search.h"
 
+#include "base/buffer.h"
 #include "base/memory.h"
+#include "binary/debuginfod.h"
 
-#include <fts.h>
 #include <inttypes.h>
 #include <libdeflate.h>
-#include <unistd.h>
+#include <sys/stat.h>
 
-enum {
-    MAX_SCANNED_ENTRIES = 200000
-};
-
-void path_list_free(PathList *paths)
+Search search_for(const Dso *dso, const BuildId *id, bool (*suits)(const ElfFile *))
 {
-    VEC_EACH (path, paths)
-        free(*path);
-    vec_free(paths);
-}
-
-Search search_for(const Binary *binary, const BuildId *id, bool (*suits)(const ElfFile *))
-{
-    return (Search){.binary = binary, .finder = binary->finder, .id = *id, .suits = suits};
+    return (Search){.dso = dso, .paths = dso->paths, .id = *id, .suits = suits};
 }
 
 static bool is_right_build(const Search *search, const ElfFile *file)
@@ -29,7 +19,7 @@ static bool is_right_build(const Search *search, const ElfFile *file)
         return build_id_matches(&search->id, &file->build_id);
     if (search->by_checksum)
         return libdeflate_crc32(0, file->bytes.bytes, file->bytes.size) == search->checksum;
-    Architecture recorded = search->binary->request.architecture;
+    Architecture recorded = search->dso->request.architecture;
     Architecture actual = elf_file_architecture(file);
     return !recorded || !actual || recorded == actual;
 }
@@ -48,6 +38,16 @@ void search_consider(Search *search, ElfFile *file)
         elf_file_close(file);
 }
 
+static bool is_cut_short(const Search *search, const char *path, const ElfFile *file)
+{
+    struct stat status;
+    if (file)
+        return elf_file_is_cut_short(file) &&
+               (!file->build_id.hex[0] || is_right_build(search, file));
+    return stat(path, &status) == 0 && S_ISREG(status.st_mode) &&
+           (size_t)status.st_size < sizeof(Elf64_Ehdr);
+}
+
 void search_try_path(Search *search, const char *format, ...)
 {
     if (search->found)
@@ -57,7 +57,10 @@ void search_try_path(Search *search, const char *format, ...)
     va_start(arguments, format);
     buffer_vformat(&path, format, arguments);
     va_end(arguments);
-    search_consider(search, elf_file_open(buffer_text(&path)));
+    ElfFile *file = elf_file_open(buffer_text(&path));
+    if (!search->cut_short && is_cut_short(search, path.data, file))
+        search->cut_short = path.data;
+    search_consider(search, file);
     vec_push(&search->tried, buffer_take(&path));
 }
 
@@ -67,7 +70,7 @@ ElfFile *search_conclude(Search *search)
         elf_file_close(search->second_best);
     else
         VEC_EACH (path, &search->tried)
-            finder_note_missing(search->finder, *path);
+            search_paths_note_missing(search->paths, *path);
     path_list_free(&search->tried);
     return search->found ? search->found : search->second_best;
 }
@@ -95,62 +98,15 @@ void search_try_known_files(Search *search, const KnownFiles *files)
             search_try_path(search, "%s", file->path);
 }
 
-static int compare_entry_names(const FTSENT **left, const FTSENT **right)
-{
-    return strcmp((*left)->fts_name, (*right)->fts_name);
-}
-
-static void scan_directory(KnownFiles *files, char *directory)
-{
-    char *roots[] = {directory, NULL};
-    FTS *walk = fts_open(roots, FTS_PHYSICAL | FTS_NOCHDIR | FTS_NOSTAT, compare_entry_names);
-    if (!walk)
-        return;
-    FTSENT *entry;
-    for (size_t seen = 0; seen < MAX_SCANNED_ENTRIES && (entry = fts_read(walk)); seen++) {
-        bool is_directory = entry->fts_info == FTS_D || entry->fts_info == FTS_DP;
-        if (is_directory && strcmp(entry->fts_name, ".build-id") == 0)
-            fts_set(walk, entry, FTS_SKIP);
-        ElfFile *file = is_directory ? NULL : elf_file_open(entry->fts_path);
-        if (file && file->build_id.hex[0])
-            vec_push(files, (KnownFile){string_copy(file->path), file->build_id});
-        elf_file_close(file);
-    }
-    fts_close(walk);
-}
-
-/* The last resort on this machine: every file under --debug-dir, whatever its name. */
 void search_try_scanning(Search *search)
 {
-    BinaryFinder *finder = search->finder;
-    if (search->found || !search->id.hex[0])
-        return;
-    if (once_begin(&finder->scanned)) {
-        VEC_EACH (directory, &finder->debug_dirs)
-            scan_directory(&finder->in_debug_dirs, *directory);
-        once_end(&finder->scanned);
-    }
-    search_try_known_files(search, &finder->in_debug_dirs);
-}
-
-/* A --debug-dir may be the unpacked output of `perf archive`, which is laid out as the cache is. */
-char *search_perf_cache_path(const BinaryFinder *finder, const BuildId *id, const char *name)
-{
-    if (!id->hex[0])
-        return NULL;
-    AUTO_FREE char *entry =
-        string_format(".build-id/%.2s/%s%s%s", id->hex, id->hex + 2, *name ? "/" : "", name);
-    VEC_EACH (directory, &finder->debug_dirs) {
-        AUTO_FREE char *path = string_format("%s/%s", *directory, entry);
-        if (*name && access(path, F_OK) == 0)
-            return string_copy(path);
-    }
-    return finder->perf_cache ? string_format("%s/%s", finder->perf_cache, entry) : NULL;
+    if (!search->found && search->id.hex[0])
+        search_try_known_files(search, search_paths_scan(search->paths));
 }
 
 void search_try_perf_cache(Search *search, const char *name)
 {
-    AUTO_FREE char *path = search_perf_cache_path(search->finder, &search->id, name);
+    AUTO_FREE char *path = search_paths_perf_cache(search->paths, &search->id, name);
     if (path)
         search_try_path(search, "%s", path);
 }
@@ -163,23 +119,23 @@ void search_try_download(Search *search, bool executable)
         search_try_path(search, "%s", path);
 }
 
-PathList search_file_system_roots(const Binary *binary)
+PathList search_file_system_roots(const Dso *dso)
 {
     PathList roots = {0};
-    VEC_EACH (root, &binary->finder->symfs)
+    VEC_EACH (root, &dso->paths->symfs)
         vec_push(&roots, string_copy(*root));
     vec_push(&roots, string_copy(""));
-    if (binary->request.pid)
-        vec_push(&roots, string_format("/proc/%" PRIu32 "/root", binary->request.pid));
+    if (dso->request.pid)
+        vec_push(&roots, string_format("/proc/%" PRIu32 "/root", dso->request.pid));
     return roots;
 }
 
 void search_try_debug_files_by_id(Search *search)
 {
-    search_try_known_files(search, &search->finder->given);
-    VEC_EACH (directory, &search->finder->debug_dirs)
+    search_try_known_files(search, &search->paths->given);
+    VEC_EACH (directory, &search->paths->debug_dirs)
         search_try_build_id_tree(search, *directory, "", ".debug");
-    SCOPED(path_list_free) PathList roots = search_file_system_roots(search->binary);
+    SCOPED(path_list_free) PathList roots = search_file_system_roots(search->dso);
     VEC_EACH (root, &roots)
         search_try_build_id_tree(search, *root, SYSTEM_DEBUG_DIRECTORY, ".debug");
     search_try_perf_cache(search, "debug");

@@ -1,11 +1,13 @@
 /* One search for a file of a certain build, through candidates in turn. */
 #pragma once
 
-#include "binary/internal.h"
+#include "binary/dso.h"
+
+#define SYSTEM_DEBUG_DIRECTORY "/usr/lib/debug"
 
 typedef struct {
-    const Binary *binary;
-    BinaryFinder *finder;
+    const Dso *dso;
+    SearchPaths *paths;
     BuildId id;
     bool (*suits)(const ElfFile *file);
     bool by_checksum; /* a debug link's, for want of a build ID */
@@ -15,10 +17,11 @@ typedef struct {
     ElfFile *second_best; /* the right build, but it does not suit */
     bool saw_other_build;
     PathList tried;
+    const char *cut_short; /* among them, a file that may be the right one but is not whole */
 } Search;
 
 /* An empty `id` accepts any file of the recorded architecture. */
-Search search_for(const Binary *binary, const BuildId *id, bool (*suits)(const ElfFile *));
+Search search_for(const Dso *dso, const BuildId *id, bool (*suits)(const ElfFile *));
 
 /* Takes over the file, which may be NULL. */
 void search_consider(Search *search, ElfFile *file);
@@ -36,4 +39,4 @@ void search_try_download(Search *search, bool executable);
 ElfFile *search_conclude(Search *search);
 
 /* The roots under which the recorded machine's files may be: --symfs, ours, and the process's. */
-PathList search_file_system_roots(const Binary *binary);
+PathList search_file_system_roots(const Dso *dso);

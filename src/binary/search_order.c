@@ -1,6 +1,8 @@
-/* Where each kind of file is looked for, in order. docs/symbols.md lists the same. */
+#include "binary/search_order.h"
+
 #include "base/memory.h"
 #include "base/text.h"
+#include "binary/provenance.h"
 #include "binary/search.h"
 
 #include <inttypes.h>
@@ -23,17 +25,19 @@ static PathList local_paths(const BinaryRequest *request)
 
 static void find_by_build_id(Search *search, Buffer *advice)
 {
-    const BinaryRequest *request = &search->binary->request;
-    search_try_known_files(search, &search->finder->given);
-    VEC_EACH (root, &search->finder->symfs)
+    const BinaryRequest *request = &search->dso->request;
+    search_try_known_files(search, &search->paths->given);
+    VEC_EACH (root, &search->paths->symfs)
         search_try_path(search, "%s%s", *root, request->path);
     SCOPED(path_list_free) PathList paths = local_paths(request);
     VEC_EACH (path, &paths)
         search_try_path(search, "%s", *path);
-    bool was_rebuilt = search->saw_other_build;
+    const char *problem = search->cut_short         ? "the file at this path is cut short"
+                          : search->saw_other_build ? "the file at this path is another build"
+                                                    : "the file was not found";
     search_try_perf_cache(search, "elf");
     search_try_perf_cache(search, "");
-    VEC_EACH (directory, &search->finder->debug_dirs) {
+    VEC_EACH (directory, &search->paths->debug_dirs) {
         search_try_build_id_tree(search, *directory, "", "");
         search_try_path(search, "%s/%s", *directory, path_base_name(request->path));
     }
@@ -45,23 +49,22 @@ static void find_by_build_id(Search *search, Buffer *advice)
         search_try_download(search, false);
     buffer_format(advice,
                   "%s: pass the file with build ID %s through --binary, --debug-dir or --symfs",
-                  was_rebuilt ? "the file at this path is another build" : "the file was not found",
-                  search->id.hex);
+                  problem, search->id.hex);
 }
 
 /* Nothing identifies the file. The user's word counts; our own guess needs evidence. */
 static void find_by_name(Search *search, Buffer *advice)
 {
-    const BinaryRequest *request = &search->binary->request;
-    VEC_EACH (file, &search->finder->given)
+    const BinaryRequest *request = &search->dso->request;
+    VEC_EACH (file, &search->paths->given)
         if (strcmp(path_base_name(file->path), path_base_name(request->path)) == 0)
             search_try_path(search, "%s", file->path);
-    VEC_EACH (root, &search->finder->symfs)
+    VEC_EACH (root, &search->paths->symfs)
         search_try_path(search, "%s%s", *root, request->path);
     const char *problem = "was not found";
     SCOPED(path_list_free) PathList paths = local_paths(request);
     VEC_EACH (path, &paths) {
-        const char *doubt = search->found ? NULL : provenance_doubt(search->binary, *path);
+        const char *doubt = search->found ? NULL : provenance_doubt(search->dso, *path);
         if (!doubt)
             search_try_path(search, "%s", *path);
         else if (path == paths.items && access(*path, F_OK) == 0)
@@ -73,9 +76,9 @@ static void find_by_name(Search *search, Buffer *advice)
                   problem);
 }
 
-ElfFile *search_user_binary(const Binary *binary, Buffer *advice)
+ElfFile *search_user_binary(const Dso *dso, Buffer *advice)
 {
-    Search search = search_for(binary, &binary->build_id, elf_file_has_code);
+    Search search = search_for(dso, &dso->build_id, elf_file_has_code);
     if (search.id.hex[0])
         find_by_build_id(&search, advice);
     else
@@ -93,14 +96,14 @@ static ElfFile *copy_own_vdso(void)
     return elf_file_adopt("[vdso]", memcpy(memory_alloc(size, 1), header, size), size);
 }
 
-ElfFile *search_vdso(const Binary *binary, Buffer *advice)
+ElfFile *search_vdso(const Dso *dso, Buffer *advice)
 {
-    const BinaryRequest *request = &binary->request;
-    Search search = search_for(binary, &binary->build_id, elf_file_has_code);
+    const BinaryRequest *request = &dso->request;
+    Search search = search_for(dso, &dso->build_id, elf_file_has_code);
     bool is_32_bit = request->start && request->start <= UINT32_MAX;
     if (search.id.hex[0] || (provenance_is_this_kernel(request) && !is_32_bit))
         search_consider(&search, copy_own_vdso());
-    search_try_known_files(&search, &search.finder->given);
+    search_try_known_files(&search, &search.paths->given);
     search_try_perf_cache(&search, "vdso");
     search_try_scanning(&search);
     buffer_add(advice, "it cannot be shown to be the running kernel's: import where you recorded, "
@@ -115,25 +118,25 @@ static bool has_symbol_table(const ElfFile *file)
 
 static void try_installed_kernels(Search *search, const char *root)
 {
-    const char *release = search->binary->request.kernel_release;
+    const char *release = search->dso->request.kernel_release;
     search_try_path(search, "%s" SYSTEM_DEBUG_DIRECTORY "/boot/vmlinux-%s", root, release);
     search_try_path(search, "%s" SYSTEM_DEBUG_DIRECTORY "/lib/modules/%s/vmlinux", root, release);
     search_try_path(search, "%s/lib/modules/%s/build/vmlinux", root, release);
     search_try_path(search, "%s/boot/vmlinux-%s", root, release);
 }
 
-ElfFile *search_vmlinux(const Binary *binary, bool download)
+ElfFile *search_vmlinux(const Dso *dso, bool download)
 {
-    Search search = search_for(binary, &binary->build_id, has_symbol_table);
+    Search search = search_for(dso, &dso->build_id, has_symbol_table);
     if (!search.id.hex[0]) {
-        VEC_EACH (file, &search.finder->given)
+        VEC_EACH (file, &search.paths->given)
             if (text_starts_with(path_base_name(file->path), "vmlinux"))
                 search_try_path(&search, "%s", file->path);
     } else if (download) {
         search_try_download(&search, false);
     } else {
         search_try_debug_files_by_id(&search);
-        VEC_EACH (root, &search.finder->symfs)
+        VEC_EACH (root, &search.paths->symfs)
             try_installed_kernels(&search, *root);
         try_installed_kernels(&search, "");
         search_try_perf_cache(&search, "elf");
@@ -142,30 +145,22 @@ ElfFile *search_vmlinux(const Binary *binary, bool download)
     return search_conclude(&search);
 }
 
-char *path_directory(const char *path)
-{
-    AUTO_FREE char *resolved = realpath(path, NULL);
-    const char *best = resolved ? resolved : path;
-    size_t length = (size_t)(path_base_name(best) - best);
-    return length ? string_copy_n(best, length - 1) : string_copy(".");
-}
-
 /* The places that gdb tries for the name in .gnu_debuglink. */
 static void try_debug_link(Search *search, const char *name)
 {
-    const Binary *binary = search->binary;
-    VEC_EACH (file, &search->finder->given)
+    const Dso *dso = search->dso;
+    VEC_EACH (file, &search->paths->given)
         if (search->by_checksum)
             search_try_path(search, "%s", file->path);
-    AUTO_FREE char *found_in = path_directory(binary->file->path);
-    AUTO_FREE char *recorded_in = path_directory(binary->request.path);
+    AUTO_FREE char *found_in = path_directory(dso->file->path);
+    AUTO_FREE char *recorded_in = path_directory(dso->request.path);
     search_try_path(search, "%s/%s", found_in, name);
     search_try_path(search, "%s/.debug/%s", found_in, name);
-    VEC_EACH (directory, &search->finder->debug_dirs) {
+    VEC_EACH (directory, &search->paths->debug_dirs) {
         search_try_path(search, "%s/%s", *directory, name);
         search_try_path(search, "%s%s/%s", *directory, recorded_in, name);
     }
-    SCOPED(path_list_free) PathList roots = search_file_system_roots(binary);
+    SCOPED(path_list_free) PathList roots = search_file_system_roots(dso);
     VEC_EACH (root, &roots) {
         search_try_path(search, "%s%s/%s", *root, recorded_in, name);
         search_try_path(search, "%s%s/.debug/%s", *root, recorded_in, name);
@@ -176,7 +171,7 @@ static void try_debug_link(Search *search, const char *name)
 /* The name in .gnu_debuglink, else the binary's own with ".debug". The caller frees it. */
 static char *read_debug_link(Search *search)
 {
-    const ElfFile *file = search->binary->file;
+    const ElfFile *file = search->dso->file;
     const ElfSection *section = elf_file_section(file, ".gnu_debuglink");
     Cursor link = elf_file_cursor(file, section ? section->bytes : (Blob){0});
     const char *name = cursor_string(&link);
@@ -184,26 +179,38 @@ static char *read_debug_link(Search *search)
     search->checksum = cursor_u32(&link);
     search->by_checksum = !link.overrun && !search->id.hex[0];
     if (link.overrun)
-        return string_format("%s.debug", path_base_name(search->binary->request.path));
+        return string_format("%s.debug", path_base_name(search->dso->request.path));
     return string_copy(path_base_name(name));
 }
 
-ElfFile *search_debug_file(const Binary *binary)
+static ElfFile *find_debug_file(Dso *dso)
 {
-    Search search = search_for(binary, &binary->build_id, elf_file_has_dwarf);
+    Search search = search_for(dso, &dso->build_id, elf_file_has_dwarf);
     AUTO_FREE char *link = read_debug_link(&search);
     if (!search.id.hex[0] && !search.by_checksum)
         return NULL;
     search_try_debug_files_by_id(&search);
-    if (binary->request.path[0] == '/')
+    if (dso->request.path[0] == '/')
         try_debug_link(&search, link);
     /* A copy made before the binary was stripped serves too. */
-    VEC_EACH (directory, &search.finder->debug_dirs)
-        search_try_path(&search, "%s/%s", *directory, path_base_name(binary->request.path));
+    VEC_EACH (directory, &search.paths->debug_dirs)
+        search_try_path(&search, "%s/%s", *directory, path_base_name(dso->request.path));
     search_try_perf_cache(&search, "elf");
     search_try_scanning(&search);
     search_try_download(&search, false);
+    if (!search.found && search.cut_short)
+        dso->cut_debug_file = string_copy(search.cut_short);
     return search_conclude(&search);
+}
+
+const ElfFile *search_debug_file(Dso *dso)
+{
+    if (once_begin(&dso->debug_file_sought)) {
+        if (dso->file && !elf_file_has_dwarf(dso->file))
+            dso->debug_file = find_debug_file(dso);
+        once_end(&dso->debug_file_sought);
+    }
+    return dso->debug_file;
 }
 
 static bool has_shared_debug_info(const ElfFile *file)
@@ -211,13 +218,13 @@ static bool has_shared_debug_info(const ElfFile *file)
     return elf_file_section(file, ".debug_info") || elf_file_section(file, ".debug_str");
 }
 
-ElfFile *search_shared_debug_file(const Binary *binary, const ElfFile *debug_file, const char *name,
+ElfFile *search_shared_debug_file(const Dso *dso, const ElfFile *debug_file, const char *name,
                                   const BuildId *build_id)
 {
     if (!build_id->hex[0])
         return NULL;
-    Search search = search_for(binary, build_id, has_shared_debug_info);
-    SCOPED(path_list_free) PathList roots = search_file_system_roots(binary);
+    Search search = search_for(dso, build_id, has_shared_debug_info);
+    SCOPED(path_list_free) PathList roots = search_file_system_roots(dso);
     AUTO_FREE char *directory = path_directory(debug_file->path);
     if (name[0] == '/')
         VEC_EACH (root, &roots)

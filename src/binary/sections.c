@@ -1,9 +1,7 @@
 #include "binary/sections.h"
 
 #include "base/text.h"
-#include "binary/dwarf.h"
-
-#include <gelf.h>
+#include "binary/binary_fields.h"
 
 static bool classify(const GElf_Shdr *header, const char *name, SectionKind *kind)
 {
@@ -33,26 +31,17 @@ static bool classify(const GElf_Shdr *header, const char *name, SectionKind *kin
 Sections binary_sections(const Binary *binary)
 {
     Sections sections = {0};
-    Elf *elf = binary_open_elf(binary);
-    GElf_Ehdr file;
-    size_t names;
-    if (elf && gelf_getehdr(elf, &file) && file.e_ident[EI_CLASS] == ELFCLASS64 &&
-        file.e_ident[EI_DATA] == ELFDATA2LSB && elf_getshdrstrndx(elf, &names) == 0) {
-        sections.is_fixed = file.e_type == ET_EXEC;
-        for (Elf_Scn *each = NULL; (each = elf_nextscn(elf, each));) {
-            GElf_Shdr header;
-            const char *name =
-                gelf_getshdr(each, &header) ? elf_strptr(elf, names, header.sh_name) : NULL;
-            Section section;
-            if (!name || !classify(&header, name, &section.kind))
-                continue;
-            section.address = header.sh_addr;
-            section.contents = binary_bytes(binary, header.sh_addr);
-            section.contents.size = MIN(section.contents.size, header.sh_size);
-            if (section.contents.size)
-                vec_push(&sections.list, section);
-        }
+    const ElfFile *file = binary->code;
+    if (!file || file->header.e_ident[EI_CLASS] != ELFCLASS64 ||
+        file->header.e_ident[EI_DATA] != ELFDATA2LSB)
+        return sections;
+    sections.is_fixed = file->header.e_type == ET_EXEC;
+    VEC_EACH (each, &file->sections) {
+        Section section = {.address = each->header.sh_addr,
+                           .contents = elf_file_bytes_at(file, each->header.sh_addr)};
+        section.contents.size = MIN(section.contents.size, each->header.sh_size);
+        if (section.contents.size && classify(&each->header, each->name, &section.kind))
+            vec_push(&sections.list, section);
     }
-    elf_end(elf);
     return sections;
 }

@@ -2,15 +2,23 @@
 #pragma once
 
 #include "base/arena.h"
+#include "base/buffer.h"
 #include "base/map.h"
-#include "binary/binary.h"
+#include "binary/elf_file.h"
 #include "binary/once.h"
 #include "binary/range_index.h"
+#include "binary/symbol.h"
 
 typedef struct {
     VEC(Symbol) symbols;
+    SymbolLevel level;
+    Buffer source;       /* where the names came from */
+    const char *problem; /* why there are none, or NULL */
+    Arena names;         /* for those that are not in a mapped file */
+    ElfFile *unpacked;   /* likewise, or NULL */
+
     RangeIndex by_address;
-    Arena names; /* for those that are not in a mapped file */
+    RangeIndex earliest; /* of a history: the same, but the earlier symbol wins */
     Once names_indexed;
     Map by_name;
     Map namesakes; /* names that symbols at different addresses bear */
@@ -26,6 +34,9 @@ void symbol_table_finish_as_history(SymbolTable *table);
 const Symbol *symbol_table_at(const SymbolTable *table, uint64_t address);
 const Symbol *symbol_table_named(SymbolTable *table, const char *name);
 bool symbol_table_has_namesakes(SymbolTable *table, const char *name);
+
+/* Whether, in a history, the address first had another name. */
+bool symbol_table_was_renamed(const SymbolTable *table, uint64_t address);
 void symbol_table_free(SymbolTable *table);
 
 /* 0 for a name that programmers write, more for an internal one such as __libc_malloc. */

@@ -1,11 +1,15 @@
 #include "binary/type.h"
 
+#include "binary/type_table.h"
+
+#include <dwarf.h>
 #include <inttypes.h>
 #include <string.h>
 
 enum {
-    DERIVATION_LIMIT = 16
-}; /* pointers to arrays of pointers... */
+    DERIVATION_LIMIT = 16, /* pointers to arrays of pointers... */
+    SCOPE_LIMIT = 32
+};
 
 static bool is_derived(const Type *type)
 {
@@ -46,4 +50,34 @@ static void spell(Buffer *out, Type *type, unsigned depth)
 void type_spell(Buffer *out, Type *type)
 {
     spell(out, type, 0);
+}
+
+Type *type_target(Type *type)
+{
+    type_table_expand(type);
+    return type->target;
+}
+
+Members type_members(Type *type)
+{
+    type_table_expand(type);
+    return type->members;
+}
+
+void type_spell_scope(Buffer *out, Type *type)
+{
+    if (type->kind != TYPE_RECORD || !type->table)
+        return;
+    const char *names[SCOPE_LIMIT];
+    size_t count = 0;
+    Dwarf_Die die, scope;
+    Dwarf_Attribute attribute;
+    if (!dwarf_formref_die(dwarf_attr_integrate(type->entry, DW_AT_specification, &attribute),
+                           &die))
+        die = *(Dwarf_Die *)type->entry;
+    for (; count < SCOPE_LIMIT && dwarf_reader_scope(type->table->reader, &die, &scope);
+         die = scope)
+        names[count++] = die_name(&scope);
+    while (count--)
+        buffer_format(out, "%s%s", *names[count] ? names[count] : "(anonymous)", count ? "::" : "");
 }

@@ -7,7 +7,6 @@
 
 enum {
     ALIAS_LIMIT = 64,
-    SCOPE_LIMIT = 32,
     ARRAY_NESTING_LIMIT = 16
 };
 
@@ -249,7 +248,7 @@ static void read_members(Type *type, Dwarf_Die *parent, unsigned depth, MemberVe
     } while (dwarf_siblingof(&die, &die) == 0);
 }
 
-static void expand(Type *type)
+void type_table_expand(Type *type)
 {
     if (type->expanded || !type->table)
         return;
@@ -265,34 +264,6 @@ static void expand(Type *type)
                 arena_copy(&type->table->storage, members.items, members.count * sizeof(Member)),
                 members.count};
     }
-}
-
-Type *type_target(Type *type)
-{
-    expand(type);
-    return type->target;
-}
-
-Members type_members(Type *type)
-{
-    expand(type);
-    return type->members;
-}
-
-void type_spell_scope(Buffer *out, Type *type)
-{
-    if (type->kind != TYPE_RECORD || !type->table)
-        return;
-    const char *names[SCOPE_LIMIT];
-    size_t count = 0;
-    Dwarf_Die die, scope;
-    if (!referenced(type->entry, DW_AT_specification, &die))
-        die = *(Dwarf_Die *)type->entry;
-    for (; count < SCOPE_LIMIT && dwarf_reader_scope(type->table->reader, &die, &scope);
-         die = scope)
-        names[count++] = die_name(&scope);
-    while (count--)
-        buffer_format(out, "%s%s", *names[count] ? names[count] : "(anonymous)", count ? "::" : "");
 }
 
 void type_table_free(TypeTable *table)

@@ -3,8 +3,8 @@
 #pragma once
 
 #include "binary/binary.h"
+#include "binary/definition_index.h"
 #include "binary/type.h"
-#include "binary/type_index.h"
 
 /* One thread's view of one binary's debug info. */
 typedef struct Inspector Inspector;

@@ -10,7 +10,7 @@ from pathlib import Path
 import perf_writer
 import pytest
 import symbols
-from harness import STACKVIEW, folded, run
+from harness import STACKVIEW, folded, import_recording, run
 from sample_programs import sample_program
 
 BASE = 0x7F0000000000
@@ -70,6 +70,19 @@ def test_binary_or_debug_file(tmp_path, change, victim, jobs):
     status, complaint, database = import_while(CHANGES[change], program, tmp_path / victim, jobs)
     assert status == 1 and f"{tmp_path / victim} changed" in complaint
     assert not database.exists()
+
+
+@pytest.mark.parametrize("kept", [0, 0.01, 0.5, 0.999])
+@pytest.mark.parametrize("victim", ["words", "words.debug"])
+def test_file_that_is_half_copied_when_the_import_starts(tmp_path, victim, kept):
+    program = shutil.copy(sample_program("c"), tmp_path / "words")
+    recording_of(program, symbols.code_addresses(program, 20)).write(tmp_path / "perf.data")
+    if victim == "words.debug":
+        run("objcopy", "--only-keep-debug", program, tmp_path / victim)
+        run("strip", program)
+    os.truncate(tmp_path / victim, int((tmp_path / victim).stat().st_size * kept))
+    database = import_recording(tmp_path / "perf.data")
+    assert "is cut short" in symbols.module(database, "words")["advice"]
 
 
 def test_replacing_a_binary_as_installers_do_changes_nothing(tmp_path):

@@ -1,7 +1,9 @@
+#include "binary/definition_index.h"
+
 #include "base/interner.h"
 #include "base/memory.h"
+#include "binary/debug_info.h"
 #include "binary/die.h"
-#include "binary/type_table.h"
 
 #include <dwarf.h>
 #include <pthread.h>
