@@ -1,3 +1,4 @@
+#include "base/buffer.h"
 #include "binary/line_table.h"
 #include "tests/support/unit.h"
 
