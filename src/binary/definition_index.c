@@ -1,5 +1,6 @@
 #include "binary/definition_index.h"
 
+#include "base/bisect.h"
 #include "base/interner.h"
 #include "base/memory.h"
 #include "binary/debug_info.h"
@@ -265,14 +266,8 @@ static const Catalogue *unit_catalogue(DefinitionIndex *index, Dwarf_Die *unit, 
 static bool find_global(const Catalogue *catalogue, Dwarf *dwarf, uint64_t address,
                         Dwarf_Die *variable, uint64_t *start)
 {
-    size_t low = 0, high = catalogue->globals.count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (catalogue->globals.items[middle].address <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    size_t low =
+        BISECT(at, catalogue->globals.count, catalogue->globals.items[at].address <= address);
     if (!low)
         return false;
     *start = catalogue->globals.items[low - 1].address;
