@@ -14,6 +14,18 @@ PKG_CHECK_MODULES([DEPS], [libdw >= 0.188 libelf sqlite3 >= 3.37 ncursesw libzst
                            libtraceevent])
 dnl Other people's headers are not held to our warnings, and ncurses's feature macros are ours to set.
 DEPS_CFLAGS=$(echo " $DEPS_CFLAGS" | sed 's/ -I/ -isystem /g; s/ -D_[[A-Z]]*_SOURCE[[^ ]]*//g')
+dnl The shared libarchive loads libxml2, ICU and libstdc++ for formats that we do not read, which
+dnl nearly doubles the time that a command takes to start. The static one brings only what is used.
+AC_ARG_ENABLE([static-libarchive],
+              [AS_HELP_STRING([--disable-static-libarchive], [always use the shared libarchive])])
+AS_IF([test "$enable_static_libarchive" != no], [
+  AC_MSG_CHECKING([for a static libarchive])
+  usual_libs=$LIBS
+  LIBS=$(echo " $DEPS_LIBS " | sed 's/ -larchive / -l:libarchive.a -lbz2 -llz4 -lnettle -lzstd -llzma -lz /')
+  AC_LINK_IFELSE([AC_LANG_PROGRAM([[#include <archive.h>]],
+                   [[archive_read_support_format_zip(0); archive_read_support_filter_lz4(0);]])],
+                 [DEPS_LIBS=$LIBS; AC_MSG_RESULT([yes])], [AC_MSG_RESULT([no])])
+  LIBS=$usual_libs])
 AC_SEARCH_LIBS([cplus_demangle], [iberty], [],
                [AC_MSG_ERROR([libiberty is missing: install libiberty-dev or binutils-devel])])
 AC_SEARCH_LIBS([sqrt], [m])

@@ -3,7 +3,8 @@
 
 BUILD_PACKAGES="gcc libc6-dev make autoconf automake pkg-config libdw-dev libelf-dev libsqlite3-dev
     libncurses-dev libzstd-dev zlib1g-dev libdeflate-dev liblzma-dev libcapstone-dev libxxhash-dev
-    libiberty-dev libarchive-dev libpcre2-dev libmd-dev libtraceevent-dev"
+    libiberty-dev libarchive-dev libpcre2-dev libmd-dev libtraceevent-dev libbz2-dev liblz4-dev
+    nettle-dev"
 TEST_PACKAGES="libcmocka-dev python3-pytest python3-pytest-xdist python3-pyte python3-jsonschema"
 
 perf_package() {
@@ -35,6 +36,7 @@ as_root() {
 probe_package() {
     case $1 in
     libc6-dev | libc6-dbg) true ;;
+    libbz2-dev | liblz4-dev | nettle-dev) true ;; # only the static libarchive needs them
     libdw-dev | libelf-dev | libzstd-dev | libdeflate-dev | liblzma-dev | libxxhash-dev)
         pkg-config --exists "${1%-dev}"
         ;;
