@@ -13,7 +13,6 @@ enum {
     FLAG_SAMPLE_ID_ALL = 18,
     FLAG_EXCLUDE_USER_CHAIN = 22,
     FLAG_USE_CLOCK_ID = 25,
-    FLAG_CONTEXT_SWITCH = 26,
 };
 
 typedef struct {
@@ -95,12 +94,10 @@ static PerfEvent describe_event(const Attribute *attribute)
         .stack_dump_size = fields & SAMPLE_STACK_USER ? attribute->stack_size : 0,
         .max_stack = attribute->max_stack,
         .precise_ip = two_bit_flag(attribute->flags, FLAG_PRECISE_IP),
-        .has_time = fields & SAMPLE_TIME,
         .has_chain = fields & SAMPLE_CALLCHAIN,
         .has_user_chain =
             fields & SAMPLE_CALLCHAIN && !flag(attribute->flags, FLAG_EXCLUDE_USER_CHAIN),
         .has_lbr_stack = fields & SAMPLE_BRANCH_STACK && attribute->branch_type & BRANCH_CALL_STACK,
-        .has_switches = flag(attribute->flags, FLAG_CONTEXT_SWITCH),
         .excludes_kernel = flag(attribute->flags, FLAG_EXCLUDE_KERNEL),
         .is_dummy = is_software && config == SOFTWARE_DUMMY,
         .is_clock = is_software && (config == SOFTWARE_CPU_CLOCK || config == SOFTWARE_TASK_CLOCK),

@@ -165,8 +165,7 @@ static void take_file_identity(Cursor *body, uint16_t misc, PerfMmap *mapping)
         mapping->build_id = cursor_take(body, PERF_BUILD_ID_SIZE);
         mapping->build_id_size = MIN(size, (uint8_t)PERF_BUILD_ID_SIZE);
     } else {
-        mapping->device_major = cursor_u32(body);
-        mapping->device_minor = cursor_u32(body);
+        cursor_take(body, WORD); /* the device */
         mapping->inode = cursor_u64(body);
         mapping->inode_generation = cursor_u64(body);
     }
@@ -211,13 +210,11 @@ static void take_fork_or_exit(Cursor *body, const RawRecord *raw, PerfRecord *re
 
 static void take_switch(Cursor *body, const RawRecord *raw, PerfRecord *record)
 {
-    PerfSwitch *change = &record->context_switch;
     record->kind = PERF_SWITCH;
-    change->is_out = raw->misc & MISC_SWITCH_OUT;
-    change->is_preempted = raw->misc & MISC_SWITCH_PREEMPTED;
-    change->is_cpu_wide = raw->type == RECORD_SWITCH_CPU_WIDE;
-    change->other_pid = change->is_cpu_wide ? cursor_u32(body) : PERF_NO_TASK;
-    change->other_tid = change->is_cpu_wide ? cursor_u32(body) : PERF_NO_TASK;
+    record->context_switch =
+        (PerfSwitch){raw->misc & MISC_SWITCH_OUT, raw->misc & MISC_SWITCH_PREEMPTED};
+    if (raw->type == RECORD_SWITCH_CPU_WIDE)
+        cursor_take(body, WORD); /* the other task */
 }
 
 static void take_lost(Cursor *body, const RawRecord *raw, PerfRecord *record)

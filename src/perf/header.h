@@ -38,10 +38,9 @@ typedef struct {
     uint32_t max_stack;       /* the kernel's limit on chain length; 0 for its default */
     uint32_t precise_ip;      /* the skid constraint asked for, 0 to 3 */
 
-    bool has_time, has_chain;
+    bool has_chain;
     bool has_user_chain; /* the kernel walked user frame pointers */
     bool has_lbr_stack;  /* --call-graph lbr */
-    bool has_switches;   /* --switch-events */
     bool excludes_kernel;
     bool is_dummy;   /* carries side records only */
     bool is_clock;   /* cpu-clock or task-clock: weights are nanoseconds */

@@ -46,7 +46,6 @@ typedef struct {
     uint64_t start, size, offset;
     const char *path;
     uint64_t inode, inode_generation; /* 0 if not recorded */
-    uint32_t device_major, device_minor;
     uint32_t protection;    /* PROT_ bits; old records tell only whether the memory is executable */
     uint32_t build_id_size; /* 0 if the record has none */
     const uint8_t *build_id;
@@ -66,8 +65,6 @@ typedef struct {
 typedef struct {
     bool is_out;
     bool is_preempted; /* switched out while still runnable */
-    bool is_cpu_wide;
-    uint32_t other_pid, other_tid; /* the next or previous task, if CPU-wide */
 } PerfSwitch;
 
 typedef struct {
