@@ -7,19 +7,43 @@
 
 #include <string.h>
 
+static void start_matching(Browser *browser)
+{
+    Progress progress = screen_progress(&browser->screen);
+    if (browser->pattern)
+        pattern_watch(browser->pattern, &progress);
+}
+
+static void drop_search(Browser *browser)
+{
+    free(browser->sought);
+    pattern_free(browser->pattern);
+    search_free(&browser->search);
+    browser->sought = NULL;
+    browser->pattern = NULL;
+}
+
+/* A search that was cancelled or hit a limit ends, with a message: its matches may be too few. */
+static void finish_matching(Browser *browser)
+{
+    if (browser_failed(browser, pattern_check(browser->pattern)))
+        drop_search(browser);
+}
+
 void seek_renew(Browser *browser)
 {
     browser->doubts.what = browser->recursions.what = NULL;
     search_free(&browser->search);
-    if (browser->sought)
-        browser->search = search_new(browser->analysis, browser->sought);
+    start_matching(browser);
+    if (browser->pattern)
+        browser->search = search_new(browser->analysis, browser->pattern);
+    finish_matching(browser);
 }
 
 void seek_set(Browser *browser, const char *text)
 {
-    free(browser->sought);
+    drop_search(browser);
     browser->sought = text && *text ? string_copy(text) : NULL;
-    pattern_free(browser->pattern);
     browser->pattern = browser->sought ? pattern_new_lenient(browser->sought) : NULL;
     seek_renew(browser);
 }
@@ -59,16 +83,23 @@ static bool seek_function(Browser *browser, Seek seek)
 static bool seek_in_view(Browser *browser, Seek seek)
 {
     const View *view = browser_view(browser, browser->view);
-    if (view->seek)
-        return view->seek(browser, browser->states[browser->view], seek);
-    return seek != SEEK_BEGIN && seek != SEEK_CANCEL && seek_function(browser, seek);
+    if (!view->seek)
+        return seek != SEEK_BEGIN && seek != SEEK_CANCEL && seek_function(browser, seek);
+    start_matching(browser);
+    bool found = view->seek(browser, browser->states[browser->view], seek);
+    finish_matching(browser);
+    return found;
 }
 
 static const char *on_typing(void *context, const char *text)
 {
     Browser *browser = context;
+    buffer_truncate(&browser->message, 0);
     seek_set(browser, text);
-    return seek_in_view(browser, SEEK_BEST) || !*text ? NULL : "no match here";
+    bool found = seek_in_view(browser, SEEK_BEST);
+    return found || !*text   ? NULL
+           : browser->sought ? "no match here"
+                             : "not searched: Enter says why";
 }
 
 static void ask(Browser *browser)
@@ -78,10 +109,11 @@ static void ask(Browser *browser)
     seek_in_view(browser, SEEK_BEGIN);
     AUTO_FREE char *text = prompt_run(&browser->screen, (Prompt){"/", NULL, on_typing, browser});
     if (text && *text) {
-        if (!browser->search.count)
+        if (browser->sought && !browser->search.count)
             browser_say(browser, "No function matches %s", text);
         return;
     }
+    buffer_truncate(&browser->message, 0);
     seek_set(browser, before);
     seek_in_view(browser, SEEK_CANCEL);
     if (text && *before) /* as in less, an empty search repeats the last */
@@ -94,7 +126,7 @@ static void repeat(Browser *browser, Seek seek)
 {
     if (!browser->sought)
         browser_say(browser, "Search first, with %s", browser_key(browser, REQUEST_SEARCH).text);
-    else if (!seek_in_view(browser, seek))
+    else if (!seek_in_view(browser, seek) && browser->sought)
         browser_say(browser, "Nothing here matches %s", browser->sought);
 }
 

@@ -305,7 +305,7 @@ Error *links_expand(Analysis *analysis, const Progress *progress)
     Expander expander = {.analysis = analysis,
                          .profile = profile,
                          .repairs = analysis->shape.stacks == STACKS_REPAIRED};
-    TRY(rules_new(analysis, &expander.rules));
+    TRY(rules_new(analysis, progress, &expander.rules));
     expander.focus_count = rules_focus_count(expander.rules);
     expander.locations = NEW_ARRAY(Pieces, profile->locations.count);
     expander.stacks = NEW_ARRAY(StackState, profile->stacks.count);
@@ -315,6 +315,8 @@ Error *links_expand(Analysis *analysis, const Progress *progress)
     vec_reserve(&expander.pieces, profile->locations.count);
 
     Error *error = expand_totals(&expander, progress);
+    if (!error)
+        error = rules_check(expander.rules);
     rules_free(expander.rules);
     free(expander.locations);
     free(expander.stacks);

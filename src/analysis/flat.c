@@ -247,8 +247,7 @@ static bool ends_path(const char *name, const char *tail)
     return text_ends_with(name, tail) && extra && strchr(":./", name[extra - 1]);
 }
 
-static Fit fit_of(const Analysis *analysis, const Label *label, const char *text,
-                  const Pattern *pattern)
+static Fit fit_of(const Analysis *analysis, const Label *label, const char *text, Pattern *pattern)
 {
     if (strcmp(label->name, text) == 0)
         return FIT_SHOWN_NAME;
@@ -279,7 +278,7 @@ Error *analysis_find_label(const Analysis *analysis, const char *text, LabelId *
     AUTO_VEC FlatRows rows = {0};
     flat_list(analysis, FLAT_BY_FUNCTION, &rows);
     flat_sort(&rows, FLAT_SORT_TOTAL);
-    Pattern *pattern = pattern_new_lenient(text);
+    AUTO_PATTERN Pattern *pattern = pattern_new_lenient(text);
     Fit best = FIT_PATTERN;
     size_t count = 0;
     VEC_EACH (row, &rows) {
@@ -291,7 +290,8 @@ Error *analysis_find_label(const Analysis *analysis, const char *text, LabelId *
             rows.items[count++] = *row;
         }
     }
-    pattern_free(pattern);
+    if (best == FIT_PATTERN)
+        TRY(pattern_check(pattern));
     rows.count = count;
     if (!count)
         return error_new("no function with samples matches '%s'; `stackview report --view flat` "

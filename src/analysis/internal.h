@@ -81,8 +81,9 @@ typedef struct {
 
 typedef struct Rules Rules;
 
-MUST_USE Error *rules_new(Analysis *analysis, Rules **result);
+MUST_USE Error *rules_new(Analysis *analysis, const Progress *progress, Rules **result);
 Rule rules_apply(Rules *rules, Id function, LabelId label);
+MUST_USE Error *rules_check(Rules *rules); /* whether what rules_apply said can be trusted */
 uint32_t rules_focus_count(const Rules *rules);
 void rules_free(Rules *rules);
 

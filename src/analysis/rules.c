@@ -11,6 +11,7 @@ struct Rules {
     Analysis *analysis;
     Patterns steps; /* NULL for a step that is no regular expression */
     Patterns mine, not_mine;
+    const Progress *progress;
     uint32_t focus_count;
     Rule *by_function;
     bool *known;
@@ -21,11 +22,13 @@ typedef struct {
     const char *shown, *short_name, *key, *full, *raw, *module, *file;
 } Subject;
 
-static Error *add_pattern(Patterns *patterns, const char *text)
+static Error *add_pattern(const Rules *rules, Patterns *patterns, const char *text)
 {
     Pattern *pattern = NULL;
-    if (text)
+    if (text) {
         TRY(pattern_new(text, &pattern));
+        pattern_watch(pattern, rules->progress);
+    }
     vec_push(patterns, pattern);
     return NULL;
 }
@@ -35,22 +38,23 @@ static Error *compile(Rules *rules, const Shape *shape)
     if (shape->steps.count + shape->mine.count + shape->not_mine.count > LIMIT_STEPS)
         return error_usage("a view takes at most %d steps and patterns", LIMIT_STEPS);
     VEC_EACH (step, &shape->steps) {
-        TRY(add_pattern(&rules->steps, step->target == TARGET_REGEX ? step->text : NULL));
+        TRY(add_pattern(rules, &rules->steps, step->target == TARGET_REGEX ? step->text : NULL));
         rules->focus_count += step->action == STEP_FOCUS;
     }
     if (rules->focus_count > LIMIT_FOCUS_STEPS)
         return error_usage("a view takes at most %d focus steps", LIMIT_FOCUS_STEPS);
     VEC_EACH (text, &shape->mine)
-        TRY(add_pattern(&rules->mine, *text));
+        TRY(add_pattern(rules, &rules->mine, *text));
     VEC_EACH (text, &shape->not_mine)
-        TRY(add_pattern(&rules->not_mine, *text));
+        TRY(add_pattern(rules, &rules->not_mine, *text));
     return NULL;
 }
 
-Error *rules_new(Analysis *analysis, Rules **result)
+Error *rules_new(Analysis *analysis, const Progress *progress, Rules **result)
 {
     Rules *rules = NEW(Rules);
     rules->analysis = analysis;
+    rules->progress = progress;
     rules->by_function = NEW_ARRAY(Rule, analysis->profile->functions.count);
     rules->known = NEW_ARRAY(bool, analysis->profile->functions.count);
     Error *error = compile(rules, &analysis->shape);
@@ -78,6 +82,15 @@ void rules_free(Rules *rules)
     free(rules);
 }
 
+Error *rules_check(Rules *rules)
+{
+    const Patterns *const lists[] = {&rules->steps, &rules->mine, &rules->not_mine};
+    for (size_t at = 0; at < COUNT_OF(lists); at++)
+        VEC_EACH (pattern, lists[at])
+            TRY(pattern_check(*pattern));
+    return NULL;
+}
+
 uint32_t rules_focus_count(const Rules *rules)
 {
     return rules->focus_count;
@@ -85,14 +98,14 @@ uint32_t rules_focus_count(const Rules *rules)
 
 /* Generic arguments count only while they are shown: `--hide Vec` is not meant for every function
  * that was instantiated with one. */
-static bool name_matches(const Pattern *pattern, const Subject *subject)
+static bool name_matches(Pattern *pattern, const Subject *subject)
 {
     return pattern_matches(pattern, subject->short_name) ||
            pattern_matches(pattern, subject->key) ||
            (subject->shown != subject->short_name && pattern_matches(pattern, subject->shown));
 }
 
-static bool step_matches(const Step *step, const Pattern *pattern, const Subject *subject)
+static bool step_matches(const Step *step, Pattern *pattern, const Subject *subject)
 {
     if (pattern)
         return name_matches(pattern, subject);

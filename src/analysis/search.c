@@ -1,18 +1,13 @@
 #include "analysis/search.h"
 
 #include "analysis/internal.h"
-#include "analysis/pattern.h"
 #include "base/memory.h"
 
-Search search_new(const Analysis *analysis, const char *text)
+Search search_new(const Analysis *analysis, Pattern *pattern)
 {
     Search search = {.labels = NEW_ARRAY(bool, analysis->labels.count)};
-    if (!*text)
-        return search;
-    Pattern *pattern = pattern_new_lenient(text);
     EACH_ID (id, &analysis->labels)
         search.labels[id] = pattern_matches(pattern, analysis->labels.items[id].name);
-    pattern_free(pattern);
 
     const Amount *totals = links_totals(analysis);
     AUTO_FREE bool *covered = NEW_ARRAY(bool, analysis->links.count);

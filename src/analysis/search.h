@@ -1,6 +1,7 @@
 /* Search by shown name. */
 #pragma once
 
+#include "analysis/pattern.h"
 #include "analysis/tree.h"
 
 typedef struct {
@@ -9,8 +10,8 @@ typedef struct {
     Amount total; /* the samples with a match anywhere on their stack, each once */
 } Search;
 
-/* The text is a lenient pattern (pattern.h). An empty one matches nothing. */
-Search search_new(const Analysis *analysis, const char *text);
+/* The result holds only if the pattern then passes pattern_check. */
+Search search_new(const Analysis *analysis, Pattern *pattern);
 void search_free(Search *search);
 
 /* The next or previous match from `node` within `top`'s subtree, in the order of the rows with

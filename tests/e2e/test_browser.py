@@ -379,3 +379,29 @@ def test_the_minimum_under_a_focus_is_of_what_the_focus_leaves(database, view):
     with Terminal(*options) as terminal:
         for text in (terminal.text(), stackview("report", *options).stdout):
             assert "below 5.25%" in text and "find" in text and "malloc" not in text
+
+
+def long_names(directory, count):
+    path = directory / "long.folded"
+    path.write_text("".join(f"main;f{at}_{'TaaT' * 1000} 1\n" for at in range(count)))
+    return path
+
+
+def test_a_search_that_hits_a_limit_says_so(tmp_path):
+    with Terminal(long_names(tmp_path, 1), "--names=raw", cwd=tmp_path) as terminal:
+        terminal.press("/*(.?){300}.{400}b$", "\x01", ".")
+        assert "not searched" in terminal.lines()[-1]
+        terminal.press(ENTER)
+        assert "too many steps" in terminal.text() and "No function" not in terminal.text()
+
+
+def test_escape_cancels_a_slow_search(tmp_path):
+    """Left alone, it takes far longer than the key does to arrive."""
+    with Terminal(long_names(tmp_path, 1000), "--names=raw", cwd=tmp_path) as terminal:
+        terminal.press("/*(.?){60}b$", "\x01")  # no regular expression yet
+        terminal.send(".")
+        terminal.wait_for("matching")
+        terminal.send(ESCAPE)
+        terminal.wait_for("not searched")
+        terminal.press(ENTER)
+        assert "Cancelled" in terminal.text()

@@ -333,7 +333,8 @@ static void check_lists(const Model *model, const Analysis *analysis)
     VEC_EACH (row, &page.callers)
         if (!model->focus) /* which keeps the callers above it, unlike the model */
             assert_row(row, model_row(model, row->name, hottest->name, 0));
-    SCOPED(search_free) Search search = search_new(analysis, "^c");
+    AUTO_PATTERN Pattern *pattern = pattern_new_lenient("^c");
+    SCOPED(search_free) Search search = search_new(analysis, pattern);
     assert_amount(search.total, model_row(model, NULL, "c", 0).values.total);
     for (int rooted = 0; rooted < 2; rooted++) {
         Tree *callers = tree_invert(analysis, rooted ? hottest->label : 0);

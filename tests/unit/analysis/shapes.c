@@ -44,8 +44,7 @@ TEST(bad_options_are_named)
         {"--thread=\x1b[2J", "one line"},
         {"--colour=red", "not a shaping option"},
         {"inline", "--name=value"},
-        {"--hide=(a{100}){100}", "repeats too much"},
-        {"--hide=a++++++++++++++++", "repeats too much"},
+        {"--hide=((ab){1000}){1000}", "too large"},
         {"--hide=(a*)\\1", "back-references"},
     };
     for (size_t at = 0; at < COUNT_OF(cases); at++) {

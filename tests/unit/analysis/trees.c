@@ -229,8 +229,9 @@ TEST(search_steps_through_closed_rows_in_both_directions)
     AUTO_PROFILE Profile *profile =
         profile_from_text("main;a;Hit;b;hit 5\nmain;c 3\nmain;d;hit;e 1");
     AUTO_ANALYSIS Analysis *analysis = analyse(profile, "--group=none");
-    SCOPED(search_free) Search exact = search_new(analysis, "Hit");
-    SCOPED(search_free) Search search = search_new(analysis, "hit");
+    AUTO_PATTERN Pattern *capital = pattern_new_lenient("Hit"), *small = pattern_new_lenient("hit");
+    SCOPED(search_free) Search exact = search_new(analysis, capital);
+    SCOPED(search_free) Search search = search_new(analysis, small);
     assert_int_equal(exact.total.samples, 5);
     assert_int_equal(search.total.samples, 6);
     assert_int_equal(search.count, 2);
