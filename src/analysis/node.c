@@ -122,15 +122,6 @@ static Shares node_stacks(const Tree *tree, NodeId node)
     return parts;
 }
 
-void tree_edges(const Tree *tree, NodeId node, Shares *shares)
-{
-    AUTO_VEC Shares parts =
-        tree->nodes.items[node].verdicts ? node_stacks(tree, node) : (Shares){0};
-    VEC_EACH (part, &parts)
-        part->id = tree->analysis->profile->stacks.items[part->id].edge;
-    sum_by_id(&parts, shares);
-}
-
 void tree_explain(const Tree *tree, NodeId node, Buffer *out)
 {
     const Analysis *analysis = tree->analysis;
@@ -161,36 +152,6 @@ void tree_explain(const Tree *tree, NodeId node, Buffer *out)
         .stack_count = sums.count,
     };
     explain_node(out, &(Explainer){profile, names, analysis->selection.sum.samples}, &facts);
-}
-
-/* By link: whether the samples that end there count for the node. */
-static bool *leaves_of_node(const Tree *tree, NodeId node)
-{
-    const Analysis *analysis = tree->analysis;
-    const Link *links = analysis->links.items;
-    bool *counts = NEW_ARRAY(bool, analysis->links.count);
-    if (tree->inverted) {
-        const InvertedNode *range = &tree->index->inverted.items[node];
-        for (uint32_t at = 0; at < range->walk_count; at++)
-            counts[tree->index->walks.items[range->first_walk + at].start] = true;
-        EACH_ID (id, &analysis->links)
-            counts[id] |= tree->index->top_label && counts[links[id].parent];
-        return counts;
-    }
-    AUTO_FREE bool *below = NEW_ARRAY(bool, tree->nodes.count);
-    for (NodeId id = node; id < tree->nodes.count; id++)
-        below[id] = id == node || below[tree->nodes.items[id].parent];
-    EACH_ID (id, &analysis->links)
-        counts[id] = below[links[id].node];
-    return counts;
-}
-
-void tree_totals(const Tree *tree, NodeId node, U32Vec *totals)
-{
-    AUTO_FREE bool *counts = leaves_of_node(tree, node);
-    EACH_ID (total, &tree->analysis->profile->totals)
-        if (counts[tree->analysis->leaves[total]])
-            vec_push(totals, total);
 }
 
 void tree_marked_nodes(const Tree *tree, unsigned marks, U32Vec *nodes)

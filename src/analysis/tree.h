@@ -106,9 +106,6 @@ typedef struct {
 /* With call sites split, where the node was called; otherwise where it is defined. */
 NodePlace tree_source_place(const Tree *tree, NodeId node);
 
-/* Appends the ids of the profile's totals that make up the node's total, in increasing order. */
-void tree_totals(const Tree *tree, NodeId node, U32Vec *totals);
-
 typedef struct {
     Id id;
     Amount amount;
@@ -116,10 +113,8 @@ typedef struct {
 
 typedef VEC(Share) Shares;
 
-/* Each replaces `shares`, heaviest first: the functions merged into the node; the checked edges
- * into it (for an inferred frame, the edges whose repair added it). */
+/* Replaces `shares` with the functions merged into the node, heaviest first. */
 void tree_instantiations(const Tree *tree, NodeId node, Shares *shares);
-void tree_edges(const Tree *tree, NodeId node, Shares *shares);
 
 /* Replaces `nodes` with those of a top-down tree that have any of the marks, ordered by the weight
  * of the frames that have them. */

@@ -223,7 +223,6 @@ static NodeId child_of(const Model *model, Tree *tree, NodeId parent, const Mode
 
 static void check_sums(Tree *tree)
 {
-    const Analysis *analysis = tree->analysis;
     for (NodeId id = 0; id < tree->nodes.count; id++) {
         Children children = tree_children(tree, id);
         Node node = tree->nodes.items[id];
@@ -235,13 +234,6 @@ static void check_sums(Tree *tree)
         assert_amount(node.total, sum);
         if (id % 7 != 1)
             continue;
-        AUTO_VEC U32Vec totals = {0};
-        tree_totals(tree, id, &totals);
-        sum = (Amount){0};
-        VEC_EACH (total, &totals)
-            amount_add(&sum, analysis_amount(analysis, *total));
-        assert_amount(sum, node.total);
-
         AUTO_VEC Shares shares = {0};
         tree_instantiations(tree, id, &shares);
         sum = (Amount){0};

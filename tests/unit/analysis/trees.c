@@ -84,10 +84,8 @@ TEST(rows_say_how_their_frames_came_to_be)
     tree_marked_nodes(analysis->tree, MARK_SUSPICIOUS, &suspicious);
     assert_int_equal(suspicious.count, 1);
     assert_int_equal(suspicious.items[0], node_at(analysis->tree, "app;main;e;main"));
-    AUTO_VEC Shares edges = {0};
-    tree_edges(analysis->tree, suspicious.items[0], &edges);
-    assert_int_equal(profile->edges.items[edges.items[0].id].verdict, VERDICT_IMPOSSIBLE);
-    assert_int_equal(edges.items[0].amount.samples, 4);
+    assert_int_equal(analysis->tree->nodes.items[suspicious.items[0]].verdicts,
+                     1 << VERDICT_IMPOSSIBLE);
 }
 
 TEST(a_repaired_skid_stays_findable)
