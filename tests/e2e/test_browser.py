@@ -383,7 +383,7 @@ def test_the_minimum_under_a_focus_is_of_what_the_focus_leaves(database, view):
 
 def long_names(directory, count):
     path = directory / "long.folded"
-    path.write_text("".join(f"main;f{at}_{'TaaT' * 1000} 1\n" for at in range(count)))
+    path.write_text("".join(f"main;f{at}_{'TaaT' * 1000}b! 1\n" for at in range(count)))
     return path
 
 
