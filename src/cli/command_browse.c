@@ -58,7 +58,7 @@ const Command browse_command = {
             {"view", "tree|callers|flat|flame|timeline|types|function|lines|annotate",
              "the view to open", 0},
             {"function", "FUNCTION", "the function to select", 0},
-            {"min-percent", "P", "gather rows below this share of the whole", 0},
+            {"min-percent", "P", "gather rows below this share of the view's root", 0},
             {0},
         },
     .shared = {&shape_options, &import_options},
