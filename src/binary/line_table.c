@@ -279,8 +279,8 @@ static size_t resolve_stretch(LineTable *table, const LineStretch *stretch,
     LineRow row = machine.row;
     size_t gained = 0;
     for (; at < count && addresses[at] < stretch->high; at++) {
-        /* Some row of the stretch is at `high`, so this stops. */
-        while (machine.row.address <= addresses[at]) {
+        /* Some row of the stretch is at `high`, unless the file has changed since the survey. */
+        while (machine.in_sequence && machine.row.address <= addresses[at]) {
             row = machine.row;
             next_row(table, &machine);
         }

@@ -47,7 +47,7 @@ def recording_of(program, addresses):
     return recording
 
 
-def import_while(change, program, victim, jobs):
+def import_while(change, program, victim, jobs, fault=None):
     """Holds a piped import back until it has mapped the victim, and that has been changed."""
     recording = recording_of(program, symbols.code_addresses(sample_program("c"), 200))
     stream, database = recording.contents(pipe=True), program.with_name("perf.db")
@@ -56,6 +56,8 @@ def import_while(change, program, victim, jobs):
         process.stdin.flush()
         assert wait_until_mapped(process, victim)
         change(victim, victim.read_bytes())
+        if fault:
+            process.send_signal(fault)
         complaint = process.communicate(stream[-8:], timeout=120)[1].decode()
     return process.returncode, complaint, database
 
@@ -70,6 +72,14 @@ def test_binary_or_debug_file(tmp_path, change, victim, jobs):
     status, complaint, database = import_while(CHANGES[change], program, tmp_path / victim, jobs)
     assert status == 1 and f"{tmp_path / victim} changed" in complaint
     assert not database.exists()
+
+
+def test_crash_is_blamed_on_a_file_only_if_that_changed(tmp_path):
+    program = shutil.copy(sample_program("c"), tmp_path / "words")
+    status, complaint, _ = import_while(lambda *_: None, program, program, "1", signal.SIGSEGV)
+    assert status != 0 and "changed" not in complaint
+    status, complaint, _ = import_while(CHANGES["scrambled"], program, program, "1", signal.SIGSEGV)
+    assert status == 1 and complaint.startswith(f"stackview: {program} changed")
 
 
 @pytest.mark.parametrize("kept", [0, 0.01, 0.5, 0.999])

@@ -1,11 +1,11 @@
 /* The first byte picks what the rest is: a line table, a perf map, a jitdump, or an ELF file with
  * its CFI, DIEs, PLT and Go's table. */
 #include "base/memory.h"
-#include "binary/cfi.h"
 #include "binary/finder.h"
 #include "binary/line_table.h"
 #include "binary/place.h"
 #include "tests/fuzz/fuzz.h"
+#include "unwind/unwind.h"
 
 #include <stdio.h>
 #include <unistd.h>
@@ -39,6 +39,16 @@ static void read_line_table(const uint8_t *bytes, size_t size)
     line_table_free(&table);
 }
 
+/* Every register points at the start of the dump. */
+static void step_by(const CfiRow *row, Architecture architecture)
+{
+    static const uint8_t registers[512], dump[64] = {1, [8] = 2, [16] = 3};
+    Unwinder unwinder;
+    REQUIRE(unwind_start(&unwinder, architecture, UINT64_MAX, registers, sizeof registers, dump,
+                         sizeof dump));
+    unwind_by_row(&unwinder, row);
+}
+
 static void ask_about(const CodePlace *place)
 {
     Binary *binary = place->binary;
@@ -48,7 +58,8 @@ static void ask_about(const CodePlace *place)
     read_text(place->file);
     binary_reused_address(binary, address);
     const CfiRow *row = cfi_row(binary, address);
-    REQUIRE(!row || row->saved_count <= CFI_REGISTER_COUNT);
+    if (row)
+        step_by(row, binary_architecture(binary));
     if (cfi_function_range(binary, address, &start, &end))
         REQUIRE(start <= address && address < end);
     LinkTarget target;

@@ -90,6 +90,7 @@ def binaries():
     with tempfile.TemporaryDirectory() as scratch:
         file, part = Path(scratch, "file"), Path(scratch, "part")
         build = "clang -xc++ - -O2 -fPIC -shared -nostdlib -Wl,--build-id=none,-z,norelro".split()
+        build += ["-Wl,-z,noseparate-code,-z,max-page-size=16,--section-start=.plt=0x1000"]
         for flags in (["-gdwarf-4", "-fno-asynchronous-unwind-tables"], ["-gdwarf-5"]):
             subprocess.run([*build, *flags, "-o", file], input=PROGRAM, check=True)
             yield b"e" + file.read_bytes()

@@ -45,6 +45,17 @@ TEST(rows_reach_to_the_next_and_no_further)
     line_table_free(&table);
 }
 
+TEST(a_table_that_is_zeroed_between_two_uses_does_not_hang)
+{
+    char bytes[sizeof TABLE];
+    CodePlace places[PLACES], *first = places;
+    LineTable table = resolve(memcpy(bytes, TABLE, sizeof bytes), sizeof bytes - 1, places);
+    memset(bytes, 0, sizeof bytes);
+    line_table_resolve(&table, 0x800, &ADDRESSES[4], &first, 1);
+    assert_int_equal(first->line, 1);
+    line_table_free(&table);
+}
+
 TEST(a_long_sequence_answers_in_any_order)
 {
     enum {
@@ -95,6 +106,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(rows_reach_to_the_next_and_no_further),
+        cmocka_unit_test(a_table_that_is_zeroed_between_two_uses_does_not_hang),
         cmocka_unit_test(a_long_sequence_answers_in_any_order),
         cmocka_unit_test(a_damaged_table_gives_no_line_without_a_file),
     };
