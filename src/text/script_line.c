@@ -185,6 +185,9 @@ static Span find_landmark(Span line, Landmark landmark)
         ScriptHeader trial = {0};
         if (landmark == LANDMARK_TIME ? !to_time(word, &trial.time) : !is_event(word))
             continue;
+        if (span_is_empty(found) && !may_be_command((Span){line.start, word.end}) &&
+            ends_in_task_or_cpu(before))
+            return word; /* the usual case, taken quickly */
         if (landmark == LANDMARK_EVENT)
             before = take_untimed_period(before, &trial);
         read_identity(before, (ScriptLayout){0}, &trial);
