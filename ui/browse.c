@@ -1,5 +1,7 @@
 #include "ui/browse.h"
 
+#include "analysis/flat.h"
+#include "analysis/shape_text.h"
 #include "ui/detail.h"
 #include "ui/filters.h"
 #include "ui/frame.h"

@@ -3,6 +3,7 @@
 #include "analysis/diff.h"
 #include "analysis/finding.h"
 #include "analysis/place.h"
+#include "analysis/threads.h"
 #include "analysis/timeline.h"
 #include "base/memory.h"
 #include "ui/seek.h"

@@ -1,7 +1,9 @@
 #include "ui/choices.h"
 
 #include "analysis/about.h"
-#include "analysis/timeline.h"
+#include "analysis/event.h"
+#include "analysis/shape_text.h"
+#include "analysis/threads.h"
 #include "base/memory.h"
 #include "ui/picker.h"
 

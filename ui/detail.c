@@ -1,7 +1,9 @@
 #include "ui/detail.h"
 
 #include "analysis/about.h"
+#include "analysis/about_text.h"
 #include "analysis/diff_caveats.h"
+#include "analysis/node.h"
 #include "base/memory.h"
 #include "names/instantiated.h"
 #include "ui/cells.h"

@@ -1,5 +1,6 @@
 #include "ui/filters.h"
 
+#include "analysis/shape_text.h"
 #include "base/memory.h"
 #include "ui/choices.h"
 #include "ui/prompt.h"

@@ -1,6 +1,7 @@
 #include "ui/frame.h"
 
 #include "analysis/diff_caveats.h"
+#include "analysis/shape_text.h"
 #include "base/memory.h"
 #include "ui/cells.h"
 #include "ui/detail.h"

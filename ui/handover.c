@@ -1,5 +1,6 @@
 #include "ui/handover.h"
 
+#include "analysis/shape_text.h"
 #include "base/memory.h"
 #include "base/staged_file.h"
 #include "ui/cells.h"

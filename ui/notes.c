@@ -1,6 +1,7 @@
 #include "ui/notes.h"
 
 #include "analysis/place.h"
+#include "analysis/shape_text.h"
 #include "base/memory.h"
 #include "ui/pane.h"
 #include "ui/picker.h"

@@ -3,6 +3,7 @@
 #include "analysis/place.h"
 #include "ui/cells.h"
 #include "ui/list.h"
+#include "ui/subject.h"
 
 enum {
     OPEN = 1,
@@ -368,8 +369,18 @@ bool outline_handle(Outline *outline, Request request)
     return distance || scroll_sideways(&outline->scroll, request);
 }
 
-bool outline_click(Outline *outline, int y)
+Subject outline_subject(Browser *browser, void *state)
 {
+    (void)browser;
+    const Outline *outline = state;
+    return subject_of_node(outline->tree, row_node(outline->cursor));
+}
+
+bool outline_click(Browser *browser, void *state, int x, int y)
+{
+    (void)browser, (void)x;
+    Outline *outline = state;
+    y--; /* the headings */
     if (y < 0 || (size_t)y >= outline->rows.count)
         return false;
     bool again = outline->cursor == outline->rows.items[y];

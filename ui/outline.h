@@ -73,8 +73,9 @@ void outline_lay_out(Outline *outline, int height);
 /* Moving, opening, closing, zooming. Returns false for other requests. */
 bool outline_handle(Outline *outline, Request request);
 
-/* Moves to the row laid out at `y`. Returns whether the cursor was there already. */
-bool outline_click(Outline *outline, int y);
+/* These serve as the operations of a view whose state starts with its Outline. */
+Subject outline_subject(Browser *browser, void *state);
+bool outline_click(Browser *browser, void *state, int x, int y);
 
 /* A copy that outline_release frees. */
 Outline outline_copy(const Outline *outline);

@@ -180,9 +180,9 @@ void outline_draw(Outline *outline, const Browser *browser, Canvas canvas, const
     vec_free(&guides.continues);
 }
 
-void outline_write(Outline *outline, const Browser *browser, Buffer *out)
+void outline_write(Browser *browser, void *state, Buffer *out)
 {
-    Outline plain = outline_copy(outline);
+    Outline plain = outline_copy(state);
     plain.scroll = plain.outdent = 0;
     plain.cursor = ROW_NONE;
     Grid grid = {.ascii = browser->screen.grid.ascii};

@@ -6,5 +6,5 @@
 /* `caption` follows the column headings. */
 void outline_draw(Outline *outline, const Browser *browser, Canvas canvas, const char *caption);
 
-/* Appends the open rows as text, on the screen or not. */
-void outline_write(Outline *outline, const Browser *browser, Buffer *out);
+/* Appends the open rows as text, on the screen or not. The state starts with an Outline. */
+void outline_write(Browser *browser, void *state, Buffer *out);

@@ -1,5 +1,6 @@
 #include "ui/seek.h"
 
+#include "analysis/node.h"
 #include "base/memory.h"
 #include "ui/cells.h"
 #include "ui/prompt.h"

@@ -1,3 +1,4 @@
+#include "analysis/event.h"
 #include "ui/cells.h"
 #include "ui/pane.h"
 #include "ui/view_annotate.h"
@@ -146,8 +147,9 @@ static void describe_row(const AnnotateView *view, const ListedInstruction *inst
     Amount amount = cost_total(listing_row_cost(listing, row));
     if (amount.samples)
         buffer_format(out, "%s samples", selection_samples_text(selection, amount.samples).text);
-    bool blames_previous = instruction > listing->instructions.items &&
-                           instruction[-1].charged.samples && !samples_are_exact(listing->analysis);
+    bool blames_previous =
+        instruction > listing->instructions.items && instruction[-1].charged.samples &&
+        !event_is_exact(listing->analysis->profile, listing->analysis->selection.event);
     if (instruction->access && (row->kind == LISTED_INSTRUCTION || !blames_previous)) {
         buffer_format(out, "%sdata-type: ", out->length ? " · " : "");
         access_describe(listing->analysis->profile, instruction->access, out);

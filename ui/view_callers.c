@@ -47,13 +47,6 @@ static NodeId find_row(Tree *inverted, const Subject *subject)
     }
 }
 
-static Subject subject(Browser *browser, void *state)
-{
-    (void)browser;
-    const Outline *outline = &((CallersState *)state)->outline;
-    return subject_of_node(outline->tree, row_node(outline->cursor));
-}
-
 static void show_among_all(const Browser *browser, CallersState *callers, const Subject *wanted)
 {
     Outline *outline = &callers->outline;
@@ -83,7 +76,7 @@ static void enter(Browser *browser, void *state)
     CallersState *callers = state;
     const Subject *wanted = &browser->subject;
     bool stays = callers->outline.tree &&
-                 (callers->reshaped || subject(browser, state).label == wanted->label);
+                 (callers->reshaped || outline_subject(browser, state).label == wanted->label);
     /* Whoever searched for a function, or comes from its page, asks about all of its time. */
     bool singled_out = label_matches(browser, wanted->label) ||
                        (browser->visits.count && vec_last(&browser->visits).view == VIEW_PAGE);
@@ -122,7 +115,7 @@ static bool handle(Browser *browser, void *state, Request request)
     CallersState *callers = state;
     if (outline_handle(&callers->outline, request))
         return true;
-    Subject selected = subject(browser, state);
+    Subject selected = outline_subject(browser, state);
     selected = subject_of_label(browser->analysis, selected.label);
     bool backs_out = request == REQUEST_BACK && !browser->visits.count;
     if (callers->root && (request == REQUEST_VARY || backs_out))
@@ -133,17 +126,6 @@ static bool handle(Browser *browser, void *state, Request request)
         return false;
     outline_set_minimum(&callers->outline, browser);
     return true;
-}
-
-static bool click(Browser *browser, void *state, int x, int y)
-{
-    (void)browser, (void)x;
-    return outline_click(&((CallersState *)state)->outline, y - 1);
-}
-
-static void write_text(Browser *browser, void *state, Buffer *out)
-{
-    outline_write(&((CallersState *)state)->outline, browser, out);
 }
 
 const View callers_view = {
@@ -158,9 +140,9 @@ const View callers_view = {
     .enter = enter,
     .draw = draw,
     .handle = handle,
-    .subject = subject,
+    .subject = outline_subject,
     .release = release,
-    .click = click,
+    .click = outline_click,
     .reshape = reshape,
-    .write = write_text,
+    .write = outline_write,
 };

@@ -59,19 +59,6 @@ static bool handle(Browser *browser, void *state, Request request)
     return outline_handle(&((TreeState *)state)->outline, request);
 }
 
-static Subject subject(Browser *browser, void *state)
-{
-    (void)browser;
-    const Outline *outline = &((TreeState *)state)->outline;
-    return subject_of_node(outline->tree, row_node(outline->cursor));
-}
-
-static bool click(Browser *browser, void *state, int x, int y)
-{
-    (void)browser, (void)x;
-    return outline_click(&((TreeState *)state)->outline, y - 1);
-}
-
 static bool seek(Browser *browser, void *state, Seek how)
 {
     TreeState *tree = state;
@@ -92,11 +79,6 @@ static bool seek(Browser *browser, void *state, Seek how)
     if (found)
         outline_jump(outline, found);
     return found != 0;
-}
-
-static void write_text(Browser *browser, void *state, Buffer *out)
-{
-    outline_write(&((TreeState *)state)->outline, browser, out);
 }
 
 static void release(void *state)
@@ -121,10 +103,10 @@ const View tree_view = {
     .enter = enter,
     .draw = draw,
     .handle = handle,
-    .subject = subject,
+    .subject = outline_subject,
     .release = release,
-    .click = click,
+    .click = outline_click,
     .seek = seek,
     .reshape = reshape,
-    .write = write_text,
+    .write = outline_write,
 };

@@ -1,7 +1,8 @@
 #include "analysis/about.h"
 
 #include "analysis/event.h"
-#include "analysis/internal.h"
+#include "analysis/threads.h"
+#include "base/ancestry.h"
 #include "base/memory.h"
 
 const char *call_graph_word(uint32_t call_graph)

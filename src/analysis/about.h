@@ -23,15 +23,6 @@ typedef struct {
 MUST_USE Error *about_gather(Profile *profile, About *about);
 void about_free(About *about);
 
-/* Appends all of it as lines of safe text, with the warnings, notes and bookmarks. */
-MUST_USE Error *about_text(Profile *profile, Buffer *out);
-
 /* The words for stored values, as in `info --json`. */
 const char *call_graph_word(uint32_t call_graph);
 const char *symbol_level_word(uint32_t symbols);
-
-/* "2026-03-01T12:00:00Z", or "" for 0. */
-NumberText date_text(uint64_t seconds);
-
-/* Appends a note's author, date and text, each line after `indent`. */
-void note_describe(const Note *note, const char *indent, Buffer *out);

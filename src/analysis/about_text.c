@@ -1,3 +1,5 @@
+#include "analysis/about_text.h"
+
 #include "analysis/about.h"
 #include "analysis/event.h"
 #include "base/memory.h"

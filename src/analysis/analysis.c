@@ -1,5 +1,16 @@
+/* How an analysis is made.
+ *
+ *   selection -> expand (links: repair, inline, hide, focus, drop) -> fold (library)
+ *             -> prune -> collapse (recursion) -> merge (nodes of the top-down tree)
+ *
+ * Lists and the inverted tree work on the links, so they agree with the tree by construction. */
+#include "analysis/analysis.h"
+
 #include "analysis/diff_places.h"
-#include "analysis/internal.h"
+#include "analysis/expand.h"
+#include "analysis/links.h"
+#include "analysis/merge.h"
+#include "analysis/reshape.h"
 #include "base/memory.h"
 
 static Error *build(Analysis *analysis, const Analysis *previous, const Progress *progress)
@@ -42,13 +53,36 @@ Error *analysis_new(Profile *profile, const Shape *shape, const Analysis *previo
     return error;
 }
 
+static void drop_canonical(Catalog *catalog)
+{
+    if (catalog->canonical)
+        catalog->canonical->cache->catalog = NULL;
+    analysis_free(catalog->canonical);
+    catalog->canonical = NULL;
+}
+
+const Analysis *analysis_canonical(const Analysis *analysis)
+{
+    Catalog *catalog = analysis->cache->catalog;
+    if (catalog->canonical && catalog->canonical->selection.event == analysis->selection.event)
+        return catalog->canonical;
+    drop_canonical(catalog);
+    Shape shape = {.group = GROUP_NONE, .idle = IDLE_INCLUDE, .event = analysis->shape.event};
+    error_free(analysis_new(analysis->profile, &shape, analysis, NULL, &catalog->canonical));
+    catalog->users -= catalog->canonical != NULL;
+    return catalog->canonical;
+}
+
 void analysis_free(Analysis *analysis)
 {
     if (!analysis)
         return;
     AnalysisCache *cache = analysis->cache;
 
-    catalog_release(cache->catalog);
+    if (cache->catalog && !--cache->catalog->users) {
+        drop_canonical(cache->catalog);
+        catalog_free(cache->catalog);
+    }
     interner_free(&cache->extra_names);
     vec_free(&cache->extra_labels);
     vec_free(&cache->ends);
@@ -87,57 +121,6 @@ void analysis_free(Analysis *analysis)
 void analysis_free_variable(Analysis **analysis)
 {
     analysis_free(*analysis);
-}
-
-const Ancestry *links_ancestry(const Analysis *analysis)
-{
-    Ancestry *ancestry = &analysis->cache->ancestry;
-    if (!ancestry->visits)
-        *ancestry =
-            ancestry_new(&analysis->links.items->parent, sizeof(Link), analysis->links.count);
-    return ancestry;
-}
-
-const Amount *links_selves(const Analysis *analysis)
-{
-    AnalysisCache *cache = analysis->cache;
-    if (!cache->selves) {
-        cache->selves = NEW_ARRAY(Amount, analysis->links.count);
-        VEC_EACH (end, &cache->ends)
-            amount_add(&cache->selves[end->link], end->amount);
-    }
-    return cache->selves;
-}
-
-const Amount *links_totals(const Analysis *analysis)
-{
-    AnalysisCache *cache = analysis->cache;
-    if (!cache->totals) {
-        Amount *totals = cache->totals = NEW_ARRAY(Amount, analysis->links.count);
-        VEC_EACH (end, &cache->ends)
-            amount_add(&totals[end->link], end->amount);
-        for (size_t id = analysis->links.count - 1; id > 0; id--)
-            amount_add(&totals[analysis->links.items[id].parent], totals[id]);
-    }
-    return cache->totals;
-}
-
-const uint32_t *frame_sites(const Analysis *analysis)
-{
-    const Profile *profile = analysis->profile;
-    AnalysisCache *cache = analysis->cache;
-    if (!cache->frame_sites) {
-        cache->frame_sites = NEW_ARRAY(uint32_t, profile->frames.count);
-        Map firsts = {0};
-        EACH_ID (id, &profile->frames) {
-            const Frame *frame = &profile->frames.items[id];
-            if (frame->file || frame->line)
-                cache->frame_sites[id] =
-                    map_get_or_put(&firsts, map_pair(frame->file, frame->line), id);
-        }
-        map_free(&firsts);
-    }
-    return cache->frame_sites;
 }
 
 uint64_t *analysis_stack_samples(const Analysis *analysis)

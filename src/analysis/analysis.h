@@ -4,7 +4,6 @@
 
 #include "analysis/label.h"
 #include "analysis/value.h"
-#include "names/short.h"
 
 enum {
     LIMIT_SHOWN_FRAMES = 1 << 25, /* frames in all distinct stacks of one view */
@@ -44,7 +43,6 @@ typedef struct {
 } Link;
 
 typedef struct Tree Tree;
-typedef struct Analysis Analysis;
 
 typedef struct {
     Analysis *source;   /* its selection gives the column's unit and its 100% */
@@ -104,9 +102,6 @@ static inline bool analysis_splits_call_sites(const Analysis *analysis)
     return analysis->shape.call_sites == CALL_SITES_SPLIT && !analysis->diff;
 }
 
-/* The analysis whose profile a function came from. Turns the id into that profile's. */
-const Analysis *analysis_function_source(const Analysis *analysis, Id *function);
-
 /* What one of the profile's totals counts for under all filters. */
 static inline Amount analysis_amount(const Analysis *analysis, Id total)
 {
@@ -120,25 +115,13 @@ uint64_t *analysis_stack_samples(const Analysis *analysis);
  * without the root. The first may be a group. */
 void analysis_trace(const Analysis *analysis, Id total, U32Vec *links);
 
-/* A function's name in any of the SHAPE_NAMES styles. It lives as long as the analysis. */
-const char *analysis_function_name(const Analysis *analysis, Id function, uint32_t style);
-
-/* A label's name for scripts: with short names, an address without a symbol is "[unknown]". */
-const char *analysis_script_name(const Analysis *analysis, LabelId label);
-
-/* The short names of all functions, for names_instantiated_with. */
-const ShortNames *analysis_short_names(const Analysis *analysis);
-
-/* The label of `to` that stands for the same function or group, or 0. */
-LabelId analysis_same_label(const Analysis *from, LabelId label, const Analysis *to);
-
-/* The label with samples that a person means by `text`: an exact name or key, else the end of a
- * name, else a regular expression. Fails, listing candidates, unless that gives exactly one. */
-MUST_USE Error *analysis_find_label(const Analysis *analysis, const char *text, LabelId *label);
-
 /* Appends what a reader of the numbers must know, one line each: the profile's distorting
  * warnings, idle time left out, one core type of several, a step that matches nothing. */
 void analysis_caveats(const Analysis *analysis, Buffer *out);
 
 /* "(inlined)", "(partly inferred)", "(inlined, inferred)"... or "". */
 const char *marks_text(unsigned marks);
+
+/* The tree that paths are written in: every frame, repaired, ungrouped and unfiltered. NULL if it
+ * is too large to make. */
+const Analysis *analysis_canonical(const Analysis *analysis);

@@ -2,8 +2,8 @@
 
 #include "analysis/diff_places.h"
 #include "analysis/event.h"
-#include "analysis/internal.h"
 #include "analysis/join.h"
+#include "analysis/links.h"
 #include "base/memory.h"
 
 #include <string.h>

@@ -182,3 +182,14 @@ bool profile_has_times(const Profile *profile)
 {
     return profile->store && profile_duration(profile);
 }
+
+/* A page fault is raised by the instruction itself, before it is done. */
+bool event_is_exact(const Profile *profile, Id id)
+{
+    static const char *const faults[] = {"page-faults", "faults", "minor-faults", "major-faults"};
+    const Event *event = &profile->events.items[id];
+    for (size_t at = 0; at < COUNT_OF(faults); at++)
+        if (text_starts_with(event->name, faults[at]))
+            return true;
+    return event->precise;
+}

@@ -20,3 +20,10 @@ bool profile_has_times(const Profile *profile);
 
 /* The longest of the recordings. */
 uint64_t profile_duration(const Profile *profile);
+
+/* The event shown by default, and the one of waiting time. Each is 0 if there is none. */
+Id selection_main_event(const Profile *profile);
+Id selection_waiting_event(const Profile *profile);
+
+/* Whether a sample's address is that of the instruction which caused it. */
+bool event_is_exact(const Profile *profile, Id id);

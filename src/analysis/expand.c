@@ -1,6 +1,8 @@
-/* Turns the selected stacks into links. Each distinct stack of each group is expanded once, from
- * its parent's result, and each location's inline chain is worked out once. */
-#include "analysis/internal.h"
+#include "analysis/expand.h"
+
+#include "analysis/links.h"
+#include "analysis/reshape.h"
+#include "analysis/rules.h"
 #include "base/memory.h"
 
 enum {

@@ -1,6 +1,7 @@
 /* What the verdicts on a profile's edges add up to. */
 #pragma once
 
+#include "analysis/finding_recursion.h"
 #include "analysis/tree.h"
 
 /* "confirmed", "tail-call", "skipped-caller"...: the spellings of `check --json`. */
@@ -10,19 +11,6 @@ const char *reason_name(Reason reason);
 /* The share, from 0 to 1, of the samples under all filters whose stacks are doubtful: they hold
  * skid, a truncation or an impossible edge. One quick pass over stacks and totals. */
 double doubtful_share(const Analysis *analysis);
-
-/* Recursion is ordinary unless it passes through an edge that cannot have happened. A tail call or
- * a skipped caller only hides frames, so the function really is on the stack twice. */
-typedef enum {
-    SUSPICION_NONE,
-    SUSPICION_GUESSED, /* there was no code to check, but the stacks have the shape of skid */
-    SUSPICION_PROVEN,
-} Suspicion;
-
-/* A Suspicion for each stack id, or NULL if all would be SUSPICION_NONE; the caller frees it. It
- * is about the physical frame of the stack's last location, as recorded. Where that stack's edge
- * drops frames, the repaired view has no recursion there, but should keep the node findable. */
-uint8_t *find_suspicions(const Profile *profile);
 
 /* The edges that agree in verdict, reason, the two functions, and what the call really calls. */
 typedef struct {

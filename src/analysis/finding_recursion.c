@@ -1,5 +1,5 @@
-/* Tells suspicious recursion from ordinary. */
-#include "analysis/finding.h"
+#include "analysis/finding_recursion.h"
+
 #include "analysis/finding_walk.h"
 #include "base/memory.h"
 

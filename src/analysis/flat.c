@@ -1,6 +1,6 @@
 #include "analysis/flat.h"
 
-#include "analysis/internal.h"
+#include "analysis/links.h"
 #include "analysis/pattern.h"
 #include "base/memory.h"
 

@@ -50,3 +50,7 @@ typedef struct {
 
 FunctionPage function_page(const Analysis *analysis, LabelId label);
 void function_page_free(FunctionPage *page);
+
+/* The label with samples that a person means by `text`: an exact name or key, else the end of a
+ * name, else a regular expression. Fails, listing candidates, unless that gives exactly one. */
+MUST_USE Error *analysis_find_label(const Analysis *analysis, const char *text, LabelId *label);

@@ -1,13 +1,8 @@
-/* The callers tree. Written out it is quadratic in the depth of stacks, so a node only holds a
- * range of walks up the links, which move one step and are dealt to its children when it opens. */
-#include "analysis/internal.h"
-#include "base/memory.h"
+#include "analysis/invert.h"
 
-LinkId inverted_caller(const Analysis *analysis, LinkId link)
-{
-    LinkId parent = analysis->links.items[link_collapsed(analysis, link)].parent;
-    return link_collapsed(analysis, parent);
-}
+#include "analysis/links.h"
+#include "analysis/tree_index.h"
+#include "base/memory.h"
 
 static void start_at_selves(const Analysis *analysis, TreeIndex *index)
 {

@@ -1,6 +1,7 @@
 #include "analysis/join.h"
 
-#include "analysis/internal.h"
+#include "analysis/links.h"
+#include "analysis/merge.h"
 #include "base/memory.h"
 
 Analysis *join_start(const Analysis *lead)

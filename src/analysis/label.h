@@ -2,7 +2,9 @@
  * (so with short names, all its instantiations), an address without a symbol, or a group. */
 #pragma once
 
-#include "profile/profile.h"
+#include "names/short.h"
+
+typedef struct Analysis Analysis;
 
 /* An index into one analysis's labels. Label 0 is the root's. */
 typedef uint32_t LabelId;
@@ -29,3 +31,26 @@ static inline bool label_is_frame(const Label *label)
 {
     return label->kind >= LABEL_FUNCTION;
 }
+
+/* Makes the root's label and the functions'. */
+void labels_start(Analysis *analysis);
+LabelId label_for_address(Analysis *analysis, const Location *location, Id function);
+LabelId label_for_text(Analysis *analysis, LabelKind kind, const char *name, const char *key);
+
+/* The group of each thread id, or 0 for none. The caller frees. */
+LabelId *labels_for_groups(Analysis *analysis);
+
+/* The analysis whose profile a function came from. Turns the id into that profile's. */
+const Analysis *analysis_function_source(const Analysis *analysis, Id *function);
+
+/* A function's name in any of the SHAPE_NAMES styles. It lives as long as the analysis. */
+const char *analysis_function_name(const Analysis *analysis, Id function, uint32_t style);
+
+/* A label's name for scripts: with short names, an address without a symbol is "[unknown]". */
+const char *analysis_script_name(const Analysis *analysis, LabelId label);
+
+/* The short names of all functions, for names_instantiated_with. */
+const ShortNames *analysis_short_names(const Analysis *analysis);
+
+/* The label of `to` that stands for the same function or group, or 0. */
+LabelId analysis_same_label(const Analysis *from, LabelId label, const Analysis *to);

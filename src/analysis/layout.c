@@ -1,5 +1,7 @@
 #include "analysis/layout.h"
 
+#include "analysis/event.h"
+#include "analysis/listing_copies.h"
 #include "base/bisect.h"
 #include "base/memory.h"
 #include "names/origin.h"
@@ -51,7 +53,7 @@ static void collect_touches(TypeRanking *ranking)
 TypeRanking type_ranking_new(const Analysis *analysis, CodeStore *store)
 {
     TypeRanking ranking = {analysis, store, analysis->selection.sum,
-                           .precise = samples_are_exact(analysis)};
+                           .precise = event_is_exact(analysis->profile, analysis->selection.event)};
     collect_touches(&ranking);
     VEC_EACH (touch, &ranking.touches) {
         if (!ranking.types.count || vec_last(&ranking.types).type != touch->type)

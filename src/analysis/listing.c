@@ -22,44 +22,12 @@ typedef struct {
 
 typedef VEC(OwnPlace) OwnPlaces;
 
-const char *listing_function_name(const Analysis *analysis, CodeStore *store, Id module,
-                                  const char *raw, Arena *arena, LabelId *label)
-{
-    bool is_stub = text_ends_with(raw, "@plt");
-    AUTO_FREE char *symbol = string_copy_n(raw, strlen(raw) - (is_stub ? strlen("@plt") : 0));
-    Id function = code_store_named(store, module, symbol);
-    *label = function ? analysis->function_labels[function] : 0;
-    AUTO_BUFFER Buffer full = {0}, name = {0}, safe = {0};
-    if (function)
-        buffer_add(&name, analysis_function_name(analysis, function, analysis->shape.names));
-    else if (analysis->shape.names == SHAPE_NAMES_RAW || !names_demangle(&full, symbol))
-        buffer_add(&name, symbol);
-    else if (analysis->shape.names == SHAPE_NAMES_SHORT)
-        names_shorten(&name, buffer_text(&full));
-    else
-        buffer_add(&name, buffer_text(&full));
-    text_append_safe(&safe, buffer_text(&name), name.length, TEXT_ONE_LINE);
-    buffer_add(&safe, is_stub ? "@plt" : "");
-    return arena_string(arena, buffer_text(&safe));
-}
-
 const char *listing_source_text(const Listing *listing, Id module, SourcePlace place)
 {
     const SourceExcerpt *source = code_store_source(listing->store, module, place.file);
     size_t at = source ? source_excerpt_search(source, place.line) : 0;
     bool kept = source && at < source->lines.count && source->lines.items[at].number == place.line;
     return kept ? source->lines.items[at].text : NULL;
-}
-
-/* A page fault is raised by the instruction itself, before it is done. */
-bool samples_are_exact(const Analysis *analysis)
-{
-    static const char *const faults[] = {"page-faults", "faults", "minor-faults", "major-faults"};
-    const Event *event = &analysis->profile->events.items[analysis->selection.event];
-    for (size_t at = 0; at < COUNT_OF(faults); at++)
-        if (text_starts_with(event->name, faults[at]))
-            return true;
-    return event->precise;
 }
 
 void access_describe(const Profile *profile, Id access, Buffer *out)

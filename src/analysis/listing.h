@@ -101,12 +101,5 @@ void listing_release(Listing *listing);
 /* The text of any line that was kept, or NULL. */
 const char *listing_source_text(const Listing *listing, Id module, SourcePlace place);
 
-/* Whether a sample's address is that of the instruction which caused it. */
-bool samples_are_exact(const Analysis *analysis);
-
 /* Appends "Buf +0x18 (data1)", or "unknown". */
 void access_describe(const Profile *profile, Id access, Buffer *out);
-
-/* A function's name as the analysis would show it, from its raw name; and its label, or 0. */
-const char *listing_function_name(const Analysis *analysis, CodeStore *store, Id module,
-                                  const char *raw, Arena *arena, LabelId *label);

@@ -1,7 +1,9 @@
 #include "analysis/listing_copies.h"
 
+#include "analysis/event.h"
 #include "arch/scan.h"
 #include "base/memory.h"
+#include "names/describe.h"
 
 #include <string.h>
 
@@ -201,7 +203,7 @@ static int compare_instruction(const void *address, const void *instruction)
 static void link_instructions(Builder *builder, const ListedCopy *copy)
 {
     Listing *listing = builder->listing;
-    bool precise = samples_are_exact(listing->analysis);
+    bool precise = event_is_exact(listing->analysis->profile, listing->analysis->selection.event);
     ListedInstruction *all = listing->instructions.items, *first = all + copy->first;
     for (ListedInstruction *from = first; from < first + copy->count; from++) {
         ListedInstruction *to = NULL;
@@ -291,4 +293,25 @@ void listing_add_copies(Listing *listing, const Spots *spots, Syntax syntax)
     interner_free(&builder.subject_names);
     buffer_free(&builder.text);
     free(builder.frame_chains);
+}
+
+const char *listing_function_name(const Analysis *analysis, CodeStore *store, Id module,
+                                  const char *raw, Arena *arena, LabelId *label)
+{
+    bool is_stub = text_ends_with(raw, "@plt");
+    AUTO_FREE char *symbol = string_copy_n(raw, strlen(raw) - (is_stub ? strlen("@plt") : 0));
+    Id function = code_store_named(store, module, symbol);
+    *label = function ? analysis->function_labels[function] : 0;
+    AUTO_BUFFER Buffer full = {0}, name = {0}, safe = {0};
+    if (function)
+        buffer_add(&name, analysis_function_name(analysis, function, analysis->shape.names));
+    else if (analysis->shape.names == SHAPE_NAMES_RAW || !names_demangle(&full, symbol))
+        buffer_add(&name, symbol);
+    else if (analysis->shape.names == SHAPE_NAMES_SHORT)
+        names_shorten(&name, buffer_text(&full));
+    else
+        buffer_add(&name, buffer_text(&full));
+    text_append_safe(&safe, buffer_text(&name), name.length, TEXT_ONE_LINE);
+    buffer_add(&safe, is_stub ? "@plt" : "");
+    return arena_string(arena, buffer_text(&safe));
 }

@@ -1,6 +1,7 @@
-/* Merges links into the nodes of the top-down tree, a node at a time and depth first, so that it
- * needs no hash table and stays within one subtree's memory. */
-#include "analysis/internal.h"
+#include "analysis/merge.h"
+
+#include "analysis/links.h"
+#include "analysis/tree_index.h"
 #include "base/memory.h"
 
 /* `next` first joins a link to its siblings, and later to the other links of its node. */

@@ -1,6 +1,8 @@
-/* What lies behind one node: its samples, functions and edges. */
+#include "analysis/node.h"
+
 #include "analysis/explain.h"
-#include "analysis/internal.h"
+#include "analysis/links.h"
+#include "analysis/tree_index.h"
 #include "base/memory.h"
 
 static Amount *collapsed_totals(const Analysis *analysis)

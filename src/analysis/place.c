@@ -1,6 +1,6 @@
 #include "analysis/place.h"
 
-#include "analysis/internal.h"
+#include "analysis/links.h"
 #include "base/memory.h"
 
 #include <string.h>
@@ -155,23 +155,9 @@ void tree_carry_open(Tree *from, const U32Vec *from_open, Tree *to, U32Vec *to_o
             vec_push(to_open, id);
 }
 
-/* The tree that paths are written in: every frame, repaired, ungrouped and unfiltered. NULL if it
- * is too large to make. */
-static const Analysis *canonical(const Analysis *analysis)
-{
-    Catalog *catalog = analysis->cache->catalog;
-    if (catalog->canonical && catalog->canonical->selection.event == analysis->selection.event)
-        return catalog->canonical;
-    catalog_drop_canonical(catalog);
-    Shape shape = {.group = GROUP_NONE, .idle = IDLE_INCLUDE, .event = analysis->shape.event};
-    error_free(analysis_new(analysis->profile, &shape, analysis, NULL, &catalog->canonical));
-    catalog->users -= catalog->canonical != NULL;
-    return catalog->canonical;
-}
-
 void analysis_node_path(const Analysis *analysis, NodeId node, Buffer *path)
 {
-    const Analysis *whole = canonical(analysis);
+    const Analysis *whole = analysis_canonical(analysis);
     if (!whole)
         return;
     const Match *matches = match_by_samples(analysis, whole);
@@ -200,7 +186,7 @@ static void follow_key(Tree *tree, U32Vec *nodes, const char *key, size_t length
 
 NodeId analysis_find_path(const Analysis *analysis, const char *path)
 {
-    const Analysis *whole = *path ? canonical(analysis) : NULL;
+    const Analysis *whole = *path ? analysis_canonical(analysis) : NULL;
     if (!whole)
         return 0;
     AUTO_VEC U32Vec nodes = {0};

@@ -1,5 +1,6 @@
-/* The passes that rearrange links: folding library frames, pruning, collapsing recursion. */
-#include "analysis/internal.h"
+#include "analysis/reshape.h"
+
+#include "analysis/links.h"
 #include "base/memory.h"
 
 /* The library frames in a row that end at a link. */

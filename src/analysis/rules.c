@@ -1,5 +1,6 @@
-/* Matches the shape's steps and overrides against functions, each function once. */
-#include "analysis/internal.h"
+#include "analysis/rules.h"
+
+#include "analysis/links.h"
 #include "analysis/pattern.h"
 #include "base/memory.h"
 

@@ -44,10 +44,6 @@ void selection_free(Selection *selection);
 /* Whether two shapes pick the same samples with the same weights. */
 bool selection_is_same(const Shape *left, const Shape *right);
 
-/* The event shown by default, and the one of waiting time. Each is 0 if there is none. */
-Id selection_main_event(const Profile *profile);
-Id selection_waiting_event(const Profile *profile);
-
 /* "48,211"; and "12.0 s" for time, else a count. */
 NumberText selection_samples_text(const Selection *selection, uint64_t samples);
 NumberText selection_weight_text(const Selection *selection, uint64_t weight);

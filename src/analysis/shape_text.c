@@ -1,6 +1,6 @@
-/* Shapes as options: one table both parses and prints them. */
+#include "analysis/shape_text.h"
+
 #include "analysis/pattern.h"
-#include "analysis/shape.h"
 #include "base/memory.h"
 
 #include <ctype.h>

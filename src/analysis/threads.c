@@ -1,6 +1,5 @@
-/* Threads put together by name, process or TID. */
-#include "analysis/internal.h"
-#include "analysis/timeline.h"
+#include "analysis/threads.h"
+
 #include "base/memory.h"
 
 Id *thread_groups(const Profile *profile, uint32_t group)

@@ -32,18 +32,3 @@ void timeline_free(Timeline *timeline);
 
 /* When a bucket starts; `buckets` gives the end. */
 uint64_t timeline_bucket_start(const Timeline *timeline, size_t bucket);
-
-/* A thread, a process or all threads of one name, for pickers and lists. */
-typedef struct {
-    const char *name; /* lives with the profile */
-    uint32_t number;  /* TID or PID; 0 for a name */
-    Id thread;        /* one of its rows */
-    uint32_t threads;
-    Amount amount;
-} ThreadRow;
-
-typedef VEC(ThreadRow) ThreadRows;
-
-/* Replaces `rows`, heaviest first. `group` is a GROUP_ value. With `filtered` the amounts are those
- * of the view; without, those of its event in the whole profile. */
-void thread_list(const Analysis *analysis, uint32_t group, bool filtered, ThreadRows *rows);

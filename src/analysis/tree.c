@@ -1,5 +1,8 @@
-/* Moving about in a tree. */
-#include "analysis/internal.h"
+#include "analysis/tree.h"
+
+#include "analysis/invert.h"
+#include "analysis/links.h"
+#include "analysis/tree_index.h"
 #include "base/memory.h"
 
 #include <math.h>

@@ -106,19 +106,5 @@ typedef struct {
 /* With call sites split, where the node was called; otherwise where it is defined. */
 NodePlace tree_source_place(const Tree *tree, NodeId node);
 
-typedef struct {
-    Id id;
-    Amount amount;
-} Share;
-
-typedef VEC(Share) Shares;
-
-/* Replaces `shares` with the functions merged into the node, heaviest first. */
-void tree_instantiations(const Tree *tree, NodeId node, Shares *shares);
-
-/* Replaces `nodes` with those of a top-down tree that have any of the marks, ordered by the weight
- * of the frames that have them. */
-void tree_marked_nodes(const Tree *tree, unsigned marks, U32Vec *nodes);
-
-/* Appends, in paragraphs that are not wrapped, why the node is where it is: see explain.h. */
-void tree_explain(const Tree *tree, NodeId node, Buffer *out);
+/* Only the root, for merge.c and tree_invert to build on. */
+Tree *tree_new(const Analysis *analysis, bool inverted);

@@ -1,3 +1,4 @@
+#include "analysis/flat.h"
 #include "cli/commands.h"
 #include "cli/open.h"
 #include "cli/shape_options.h"

@@ -1,4 +1,5 @@
 #include "analysis/diff.h"
+#include "analysis/flat.h"
 #include "cli/commands.h"
 #include "cli/open.h"
 #include "cli/shape_options.h"

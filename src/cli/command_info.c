@@ -1,4 +1,4 @@
-#include "analysis/about.h"
+#include "analysis/about_text.h"
 #include "cli/commands.h"
 #include "cli/open.h"
 #include "report/report.h"

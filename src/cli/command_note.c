@@ -1,4 +1,6 @@
+#include "analysis/flat.h"
 #include "analysis/place.h"
+#include "analysis/shape_text.h"
 #include "cli/commands.h"
 #include "cli/open.h"
 #include "cli/shape_options.h"

@@ -1,3 +1,4 @@
+#include "analysis/flat.h"
 #include "analysis/place.h"
 #include "cli/commands.h"
 #include "cli/open.h"

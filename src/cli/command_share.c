@@ -1,4 +1,5 @@
 #include "analysis/selection.h"
+#include "analysis/shape_text.h"
 #include "cli/commands.h"
 #include "cli/open.h"
 #include "cli/output.h"

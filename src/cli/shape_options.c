@@ -1,5 +1,7 @@
 #include "cli/shape_options.h"
 
+#include "analysis/shape_text.h"
+
 #include <string.h>
 
 static Option option_at(size_t index)

@@ -1,5 +1,7 @@
 #include "export/title.h"
 
+#include "analysis/shape_text.h"
+
 char *export_title(const Analysis *analysis)
 {
     const Profile *profile = analysis->profile;

@@ -1,5 +1,6 @@
 /* `info --json`. The text form is analysis/about.h's, which the browser shows too. */
 #include "analysis/about.h"
+#include "analysis/about_text.h"
 #include "report/page.h"
 
 static void json_known(Json *json, const char *key, const char *text)

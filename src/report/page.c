@@ -1,9 +1,9 @@
 #include "report/page.h"
 
-#include "analysis/about.h"
+#include "analysis/about_text.h"
 #include "base/memory.h"
-#include "report/types.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 Part page_compared(const Page *page)
@@ -174,4 +174,11 @@ void branches_free(Branches *branches)
 {
     buffer_free(&branches->rails);
     vec_free(&branches->widths);
+}
+
+void json_address(Json *json, const char *key, uint64_t address)
+{
+    NumberText text;
+    snprintf(text.text, sizeof text.text, "0x%" PRIx64, address);
+    json_string(json, key, text.text);
 }

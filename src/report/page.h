@@ -50,6 +50,9 @@ void json_scaled(Json *json, const char *key, uint64_t value, uint32_t scale);
 void json_amount(Json *json, const char *key, const Selection *selection, Amount amount,
                  Amount whole);
 
+/* As a string such as "0x11a0", since JSON numbers cannot hold every address. */
+void json_address(Json *json, const char *key, uint64_t address);
+
 /* `name`, and `address` for one without a symbol. */
 void json_label(Json *json, const Analysis *analysis, LabelId label);
 

@@ -1,5 +1,6 @@
 /* What surrounds every view: the heading, the caveats and the notes. */
-#include "analysis/about.h"
+#include "analysis/about_text.h"
+#include "analysis/event.h"
 #include "analysis/finding.h"
 #include "analysis/place.h"
 #include "analysis/timeline.h"

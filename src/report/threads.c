@@ -1,4 +1,5 @@
 /* The list of threads, and their activity over time. */
+#include "analysis/threads.h"
 #include "analysis/timeline.h"
 #include "report/page.h"
 

@@ -10,13 +10,6 @@ enum {
     SHORT_LAYOUT = 40, /* rows; a longer one shows only what is near samples */
 };
 
-void json_address(Json *json, const char *key, uint64_t address)
-{
-    NumberText text;
-    snprintf(text.text, sizeof text.text, "0x%" PRIx64, address);
-    json_string(json, key, text.text);
-}
-
 void json_source_place(Json *json, SourcePlace place)
 {
     json_string(json, "file", *place.file ? place.file : NULL);

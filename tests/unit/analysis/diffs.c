@@ -1,4 +1,5 @@
 #include "analysis/diff.h"
+#include "analysis/flat.h"
 #include "analysis/join.h"
 #include "base/memory.h"
 #include "tests/support/analysis_view.h"

@@ -1,6 +1,7 @@
 /* Random profiles under every combination of toggles, against a model that shapes one stack at a
  * time in the most obvious way. */
 #include "analysis/flat.h"
+#include "analysis/node.h"
 #include "analysis/place.h"
 #include "analysis/search.h"
 #include "base/memory.h"

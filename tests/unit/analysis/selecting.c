@@ -1,4 +1,6 @@
 #include "analysis/about.h"
+#include "analysis/shape_text.h"
+#include "analysis/threads.h"
 #include "analysis/timeline.h"
 #include "tests/support/analysis_view.h"
 #include "tests/support/unit.h"

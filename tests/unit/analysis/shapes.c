@@ -1,5 +1,6 @@
 #include "analysis/pattern.h"
 #include "analysis/shape.h"
+#include "analysis/shape_text.h"
 #include "tests/support/unit.h"
 
 static void assert_prints(const char *lines, ShapeSpelling spelling, const char *expected)

@@ -1,4 +1,5 @@
 #include "analysis/flat.h"
+#include "analysis/node.h"
 #include "analysis/place.h"
 #include "analysis/search.h"
 #include "base/bounds.h"

@@ -1,4 +1,6 @@
 /* The browser on a pseudo-terminal, as newer snapshots of its profile arrive. */
+#include "analysis/flat.h"
+#include "analysis/shape_text.h"
 #include "tests/support/analysis_profile.h"
 #include "tests/support/unit.h"
 #include "ui/browse.h"
