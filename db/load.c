@@ -96,7 +96,7 @@ static Error *load_stored(Connection *connection, Loading *loading)
     loading->blanked = table_column_count(stored) == table_column_count(table) ? SIZE_MAX : 0;
 
     NumberScan numbers = {stored, load->next, load->last, next_place(loading), accept_row, loading};
-    if (scan_numbers(connection, numbers) || loading->error)
+    if (numbers_scan(connection, numbers) || loading->error)
         return loading->error;
     AUTO_FREE char *rest =
         string_format("WHERE id BETWEEN %ju AND %ju", (uintmax_t)load->next, (uintmax_t)load->last);

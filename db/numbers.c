@@ -147,7 +147,7 @@ static int64_t find_root(Connection *connection, const Table *table)
     return root;
 }
 
-bool scan_numbers(Connection *connection, NumberScan scan)
+bool numbers_scan(Connection *connection, NumberScan scan)
 {
     Walk walk = {.scan = scan, .columns = table_column_count(scan.table)};
     int64_t root = find_root(connection, scan.table);

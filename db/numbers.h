@@ -16,4 +16,4 @@ typedef struct {
 /* Passes on the rows in the order of the file, and returns whether it reached their end. It stops
  * at whatever is not exactly as we write it, and leaves it to SQL to read the rest or to name the
  * damage. Call it in a transaction. */
-bool scan_numbers(Connection *connection, NumberScan scan);
+bool numbers_scan(Connection *connection, NumberScan scan);

@@ -1,7 +1,7 @@
 #include "db/reader.h"
 
-#include "base/file.h"
 #include "base/memory.h"
+#include "base/os/file.h"
 #include "db/descriptor_vfs.h"
 #include "db/replace.h"
 #include "db/store.h"

@@ -1,7 +1,7 @@
 #include "db/sample_queue.h"
 
 #include "base/memory.h"
-#include "base/thread_pool.h"
+#include "base/os/thread_pool.h"
 #include "db/format.h"
 #include "db/insert.h"
 

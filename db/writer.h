@@ -1,7 +1,7 @@
 /* Writes a new database. Nothing at the path changes until database_writer_finish succeeds. */
 #pragma once
 
-#include "base/staged_file.h"
+#include "base/os/staged_file.h"
 #include "profile/profile.h"
 
 typedef struct DatabaseWriter DatabaseWriter;

@@ -1,15 +1,15 @@
 #include "ui/browse.h"
 
 #include "analysis/flat.h"
-#include "analysis/shape_text.h"
-#include "ui/detail.h"
-#include "ui/filters.h"
+#include "analysis/select/shape_text.h"
+#include "ui/actions/detail.h"
+#include "ui/actions/filters.h"
+#include "ui/actions/handover.h"
+#include "ui/actions/notes.h"
+#include "ui/browser/seek.h"
+#include "ui/browser/subject.h"
 #include "ui/frame.h"
-#include "ui/handover.h"
-#include "ui/notes.h"
-#include "ui/pane.h"
-#include "ui/seek.h"
-#include "ui/subject.h"
+#include "ui/widgets/pane.h"
 
 bool browse_is_possible(void)
 {

@@ -1,7 +1,7 @@
 /* The browser's entry points. Each returns when the user quits, with the terminal restored. */
 #pragma once
 
-#include "analysis/analysis.h"
+#include "analysis/tree/analysis.h"
 
 /* A profile that keeps growing. It is not asked while a dialog is open. */
 typedef struct {

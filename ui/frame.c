@@ -1,13 +1,13 @@
 #include "ui/frame.h"
 
-#include "analysis/diff_caveats.h"
-#include "analysis/shape_text.h"
+#include "analysis/diff/diff_caveats.h"
+#include "analysis/select/shape_text.h"
 #include "base/memory.h"
-#include "ui/cells.h"
-#include "ui/detail.h"
-#include "ui/document.h"
-#include "ui/filters.h"
-#include "ui/notes.h"
+#include "ui/actions/detail.h"
+#include "ui/actions/filters.h"
+#include "ui/actions/notes.h"
+#include "ui/browser/cells.h"
+#include "ui/widgets/document.h"
 
 #include <string.h>
 

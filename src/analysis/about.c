@@ -1,7 +1,7 @@
 #include "analysis/about.h"
 
-#include "analysis/event.h"
-#include "analysis/threads.h"
+#include "analysis/select/event.h"
+#include "analysis/tree/threads.h"
 #include "base/ancestry.h"
 #include "base/memory.h"
 

@@ -1,7 +1,7 @@
 /* What a profile is and holds: the facts behind `info` and the browser's pane about the file. */
 #pragma once
 
-#include "analysis/selection.h"
+#include "analysis/select/selection.h"
 
 typedef struct {
     Id module;

@@ -1,7 +1,7 @@
 #include "analysis/about_text.h"
 
 #include "analysis/about.h"
-#include "analysis/event.h"
+#include "analysis/select/event.h"
 #include "base/memory.h"
 
 #include <string.h>

@@ -1,7 +1,7 @@
 #include "analysis/flat.h"
 
-#include "analysis/links.h"
-#include "analysis/pattern.h"
+#include "analysis/select/pattern.h"
+#include "analysis/tree/links.h"
 #include "base/memory.h"
 
 #include <string.h>

@@ -2,7 +2,7 @@
  * counts a sample once however often the row is on its stack, and ignores --recursion. */
 #pragma once
 
-#include "analysis/analysis.h"
+#include "analysis/tree/analysis.h"
 
 typedef struct {
     const char *name; /* of the label, or the module's or file's path; lives with the analysis */

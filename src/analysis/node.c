@@ -1,8 +1,8 @@
 #include "analysis/node.h"
 
-#include "analysis/explain.h"
-#include "analysis/links.h"
-#include "analysis/tree_index.h"
+#include "analysis/findings/explain.h"
+#include "analysis/tree/links.h"
+#include "analysis/tree/tree_index.h"
 #include "base/memory.h"
 
 static Amount *collapsed_totals(const Analysis *analysis)

@@ -1,7 +1,7 @@
 /* What lies behind one node: its samples, functions and edges. */
 #pragma once
 
-#include "analysis/tree.h"
+#include "analysis/tree/tree.h"
 
 typedef struct {
     Id id;

@@ -1,7 +1,7 @@
 #include "analysis/search.h"
 
-#include "analysis/links.h"
-#include "analysis/tree_index.h"
+#include "analysis/tree/links.h"
+#include "analysis/tree/tree_index.h"
 #include "base/memory.h"
 
 Search search_new(const Analysis *analysis, Pattern *pattern)

@@ -1,8 +1,8 @@
 /* Search by shown name. */
 #pragma once
 
-#include "analysis/pattern.h"
-#include "analysis/tree.h"
+#include "analysis/select/pattern.h"
+#include "analysis/tree/tree.h"
 
 typedef struct {
     bool *labels; /* by label id: whether it matches */

@@ -1,7 +1,7 @@
 /* Activity of each thread over time. */
 #pragma once
 
-#include "analysis/analysis.h"
+#include "analysis/tree/analysis.h"
 
 typedef struct {
     Id thread;         /* the row of its last name; 0 for the sum of all lanes */

@@ -1,4 +1,4 @@
-/* Limits that more than one room enforces. docs/limits.md lists them all. */
+/* Limits that more than one folder enforces. docs/limits.md lists them all. */
 #pragma once
 
 enum {

@@ -1,4 +1,4 @@
-/* Compiler attributes and small macros that every room uses. */
+/* Compiler attributes and small macros that every folder uses. */
 #pragma once
 
 #include <stdbool.h>

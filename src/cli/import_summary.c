@@ -44,7 +44,7 @@ static bool describe_samples(const Profile *profile, Buffer *out)
     return sampled > 0;
 }
 
-void print_import_summary(const Profile *profile, const char *database, uint64_t nanoseconds)
+void import_summary_print(const Profile *profile, const char *database, uint64_t nanoseconds)
 {
     AUTO_BUFFER Buffer samples = {0};
     bool has_samples = describe_samples(profile, &samples);

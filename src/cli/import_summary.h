@@ -5,4 +5,4 @@
 
 /* Prints on stderr the counts, what the database contains, and the warnings. */
 /* `database` is NULL if none is kept. */
-void print_import_summary(const Profile *profile, const char *database, uint64_t nanoseconds);
+void import_summary_print(const Profile *profile, const char *database, uint64_t nanoseconds);

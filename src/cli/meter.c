@@ -1,6 +1,6 @@
 #include "cli/meter.h"
 
-#include "base/clock.h"
+#include "base/os/clock.h"
 #include "base/text.h"
 
 #include <stdio.h>

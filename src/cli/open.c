@@ -1,8 +1,8 @@
 #include "cli/open.h"
 
-#include "base/file.h"
-#include "base/heap.h"
 #include "base/memory.h"
+#include "base/os/file.h"
+#include "base/os/heap.h"
 #include "cli/import_summary.h"
 #include "cli/meter.h"
 #include "db/reader.h"
@@ -110,7 +110,7 @@ static Error *import_with_meter(ImportJob job, bool is_kept, Profile *profile)
     Error *error = import_run(&job, profile);
     uint64_t elapsed = meter_stop(&meter);
     if (!error && !(job.database && *job.database))
-        print_import_summary(profile, is_kept ? job.output : NULL, elapsed);
+        import_summary_print(profile, is_kept ? job.output : NULL, elapsed);
     return error;
 }
 

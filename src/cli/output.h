@@ -1,7 +1,7 @@
 /* The one rule for files that commands write: none is overwritten without --force. */
 #pragma once
 
-#include "base/staged_file.h"
+#include "base/os/staged_file.h"
 #include "cli/command.h"
 
 #include <stdio.h>

@@ -1,6 +1,6 @@
 #include "cli/shape_options.h"
 
-#include "analysis/shape_text.h"
+#include "analysis/select/shape_text.h"
 
 #include <string.h>
 

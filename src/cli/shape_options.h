@@ -1,10 +1,10 @@
 /* The shaping options of every command that shows a profile. */
 #pragma once
 
-#include "analysis/analysis.h"
+#include "analysis/tree/analysis.h"
 #include "cli/command.h"
 
-/* For Command.shared: the options of analysis/shape.h, and --bookmark. */
+/* For Command.shared: the options of analysis/select/shape.h, and --bookmark. */
 extern const OptionGroup shape_options;
 
 /* Fills a default shape from --bookmark and then from the other options. With a NULL profile it

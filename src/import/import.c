@@ -1,16 +1,16 @@
 #include "import/import.h"
 
-#include "base/file.h"
 #include "base/memory.h"
-#include "base/parallel.h"
+#include "base/os/file.h"
+#include "base/os/parallel.h"
 #include "db/reader.h"
 #include "db/writer.h"
+#include "import/pipeline.h"
 #include "import/provenance.h"
-#include "import/recording.h"
+#include "input/perf/reader.h"
+#include "input/text/text_input.h"
 #include "input/unpack.h"
-#include "perf/reader.h"
 #include "profile/stack_order.h"
-#include "text/import.h"
 
 #include <libgen.h>
 #include <unistd.h>

@@ -1,7 +1,7 @@
 /* Any input, told by its content, to a database. */
 #pragma once
 
-#include "base/staged_file.h"
+#include "base/os/staged_file.h"
 #include "import/options.h"
 #include "profile/profile.h"
 

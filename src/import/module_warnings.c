@@ -96,7 +96,7 @@ static void forget_earlier_warnings(Profile *profile)
     profile->warnings.count = kept;
 }
 
-void warn_of_modules(Profile *profile)
+void module_warnings_add(Profile *profile)
 {
     forget_earlier_warnings(profile);
     AUTO_FREE ModuleShare *shares = NEW_ARRAY(ModuleShare, profile->modules.count);

@@ -4,4 +4,4 @@
 #include "profile/profile.h"
 
 /* Replaces any that an earlier call gave. */
-void warn_of_modules(Profile *profile);
+void module_warnings_add(Profile *profile);

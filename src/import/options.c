@@ -1,6 +1,6 @@
 #include "import/options.h"
 
-#include "base/parallel.h"
+#include "base/os/parallel.h"
 
 unsigned import_jobs(const ImportOptions *options)
 {

@@ -1,8 +1,8 @@
 /* What the user can choose about an import. All zero is the default. */
 #pragma once
 
-#include "annotate/capture.h"
-#include "binary/finder.h"
+#include "import/capture/capture.h"
+#include "symbols/finder.h"
 
 typedef struct {
     BinarySearch search;

@@ -1,12 +1,12 @@
 #include "import/passes.h"
 
 #include "import/module_warnings.h"
-#include "import/symbolise.h"
+#include "import/symboliser.h"
+#include "import/verify/verifier.h"
 #include "names/qualify.h"
-#include "verify/verify.h"
 
-Error *import_run_passes(ProfileBuilder *builder, Binary *const *binaries,
-                         const ImportOptions *options, const Progress *progress)
+Error *passes_run(ProfileBuilder *builder, Binary *const *binaries, const ImportOptions *options,
+                  const Progress *progress)
 {
     unsigned jobs = import_jobs(options);
     Symboliser *symboliser = symboliser_new(builder, jobs, progress);
@@ -16,6 +16,6 @@ Error *import_run_passes(ProfileBuilder *builder, Binary *const *binaries,
     symboliser_free(symboliser);
     TRY(error);
     names_qualify_closures(builder->profile);
-    warn_of_modules(builder->profile);
-    return annotate_capture(builder, binaries, &options->capture, jobs, progress);
+    module_warnings_add(builder->profile);
+    return capture_run(builder, binaries, &options->capture, jobs, progress);
 }

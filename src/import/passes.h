@@ -6,5 +6,5 @@
 
 /* Names every location whose frame is 0, then checks the stacks and captures code and source.
  * `binaries` is indexed by module id, with NULL for a module that has none. */
-MUST_USE Error *import_run_passes(ProfileBuilder *builder, Binary *const *binaries,
-                                  const ImportOptions *options, const Progress *progress);
+MUST_USE Error *passes_run(ProfileBuilder *builder, Binary *const *binaries,
+                           const ImportOptions *options, const Progress *progress);

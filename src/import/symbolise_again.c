@@ -1,9 +1,9 @@
 #include "import/symbolise_again.h"
 
-#include "base/file.h"
 #include "base/memory.h"
-#include "binary/place.h"
+#include "base/os/file.h"
 #include "import/passes.h"
+#include "symbols/addr2line.h"
 
 static Binary *find_binary(BinaryFinder *finder, const Module *module)
 {
@@ -134,7 +134,7 @@ static Error *run_passes(Profile *profile, Binary *const *binaries, const Import
 {
     SCOPED(verdicts_free) Verdicts earlier = verdicts_copy(profile);
     SCOPED(builder_free) ProfileBuilder builder = {.profile = profile};
-    TRY(import_run_passes(&builder, binaries, options, progress));
+    TRY(passes_run(&builder, binaries, options, progress));
     keep_better_verdicts(profile, binaries, &earlier);
     return NULL;
 }

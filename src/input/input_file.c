@@ -1,8 +1,8 @@
 #include "input/input_file.h"
 
-#include "base/clock.h"
-#include "base/file.h"
 #include "base/memory.h"
+#include "base/os/clock.h"
+#include "base/os/file.h"
 
 #include <archive.h>
 #include <errno.h>

@@ -15,10 +15,10 @@ Span function_source_text(const Function *function)
     return (Span){text, text + names_length_without_suffixes(text)};
 }
 
-Place function_place(const Profile *profile, const Function *function)
+WrittenAt function_place(const Profile *profile, const Function *function)
 {
     const char *file = path_base_name(profile->files.items[function->file].path);
-    return (Place){file, *file ? function->line : 0};
+    return (WrittenAt){file, *file ? function->line : 0};
 }
 
 /* Lines move between the builds in a merged profile, so they count only where the key leaves room

@@ -7,7 +7,7 @@
 /* The shortest text from which a function's short name can be made. */
 Span function_source_text(const Function *function);
 
-Place function_place(const Profile *profile, const Function *function);
+WrittenAt function_place(const Profile *profile, const Function *function);
 
 /* Fills ShortNames.group. `facts` is indexed by function id, and `module_paths` by module id: it
  * holds equal numbers for equal paths. */

@@ -101,7 +101,7 @@ static void consider(Search *search, const ParsedName *type, Span text)
              search->profile->functions.items[body].origin == ORIGIN_MINE)
         buffer_add(&name, search->names->text[body]);
     else if (!body && seems_mine(search, type, interner_key(&search->seen, number)))
-        shorten_parsed(&name, type, (Place){0});
+        shorten_parsed(&name, type, (WrittenAt){0});
     if (name.length && interner_add(&search->listed, name.data, name.length, &is_new) && is_new)
         buffer_format(search->out, "%s%s", search->listed.keys.count > 1 ? ", " : "", name.data);
 }

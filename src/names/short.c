@@ -48,7 +48,7 @@ static const char *keep_scratch(Namer *namer)
 
 static NameFacts render(Namer *namer, const Function *function, ShortStyle style)
 {
-    Place place = function_place(namer->profile, function);
+    WrittenAt place = function_place(namer->profile, function);
     buffer_truncate(&namer->scratch, 0);
     if (style.details & DETAIL_PARAMETERS) {
         NameFacts facts = shorten(&namer->scratch, span_of(function->name), place, style);
@@ -287,6 +287,6 @@ void short_names_free(ShortNames *names)
 
 void names_shorten(Buffer *out, const char *name)
 {
-    shorten(out, (Span){name, name + names_length_without_suffixes(name)}, (Place){0},
+    shorten(out, (Span){name, name + names_length_without_suffixes(name)}, (WrittenAt){0},
             (ShortStyle){0});
 }

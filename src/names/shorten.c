@@ -81,7 +81,7 @@ static size_t first_shown_word(const Path *path)
 }
 
 /* Shows the ordinals of the `numbered` closures that end at `word`, outermost first: "#0.1". */
-static void append_closure(Buffer *out, const NamePart *word, Place place, size_t numbered)
+static void append_closure(Buffer *out, const NamePart *word, WrittenAt place, size_t numbered)
 {
     buffer_add_char(out, '{');
     buffer_add(out, place.line ? closure_label(word->kind) : closure_spelling(word->kind));
@@ -95,7 +95,7 @@ static void append_closure(Buffer *out, const NamePart *word, Place place, size_
 static void append_word(Buffer *out, const NamePart *word, bool with_paths)
 {
     if (is_closure(word))
-        append_closure(out, word, (Place){0}, 1);
+        append_closure(out, word, (WrittenAt){0}, 1);
     else if (span_starts(word->word, "operator "))
         type_append(out, word->word, (TypeDetail){.paths = with_paths});
     else
@@ -147,7 +147,8 @@ static size_t numbered_closures(const Path *path, size_t first, ShortStyle style
     return path->count - at;
 }
 
-static void append_path(Buffer *out, const Path *path, size_t first, Place place, ShortStyle style)
+static void append_path(Buffer *out, const Path *path, size_t first, WrittenAt place,
+                        ShortStyle style)
 {
     if (style.details & DETAIL_TRAIT && path->after_impl && span_length(path->impl.trait)) {
         append_impl(out, path, MIN(first, path->after_impl - 1), style.details & DETAIL_TRAIT_PATH);
@@ -171,7 +172,8 @@ static void append_path(Buffer *out, const Path *path, size_t first, Place place
     append_parameters(out, last, style);
 }
 
-static NameFacts shorten_native(Buffer *out, const ParsedName *name, Place place, ShortStyle style)
+static NameFacts shorten_native(Buffer *out, const ParsedName *name, WrittenAt place,
+                                ShortStyle style)
 {
     Path path;
     path.count = path.after_impl = 0;
@@ -199,7 +201,7 @@ static NameFacts shorten_native(Buffer *out, const ParsedName *name, Place place
     return facts;
 }
 
-void shorten_parsed(Buffer *out, const ParsedName *name, Place place)
+void shorten_parsed(Buffer *out, const ParsedName *name, WrittenAt place)
 {
     shorten_native(out, name, place, (ShortStyle){0});
 }
@@ -219,7 +221,7 @@ static NameFacts shorten_managed(Buffer *out, const ManagedName *name, ShortStyl
                        .position = name->position};
 }
 
-NameFacts shorten(Buffer *out, Span name, Place place, ShortStyle style)
+NameFacts shorten(Buffer *out, Span name, WrittenAt place, ShortStyle style)
 {
     ParsedName native;
     if (name_parse(name, &native))

@@ -23,7 +23,7 @@ typedef struct {
 typedef struct {
     const char *file; /* a base name */
     uint32_t line;    /* 0 if unknown */
-} Place;
+} WrittenAt;
 
 /* What shortening found out about a name. */
 typedef struct {
@@ -36,8 +36,8 @@ typedef struct {
     Span position; /* within a script */
 } NameFacts;
 
-NameFacts shorten(Buffer *out, Span name, Place place, ShortStyle style);
-void shorten_parsed(Buffer *out, const ParsedName *name, Place place);
+NameFacts shorten(Buffer *out, Span name, WrittenAt place, ShortStyle style);
+void shorten_parsed(Buffer *out, const ParsedName *name, WrittenAt place);
 
 /* Appends "{closure#1}" for a closure, and the word with no generic arguments for other parts. */
 void part_append(Buffer *out, const NamePart *part);

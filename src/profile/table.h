@@ -13,7 +13,7 @@ typedef enum {
     COLUMN_BLOB,
 } ColumnType;
 
-/* What redaction keeps of a text: see profile/harmless.h. It keeps no blob. */
+/* What redaction keeps of a text: see profile/copy/harmless.h. It keeps no blob. */
 typedef enum {
     KEEP_NOTHING,
     KEEP_ALL,       /* it comes from a fixed vocabulary */

@@ -1,11 +1,11 @@
 /* The first byte picks what the rest is: a line table, a perf map, a jitdump, or an ELF file with
  * its CFI, DIEs, PLT and Go's table. */
 #include "base/memory.h"
-#include "binary/finder.h"
-#include "binary/line_table.h"
-#include "binary/place.h"
+#include "import/unwind/unwind.h"
+#include "symbols/addr2line.h"
+#include "symbols/dwarf/line_table.h"
+#include "symbols/finder.h"
 #include "tests/fuzz/fuzz.h"
-#include "unwind/unwind.h"
 
 #include <stdio.h>
 #include <unistd.h>
@@ -54,7 +54,7 @@ static void ask_about(const CodePlace *place)
     Binary *binary = place->binary;
     uint64_t address = place->address, start, end;
     REQUIRE(!place->symbol || (place->symbol->start <= address && address < place->symbol->end));
-    read_text(place_physical_name(place));
+    read_text(addr2line_physical_name(place));
     read_text(place->file);
     binary_reused_address(binary, address);
     const CfiRow *row = cfi_row(binary, address);
@@ -84,7 +84,7 @@ static void read_module(BinaryRequest request, const char *name, const uint8_t *
         CodePlace places[PLACES];
         for (size_t at = 0; at < PLACES; at++)
             places[at] = (CodePlace){.binary = binary, .address = CODE_START + at * STRIDE};
-        places_resolve(places, PLACES, 1);
+        addr2line_resolve(places, PLACES, 1);
         for (size_t at = 0; at < PLACES; at++)
             ask_about(&places[at]);
     }

@@ -1,8 +1,8 @@
 /* Reads every byte that a record points to, one batch late, as the import does. A stream must give
  * the same records from a pipe as from memory. */
-#include "perf/chain.h"
-#include "perf/reader.h"
-#include "perf/tracepoints.h"
+#include "input/perf/reader.h"
+#include "input/records/chain.h"
+#include "input/records/tracepoints.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <unistd.h>

@@ -1,6 +1,6 @@
 /* Whatever text is accepted must give a valid profile whose names are safe to print. */
+#include "input/text/text_input.h"
 #include "tests/fuzz/fuzz.h"
-#include "text/import.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {

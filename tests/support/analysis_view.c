@@ -1,6 +1,6 @@
 #include "tests/support/analysis_view.h"
 
-#include "analysis/shape_text.h"
+#include "analysis/select/shape_text.h"
 #include "base/memory.h"
 #include "tests/support/unit.h"
 

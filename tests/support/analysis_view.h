@@ -1,7 +1,7 @@
 /* Analyses of profiles written as text, and their trees as text again. */
 #pragma once
 
-#include "analysis/tree.h"
+#include "analysis/tree/tree.h"
 #include "tests/support/analysis_profile.h"
 
 /* `options` are shaping options with spaces between them. Fails the test on an error. */

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "base/buffer.h"
-#include "perf/format.h"
-#include "perf/reader.h"
+#include "input/perf/reader.h"
+#include "input/records/format.h"
 
 /* The fields that every test event has. Its one counter has the ID that it is given. */
 enum {

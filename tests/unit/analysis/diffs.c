@@ -1,6 +1,6 @@
-#include "analysis/diff.h"
+#include "analysis/diff/diff.h"
+#include "analysis/diff/join.h"
 #include "analysis/flat.h"
-#include "analysis/join.h"
 #include "base/memory.h"
 #include "tests/support/analysis_view.h"
 #include "tests/support/unit.h"

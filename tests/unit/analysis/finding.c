@@ -1,4 +1,4 @@
-#include "analysis/explain.h"
+#include "analysis/findings/explain.h"
 #include "base/memory.h"
 #include "tests/support/analysis_view.h"
 #include "tests/support/unit.h"

@@ -2,7 +2,7 @@
  * time in the most obvious way. */
 #include "analysis/flat.h"
 #include "analysis/node.h"
-#include "analysis/place.h"
+#include "analysis/node_path.h"
 #include "analysis/search.h"
 #include "base/memory.h"
 #include "profile/stack_order.h"

@@ -1,7 +1,7 @@
-#include "analysis/pattern.h"
+#include "analysis/select/pattern.h"
 
 #include "analysis/flat.h"
-#include "analysis/shape_text.h"
+#include "analysis/select/shape_text.h"
 #include "base/memory.h"
 #include "tests/support/analysis_view.h"
 #include "tests/support/unit.h"

@@ -1,7 +1,7 @@
 #include "analysis/about.h"
-#include "analysis/shape_text.h"
-#include "analysis/threads.h"
+#include "analysis/select/shape_text.h"
 #include "analysis/timeline.h"
+#include "analysis/tree/threads.h"
 #include "tests/support/analysis_view.h"
 #include "tests/support/unit.h"
 

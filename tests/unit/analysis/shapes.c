@@ -1,6 +1,6 @@
-#include "analysis/pattern.h"
-#include "analysis/shape.h"
-#include "analysis/shape_text.h"
+#include "analysis/select/pattern.h"
+#include "analysis/select/shape.h"
+#include "analysis/select/shape_text.h"
 #include "tests/support/unit.h"
 
 static void assert_prints(const char *lines, ShapeSpelling spelling, const char *expected)

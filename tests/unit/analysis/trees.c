@@ -1,6 +1,6 @@
 #include "analysis/flat.h"
 #include "analysis/node.h"
-#include "analysis/place.h"
+#include "analysis/node_path.h"
 #include "analysis/search.h"
 #include "base/bounds.h"
 #include "tests/support/analysis_view.h"

@@ -1,8 +1,8 @@
 #include "base/bisect.h"
 #include "base/cursor.h"
 #include "base/interner.h"
-#include "base/parallel.h"
-#include "base/thread_pool.h"
+#include "base/os/parallel.h"
+#include "base/os/thread_pool.h"
 #include "tests/support/unit.h"
 
 TEST(map_agrees_with_an_array)

@@ -1,4 +1,4 @@
-#include "base/staged_file.h"
+#include "base/os/staged_file.h"
 #include "tests/support/unit.h"
 
 #include <fcntl.h>

@@ -1,6 +1,6 @@
 #include "cli/parse.h"
-#include "analysis/shape.h"
-#include "analysis/shape_text.h"
+#include "analysis/select/shape.h"
+#include "analysis/select/shape_text.h"
 #include "cli/child.h"
 #include "cli/perf_plan.h"
 #include "tests/support/unit.h"

@@ -1,4 +1,4 @@
-#include "base/file.h"
+#include "base/os/file.h"
 #include "db/reader.h"
 #include "db/store.h"
 #include "tests/support/db_random.h"

@@ -1,4 +1,4 @@
-#include "import/address_space.h"
+#include "import/collect/address_space.h"
 #include "tests/support/unit.h"
 
 enum {

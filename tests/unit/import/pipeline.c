@@ -1,6 +1,6 @@
 /* Imports made-up samples of this very program, at once and in steps. */
+#include "import/pipeline.h"
 #include "base/memory.h"
-#include "import/recording.h"
 #include "profile/validate.h"
 #include "tests/support/perf_stream.h"
 #include "tests/support/unit.h"

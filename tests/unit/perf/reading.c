@@ -1,4 +1,4 @@
-#include "perf/bounds.h"
+#include "input/records/bounds.h"
 #include "tests/support/perf_stream.h"
 #include "tests/support/unit.h"
 

@@ -1,4 +1,4 @@
-#include "perf/chain.h"
+#include "input/records/chain.h"
 #include "tests/support/perf_stream.h"
 #include "tests/support/unit.h"
 

@@ -1,6 +1,6 @@
-#include "profile/copy.h"
 #include "profile/builder.h"
 #include "profile/cell.h"
+#include "profile/copy/copier.h"
 #include "profile/validate.h"
 #include "tests/support/db_random.h"
 #include "tests/support/unit.h"
@@ -38,7 +38,7 @@ static uint64_t meaning(const Profile *profile, const Table *table, uint64_t id)
 TEST(samples_keep_their_meaning_through_a_merge)
 {
     AUTO_PROFILE Profile *merged = profile_new();
-    AUTO_COPIER ProfileCopier *copier = copier_new(merged);
+    AUTO_COPIER Copier *copier = copier_new(merged);
     for (uint64_t seed = 1; seed <= 12; seed++) {
         AUTO_PROFILE Profile *input = random_profile(1 + seed % 5, 25);
         AUTO_VEC SampleVec before = random_samples(seed, input, 100), after = {0};
@@ -65,7 +65,7 @@ TEST(what_only_a_sample_refers_to_is_copied_with_it)
     AUTO_PROFILE Profile *input = random_profile(3, 40), *merged = profile_new();
     for (size_t id = 2; id < input->totals.count; id++)
         input->totals.items[id].samples = input->totals.items[id].weight = 0;
-    AUTO_COPIER ProfileCopier *copier = copier_new(merged);
+    AUTO_COPIER Copier *copier = copier_new(merged);
     copier_add(copier, input);
     Waker wakers[41];
     for (Id id = 0; id < COUNT_OF(wakers); id++)
@@ -109,7 +109,7 @@ TEST(equal_rows_are_stored_once_and_unused_ones_not_at_all)
             cell_set_number(column, &input->totals.items[1], 0);
     for (size_t id = 2; id < input->totals.count; id++)
         input->totals.items[id].samples = input->totals.items[id].weight = 0;
-    AUTO_COPIER ProfileCopier *copier = copier_new(merged);
+    AUTO_COPIER Copier *copier = copier_new(merged);
     copier_add(copier, input);
     Profile once = *merged;
     assert_int_equal(once.threads.count, 2);
@@ -127,7 +127,7 @@ TEST(equal_rows_are_stored_once_and_unused_ones_not_at_all)
 TEST(unlike_events_and_bookmarks_stay_apart)
 {
     AUTO_PROFILE Profile *merged = profile_new();
-    AUTO_COPIER ProfileCopier *copier = copier_new(merged);
+    AUTO_COPIER Copier *copier = copier_new(merged);
     const Event events[] = {{.name = "cycles", .scale = 1},
                             {.name = "cycles", .scale = 1, .precise = 1},
                             {.name = "cycles", .scale = 10},

@@ -1,4 +1,4 @@
-#include "profile/redact.h"
+#include "profile/copy/redact.h"
 #include "names/origin.h"
 #include "profile/cell.h"
 #include "tests/support/db_random.h"

@@ -1,4 +1,4 @@
-#include "text/import.h"
+#include "input/text/text_input.h"
 
 #include "base/bounds.h"
 #include "base/memory.h"

@@ -1,7 +1,7 @@
-#include "ui/grid.h"
+#include "ui/terminal/grid.h"
 #include "base/text.h"
 #include "tests/support/unit.h"
-#include "ui/document.h"
+#include "ui/widgets/document.h"
 
 static Grid grid;
 

@@ -1,8 +1,8 @@
-#include "base/file.h"
 #include "base/memory.h"
+#include "base/os/file.h"
 #include "tests/support/unit.h"
-#include "ui/config.h"
-#include "ui/prompt.h"
+#include "ui/terminal/config.h"
+#include "ui/widgets/prompt.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,11 +1,11 @@
 /* The browser on a pseudo-terminal, as newer snapshots of its profile arrive. */
 #include "analysis/flat.h"
-#include "analysis/shape_text.h"
+#include "analysis/select/shape_text.h"
 #include "tests/support/analysis_profile.h"
 #include "tests/support/unit.h"
 #include "ui/browse.h"
+#include "ui/browser/seek.h"
 #include "ui/frame.h"
-#include "ui/seek.h"
 
 #include <fcntl.h>
 #include <pthread.h>

@@ -1,5 +1,5 @@
+#include "import/unwind/signal.h"
 #include "tests/support/unit.h"
-#include "unwind/signal.h"
 
 #include <endian.h>
 

@@ -6,9 +6,9 @@
  *   ]   return             *   call a pointer                 &b  take the address of b
  *   .   other work         |   the recorded return address    ^   the sampled address */
 #include "base/memory.h"
-#include "binary/finder.h"
+#include "import/verify/verifier.h"
+#include "symbols/finder.h"
 #include "tests/support/unit.h"
-#include "verify/verify.h"
 
 #include <elf.h>
 #include <stdio.h>

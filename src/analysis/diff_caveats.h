@@ -1,7 +1,0 @@
-/* Differences in how two profiles were made, which would pass for changes in the program. */
-#pragma once
-
-#include "analysis/analysis.h"
-
-/* Appends a line for each. */
-void diff_caveats(const Diff *diff, Buffer *out);

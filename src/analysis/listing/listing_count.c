@@ -1,0 +1,112 @@
+#include "analysis/listing/listing_count.h"
+
+#include "base/memory.h"
+
+/* What lies between a link and the root. */
+typedef struct {
+    LinkId innermost; /* with the label */
+    LinkId chosen;    /* the same, or with a path the one on it */
+    LabelId callee;   /* the function that `chosen` calls */
+} Above;
+
+typedef struct {
+    Spots *spots;
+    Map spot_numbers, callee_numbers;
+    U64Vec callee_weights;
+} Counter;
+
+static Above *look_above(const Analysis *analysis, ListingRequest request)
+{
+    const Link *links = analysis->links.items;
+    Above *above = NEW_ARRAY(Above, analysis->links.count);
+    EACH_ID (id, &analysis->links) {
+        const Link *link = &links[id];
+        Above *here = &above[id];
+        *here = above[link->parent];
+        if (link->label == request.label)
+            here->innermost = id;
+        if (link->label == request.label && (!request.path || link->node == request.path))
+            *here = (Above){id, id, 0};
+        else if (here->chosen && !here->callee && link->location != links[here->chosen].location)
+            here->callee = link->label;
+    }
+    return above;
+}
+
+/* By frame: whether its inline chain has the label. */
+static bool *mark_frames(const Analysis *analysis, LabelId label)
+{
+    const Profile *profile = analysis->profile;
+    bool *marks = NEW_ARRAY(bool, profile->frames.count);
+    EACH_ID (id, &profile->frames) {
+        const Frame *frame = &profile->frames.items[id];
+        bool is_shown = !frame->caller || analysis->shape.inlining == INLINE_ON;
+        marks[id] = marks[frame->caller] ||
+                    (is_shown && analysis->function_labels[frame->function] == label);
+    }
+    return marks;
+}
+
+static Spot *spot_at(Counter *counter, Id location)
+{
+    uint32_t fresh = (uint32_t)counter->spots->count + 1;
+    uint32_t number = map_get_or_put(&counter->spot_numbers, location, fresh);
+    if (number == fresh)
+        vec_push(counter->spots, (Spot){.location = location});
+    return &counter->spots->items[number - 1];
+}
+
+static void count_call(Counter *counter, Id location, LabelId callee, Amount amount)
+{
+    Spot *spot = spot_at(counter, location);
+    amount_add(&spot->cost.calls, amount);
+    uint32_t fresh = (uint32_t)counter->callee_weights.count + 1;
+    uint32_t number = map_get_or_put(&counter->callee_numbers, map_pair(location, callee), fresh);
+    if (number == fresh)
+        vec_push(&counter->callee_weights, 0);
+    uint64_t weight = counter->callee_weights.items[number - 1] += amount.weight;
+    if (weight > spot->callee_weight) {
+        spot->callee = callee;
+        spot->callee_weight = weight;
+    }
+}
+
+static bool has_address(const Profile *profile, Id location)
+{
+    const Location *row = &profile->locations.items[location];
+    return location && location_kind_is_code(row->kind);
+}
+
+Amount listing_count(const Analysis *analysis, ListingRequest request, Spots *spots)
+{
+    const Profile *profile = analysis->profile;
+    AUTO_FREE Above *above = look_above(analysis, request);
+    AUTO_FREE bool *is_inside = mark_frames(analysis, request.label);
+    Counter counter = {.spots = spots};
+    Amount unplaced = {0};
+    EACH_ID (id, &profile->totals) {
+        Amount amount = analysis_amount(analysis, id);
+        if (!amount.samples)
+            continue;
+        const StackTotal *total = &profile->totals.items[id];
+        Above path = above[analysis->leaves[id]];
+        Id sampled = profile_sampled_location(profile, total);
+        Id last = profile->stacks.items[total->stack].location;
+        Id through = path.chosen ? analysis->links.items[path.chosen].location : 0;
+        bool on_path =
+            !request.path || (path.chosen && (path.chosen == path.innermost || through == last));
+        if (on_path && (is_inside[profile->locations.items[sampled].frame] ||
+                        (path.chosen && through == sampled)))
+            amount_add(has_address(profile, sampled) ? &spot_at(&counter, sampled)->cost.self
+                                                     : &unplaced,
+                       amount);
+        else if (has_address(profile, through) && through != last)
+            count_call(&counter, through, path.callee, amount);
+        else if (path.chosen)
+            amount_add(&unplaced, amount);
+    }
+    map_free(&counter.spot_numbers);
+    map_free(&counter.callee_numbers);
+    vec_free(&counter.callee_weights);
+    return unplaced;
+}

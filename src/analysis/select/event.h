@@ -1,0 +1,29 @@
+/* Choosing among a profile's events. */
+#pragma once
+
+#include "analysis/select/selection.h"
+
+/* The samples and periods of each event, by event id. The caller frees. */
+Amount *event_amounts(const Profile *profile);
+
+/* By its whole name, else without its modifiers or PMU: "cycles" for "cpu_core/cycles/u". */
+MUST_USE Error *event_find(const Profile *profile, const char *name, Id *event);
+
+/* Whether two events count the same thing, although perhaps with another precision. */
+bool events_are_alike(const Event *left, const Event *right);
+
+/* NULL, or the warning for an event that one core type of several counted. The caller frees. */
+char *event_hybrid_caveat(const Profile *profile, Id event);
+
+/* Whether the samples have times, and can be read. */
+bool profile_has_times(const Profile *profile);
+
+/* The longest of the recordings. */
+uint64_t profile_duration(const Profile *profile);
+
+/* The event shown by default, and the one of waiting time. Each is 0 if there is none. */
+Id selection_main_event(const Profile *profile);
+Id selection_waiting_event(const Profile *profile);
+
+/* Whether a sample's address is that of the instruction which caused it. */
+bool event_is_exact(const Profile *profile, Id id);

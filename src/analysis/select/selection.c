@@ -1,0 +1,219 @@
+#include "analysis/select/selection.h"
+
+#include "analysis/select/event.h"
+#include "base/memory.h"
+#include "profile/copy/bookmark.h"
+
+#include <stdio.h>
+#include <string.h>
+
+static bool is_number(const char *text, uint32_t number)
+{
+    char *end;
+    return *text >= '0' && *text <= '9' && strtoull(text, &end, 10) == number && !*end;
+}
+
+typedef bool ThreadTest(const Profile *profile, const Thread *thread, const char *text);
+
+static bool is_thread(const Profile *profile, const Thread *thread, const char *text)
+{
+    (void)profile;
+    return is_number(text, thread->tid) || strcmp(text, thread->name) == 0;
+}
+
+static bool is_in_process(const Profile *profile, const Thread *thread, const char *text)
+{
+    const Process *process = &profile->processes.items[thread->process];
+    return is_number(text, process->pid) || strcmp(text, process->name) == 0;
+}
+
+static bool is_in_recording(const Profile *profile, const Thread *thread, const char *text)
+{
+    Id id = profile->processes.items[thread->process].recording;
+    return recording_is_called(profile, id, text);
+}
+
+/* Unpicks the threads that no text of a non-empty list names. */
+static Error *narrow(const Profile *profile, const TextList *list, ThreadTest *test,
+                     const char *what, const char *lister, bool *picked)
+{
+    if (!list->count)
+        return NULL;
+    AUTO_FREE bool *named = NEW_ARRAY(bool, profile->threads.count);
+    VEC_EACH (text, list) {
+        bool found = false;
+        EACH_ID (id, &profile->threads)
+            if (test(profile, &profile->threads.items[id], *text))
+                found = named[id] = true;
+        if (!found)
+            return error_new("there is no %s '%s'; `stackview %s` lists them", what, *text, lister);
+    }
+    for (size_t id = 0; id < profile->threads.count; id++)
+        picked[id] &= named[id];
+    return NULL;
+}
+
+static Error *pick_threads(const Profile *profile, const Shape *shape, bool *picked)
+{
+    memset(picked, true, profile->threads.count);
+    TRY(narrow(profile, &shape->threads, is_thread, "thread", "report --view threads", picked));
+    TRY(narrow(profile, &shape->processes, is_in_process, "process",
+               "report --view threads --group process", picked));
+    return narrow(profile, &shape->recordings, is_in_recording, "recording", "info", picked);
+}
+
+typedef struct {
+    const Profile *profile;
+    Selection *selection;
+    uint64_t from, to;
+    bool is_waiting;
+} RangeScan;
+
+static Error *take_samples(void *context, const Sample *samples, size_t count)
+{
+    const RangeScan *scan = context;
+    Selection *selection = scan->selection;
+    for (const Sample *sample = samples; sample < samples + count; sample++) {
+        const StackTotal *total = &scan->profile->totals.items[sample->total];
+        if (total->event != selection->event || !selection->threads[total->thread])
+            continue;
+        Sample part = *sample;
+        if (scan->is_waiting && !sample_clip_wait(&part, scan->from, scan->to))
+            continue;
+        amount_add(&selection->amounts[sample->total], (Amount){selection->scale, part.weight});
+    }
+    return NULL;
+}
+
+static Error *scan_range(Profile *profile, const Shape *shape, const Progress *progress,
+                         Selection *selection)
+{
+    if (!profile_has_times(profile))
+        return error_new("the profile has no times, so --time cannot apply");
+    if (shape->from > profile_duration(profile))
+        return error_new("--time starts after the recording ends; it counts from the start, and "
+                         "the recording lasts %s",
+                         text_duration(profile_duration(profile)).text);
+    RangeScan scan = {profile, selection, shape->from, shape->to ? shape->to : UINT64_MAX,
+                      profile->events.items[selection->event].kind == EVENT_OFF_CPU};
+    /* A wait is stored at its end, which may lie any time after the range. */
+    return profile->store->scan_samples(profile, scan.from, scan.is_waiting ? UINT64_MAX : scan.to,
+                                        (SampleSink){take_samples, &scan}, progress);
+}
+
+/* Sums the amounts, taking them from the totals unless a scan has filled them in. */
+static void add_up(const Profile *profile, const Shape *shape, Selection *selection)
+{
+    bool by_samples = shape->weight == WEIGHT_SAMPLES, scanned = shape_has_range(shape);
+    EACH_ID (id, &profile->totals) {
+        const StackTotal *total = &profile->totals.items[id];
+        if (total->event != selection->event || !total->samples)
+            continue;
+        Amount whole = {total->samples, by_samples ? total->samples : total->weight};
+        amount_add(&selection->all, whole);
+        if (!selection->threads[total->thread])
+            continue;
+        Amount *amount = &selection->amounts[id];
+        if (!scanned)
+            *amount = whole;
+        else if (by_samples)
+            amount->weight = amount->samples;
+        amount_add(&selection->sum, *amount);
+        if (profile->threads.items[total->thread].idle)
+            amount_add(&selection->idle, *amount);
+    }
+}
+
+static void set_idle_apart(const Profile *profile, const Shape *shape, Selection *selection)
+{
+    bool asked_for = shape->idle == IDLE_INCLUDE || shape->threads.count || shape->processes.count;
+    if (asked_for || !selection->idle.samples ||
+        selection->idle.samples == selection->sum.samples) {
+        selection->idle = (Amount){0};
+        return;
+    }
+    EACH_ID (id, &profile->threads)
+        selection->threads[id] &= !profile->threads.items[id].idle;
+    EACH_ID (id, &profile->totals)
+        if (!selection->threads[profile->totals.items[id].thread])
+            selection->amounts[id] = (Amount){0};
+    selection->sum.samples -= selection->idle.samples;
+    selection->sum.weight -= selection->idle.weight;
+}
+
+Error *selection_build(Profile *profile, const Shape *shape, const Progress *progress,
+                       Selection *selection)
+{
+    *selection = (Selection){.threads = NEW_ARRAY(bool, profile->threads.count),
+                             .amounts = NEW_ARRAY(Amount, profile->totals.count)};
+    if (shape->event)
+        TRY(event_find(profile, shape->event, &selection->event));
+    else
+        selection->event = selection_main_event(profile);
+    const Event *event = &profile->events.items[selection->event];
+    selection->is_time = event->kind != EVENT_COUNT_OF_THINGS && shape->weight == WEIGHT_PERIOD;
+    selection->scale = MAX(event->scale, 1);
+    selection->caveat = event_hybrid_caveat(profile, selection->event);
+
+    TRY(pick_threads(profile, shape, selection->threads));
+    if (shape_has_range(shape))
+        TRY(scan_range(profile, shape, progress, selection));
+    add_up(profile, shape, selection);
+    set_idle_apart(profile, shape, selection);
+    return NULL;
+}
+
+static void *array_copy(const void *items, size_t count, size_t size)
+{
+    return memcpy(memory_alloc(count, size), items, count * size);
+}
+
+Selection selection_copy(const Profile *profile, const Selection *selection)
+{
+    Selection copy = *selection;
+    copy.threads = array_copy(selection->threads, profile->threads.count, sizeof(bool));
+    copy.amounts = array_copy(selection->amounts, profile->totals.count, sizeof(Amount));
+    copy.caveat = selection->caveat ? string_copy(selection->caveat) : NULL;
+    return copy;
+}
+
+void selection_free(Selection *selection)
+{
+    free(selection->threads);
+    free(selection->amounts);
+    free(selection->caveat);
+    *selection = (Selection){0};
+}
+
+static bool same_list(const TextList *left, const TextList *right)
+{
+    bool same = left->count == right->count;
+    for (size_t at = 0; same && at < left->count; at++)
+        same = strcmp(left->items[at], right->items[at]) == 0;
+    return same;
+}
+
+bool selection_is_same(const Shape *left, const Shape *right)
+{
+    return strcmp(left->event ? left->event : "", right->event ? right->event : "") == 0 &&
+           left->weight == right->weight && left->idle == right->idle &&
+           left->from == right->from && left->to == right->to &&
+           same_list(&left->threads, &right->threads) &&
+           same_list(&left->processes, &right->processes) &&
+           same_list(&left->recordings, &right->recordings);
+}
+
+NumberText selection_samples_text(const Selection *selection, uint64_t samples)
+{
+    if (samples % selection->scale == 0)
+        return text_count(samples / selection->scale);
+    NumberText text;
+    snprintf(text.text, sizeof text.text, "%.15g", (double)samples / selection->scale);
+    return text;
+}
+
+NumberText selection_weight_text(const Selection *selection, uint64_t weight)
+{
+    return selection->is_time ? text_duration(weight / selection->scale)
+                              : selection_samples_text(selection, weight);
+}

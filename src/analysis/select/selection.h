@@ -1,0 +1,49 @@
+/* The samples that a shape's event, threads, processes, recordings and time range pick. */
+#pragma once
+
+#include "analysis/select/shape.h"
+#include "profile/profile.h"
+
+/* `weight` is what percentages are made of: periods, or samples again with `--weight samples`.
+ * Both are in units of 1/Event.scale. */
+typedef struct {
+    uint64_t samples, weight;
+} Amount;
+
+static inline void amount_add(Amount *sum, Amount amount)
+{
+    sum->samples += amount.samples;
+    sum->weight += amount.weight;
+}
+
+/* 0 if the whole is empty. */
+static inline double amount_percent(Amount part, Amount whole)
+{
+    return whole.weight ? 100.0 * (double)part.weight / (double)whole.weight : 0;
+}
+
+typedef struct {
+    Id event;        /* 0 only in a profile without events */
+    bool is_time;    /* weights are nanoseconds */
+    uint32_t scale;  /* the event's, at least 1 */
+    bool *threads;   /* by thread id: whether it is picked */
+    Amount *amounts; /* by id in the profile's totals; zero for those not picked */
+    Amount sum;      /* of `amounts`: the 100% of a view */
+    Amount all;      /* the event's samples in the whole profile */
+    Amount idle;     /* what would have been picked, had it not been idle time */
+    char *caveat;    /* NULL, or that the event covers one core type of a hybrid CPU */
+} Selection;
+
+/* Fails if the shape names what the profile lacks. Only a time range reads samples and reports
+ * progress. The selection needs selection_free on failure too. */
+MUST_USE Error *selection_build(Profile *profile, const Shape *shape, const Progress *progress,
+                                Selection *selection);
+Selection selection_copy(const Profile *profile, const Selection *selection);
+void selection_free(Selection *selection);
+
+/* Whether two shapes pick the same samples with the same weights. */
+bool selection_is_same(const Shape *left, const Shape *right);
+
+/* "48,211"; and "12.0 s" for time, else a count. */
+NumberText selection_samples_text(const Selection *selection, uint64_t samples);
+NumberText selection_weight_text(const Selection *selection, uint64_t weight);

@@ -1,0 +1,188 @@
+/* How an analysis is made.
+ *
+ *   selection -> expand (links: repair, inline, hide, focus, drop) -> fold (library)
+ *             -> prune -> collapse (recursion) -> merge (nodes of the top-down tree)
+ *
+ * Lists and the inverted tree work on the links, so they agree with the tree by construction. */
+#include "analysis/tree/analysis.h"
+
+#include "analysis/tree/diff_places.h"
+#include "analysis/tree/expand.h"
+#include "analysis/tree/links.h"
+#include "analysis/tree/merge.h"
+#include "analysis/tree/reshape.h"
+#include "base/memory.h"
+
+static Error *build(Analysis *analysis, const Analysis *previous, const Progress *progress)
+{
+    Profile *profile = analysis->profile;
+    if (previous && selection_is_same(&previous->shape, &analysis->shape))
+        analysis->selection = selection_copy(profile, &previous->selection);
+    else
+        TRY(selection_build(profile, &analysis->shape, progress, &analysis->selection));
+
+    AnalysisCache *cache = analysis->cache;
+    if (previous)
+        previous->cache->catalog->users++;
+    cache->catalog = previous ? previous->cache->catalog : catalog_new(profile);
+    cache->serial = ++cache->catalog->analyses_made;
+    cache->steps_used = NEW_ARRAY(bool, analysis->shape.steps.count + 1);
+
+    labels_start(analysis);
+    TRY(links_expand(analysis, progress));
+    if (analysis->shape.recursion == RECURSION_COLLAPSE)
+        links_collapse(analysis);
+    links_merge(analysis);
+    return NULL;
+}
+
+Error *analysis_new(Profile *profile, const Shape *shape, const Analysis *previous,
+                    const Progress *progress, Analysis **result)
+{
+    Analysis *analysis = NEW(Analysis);
+    analysis->profile = profile;
+    analysis->shape = shape_copy(shape);
+    analysis->cache = NEW(AnalysisCache);
+    vec_push(&analysis->columns, (ValueColumn){.source = analysis});
+    Error *error =
+        build(analysis, previous && previous->profile == profile ? previous : NULL, progress);
+    if (error)
+        analysis_free(analysis);
+    else
+        *result = analysis;
+    return error;
+}
+
+static void drop_canonical(Catalog *catalog)
+{
+    if (catalog->canonical)
+        catalog->canonical->cache->catalog = NULL;
+    analysis_free(catalog->canonical);
+    catalog->canonical = NULL;
+}
+
+const Analysis *analysis_canonical(const Analysis *analysis)
+{
+    Catalog *catalog = analysis->cache->catalog;
+    if (catalog->canonical && catalog->canonical->selection.event == analysis->selection.event)
+        return catalog->canonical;
+    drop_canonical(catalog);
+    Shape shape = {.group = GROUP_NONE, .idle = IDLE_INCLUDE, .event = analysis->shape.event};
+    error_free(analysis_new(analysis->profile, &shape, analysis, NULL, &catalog->canonical));
+    catalog->users -= catalog->canonical != NULL;
+    return catalog->canonical;
+}
+
+void analysis_free(Analysis *analysis)
+{
+    if (!analysis)
+        return;
+    AnalysisCache *cache = analysis->cache;
+
+    if (cache->catalog && !--cache->catalog->users) {
+        drop_canonical(cache->catalog);
+        catalog_free(cache->catalog);
+    }
+    interner_free(&cache->extra_names);
+    vec_free(&cache->extra_labels);
+    vec_free(&cache->ends);
+    ancestry_free(&cache->ancestry);
+    free(cache->steps_used);
+    free(cache->matches);
+    map_free(&cache->identities);
+    free(cache->collapsed_to);
+    free(cache->nestings);
+    interner_free(&cache->row_values);
+    free(cache->selves);
+    free(cache->totals);
+    free(cache->frame_sites);
+    free(cache);
+
+    tree_free(analysis->tree);
+    vec_free(&analysis->links);
+    free(analysis->function_labels);
+    vec_free(&analysis->labels);
+    if (analysis->diff)
+        diff_places_free(analysis->profile);
+    free(analysis->diff);
+    VEC_EACH (column, &analysis->columns) {
+        if (column->source == analysis) {
+            free(analysis->leaves);
+            selection_free(&analysis->selection);
+        } else {
+            analysis_free(column->source);
+        }
+    }
+    vec_free(&analysis->columns);
+    shape_free(&analysis->shape);
+    free(analysis);
+}
+
+void analysis_free_variable(Analysis **analysis)
+{
+    analysis_free(*analysis);
+}
+
+uint64_t *analysis_stack_samples(const Analysis *analysis)
+{
+    const Profile *profile = analysis->profile;
+    uint64_t *samples = NEW_ARRAY(uint64_t, profile->stacks.count);
+    EACH_ID (total, &profile->totals)
+        samples[profile->totals.items[total].stack] += analysis_amount(analysis, total).samples;
+    return samples;
+}
+
+void analysis_trace(const Analysis *analysis, Id total, U32Vec *links)
+{
+    links->count = 0;
+    for (LinkId id = link_collapsed(analysis, analysis->leaves[total]); id;
+         id = link_collapsed(analysis, analysis->links.items[id].parent))
+        if (!(analysis->links.items[id].marks & MARK_OUTSIDE))
+            vec_push(links, id);
+    for (size_t at = 0; at < links->count / 2; at++) {
+        LinkId outer = links->items[links->count - 1 - at];
+        links->items[links->count - 1 - at] = links->items[at];
+        links->items[at] = outer;
+    }
+}
+
+void analysis_caveats(const Analysis *analysis, Buffer *out)
+{
+    const Selection *selection = &analysis->selection;
+    if (selection->caveat)
+        buffer_format(out, "%s\n", selection->caveat);
+    /* A merged file may have the same warning once for each recording. */
+    Interner said = {0};
+    VEC_EACH (warning, &analysis->profile->warnings) {
+        bool is_new = false;
+        if (warning->level == WARNING_DISTORTS)
+            interner_add_string(&said, warning->summary, &is_new);
+        if (is_new)
+            buffer_format(out, "%s\n", warning->summary);
+    }
+    interner_free(&said);
+    if (selection->idle.samples) {
+        Amount both = selection->sum;
+        amount_add(&both, selection->idle);
+        buffer_format(out, "idle time is left out: %s samples, %.1f%% (--idle include)\n",
+                      selection_samples_text(selection, selection->idle.samples).text,
+                      amount_percent(selection->idle, both));
+    }
+    for (size_t at = 0; at < analysis->shape.steps.count; at++)
+        if (!analysis->cache->steps_used[at]) {
+            step_describe(&analysis->shape.steps.items[at], out);
+            buffer_add(out, " matches nothing\n");
+        }
+}
+
+const char *marks_text(unsigned marks)
+{
+    static const char *const texts[3][3] = {
+        {"", "(inferred)", "(partly inferred)"},
+        {"(inlined)", "(inlined, inferred)", "(inlined, partly inferred)"},
+        {"(partly inlined)", "(partly inlined, inferred)", "(partly inlined, partly inferred)"},
+    };
+    unsigned inlined = !(marks & MARK_INLINED) ? 0 : marks & MARK_PHYSICAL ? 2 : 1;
+    unsigned inferred = !(marks & MARK_INFERRED) ? 0 : marks & MARK_RECORDED ? 2 : 1;
+    return texts[inlined][inferred];
+}

@@ -1,0 +1,60 @@
+#include "analysis/tree/links.h"
+
+#include "base/memory.h"
+
+const Ancestry *links_ancestry(const Analysis *analysis)
+{
+    Ancestry *ancestry = &analysis->cache->ancestry;
+    if (!ancestry->visits)
+        *ancestry =
+            ancestry_new(&analysis->links.items->parent, sizeof(Link), analysis->links.count);
+    return ancestry;
+}
+
+const Amount *links_selves(const Analysis *analysis)
+{
+    AnalysisCache *cache = analysis->cache;
+    if (!cache->selves) {
+        cache->selves = NEW_ARRAY(Amount, analysis->links.count);
+        VEC_EACH (end, &cache->ends)
+            amount_add(&cache->selves[end->link], end->amount);
+    }
+    return cache->selves;
+}
+
+const Amount *links_totals(const Analysis *analysis)
+{
+    AnalysisCache *cache = analysis->cache;
+    if (!cache->totals) {
+        Amount *totals = cache->totals = NEW_ARRAY(Amount, analysis->links.count);
+        VEC_EACH (end, &cache->ends)
+            amount_add(&totals[end->link], end->amount);
+        for (size_t id = analysis->links.count - 1; id > 0; id--)
+            amount_add(&totals[analysis->links.items[id].parent], totals[id]);
+    }
+    return cache->totals;
+}
+
+const uint32_t *frame_sites(const Analysis *analysis)
+{
+    const Profile *profile = analysis->profile;
+    AnalysisCache *cache = analysis->cache;
+    if (!cache->frame_sites) {
+        cache->frame_sites = NEW_ARRAY(uint32_t, profile->frames.count);
+        Map firsts = {0};
+        EACH_ID (id, &profile->frames) {
+            const Frame *frame = &profile->frames.items[id];
+            if (frame->file || frame->line)
+                cache->frame_sites[id] =
+                    map_get_or_put(&firsts, map_pair(frame->file, frame->line), id);
+        }
+        map_free(&firsts);
+    }
+    return cache->frame_sites;
+}
+
+LinkId inverted_caller(const Analysis *analysis, LinkId link)
+{
+    LinkId parent = analysis->links.items[link_collapsed(analysis, link)].parent;
+    return link_collapsed(analysis, parent);
+}

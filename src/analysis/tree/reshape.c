@@ -1,0 +1,175 @@
+#include "analysis/tree/reshape.h"
+
+#include "analysis/tree/links.h"
+#include "base/memory.h"
+
+/* The library frames in a row that end at a link. */
+typedef struct {
+    LinkId first; /* 0 if the link is not folded */
+    uint16_t length, marks;
+} Run;
+
+static const uint16_t findable_marks = MARK_SUSPICIOUS | MARK_REPAIRED;
+
+static Run continue_run(const Analysis *analysis, LinkId id, Run above)
+{
+    const Link *link = &analysis->links.items[id];
+    bool is_marker = analysis->labels.items[link->label].kind == LABEL_MARKER;
+    if (!(link->marks & MARK_LIBRARY) && !(is_marker && above.first && link->frame))
+        return (Run){0};
+    bool crosses_focus = (link->marks ^ analysis->links.items[link->parent].marks) & MARK_OUTSIDE;
+    if (!above.first || crosses_focus)
+        return (Run){id, 1, 0};
+    return (Run){above.first, (uint16_t)MIN(above.length + 1, UINT16_MAX),
+                 (uint16_t)(above.marks | (link->marks & findable_marks))};
+}
+
+static bool has_own_caller(const Analysis *analysis, LinkId id)
+{
+    const Link *links = analysis->links.items;
+    do
+        id = links[id].parent;
+    while (analysis->labels.items[links[id].label].kind == LABEL_MARKER);
+    return links[id].frame && !(links[id].marks & MARK_OUTSIDE);
+}
+
+/* Time in library code goes to the library function that the user's code called. Where none did,
+ * the outermost frame would only say that a thread started, so it goes to the innermost. */
+static LinkId fold_end(Analysis *analysis, LinkId id, const Run *run)
+{
+    Link *first = &analysis->links.items[run->first];
+    if (has_own_caller(analysis, run->first)) {
+        if (first->marks & MARK_UNFOLDED)
+            return id;
+        first->hidden = MAX(first->hidden, run->length - 1);
+        first->marks |= run->marks;
+        return run->first;
+    }
+    Link leaf = analysis->links.items[id];
+    if (leaf.marks & MARK_UNFOLDED)
+        return id;
+    leaf.parent = first->parent;
+    leaf.hidden = run->length - 1;
+    leaf.marks |= run->marks;
+    return table_add(&analysis->links, leaf);
+}
+
+void links_fold(Analysis *analysis)
+{
+    Link *links = analysis->links.items;
+    AUTO_FREE Run *runs = NEW_ARRAY(Run, analysis->links.count);
+    EACH_ID (id, &analysis->links) {
+        Link *link = &links[id];
+        Run above = runs[link->parent];
+        runs[id] = continue_run(analysis, id, above);
+        if (runs[id].first || !above.first || link->marks & MARK_UNFOLDED)
+            continue;
+        /* The user's frame hangs directly under the user's frame before it. */
+        const Link *first = &links[above.first];
+        link->parent = first->parent;
+        if (!((link->marks ^ first->marks) & MARK_OUTSIDE)) {
+            link->hidden = above.length;
+            link->marks |= above.marks | (first->marks & findable_marks);
+        }
+    }
+    VEC_EACH (end, &analysis->cache->ends)
+        if (runs[end->link].first)
+            end->link = fold_end(analysis, end->link, &runs[end->link]);
+}
+
+void links_prune(Analysis *analysis)
+{
+    Link *links = analysis->links.items;
+    /* First whether a link is reached, then its new id. */
+    AUTO_FREE LinkId *kept = NEW_ARRAY(LinkId, analysis->links.count);
+    VEC_EACH (end, &analysis->cache->ends)
+        kept[end->link] = 1;
+    for (size_t id = analysis->links.count - 1; id > 0; id--)
+        kept[links[id].parent] |= kept[id];
+
+    LinkId count = 1;
+    kept[0] = 0;
+    EACH_ID (id, &analysis->links)
+        if (kept[id]) {
+            links[count] = links[id];
+            links[count].parent = kept[links[id].parent];
+            kept[id] = count++;
+        }
+    analysis->links.count = count;
+    VEC_EACH (end, &analysis->cache->ends)
+        end->link = kept[end->link];
+}
+
+/* A value to put back once the walk leaves a subtree. */
+typedef struct {
+    uint32_t *place;
+    uint32_t value, end;
+} Undo;
+
+typedef struct {
+    const Analysis *analysis;
+    LinkId *path;     /* by depth: the collapsed path to the link being visited */
+    LinkId *latest;   /* by function: its last link to have joined that path */
+    uint32_t *depths; /* by link: in the collapsed tree */
+    uint32_t *calls;  /* by link: how many of the links above were merged into it */
+    VEC(Undo) undos;
+} Collapser;
+
+static void set_within(Collapser *collapser, Visit visit, uint32_t *place, uint32_t value)
+{
+    vec_push(&collapser->undos, (Undo){place, *place, visit.end});
+    *place = value;
+}
+
+/* An adapter inside another instantiation of itself is no recursion, and to collapse it would cut
+ * out the frames between. So functions are compared, and labels only for a direct call. */
+static LinkId collapse_link(Collapser *collapser, Visit visit)
+{
+    const Analysis *analysis = collapser->analysis;
+    const Link *link = &analysis->links.items[visit.id];
+    LabelKind kind = analysis->labels.items[link->label].kind;
+    LinkId parent = link_collapsed(analysis, link->parent);
+    uint32_t depth = collapser->depths[parent];
+    if (!(link->marks & MARK_OUTSIDE) && (kind == LABEL_FUNCTION || kind == LABEL_UNKNOWN)) {
+        size_t key = kind == LABEL_FUNCTION ? link_function(analysis, link)
+                                            : analysis->profile->functions.count + link->label;
+        LinkId same = collapser->latest[key];
+        uint32_t same_depth = collapser->depths[same];
+        if (same && same_depth <= depth && collapser->path[same_depth] == same)
+            return same;
+        const Link *caller = &analysis->links.items[parent];
+        if (caller->label == link->label && !(caller->marks & MARK_OUTSIDE))
+            return parent;
+        set_within(collapser, visit, &collapser->latest[key], visit.id);
+    }
+    collapser->depths[visit.id] = depth + 1;
+    set_within(collapser, visit, &collapser->path[depth + 1], visit.id);
+    return visit.id;
+}
+
+void links_collapse(Analysis *analysis)
+{
+    size_t count = analysis->links.count;
+    AUTO_FREE LinkId *path = NEW_ARRAY(LinkId, count);
+    AUTO_FREE LinkId *latest =
+        NEW_ARRAY(LinkId, analysis->profile->functions.count + analysis->labels.count);
+    AUTO_FREE uint32_t *depths = NEW_ARRAY(uint32_t, count);
+    AUTO_FREE uint32_t *calls = NEW_ARRAY(uint32_t, count);
+    Collapser collapser = {analysis, path, latest, depths, calls, {0}};
+    uint16_t *nestings = analysis->cache->nestings = NEW_ARRAY(uint16_t, count);
+    LinkId *targets = analysis->cache->collapsed_to = NEW_ARRAY(LinkId, count);
+
+    const Visit *visits = links_ancestry(analysis)->visits;
+    for (size_t position = 1; position < count; position++) {
+        for (; collapser.undos.count && vec_last(&collapser.undos).end <= position;
+             collapser.undos.count--)
+            *vec_last(&collapser.undos).place = vec_last(&collapser.undos).value;
+        Visit visit = visits[position];
+        LinkId target = targets[visit.id] = collapse_link(&collapser, visit);
+        if (target != visit.id) {
+            set_within(&collapser, visit, &calls[target], calls[target] + 1);
+            nestings[visit.id] = (uint16_t)MIN(calls[target] + 1, UINT16_MAX);
+        }
+    }
+    vec_free(&collapser.undos);
+}

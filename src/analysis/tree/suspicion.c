@@ -1,0 +1,132 @@
+#include "analysis/tree/suspicion.h"
+
+#include "base/memory.h"
+#include "profile/stack_walk.h"
+
+/* One frame of the path being walked. Depths count from 1, and 0 is "none". */
+typedef struct {
+    Id function;
+    uint32_t earlier;       /* the depth at which the function last stood above */
+    uint32_t last_false;    /* of the nearest frame entered by an edge that cannot have happened */
+    uint32_t last_indirect; /* of the nearest frame entered through a pointer */
+} PathFrame;
+
+typedef struct {
+    const Profile *profile;
+    uint8_t *suspicions;
+    bool found;
+    VEC(PathFrame) path;
+    uint32_t *depths;  /* by function: where it last stands on the path */
+    bool *recurses;    /* by function: a repeat of it has callees, or was checked */
+    Map plain_calls;   /* (caller, callee) functions seen without recursion */
+    U32Vec candidates; /* unchecked stacks that end in a repeat */
+} Search;
+
+static bool is_unchecked(const Edge *edge)
+{
+    return edge->verdict == VERDICT_UNVERIFIABLE &&
+           (edge->reason == REASON_NONE || edge->reason == REASON_NO_CODE);
+}
+
+static bool is_named(const Profile *profile, Id function)
+{
+    return profile->functions.items[function].kind == FUNCTION_NAMED;
+}
+
+static void enter(void *context, Id stack, bool has_children)
+{
+    Search *search = context;
+    const Profile *profile = search->profile;
+    const Edge *edge = edge_into(profile, stack);
+    PathFrame caller = vec_last(&search->path), frame = caller;
+    uint32_t depth = (uint32_t)search->path.count;
+    frame.function = profile_physical_function(profile, profile->stacks.items[stack].location);
+    frame.earlier = search->depths[frame.function];
+    if (edge->verdict == VERDICT_SKID || edge->verdict == VERDICT_IMPOSSIBLE)
+        frame.last_false = depth;
+    if (edge->reason == REASON_INDIRECT_CALL || edge->reason == REASON_INDIRECT_PATH)
+        frame.last_indirect = depth;
+    search->depths[frame.function] = depth;
+    vec_push(&search->path, frame);
+
+    if (!frame.earlier || !is_named(profile, frame.function)) {
+        if (is_unchecked(edge))
+            map_put(&search->plain_calls, map_pair(caller.function, frame.function), 1);
+        return;
+    }
+    /* Shared code that reaches itself by direct calls recurses under any of its names. */
+    bool may_be_namesake = edge->verdict == VERDICT_FOLDED && frame.last_indirect > frame.earlier;
+    if (frame.last_false > frame.earlier || may_be_namesake) {
+        search->suspicions[stack] = SUSPICION_PROVEN;
+        search->found = true;
+    } else if (has_children || !is_unchecked(edge)) {
+        search->recurses[frame.function] = true;
+    } else {
+        vec_push(&search->candidates, stack);
+    }
+}
+
+static void leave(void *context, Id stack)
+{
+    (void)stack;
+    Search *search = context;
+    PathFrame frame = search->path.items[--search->path.count];
+    search->depths[frame.function] = frame.earlier;
+}
+
+/* Skid shows as a function that repeats only as the very last frame, under a function that is
+ * never seen to call it otherwise. */
+static void guess(Search *search)
+{
+    const Profile *profile = search->profile;
+    VEC_EACH (id, &search->candidates) {
+        const Stack *stack = &profile->stacks.items[*id];
+        Id callee = profile_physical_function(profile, stack->location);
+        Id caller =
+            profile_physical_function(profile, profile->stacks.items[stack->parent].location);
+        if (!search->recurses[callee] && !map_get(&search->plain_calls, map_pair(caller, callee))) {
+            search->suspicions[*id] = SUSPICION_GUESSED;
+            search->found = true;
+        }
+    }
+}
+
+/* Marks the stacks that could be suspicious, and their callers. A sound profile has few. */
+static bool want_stacks(const Profile *profile, bool *wanted)
+{
+    const Stack *stacks = profile->stacks.items;
+    EACH_ID (id, &profile->stacks)
+        wanted[id] =
+            wanted[stacks[id].parent] || edge_into(profile, id)->verdict == VERDICT_IMPOSSIBLE;
+    for (Id id = (Id)profile->stacks.count - 1; id > 0; id--) {
+        const Edge *edge = edge_into(profile, id);
+        wanted[id] |= edge->verdict == VERDICT_SKID || edge->verdict == VERDICT_FOLDED ||
+                      (is_unchecked(edge) && stacks[id].parent &&
+                       is_named(profile, innermost_function(profile, stacks[id].location)));
+        wanted[stacks[id].parent] |= wanted[id];
+    }
+    return wanted[0];
+}
+
+uint8_t *find_suspicions(const Profile *profile)
+{
+    AUTO_FREE bool *wanted = NEW_ARRAY(bool, profile->stacks.count);
+    if (!want_stacks(profile, wanted))
+        return NULL;
+    Search search = {.profile = profile,
+                     .suspicions = NEW_ARRAY(uint8_t, profile->stacks.count),
+                     .depths = NEW_ARRAY(uint32_t, profile->functions.count),
+                     .recurses = NEW_ARRAY(bool, profile->functions.count)};
+    vec_push(&search.path, (PathFrame){0});
+    stack_walk(profile, wanted, (StackVisitor){enter, leave, &search});
+    guess(&search);
+    vec_free(&search.path);
+    vec_free(&search.candidates);
+    map_free(&search.plain_calls);
+    free(search.depths);
+    free(search.recurses);
+    if (search.found)
+        return search.suspicions;
+    free(search.suspicions);
+    return NULL;
+}

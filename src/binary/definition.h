@@ -1,7 +1,0 @@
-/* A function's names and place, gathered along its abstract origins and specifications. */
-#pragma once
-
-#include "binary/debug_info.h"
-
-/* What a subprogram or an inlined call is a copy of. It lives as long as the finder. */
-const Definition *dwarf_reader_definition(DwarfReader *reader, Dwarf_Die *function);

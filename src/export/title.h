@@ -1,7 +1,0 @@
-/* What an export calls itself. */
-#pragma once
-
-#include "analysis/analysis.h"
-
-/* "perf.db, cpu-clock --focus merge". The caller frees. */
-char *export_title(const Analysis *analysis);

@@ -1,0 +1,84 @@
+/* The distinct places in code that samples pass through. All that depends only on the place is
+ * worked out once, and each unwinding thread remembers what it has met. */
+#pragma once
+
+#include "import/collect/machine.h"
+#include "symbols/cfi.h"
+
+typedef struct {
+    MappedModule *module;
+    uint64_t address; /* in the module's addressing */
+    LocationKind kind;
+    bool is_trampoline; /* signal handlers return here */
+    bool is_mapped;
+    Id location; /* the tallying thread's */
+} Site;
+
+/* Shared by all threads. */
+typedef struct {
+    Modules *modules;
+    pthread_mutex_t lock;
+    Interner keys;
+    VEC(Site *) all;
+} Sites;
+
+/* How to get from a site to its caller. */
+typedef enum {
+    STEP_UNDECIDED,
+    STEP_BY_ROW,
+    STEP_BY_FRAME_POINTER,
+    STEP_FRAMELESS,
+    STEP_OUT_OF_SIGNAL,
+    STEP_NONE, /* a program's entry point */
+} StepMethod;
+
+typedef struct {
+    const void *space; /* with `address` and `kind`, the key */
+    uint64_t address;
+    Site *site;
+    const CfiRow *row;
+    uint8_t kind;   /* LocationKind */
+    uint8_t method; /* StepMethod */
+} KnownAddress;
+
+enum {
+    SITE_CACHE_SIZE = 1 << 15
+};
+
+/* One thread's. Zeroed memory is an empty cache. */
+typedef struct {
+    KnownAddress slots[SITE_CACHE_SIZE];
+} SiteCache;
+
+/* The address spaces of one sample. */
+typedef struct {
+    const AddressSpace *user;
+    const KernelSpace *kernel;
+} Spaces;
+
+void sites_init(Sites *sites, Modules *modules);
+void sites_free(Sites *sites);
+
+/* The slow half of sites_find. */
+Site *sites_resolve(Sites *sites, Spaces spaces, PerfMode mode, uint64_t address,
+                    LocationKind kind);
+
+/* The result is valid until the next call with this cache; its site, until sites_free. */
+static inline KnownAddress *sites_find(Sites *sites, SiteCache *cache, Spaces spaces, PerfMode mode,
+                                       uint64_t address, LocationKind kind)
+{
+    const void *space = mode == PERF_MODE_USER     ? (const void *)spaces.user
+                        : mode == PERF_MODE_KERNEL ? (const void *)spaces.kernel
+                                                   : NULL;
+    uint64_t hash = (address * 2 + kind + (uintptr_t)space) * 0x9e3779b97f4a7c15U;
+    KnownAddress *known = &cache->slots[hash >> 40 & (SITE_CACHE_SIZE - 1)];
+    if (known->address != address || known->space != space || known->kind != kind || !known->site)
+        *known = (KnownAddress){.space = space,
+                                .address = address,
+                                .site = sites_resolve(sites, spaces, mode, address, kind),
+                                .kind = (uint8_t)kind};
+    return known;
+}
+
+/* Sets `method`, and `row` for STEP_BY_ROW. */
+void sites_decide_step(Sites *sites, KnownAddress *known);

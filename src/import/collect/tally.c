@@ -1,0 +1,190 @@
+#include "import/collect/tally.h"
+
+static const char off_cpu_name[] = "off-cpu";
+
+static Id add_event(Profile *profile, const PerfEvent *event)
+{
+    EventKind kind = event->is_off_cpu ? EVENT_OFF_CPU
+                     : event->is_clock ? EVENT_CPU_TIME
+                                       : EVENT_COUNT_OF_THINGS;
+    const char *name = event->is_off_cpu ? off_cpu_name : profile_text(profile, event->name);
+    return table_add(&profile->events, (Event){.name = name, .kind = kind, .scale = 1});
+}
+
+void tally_events(Tally *tally, const PerfHeader *header)
+{
+    Profile *profile = tally->builder->profile;
+    vec_resize(&tally->events, header->events.count);
+    VEC_EACH (entry, &header->events) {
+        const PerfEvent *event = *entry;
+        TalliedEvent *tallied = &tally->events.items[event->index];
+        tallied->marks_switch = event_marks_switch(event);
+        tally->has_own_off_cpu |= event->is_off_cpu;
+        if (!tallied->row && !event->is_dummy)
+            tallied->row = add_event(profile, event);
+        const char **name = &profile->events.items[tallied->row].name;
+        if (tallied->row && !event->is_off_cpu && strcmp(*name, event->name) != 0)
+            *name = profile_text(profile, event->name);
+    }
+}
+
+static Id event_row(Tally *tally, const PerfSample *sample)
+{
+    Profile *profile = tally->builder->profile;
+    Id *row = &tally->events.items[sample->event->index].row;
+    if (!*row)
+        *row = table_add(&profile->events, (Event){.name = "dummy", .scale = 1});
+    profile->events.items[*row].precise |= sample->exact_ip;
+    profile->events.items[*row].derived = sample->event != sample->layout;
+    return *row;
+}
+
+static Id thread_row(Tally *tally, Task *task)
+{
+    if (task->row)
+        return task->row;
+    Profile *profile = tally->builder->profile;
+    Program *program = task->program;
+    if (!program->row)
+        program->row =
+            table_add(&profile->processes, (Process){tally->recording, program->pid, ""});
+    profile->processes.items[program->row].name = profile_text(profile, task->program_name);
+    Thread thread = {program->row, task->tid, profile_text(profile, task->name), task->tid == 0};
+    return task->row = table_add(&profile->threads, thread);
+}
+
+static Id add_location(Tally *tally, Site *site)
+{
+    ProfileBuilder *builder = tally->builder;
+    Id module = modules_row(tally->modules, site->module, builder->profile);
+    Location location = {.address = site->address, .module = module, .kind = site->kind};
+    if (site->module->symbol) {
+        Function function = {
+            .module = module, .raw = site->module->symbol, .origin = ORIGIN_KERNEL};
+        location.frame =
+            builder_frame(builder, (Frame){.function = builder_function(builder, &function)});
+    }
+    return site->location = builder_location(builder, location);
+}
+
+static inline Id location_row(Tally *tally, Site *site)
+{
+    return site->location ? site->location : add_location(tally, site);
+}
+
+/* Successive samples mostly share their outer frames, which then need no look-up. */
+static inline Id descend(Tally *tally, size_t depth, Id parent, Id location)
+{
+    if (depth < tally->last_path.count && tally->last_path.items[depth].location == location)
+        return tally->last_path.items[depth].stack;
+    PathStep step = {location, builder_stack(tally->builder, parent, location)};
+    tally->last_path.count = depth;
+    vec_push(&tally->last_path, step);
+    return step.stack;
+}
+
+static Id stack_row(Tally *tally, const Walk *walk, Site *const *sites)
+{
+    Id stack = 0;
+    size_t depth = 0;
+    if (walk->is_cut)
+        stack =
+            descend(tally, depth++, 0, builder_marker(tally->builder, walk->cut, walk->cut_detail));
+    for (size_t at = walk->count; at-- > 0;)
+        stack = descend(tally, depth++, stack, location_row(tally, sites[walk->first + at]));
+    return stack;
+}
+
+static Error *add_sample(Tally *tally, StackTotal amount, uint64_t time, int32_t cpu)
+{
+    Id total = builder_count(tally->builder, amount);
+    if (!total)
+        return error_new("the samples' weights add up to more than 2^63, so the file is damaged; "
+                         "record again");
+    uint64_t since_start = time > tally->first_time ? time - tally->first_time : 0;
+    vec_push(&tally->pending, (Sample){MIN(since_start, INT64_MAX), amount.weight, total, cpu});
+    return NULL;
+}
+
+static Error *add_wait(Tally *tally, const Wait *wait)
+{
+    if (tally->has_own_off_cpu)
+        return NULL;
+    if (!tally->off_cpu) {
+        Event event = {.name = off_cpu_name, .kind = EVENT_OFF_CPU, .scale = 1, .derived = true};
+        tally->off_cpu = table_add(&tally->builder->profile->events, event);
+    }
+    StackTotal amount = {tally->off_cpu, wait->thread, wait->stack, 0, 1, wait->end - wait->start};
+    return add_sample(tally, amount, wait->end, -1);
+}
+
+static Error *tally_sample(Tally *tally, const Entry *entry, const SiteVec *sites)
+{
+    const PerfRecord *record = entry->record;
+    const PerfSample *sample = &record->sample;
+    if (entry->walk.count) {
+        tally->last_stack = stack_row(tally, &entry->walk, sites[entry->walker].items);
+        tally->last_sampled = entry->walk.sampled ? location_row(tally, entry->walk.sampled) : 0;
+    }
+    StackTotal amount = {.event = event_row(tally, sample),
+                         .thread = thread_row(tally, entry->task),
+                         .stack = tally->last_stack,
+                         .sampled = tally->last_sampled,
+                         .samples = 1,
+                         .weight = sample->weight};
+    TRY(add_sample(tally, amount, record->time, record->cpu));
+
+    Wait wait;
+    if (tally->events.items[sample->event->index].marks_switch && sample->event == sample->layout &&
+        waits_take_sample(&tally->waits, record, amount.thread, amount.stack, &wait))
+        return add_wait(tally, &wait);
+    return NULL;
+}
+
+static Error *tally_entry(Tally *tally, const Entry *entry, const SiteVec *sites)
+{
+    const PerfRecord *record = entry->record;
+    if (record->kind == PERF_FORK || record->kind == PERF_EXIT) {
+        waits_take_task(&tally->waits, record);
+        return NULL;
+    }
+    if (!tally->first_time)
+        tally->first_time = record->time;
+    tally->last_time = MAX(tally->last_time, record->time);
+    if (record->kind == PERF_SAMPLE)
+        return tally_sample(tally, entry, sites);
+    Wait wait;
+    if (waits_take_switch(&tally->waits, record, thread_row(tally, entry->task), &wait))
+        return add_wait(tally, &wait);
+    return NULL;
+}
+
+static Error *pass_on_samples(Tally *tally)
+{
+    size_t count = tally->pending.count;
+    tally->pending.count = 0;
+    return count ? tally->sink.take(tally->sink.context, tally->pending.items, count) : NULL;
+}
+
+Error *tally_entries(Tally *tally, const Entry *entries, size_t count, const SiteVec *sites)
+{
+    for (size_t at = 0; at < count; at++)
+        TRY(tally_entry(tally, &entries[at], sites));
+    return pass_on_samples(tally);
+}
+
+Error *tally_finish(Tally *tally)
+{
+    Wait wait;
+    for (size_t cursor = 0; waits_end_next(&tally->waits, &cursor, tally->last_time, &wait);)
+        TRY(add_wait(tally, &wait));
+    return pass_on_samples(tally);
+}
+
+void tally_free(Tally *tally)
+{
+    vec_free(&tally->events);
+    waits_free(&tally->waits);
+    vec_free(&tally->last_path);
+    vec_free(&tally->pending);
+}

@@ -1,0 +1,54 @@
+/* Turns walked samples into the profile's rows, in the recording's order, so that the ids do not
+ * depend on how the work was shared out. */
+#pragma once
+
+#include "import/collect/waits.h"
+#include "import/collect/walk.h"
+
+/* A record on its way through the import. */
+typedef struct {
+    const PerfRecord *record;
+    Task *task;
+    Spaces spaces;
+    Walk walk;
+    unsigned walker; /* whose list of sites the walk is in */
+} Entry;
+
+typedef struct {
+    Id row;
+    bool marks_switch;
+} TalliedEvent;
+
+typedef struct {
+    Id location, stack;
+} PathStep;
+
+/* Set the first four, and leave the rest zero. */
+typedef struct {
+    ProfileBuilder *builder;
+    Modules *modules;
+    SampleSink sink;
+    Id recording;
+
+    VEC(TalliedEvent) events; /* by PerfEvent.index */
+    bool has_own_off_cpu;
+    Id off_cpu;
+    Waits waits;
+    uint64_t first_time, last_time;
+    VEC(PathStep) last_path; /* the last stack, from its root */
+    Id last_stack, last_sampled;
+    VEC(Sample) pending;
+} Tally;
+
+/* Gives a row to each event of the header that is new, and brings names up to date. Call it while
+ * the reader is at rest, before entries that may name a new event. */
+void tally_events(Tally *tally, const PerfHeader *header);
+
+/* `sites` has each walker's list. */
+MUST_USE Error *tally_entries(Tally *tally, const Entry *entries, size_t count,
+                              const SiteVec *sites);
+
+/* Ends the waits that are still open. */
+MUST_USE Error *tally_finish(Tally *tally);
+
+void tally_free(Tally *tally);

@@ -1,0 +1,33 @@
+/* The pipeline from a source of records to a profile. Use it from one thread at a time. */
+#pragma once
+
+#include "import/options.h"
+#include "input/records/record_source.h"
+#include "profile/builder.h"
+
+typedef struct {
+    RecordSource *source;
+    BinaryFinder *finder;
+    const char *name;
+    uint64_t modified; /* the file's time, in nanoseconds since 1970; 0 for a pipe */
+} RecordingInput;
+
+typedef struct Pipeline Pipeline;
+
+/* Adds a recording to the builder's profile. Its samples go to the sink as they are read. All that
+ * is given here must outlive the pipeline. */
+Pipeline *pipeline_new(const RecordingInput *input, const ImportOptions *options,
+                       ProfileBuilder *builder, SampleSink sink);
+
+/* Takes in what the source has for now. After an error, the pipeline can only be freed. */
+MUST_USE Error *pipeline_read(Pipeline *pipeline);
+
+/* Names and judges what is new since the last snapshot, and gives a copy of the profile that shares
+ * nothing with the pipeline. A row has the same id in each snapshot, but for verdicts and warnings.
+ * It has no annotations, no store, and no names in JIT code. The caller frees it. */
+MUST_USE Error *pipeline_snapshot(Pipeline *pipeline, Profile **snapshot);
+
+/* Reads the rest of a source that has ended, and completes the profile. Only freeing may follow. */
+MUST_USE Error *pipeline_finish(Pipeline *pipeline, const Progress *progress);
+
+void pipeline_free(Pipeline *pipeline);

@@ -1,0 +1,138 @@
+#include "import/unwind/unwind.h"
+
+#include "base/cursor.h"
+#include "import/unwind/expression.h"
+
+static void set_register(Unwinder *unwinder, unsigned number, uint64_t value)
+{
+    unwinder->registers.values[number] = value;
+    unwinder->registers.known |= 1ULL << number;
+}
+
+bool unwind_start(Unwinder *unwinder, Architecture architecture, uint64_t mask,
+                  const uint8_t *values, size_t values_size, const uint8_t *dump, size_t dump_size)
+{
+    const ArchitectureInfo *info = unwinder->architecture = architecture_info(architecture);
+    if (!info)
+        return false;
+    unwinder->registers.known = 0;
+    unwinder->interrupted = true;
+    unwinder->dump = dump;
+    unwinder->dump_size = dump_size;
+    Cursor cursor = cursor_over(values, values_size, BYTE_ORDER == BIG_ENDIAN);
+    for (mask &= ~(UINT64_MAX << info->perf_registers); mask; mask &= mask - 1) {
+        unsigned number = (unsigned)__builtin_ctzll(mask);
+        number = info->perf_order ? info->perf_order[number] : number;
+        uint64_t value = cursor_u64(&cursor);
+        if (number < CFI_REGISTER_COUNT && !cursor.overrun)
+            set_register(unwinder, number, value);
+    }
+    return unwind_register(unwinder, info->program_counter, &unwinder->address) &&
+           unwind_register(unwinder, info->stack_pointer, &unwinder->dump_start);
+}
+
+static inline bool apply_rule(Unwinder *unwinder, const CfiRule *rule, uint64_t cfa,
+                              uint64_t *value)
+{
+    switch (rule->kind) {
+    case CFI_AT_CFA:
+        return unwind_read(unwinder, cfa + rule->offset, value);
+    case CFI_REGISTER:
+        if (!unwind_register(unwinder, rule->base, value))
+            return false;
+        *value += rule->offset;
+        return true;
+    case CFI_EXPRESSION:
+        return unwind_evaluate(unwinder, rule, cfa, value);
+    case CFI_AT_EXPRESSION:
+        return unwind_evaluate(unwinder, rule, cfa, value) && unwind_read(unwinder, *value, value);
+    default:
+        return false;
+    }
+}
+
+/* In an epilogue, gcc's rows still place a register in a slot that has been popped, and so lies
+ * below the stack pointer. The register holds the caller's value again. */
+static bool was_popped(const CfiRule *rule, uint64_t cfa, uint64_t stack_pointer)
+{
+    return rule->kind == CFI_AT_CFA && cfa + rule->offset < stack_pointer;
+}
+
+static void restore_registers(Unwinder *unwinder, const CfiRow *row, uint64_t cfa,
+                              uint64_t stack_pointer)
+{
+    /* Every rule reads the callee's registers, so none is written until all are read. */
+    uint64_t values[CFI_REGISTER_COUNT], restored = 0, lost = 0;
+    for (size_t at = 0; at < row->saved_count; at++) {
+        const CfiRule *rule = &row->saved[at];
+        if (was_popped(rule, cfa, stack_pointer))
+            continue;
+        if (apply_rule(unwinder, rule, cfa, &values[rule->target]))
+            restored |= 1ULL << rule->target;
+        else
+            lost |= 1ULL << rule->target;
+    }
+    unwinder->registers.known &= ~lost;
+    for (; restored; restored &= restored - 1) {
+        unsigned number = (unsigned)__builtin_ctzll(restored);
+        set_register(unwinder, number, values[number]);
+    }
+}
+
+UnwindStep unwind_by_row(Unwinder *unwinder, const CfiRow *row)
+{
+    if (row->return_address.kind == CFI_UNDEFINED)
+        return UNWIND_OUTERMOST;
+    const ArchitectureInfo *info = unwinder->architecture;
+    uint64_t stack_pointer = unwinder->registers.values[info->stack_pointer], cfa, caller;
+    unwinder->needed = 0;
+    if (!apply_rule(unwinder, &row->cfa, 0, &cfa) ||
+        !apply_rule(unwinder, &row->return_address, cfa, &caller))
+        return unwinder->needed ? UNWIND_OUT_OF_BYTES : UNWIND_BROKEN;
+
+    /* The stack only shrinks. Just an interrupted function can be without a frame, and just a
+     * signal can change stacks. */
+    bool advances = cfa > stack_pointer || (cfa == stack_pointer && unwinder->interrupted);
+    if (!advances && !row->signal_frame)
+        return UNWIND_BROKEN;
+    bool goes_nowhere = caller == unwinder->address && row->return_address.kind == CFI_REGISTER;
+    if (!caller || goes_nowhere)
+        return UNWIND_BROKEN;
+
+    restore_registers(unwinder, row, cfa, stack_pointer);
+    unwinder->address = caller & info->address_bits;
+    unwinder->interrupted = row->signal_frame;
+    set_register(unwinder, info->stack_pointer, cfa);
+    set_register(unwinder, info->program_counter, unwinder->address);
+    return UNWIND_STEPPED;
+}
+
+UnwindStep unwind_by_frame_pointer(Unwinder *unwinder)
+{
+    uint8_t frame_pointer = unwinder->architecture->frame_pointer;
+    CfiRule saved = {.kind = CFI_AT_CFA, .target = frame_pointer, .offset = -16};
+    CfiRow row = {
+        .cfa = {.kind = CFI_REGISTER,
+                .base = frame_pointer,
+                .offset = unwinder->architecture->frame_to_cfa},
+        .return_address = {.kind = CFI_AT_CFA, .offset = -8},
+        .saved = &saved,
+        .saved_count = 1,
+    };
+    uint64_t frame;
+    if (!unwind_register(unwinder, frame_pointer, &frame) || frame % sizeof frame)
+        return UNWIND_BROKEN;
+    return unwind_by_row(unwinder, &row);
+}
+
+UnwindStep unwind_frameless(Unwinder *unwinder)
+{
+    const ArchitectureInfo *info = unwinder->architecture;
+    CfiRow row = {
+        .cfa = {.kind = CFI_REGISTER, .base = info->stack_pointer, .offset = info->call_pushes},
+        .return_address = {.kind = info->call_pushes ? CFI_AT_CFA : CFI_REGISTER,
+                           .base = info->link_register,
+                           .offset = -info->call_pushes},
+    };
+    return unwind_by_row(unwinder, &row);
+}

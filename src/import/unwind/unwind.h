@@ -1,0 +1,42 @@
+/* One step up a stack: from a frame's registers and the dumped stack bytes to its caller's. */
+#pragma once
+
+#include "symbols/cfi.h"
+
+typedef struct {
+    uint64_t values[CFI_REGISTER_COUNT]; /* by DWARF number */
+    uint64_t known;                      /* a bit for each */
+} Registers;
+
+typedef struct {
+    const ArchitectureInfo *architecture;
+    Registers registers;
+    uint64_t address; /* where the present frame is executing */
+    bool interrupted; /* `address` is an instruction's own, not a return address */
+    uint64_t needed;  /* after UNWIND_OUT_OF_BYTES: the dump size that the step wanted */
+    uint64_t dump_start;
+    const uint8_t *dump;
+    size_t dump_size;
+} Unwinder;
+
+typedef enum {
+    UNWIND_STEPPED,
+    UNWIND_OUTERMOST, /* the frame is a thread's entry point */
+    UNWIND_OUT_OF_BYTES,
+    UNWIND_BROKEN, /* the rule needs what is not known, or leads nowhere */
+} UnwindStep;
+
+/* Starts at a sample. `values` are its 64-bit little-endian user registers, one for each bit of
+ * perf's `mask`; the dump starts at the stack pointer, and is not copied. Returns false if the
+ * architecture is not supported or the instruction or stack pointer is missing. */
+bool unwind_start(Unwinder *unwinder, Architecture architecture, uint64_t mask,
+                  const uint8_t *values, size_t values_size, const uint8_t *dump, size_t dump_size);
+
+/* Steps by a CFI row. The unwinder moves only if the result is UNWIND_STEPPED. */
+UnwindStep unwind_by_row(Unwinder *unwinder, const CfiRow *row);
+
+/* Steps by the frame pointer, for code without CFI. */
+UnwindStep unwind_by_frame_pointer(Unwinder *unwinder);
+
+/* Steps out of a function that has not touched the stack, such as a PLT stub. */
+UnwindStep unwind_frameless(Unwinder *unwinder);

@@ -1,0 +1,34 @@
+/* The verdict on one caller and one callee, with no regard to the rest of their stack. */
+#pragma once
+
+#include "import/verify/frame.h"
+#include "import/verify/route.h"
+
+/* A location, with what the code says of it. */
+typedef struct {
+    Location location;
+    ModuleKind module_kind;
+    Routine *routine; /* NULL without code */
+    FrameState frame;
+    bool is_outermost; /* the first frame of a thread or a coroutine */
+} StackPlace;
+
+StackPlace stack_place(CodeGraph *graph, Id location);
+
+typedef struct {
+    Verdict verdict;
+    Reason reason;
+    const char *target; /* the symbol that the call names, or NULL; lives with the binaries */
+    Route route;        /* the frames to put back */
+} Judgement;
+
+/* `by_frame_pointers` says that the caller was found by following the frame pointer. The caller of
+ * this function frees the route. */
+Judgement judge_edge(CodeGraph *graph, const StackPlace *caller, const StackPlace *callee,
+                     bool by_frame_pointers);
+
+/* Where the call that a place returns from leads, or NULL if it follows none. */
+Routine *destination_before(CodeGraph *graph, const StackPlace *place);
+
+/* Whether a chain of frame pointers that ends here is whole. True also if we cannot tell. */
+bool may_start_thread(const CodeGraph *graph, const StackPlace *place);

@@ -1,0 +1,362 @@
+#include "import/verify/verifier.h"
+
+#include "base/bounds.h"
+#include "base/memory.h"
+#include "import/verify/edge_writer.h"
+#include "import/verify/icf.h"
+#include "import/verify/judge.h"
+#include "import/verify/prescan.h"
+#include "import/verify/skid.h"
+#include "import/verify/truncation.h"
+#include "symbols/namesakes.h"
+
+/* How the samples at or below a stack were recorded, and what is known of the stack so far. */
+enum {
+    BY_FRAME_POINTERS = 1 << 0,
+    BY_DWARF = 1 << 1,
+    MAY_SKID = 1 << 2, /* a sample ends here, and its address may be older than its stack */
+    ALL_JUNK = 1 << 3, /* no frame down to here is in any mapping */
+};
+
+struct Verifier {
+    ProfileBuilder *builder;
+    Profile *profile;
+    unsigned jobs;
+    bool more_may_come;
+    Id next_location, next_stack, next_total; /* the first that it has not seen */
+    CodeGraph *graph;
+    EdgeWriter writer;
+    VEC(uint8_t) facts; /* by stack id */
+    U32Vec classes;     /* by location id: those of one class get the same verdict as callees */
+    Interner class_keys;
+    Map edges;          /* by the caller's location, and the callee's class and mode */
+    Interner rare_keys; /* of edges that depend on the stack above */
+    U32Vec rare_edges;
+    Map folded_lists; /* by routine: the number of its list in `lists` */
+    Interner lists;
+};
+
+/* Lists in `changed` the stacks that were judged before a sample ended at them. */
+static void gather_facts(Verifier *verifier, U32Vec *changed)
+{
+    const Profile *profile = verifier->profile;
+    vec_resize(&verifier->facts, profile->stacks.count);
+    uint8_t *facts = verifier->facts.items;
+    for (; verifier->next_total < profile->totals.count; verifier->next_total++) {
+        const StackTotal *total = &profile->totals.items[verifier->next_total];
+        Id process = profile->threads.items[total->thread].process;
+        CallGraph mode =
+            profile->recordings.items[profile->processes.items[process].recording].call_graph;
+        uint8_t method = mode == CALL_GRAPH_DWARF           ? BY_DWARF
+                         : mode == CALL_GRAPH_FRAME_POINTER ? BY_FRAME_POINTERS
+                                                            : 0;
+        for (Id id = total->stack; id && method & ~facts[id]; id = profile->stacks.items[id].parent)
+            facts[id] |= method;
+        /* A chain starts at the interrupt's own address, except with AMD's IBS on older kernels. */
+        bool may_skid =
+            method == BY_DWARF || (method && profile->events.items[total->event].precise);
+        if (!may_skid || !total->stack || facts[total->stack] & MAY_SKID)
+            continue;
+        facts[total->stack] |= MAY_SKID;
+        if (total->stack < verifier->next_stack)
+            vec_push(changed, total->stack);
+    }
+}
+
+static uint32_t class_of(Verifier *verifier, Id location)
+{
+    if (!verifier->classes.items[location]) {
+        StackPlace place = stack_place(verifier->graph, location);
+        uint32_t key[] = {profile_physical_function(verifier->profile, location),
+                          place.routine ? place.routine->number : 0,
+                          place.location.module,
+                          place.location.kind,
+                          place.frame,
+                          place.is_outermost};
+        verifier->classes.items[location] =
+            interner_add(&verifier->class_keys, key, sizeof key, NULL);
+    }
+    return verifier->classes.items[location];
+}
+
+/* The functions that share a routine's code, or NULL. */
+static const char *folded_functions(Verifier *verifier, const Routine *routine)
+{
+    if (!routine || !routine->symbol || routine->symbol->aliases < 2)
+        return NULL;
+    uint32_t number = map_get(&verifier->folded_lists, routine->number);
+    if (!number) {
+        AUTO_BUFFER Buffer names = {0};
+        icf_list_functions(verifier->graph, routine, &names);
+        number = interner_add_string(&verifier->lists, buffer_text(&names), NULL);
+        map_put(&verifier->folded_lists, routine->number, number);
+    }
+    const char *list = interner_key(&verifier->lists, number);
+    return *list ? list : NULL;
+}
+
+static Id add_call_edge(Verifier *verifier, Id from, Id to, bool by_frame_pointers)
+{
+    StackPlace caller = stack_place(verifier->graph, from),
+               callee = stack_place(verifier->graph, to);
+    Judgement judgement = judge_edge(verifier->graph, &caller, &callee, by_frame_pointers);
+    Edge edge = {.verdict = judgement.verdict,
+                 .reason = judgement.reason,
+                 .caller = from,
+                 .callee = to,
+                 .target = judgement.verdict == VERDICT_CONFIRMED ? NULL : judgement.target,
+                 .aliases = folded_functions(verifier, callee.routine)};
+    AUTO_BUFFER Buffer called = {0};
+    if (edge.aliases &&
+        (edge.verdict == VERDICT_CONFIRMED || edge.reason == REASON_INDIRECT_CALL)) {
+        edge.verdict = VERDICT_FOLDED;
+        edge.target = binary_called_name(caller.routine->binary, caller.location.address, &called)
+                          ? called.data
+                          : NULL;
+    }
+    Id id = edge_writer_add(&verifier->writer, edge);
+    edge_writer_infer_route(&verifier->writer, &judgement.route);
+    route_free(&judgement.route);
+    return id;
+}
+
+static Id add_cut_edge(Verifier *verifier, Id marker, Id callee)
+{
+    static const Reason reasons[LOCATION_KIND_COUNT] = {
+        [LOCATION_CUT_DUMP] = REASON_DUMP_TOO_SMALL,
+        [LOCATION_CUT_NO_RULE] = REASON_NO_UNWIND_RULE,
+        [LOCATION_CUT_DEPTH] = REASON_DEPTH_LIMIT,
+        [LOCATION_CUT_BROKEN] = REASON_BROKEN_CHAIN,
+    };
+    Edge edge = {.verdict = VERDICT_TRUNCATED,
+                 .reason = reasons[verifier->profile->locations.items[marker].kind],
+                 .caller = marker,
+                 .callee = callee};
+    if (stack_place(verifier->graph, callee).is_outermost)
+        edge = (Edge){VERDICT_UNVERIFIABLE, REASON_CONTEXT_SWITCH, .callee = callee, .dropped = 1};
+    return edge_writer_add(&verifier->writer, edge);
+}
+
+static Id edge_between(Verifier *verifier, Id from, Id to, bool by_frame_pointers)
+{
+    uint64_t key = map_pair(from, class_of(verifier, to) << 1 | by_frame_pointers);
+    Id id = map_get(&verifier->edges, key);
+    if (!id) {
+        bool is_cut = location_kind_is_cut(verifier->profile->locations.items[from].kind);
+        id = is_cut ? add_cut_edge(verifier, from, to)
+                    : add_call_edge(verifier, from, to, by_frame_pointers);
+        map_put(&verifier->edges, key, id);
+    }
+    return id;
+}
+
+/* Where the id is kept of an edge that depends on more than its two ends; 0 at first. */
+static Id *rare_edge(Verifier *verifier, Verdict verdict, const Id *key, size_t count)
+{
+    AUTO_VEC U32Vec whole_key = {0};
+    vec_push(&whole_key, verdict);
+    for (size_t at = 0; at < count; at++)
+        vec_push(&whole_key, key[at]);
+    uint32_t number =
+        interner_add(&verifier->rare_keys, whole_key.items, whole_key.count * sizeof(Id), NULL);
+    vec_resize(&verifier->rare_edges, verifier->rare_keys.keys.count);
+    return &verifier->rare_edges.items[number - 1];
+}
+
+/* The stack is the outermost real frame of a chain of frame pointers. Whatever stands above it was
+ * read through a register that held something else. */
+static Id chain_end_edge(Verifier *verifier, Id stack)
+{
+    const Stack *stacks = verifier->profile->stacks.items;
+    Id callee = stacks[stack].location;
+    bool has_junk = stacks[stack].parent != 0;
+    Id *id =
+        rare_edge(verifier, VERDICT_TRUNCATED, (Id[]){class_of(verifier, callee), has_junk}, 2);
+    if (!*id) {
+        StackPlace place = stack_place(verifier->graph, callee);
+        bool is_whole = may_start_thread(verifier->graph, &place);
+        Edge edge = {.verdict = is_whole ? VERDICT_UNVERIFIABLE : VERDICT_TRUNCATED,
+                     .reason = is_whole ? REASON_CONTEXT_SWITCH : REASON_NO_FRAME_POINTER,
+                     .callee = callee,
+                     .dropped = has_junk && (place.routine || place.is_outermost || !is_whole)
+                                    ? LIMIT_STACK_DEPTH
+                                    : 0};
+        *id = edge_writer_add(&verifier->writer, edge);
+        if (!is_whole)
+            edge_writer_infer_marker(&verifier->writer, LOCATION_CUT_NO_RULE);
+    }
+    return *id;
+}
+
+/* Returns `plain`, the verdict on the stack's top edge alone, unless skid explains it. */
+static Id skid_edge(Verifier *verifier, Id stack, Id plain)
+{
+    Skid skid = skid_explain(verifier->graph, stack);
+    if (!skid.reason)
+        return plain;
+    const Stack *stacks = verifier->profile->stacks.items;
+    Id kept = stacks[stack].parent;
+    for (uint32_t count = 0; count < skid.dropped; count++)
+        kept = stacks[kept].parent;
+    Id key[] = {plain, skid.dropped, skid.same_as, stacks[kept].location, skid.reason};
+    Id *id = rare_edge(verifier, VERDICT_SKID, key, COUNT_OF(key));
+    if (!*id) {
+        Edge model = verifier->profile->edges.items[plain];
+        Edge edge = {VERDICT_SKID, skid.reason, model.caller, model.callee,
+                     .dropped = skid.dropped};
+        *id = edge_writer_add(&verifier->writer, edge);
+        verifier->profile->edges.items[*id].target = model.target;
+        edge_writer_infer_as(&verifier->writer, skid.same_as);
+        edge_writer_infer_route(&verifier->writer, &skid.route);
+    }
+    route_free(&skid.route);
+    return *id;
+}
+
+/* An edge that the code does not explain may be the work of skid, or of a function that reused the
+ * frame pointer. */
+static Id reconsider(Verifier *verifier, Id stack, Id plain, bool by_frame_pointers)
+{
+    StackPlace callee =
+        stack_place(verifier->graph, verifier->profile->stacks.items[stack].location);
+    const Profile *profile = verifier->profile;
+    Edge row = profile->edges.items[plain];
+    Id edge = plain;
+    bool was_read = row.verdict == VERDICT_IMPOSSIBLE || *row.target;
+    if (was_read && verifier->facts.items[stack] & MAY_SKID &&
+        callee.location.kind == LOCATION_INSTRUCTION)
+        edge = skid_edge(verifier, stack, plain);
+    Id module = profile->locations.items[row.caller].module;
+    bool is_garbage =
+        row.verdict == VERDICT_IMPOSSIBLE || profile->modules.items[module].kind == MODULE_UNMAPPED;
+    if (edge == plain && is_garbage && by_frame_pointers && callee.frame == FRAME_ABSENT)
+        return chain_end_edge(verifier, stack);
+    return edge;
+}
+
+static Id verify_stack(Verifier *verifier, Id id)
+{
+    const Profile *profile = verifier->profile;
+    Stack stack = profile->stacks.items[id];
+    unsigned modes = verifier->facts.items[id] & (BY_FRAME_POINTERS | BY_DWARF);
+    bool by_frame_pointers = modes == BY_FRAME_POINTERS;
+    if (by_frame_pointers && (!stack.parent || verifier->facts.items[stack.parent] & ALL_JUNK)) {
+        const Location *location = &profile->locations.items[stack.location];
+        if (!location_kind_is_code(location->kind))
+            return 0;
+        if (profile->modules.items[location->module].kind != MODULE_UNMAPPED)
+            return chain_end_edge(verifier, id);
+        verifier->facts.items[id] |= ALL_JUNK;
+    }
+    if (!modes || !stack.parent)
+        return 0;
+    Id caller = profile->stacks.items[stack.parent].location;
+    Id edge = edge_between(verifier, caller, stack.location, by_frame_pointers);
+    const Edge *row = &profile->edges.items[edge];
+    bool is_unexplained = row->verdict == VERDICT_IMPOSSIBLE || row->reason == REASON_NO_CODE;
+    return is_unexplained ? reconsider(verifier, id, edge, by_frame_pointers) : edge;
+}
+
+/* Frames that every repair drops say nothing about any sample. */
+static void forget_garbage(Profile *profile)
+{
+    AUTO_FREE bool *is_kept = NEW_ARRAY(bool, profile->stacks.count);
+    EACH_ID (id, &profile->totals)
+        is_kept[profile->totals.items[id].stack] = true;
+    for (size_t id = profile->stacks.count - 1; id > 0; id--) {
+        Stack *stack = &profile->stacks.items[id];
+        if (!is_kept[id])
+            stack->edge = 0;
+        else if (profile->edges.items[stack->edge].dropped != LIMIT_STACK_DEPTH)
+            is_kept[stack->parent] = true;
+    }
+}
+
+void verify_conclude(Profile *profile)
+{
+    forget_garbage(profile);
+    truncation_warn(profile);
+}
+
+static void verifier_clear(Verifier *verifier)
+{
+    if (verifier->graph)
+        code_graph_free(verifier->graph);
+    edge_writer_free(&verifier->writer);
+    vec_free(&verifier->facts);
+    vec_free(&verifier->classes);
+    interner_free(&verifier->class_keys);
+    map_free(&verifier->edges);
+    interner_free(&verifier->rare_keys);
+    vec_free(&verifier->rare_edges);
+    map_free(&verifier->folded_lists);
+    interner_free(&verifier->lists);
+}
+
+/* Keeps only the references, each of which took a pass over a whole binary. */
+static void start_afresh(Verifier *verifier, Binary *const *binaries)
+{
+    SCOPED(verifier_clear) Verifier old = *verifier;
+    *verifier = (Verifier){old.builder,
+                           old.builder->profile,
+                           old.jobs,
+                           old.more_may_come,
+                           1,
+                           1,
+                           1,
+                           .graph = code_graph_new(old.builder->profile, binaries),
+                           .writer = edge_writer_open(old.builder)};
+    for (size_t module = 1; old.graph && module < old.graph->module_count; module++) {
+        verifier->graph->modules[module].references = old.graph->modules[module].references;
+        old.graph->modules[module].references = NULL;
+    }
+}
+
+static Error *catch_up(Verifier *verifier, Binary *const *binaries, LocationNamer namer,
+                       const Progress *progress)
+{
+    Profile *profile = verifier->builder->profile;
+    if (!verifier->graph || verifier->graph->module_count != profile->modules.count)
+        start_afresh(verifier, binaries);
+    AUTO_VEC U32Vec changed = {0};
+    gather_facts(verifier, &changed);
+    vec_resize(&verifier->classes, profile->locations.count);
+    prescan_code(verifier->graph, verifier->next_location, verifier->more_may_come, verifier->jobs);
+    verifier->next_location = (Id)profile->locations.count;
+    VEC_EACH (id, &changed)
+        profile->stacks.items[*id].edge = verify_stack(verifier, *id);
+    for (Id id; (id = verifier->next_stack) < profile->stacks.count; verifier->next_stack++) {
+        if (id % 4096 == 1)
+            TRY(progress_update(progress, "checking stacks", id, profile->stacks.count));
+        profile->stacks.items[id].edge = verify_stack(verifier, id);
+    }
+    return edge_writer_settle(&verifier->writer, namer);
+}
+
+Error *verify_profile(ProfileBuilder *builder, Binary *const *binaries, LocationNamer namer,
+                      unsigned jobs, const Progress *progress)
+{
+    SCOPED(verifier_clear) Verifier verifier = {.builder = builder, .jobs = jobs};
+    TRY(catch_up(&verifier, binaries, namer, progress));
+    verify_conclude(builder->profile);
+    return NULL;
+}
+
+Verifier *verifier_new(ProfileBuilder *builder, unsigned jobs)
+{
+    Verifier *verifier = NEW(Verifier);
+    *verifier = (Verifier){.builder = builder, .jobs = jobs, .more_may_come = true};
+    return verifier;
+}
+
+Error *verifier_update(Verifier *verifier, Binary *const *binaries, LocationNamer namer)
+{
+    return catch_up(verifier, binaries, namer, NULL);
+}
+
+void verifier_free(Verifier *verifier)
+{
+    if (verifier)
+        verifier_clear(verifier);
+    free(verifier);
+}

@@ -1,0 +1,94 @@
+#include "output/report/columns.h"
+
+static const ReportColumn diff_columns[][5] = {
+    [PART_TOTAL] = {{"Change", 8, NUMBER_CHANGE, PART_TOTAL, 0},
+                    {"", -5, NUMBER_NOISE, PART_TOTAL, 0},
+                    {"Old", 13, NUMBER_SIDE, PART_TOTAL, COLUMN_OLD},
+                    {"New", 13, NUMBER_SIDE, PART_TOTAL, COLUMN_NEW}},
+    [PART_SELF] = {{"Change", 8, NUMBER_CHANGE, PART_SELF, 0},
+                   {"", -5, NUMBER_NOISE, PART_SELF, 0},
+                   {"Old", 13, NUMBER_SIDE, PART_SELF, COLUMN_OLD},
+                   {"New", 13, NUMBER_SIDE, PART_SELF, COLUMN_NEW}},
+};
+
+const ReportColumn *columns_choose(const Page *page, const ReportColumn *own, Part part)
+{
+    return page->analysis->diff ? diff_columns[part] : own;
+}
+
+static NumberText number_text(const Page *page, const ReportColumn *column, const Values *values,
+                              Amount whole)
+{
+    const Selection *selection = analysis_selection(page->analysis, column->column);
+    Amount amount = values_amount(values, column->column, column->part);
+    NumberText text = {""};
+    switch (column->kind) {
+    case NUMBER_PERCENT:
+        return percent_text(amount, column->column ? selection->sum : whole);
+    case NUMBER_SAMPLES:
+        return selection_samples_text(selection, amount.samples);
+    case NUMBER_SIDE:
+        return !amount.samples ? (NumberText){"-"}
+               : page->analysis->diff->basis == DIFF_BY_SHARE
+                   ? percent_text(amount, selection->sum)
+                   : selection_weight_text(selection, amount.weight);
+    case NUMBER_CHANGE:
+        snprintf(text.text, sizeof text.text, "%+.2f%%",
+                 values_change(values, column->part).percent);
+        break;
+    case NUMBER_NOISE:
+        return values_change(values, column->part).significant ? text : (NumberText){"noise"};
+    }
+    return text;
+}
+
+static void write_cell(const Page *page, const ReportColumn *column, const char *text)
+{
+    fprintf(page->out, column[1].heading ? "%*s " : "%*s  ", column->width, text);
+}
+
+void columns_write_heading(const Page *page, const ReportColumn *columns, const char *names)
+{
+    for (; columns->heading; columns++)
+        write_cell(page, columns, columns->heading);
+    fprintf(page->out, "%s\n", names);
+}
+
+void columns_write(const Page *page, const ReportColumn *columns, const Values *values,
+                   Amount whole)
+{
+    for (; columns->heading; columns++)
+        write_cell(page, columns, number_text(page, columns, values, whole).text);
+}
+
+void columns_write_rest(const Page *page, const ReportColumn *columns, Part part, Amount rest,
+                        Amount whole)
+{
+    Values values = {.total = rest, .self = rest};
+    for (; columns->heading; columns++) {
+        bool known = columns->part == part && !columns->column && columns->kind <= NUMBER_SAMPLES;
+        write_cell(page, columns, known ? number_text(page, columns, &values, whole).text : "");
+    }
+}
+
+void json_change(const Page *page, const char *key, Change change)
+{
+    Json *json = page->json;
+    const Diff *diff = page->analysis->diff;
+    json_open_object(json, key);
+    json_amount(json, "old", &diff->old->selection, change.old, diff->old->selection.sum);
+    json_amount(json, "new", &diff->new->selection, change.new, diff->new->selection.sum);
+    json_real(json, "change", change.percent);
+    json_real(json, "noise", change.noise);
+    json_bool(json, "significant", change.significant);
+    json_close_object(json);
+}
+
+void json_values(const Page *page, const char *key, const Values *values, Part part, Amount whole)
+{
+    if (values->yardstick)
+        json_change(page, key, values_change(values, part));
+    else
+        json_amount(page->json, key, &page->analysis->selection, values_amount(values, 0, part),
+                    whole);
+}

@@ -1,8 +1,0 @@
-/* Names for the events of a recording that does not list them. */
-#pragma once
-
-#include "base/buffer.h"
-#include "perf/header.h"
-
-/* Appends the name that follows from the event's type and configuration, such as "cycles:upp". */
-void event_name_generic(Buffer *out, const PerfEvent *event, bool excludes_user);

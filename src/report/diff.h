@@ -1,7 +1,0 @@
-/* What stands above the rows of a diff. */
-#pragma once
-
-#include "report/page.h"
-
-void write_diff_heading(const Page *page);
-void json_diff_heading(const Page *page);

@@ -1,0 +1,12 @@
+/* From addresses to functions, inline chains, files and lines. */
+#pragma once
+
+#include "symbols/binary.h"
+#include "symbols/dwarf/code_place.h"
+
+/* Fills in the results of places in any order, of any binaries. Each unit that holds one is read
+ * once, so ask for many at a time. Thread-safe. */
+void addr2line_resolve(CodePlace *places, size_t count, unsigned jobs);
+
+/* The name to show for the physical function at a resolved place, or NULL. */
+const char *addr2line_physical_name(const CodePlace *place);

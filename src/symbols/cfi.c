@@ -1,0 +1,227 @@
+#include "symbols/cfi.h"
+
+#include "base/bisect.h"
+#include "base/cursor.h"
+#include "base/interner.h"
+#include "base/memory.h"
+#include "symbols/binary_fields.h"
+
+#include <dwarf.h>
+#include <gelf.h>
+#include <pthread.h>
+#include <string.h>
+
+struct CfiTable {
+    pthread_mutex_t lock;
+    bool tried_eh_frame, tried_debug_frame;
+    Elf *elf;
+    Dwarf_CFI *eh_frame;
+    uint64_t search_table; /* the address of .eh_frame_hdr, or 0 */
+    DwarfReader *debug_reader;
+    Map by_address; /* to an index into `rows`, plus one */
+    VEC(const CfiRow *) rows;
+    Arena storage;
+};
+
+CfiTable *cfi_table_new(void)
+{
+    CfiTable *table = NEW(CfiTable);
+    pthread_mutex_init(&table->lock, NULL);
+    return table;
+}
+
+void cfi_table_free(CfiTable *table)
+{
+    if (!table)
+        return;
+    dwarf_cfi_end(table->eh_frame);
+    elf_end(table->elf);
+    dwarf_reader_close(table->debug_reader);
+    map_free(&table->by_address);
+    vec_free(&table->rows);
+    arena_free(&table->storage);
+    pthread_mutex_destroy(&table->lock);
+    free(table);
+}
+
+static bool is_offset(uint64_t number)
+{
+    return (int64_t)number >= INT32_MIN && (int64_t)number <= INT32_MAX;
+}
+
+static CfiRule register_rule(uint64_t base, uint64_t offset)
+{
+    return (CfiRule){.kind = CFI_REGISTER,
+                     .base = (uint8_t)MIN(base, CFI_REGISTER_COUNT),
+                     .offset = (int32_t)offset};
+}
+
+/* An expression that is too long to keep becomes an empty one, which fails when it is used. */
+static CfiRule expression_rule(Arena *storage, CfiRuleKind kind, const Dwarf_Op *ops, size_t count)
+{
+    count = count > UINT8_MAX ? 0 : count;
+    CfiOperation *operations = arena_alloc(storage, count * sizeof *operations);
+    for (size_t at = 0; at < count; at++)
+        operations[at] = (CfiOperation){ops[at].number, ops[at].number2, ops[at].atom};
+    return (CfiRule){
+        .kind = (uint8_t)kind, .operation_count = (uint8_t)count, .operations = operations};
+}
+
+static CfiRule cfa_rule(Arena *storage, Dwarf_Frame *frame)
+{
+    Dwarf_Op *ops;
+    size_t count;
+    if (dwarf_frame_cfa(frame, &ops, &count) != 0 || !count)
+        return (CfiRule){.kind = CFI_UNDEFINED};
+    if (count == 1 && ops[0].atom == DW_OP_bregx && is_offset(ops[0].number2))
+        return register_rule(ops[0].number, ops[0].number2);
+    return expression_rule(storage, CFI_EXPRESSION, ops, count);
+}
+
+/* libdw gives every rule as a location expression; this turns the usual ones back into numbers. */
+static CfiRule saved_rule(Arena *storage, Dwarf_Frame *frame, unsigned number)
+{
+    Dwarf_Op room[3], *ops;
+    size_t count;
+    if (dwarf_frame_register(frame, (int)number, room, &ops, &count) != 0)
+        return (CfiRule){.kind = CFI_AT_EXPRESSION};
+    if (!count)
+        return ops ? (CfiRule){.kind = CFI_UNDEFINED} : register_rule(number, 0);
+    if (count == 1 && ops[0].atom == DW_OP_regx)
+        return register_rule(ops[0].number, 0);
+    if (count == 1 && ops[0].atom == DW_OP_call_frame_cfa)
+        return (CfiRule){.kind = CFI_AT_CFA};
+    if (count == 2 && ops[0].atom == DW_OP_call_frame_cfa && ops[1].atom == DW_OP_plus_uconst &&
+        is_offset(ops[1].number))
+        return (CfiRule){.kind = CFI_AT_CFA, .offset = (int32_t)ops[1].number};
+    if (ops[count - 1].atom == DW_OP_stack_value)
+        return expression_rule(storage, CFI_EXPRESSION, ops, count - 1);
+    return expression_rule(storage, CFI_AT_EXPRESSION, ops, count);
+}
+
+static const CfiRow *convert_row(Arena *storage, Dwarf_Frame *frame, const ArchitectureInfo *info)
+{
+    CfiRow row = {.cfa = cfa_rule(storage, frame)};
+    int return_column = dwarf_frame_info(frame, NULL, NULL, &row.signal_frame);
+    if (return_column < 0)
+        return NULL;
+    row.return_address = saved_rule(storage, frame, (unsigned)return_column);
+
+    CfiRule saved[CFI_REGISTER_COUNT];
+    for (unsigned number = 0; number < info->general_registers; number++) {
+        if (number == info->stack_pointer)
+            continue;
+        CfiRule rule = saved_rule(storage, frame, number);
+        /* libdw 0.188 calls %rbx undefined until it is saved, so undefined counts as unchanged. */
+        if (rule.kind == CFI_UNDEFINED || (rule.kind == CFI_REGISTER && rule.base == number))
+            continue;
+        rule.target = (uint8_t)number;
+        saved[row.saved_count++] = rule;
+    }
+    row.saved = arena_copy(storage, saved, row.saved_count * sizeof *saved);
+    return arena_copy(storage, &row, sizeof row);
+}
+
+static void open_eh_frame(CfiTable *table, const Binary *binary)
+{
+    if (table->tried_eh_frame)
+        return;
+    table->tried_eh_frame = true;
+    table->elf = binary->code ? elf_handle_over(binary->code->bytes) : NULL;
+    if (!table->elf)
+        return;
+    table->eh_frame = dwarf_getcfi_elf(table->elf);
+    VEC_EACH (segment, &binary->code->segments)
+        if (segment->p_type == PT_GNU_EH_FRAME)
+            table->search_table = segment->p_vaddr;
+}
+
+static Dwarf_Frame *find_frame(CfiTable *table, Binary *binary, uint64_t address)
+{
+    Dwarf_Frame *frame;
+    open_eh_frame(table, binary);
+    if (table->eh_frame && dwarf_cfi_addrframe(table->eh_frame, address, &frame) == 0)
+        return frame;
+    if (!table->tried_debug_frame && table->elf) {
+        table->tried_debug_frame = true;
+        table->debug_reader = dwarf_reader_open(&binary->debug_info, DWARF_FRAMES);
+    }
+    Dwarf_CFI *debug_frame =
+        table->debug_reader ? dwarf_getcfi(dwarf_reader_handle(table->debug_reader)) : NULL;
+    return debug_frame && dwarf_cfi_addrframe(debug_frame, address, &frame) == 0 ? frame : NULL;
+}
+
+const CfiRow *cfi_row(Binary *binary, uint64_t address)
+{
+    const ArchitectureInfo *info = architecture_info(binary_architecture(binary));
+    if (!info)
+        return NULL;
+    CfiTable *table = binary->cfi;
+    pthread_mutex_lock(&table->lock);
+    uint32_t fresh = (uint32_t)table->rows.count + 1;
+    uint32_t number = map_get_or_put(&table->by_address, address, fresh);
+    if (number == fresh) {
+        AUTO_FREE Dwarf_Frame *frame = find_frame(table, binary, address);
+        vec_push(&table->rows, frame ? convert_row(&table->storage, frame, info) : NULL);
+    }
+    const CfiRow *row = table->rows.items[number - 1];
+    pthread_mutex_unlock(&table->lock);
+    return row;
+}
+
+const CfiRule *cfi_saved_rule(const CfiRow *row, unsigned number)
+{
+    for (size_t at = 0; at < row->saved_count; at++)
+        if (row->saved[at].target == number)
+            return &row->saved[at];
+    return NULL;
+}
+
+static Cursor cursor_at(const Binary *binary, uint64_t address)
+{
+    Blob bytes = binary_bytes(binary, address);
+    return cursor_over(bytes.bytes, bytes.size, __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__);
+}
+
+/* libdw does not tell an entry's range. Every linker writes a table of sorted pairs of 32-bit
+ * offsets: a function's start, and its entry. */
+static bool search_entry(const Binary *binary, uint64_t table, uint64_t address, uint64_t *start,
+                         uint64_t *entry)
+{
+    enum {
+        USUAL_HEADER = 1 | (DW_EH_PE_pcrel | DW_EH_PE_sdata4) << 8 | DW_EH_PE_udata4 << 16 |
+                       (DW_EH_PE_datarel | DW_EH_PE_sdata4) << 24,
+        PAIR_SIZE = 8,
+    };
+    Cursor pairs = cursor_at(binary, table);
+    if (cursor_u32(&pairs) != USUAL_HEADER)
+        return false;
+    cursor_u32(&pairs);
+    size_t count = cursor_u32(&pairs);
+    count = MIN(count, pairs.left / PAIR_SIZE);
+    size_t after =
+        BISECT(at, count, table + (int32_t)little_u32(pairs.at + at * PAIR_SIZE) <= address);
+    if (!after)
+        return false;
+    cursor_take_array(&pairs, after - 1, PAIR_SIZE);
+    *start = table + (int32_t)cursor_u32(&pairs);
+    *entry = table + (int32_t)cursor_u32(&pairs);
+    return true;
+}
+
+bool cfi_function_range(Binary *binary, uint64_t address, uint64_t *start, uint64_t *end)
+{
+    CfiTable *table = binary->cfi;
+    pthread_mutex_lock(&table->lock);
+    open_eh_frame(table, binary);
+    pthread_mutex_unlock(&table->lock);
+    uint64_t entry = 0;
+    if (!table->search_table || !search_entry(binary, table->search_table, address, start, &entry))
+        return false;
+    /* The start is repeated after the length and the CIE pointer, which confirms the encoding. */
+    uint64_t start_field = entry + 2 * sizeof(uint32_t);
+    Cursor fields = cursor_at(binary, start_field);
+    bool is_usual = start_field + (int32_t)cursor_u32(&fields) == *start;
+    *end = *start + cursor_u32(&fields);
+    return is_usual && address < *end;
+}

@@ -1,0 +1,28 @@
+#include "symbols/find/dso.h"
+
+#include "base/text.h"
+
+#define DELETED_MARK " (deleted)"
+
+void dso_init(Dso *dso, SearchPaths *paths, const BinaryRequest *request)
+{
+    dso->paths = paths;
+    dso->request = *request;
+    BinaryRequest *own = &dso->request;
+    const char **texts[] = {&own->path, &own->build_id,       &own->reference_symbol, &own->jitdump,
+                            &own->host, &own->kernel_release, &own->kernel_build_id};
+    for (size_t at = 0; at < COUNT_OF(texts); at++)
+        *texts[at] = arena_string(&dso->texts, *texts[at] ? *texts[at] : "");
+    dso->was_deleted = text_ends_with(own->path, DELETED_MARK);
+    if (dso->was_deleted)
+        own->path = arena_copy(&dso->texts, own->path, strlen(own->path) - strlen(DELETED_MARK));
+    dso->build_id = build_id_from_text(own->build_id);
+}
+
+void dso_free(Dso *dso)
+{
+    elf_file_close(dso->file);
+    elf_file_close(dso->debug_file);
+    free(dso->cut_debug_file);
+    arena_free(&dso->texts);
+}

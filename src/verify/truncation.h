@@ -1,7 +1,0 @@
-/* The warning about stacks that end before their thread's entry point. */
-#pragma once
-
-#include "profile/profile.h"
-
-/* Replaces any earlier such warning. The stacks must have their edges. */
-void warn_of_truncation(Profile *profile);

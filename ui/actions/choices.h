@@ -1,0 +1,7 @@
+/* Picking threads, processes, recordings and the event. */
+#pragma once
+
+#include "ui/browser/browser.h"
+
+/* Returns false for any other request. */
+bool choices_handle(Browser *browser, Request request);

@@ -1,0 +1,412 @@
+#include "ui/browser/outline.h"
+
+#include "analysis/node_path.h"
+#include "ui/browser/cells.h"
+#include "ui/browser/subject.h"
+#include "ui/widgets/list.h"
+
+enum {
+    OPEN = 1,
+    /* Orders for the whole subtree. They pass down a level whenever the children are asked for. */
+    OPEN_BELOW = 2,
+    CLOSE_BELOW = 4,
+    BELOW = OPEN_BELOW | CLOSE_BELOW,
+    UNCUT = 8, /* shows its children whatever they weigh */
+};
+
+enum {
+    SCROLL_MARGIN = 2
+};
+
+static uint8_t *state_of(Outline *outline, NodeId node)
+{
+    if (node >= outline->states.count)
+        vec_resize(&outline->states, outline->tree->nodes.count);
+    return &outline->states.items[node];
+}
+
+static NodeId parent_of(const Outline *outline, Row row)
+{
+    return row & ROW_REST ? row_node(row) : tree_parent(outline->tree, row);
+}
+
+static uint8_t inherited(uint8_t state)
+{
+    return state & OPEN_BELOW ? OPEN | OPEN_BELOW : CLOSE_BELOW;
+}
+
+static void pass_down(Outline *outline, NodeId node)
+{
+    uint8_t state = *state_of(outline, node);
+    if (!(state & BELOW))
+        return;
+    Children children = tree_children(outline->tree, node);
+    for (size_t at = 0; at < children.count; at++)
+        *state_of(outline, children.items[at]) = inherited(state);
+    *state_of(outline, node) = state & ~BELOW;
+}
+
+bool outline_is_open(const Outline *outline, NodeId node)
+{
+    return node < outline->states.count && outline->states.items[node] & OPEN &&
+           tree_has_children(outline->tree, node);
+}
+
+void outline_set_open(Outline *outline, NodeId node, bool open)
+{
+    uint8_t *state = state_of(outline, node);
+    *state = open ? *state | OPEN : *state & ~OPEN;
+}
+
+Cut outline_cut(Outline *outline, NodeId node)
+{
+    pass_down(outline, node);
+    if (outline->least_weight && !(*state_of(outline, node) & UNCUT))
+        return tree_cut(outline->tree, node, outline->least_weight);
+    return (Cut){.shown = tree_children(outline->tree, node)};
+}
+
+NodeId outline_top(const Outline *outline)
+{
+    return outline->zooms.count ? vec_last(&outline->zooms) : hierarchy_first(outline->tree);
+}
+
+static Row child_row(Outline *outline, NodeId node, size_t position)
+{
+    Cut cut = outline_cut(outline, node);
+    return position < cut.shown.count                      ? cut.shown.items[position]
+           : position == cut.shown.count && cut.rest_count ? node | ROW_REST
+                                                           : ROW_NONE;
+}
+
+static bool shows_children(const Outline *outline, Row row)
+{
+    return !(row & ROW_REST) && outline_is_open(outline, row);
+}
+
+Row outline_next(Outline *outline, Row row)
+{
+    if (shows_children(outline, row))
+        return child_row(outline, row, 0);
+    for (NodeId node = row_node(row), top = outline_top(outline); node != top;) {
+        NodeId parent = parent_of(outline, node);
+        Row next = child_row(outline, parent, tree_position(outline->tree, node) + 1);
+        if (next != ROW_NONE)
+            return next;
+        node = parent;
+    }
+    return ROW_NONE;
+}
+
+static Row last_below(Outline *outline, Row row)
+{
+    while (shows_children(outline, row)) {
+        Cut cut = outline_cut(outline, row);
+        row = cut.rest_count ? row | ROW_REST : cut.shown.items[cut.shown.count - 1];
+    }
+    return row;
+}
+
+static Row previous(Outline *outline, Row row)
+{
+    if (row == outline_top(outline))
+        return ROW_NONE;
+    NodeId parent = parent_of(outline, row);
+    size_t position = row & ROW_REST ? outline_cut(outline, parent).shown.count
+                                     : tree_position(outline->tree, row);
+    return position ? last_below(outline, child_row(outline, parent, position - 1)) : parent;
+}
+
+void outline_reveal(Outline *outline, NodeId node)
+{
+    while (outline->zooms.count &&
+           !hierarchy_contains(outline->tree, vec_last(&outline->zooms), node))
+        outline->zooms.count--;
+    AUTO_VEC U32Vec path = {0};
+    for (; node; node = parent_of(outline, node))
+        vec_push(&path, node);
+    while (path.count) {
+        NodeId child = path.items[--path.count], parent = parent_of(outline, child);
+        pass_down(outline, parent);
+        bool too_light = outline->tree->nodes.items[child].total.weight < outline->least_weight;
+        *state_of(outline, parent) |= OPEN | (too_light ? UNCUT : 0);
+    }
+}
+
+static void put_cursor(Outline *outline, NodeId node)
+{
+    outline->cursor = node ? node : hierarchy_first(outline->tree);
+    outline_reveal(outline, outline->cursor);
+}
+
+void outline_jump(Outline *outline, NodeId node)
+{
+    put_cursor(outline, node);
+    /* The screen stays still if its first row is still in sight from the new place. */
+    Row row = outline->cursor;
+    for (int y = 0; outline->rows.count && y < outline->height && row != ROW_NONE; y++) {
+        if (row == outline->rows.items[0]) {
+            outline->cursor_y = y;
+            return;
+        }
+        row = previous(outline, row);
+    }
+    outline->scrolling = SCROLL_CENTRE;
+}
+
+void outline_reset(Outline *outline, Tree *tree)
+{
+    outline_release(outline);
+    outline->tree = tree;
+    put_cursor(outline, 0);
+    outline_set_open(outline, outline->cursor, true);
+}
+
+/* Those that are open with all their ancestors. */
+static U32Vec open_nodes(Outline *outline)
+{
+    U32Vec open = {0};
+    size_t size = outline->tree->nodes.count;
+    vec_resize(&outline->states, size);
+    uint8_t *states = outline->states.items;
+    for (NodeId node = 1; node < size; node++) {
+        uint8_t above = states[parent_of(outline, node)];
+        states[node] = !(above & OPEN) ? 0 : above & BELOW ? inherited(above) : states[node];
+        if (states[node] & OPEN)
+            vec_push(&open, node);
+    }
+    return open;
+}
+
+void outline_carry(Outline *outline, Tree *to)
+{
+    Tree *from = outline->tree;
+    AUTO_VEC U32Vec was_open = open_nodes(outline), open = {0};
+    tree_carry_open(from, &was_open, to, &open);
+    AUTO_VEC U32Vec uncut = {0};
+    for (NodeId node = 0; node < outline->states.count; node++)
+        if (outline->states.items[node] & UNCUT)
+            vec_push(&uncut, node);
+    hierarchy_carry(from, to, uncut.items, uncut.count);
+    outline->was_on_rest = outline->cursor & ROW_REST;
+    U32Vec *places = &outline->zooms;
+    vec_push(places, row_node(outline->cursor));
+    hierarchy_carry(from, to, places->items, places->count);
+    NodeId cursor = places->items[--places->count];
+    size_t kept = 0;
+    VEC_EACH (zoom, places)
+        if (*zoom && (!kept || *zoom != places->items[kept - 1]))
+            places->items[kept++] = *zoom;
+    places->count = kept;
+
+    outline->tree = to;
+    outline->states.count = outline->rows.count = outline->least_weight = 0;
+    outline_set_open(outline, 0, true);
+    VEC_EACH (node, &open)
+        outline_set_open(outline, *node, true);
+    VEC_EACH (node, &uncut)
+        *state_of(outline, *node) |= UNCUT;
+    put_cursor(outline, cursor);
+    outline->scrolling = SCROLL_FILL;
+}
+
+void outline_set_minimum(Outline *outline, const Browser *browser)
+{
+    uint64_t least_weight =
+        weight_at_percent(outline->tree->nodes.items[0].total, browser->min_percent);
+    bool was_carried = browser->min_percent == outline->min_percent;
+    if (was_carried && least_weight == outline->least_weight)
+        return;
+    outline->least_weight = least_weight;
+    outline->min_percent = browser->min_percent;
+    if (was_carried) {
+        put_cursor(outline, row_node(outline->cursor));
+        if (outline->was_on_rest && outline_is_open(outline, outline->cursor) &&
+            outline_cut(outline, outline->cursor).rest_count)
+            outline->cursor |= ROW_REST;
+        return;
+    }
+    VEC_EACH (state, &outline->states)
+        *state &= ~UNCUT;
+    NodeId node = row_node(outline->cursor), top = outline_top(outline);
+    while (node != top && outline->tree->nodes.items[node].total.weight < least_weight)
+        node = parent_of(outline, node);
+    outline->cursor = node;
+}
+
+/* Up to `most`. */
+static int rows_beyond(Outline *outline, Row (*step)(Outline *, Row), int most)
+{
+    int count = 0;
+    for (Row row = outline->cursor; count < most && (row = step(outline, row)) != ROW_NONE;)
+        count++;
+    return count;
+}
+
+void outline_lay_out(Outline *outline, int height)
+{
+    int last = MAX(height - 1, 0), margin = MIN(SCROLL_MARGIN, last / 2);
+    int above = rows_beyond(outline, previous, height);
+    int below = rows_beyond(outline, outline_next, height);
+    int y = outline->scrolling == SCROLL_CENTRE ? last / 2 : outline->cursor_y;
+    if (outline->scrolling != SCROLL_LEAST || height > outline->height)
+        y = MAX(y, last - below);
+    y = MIN(MAX(y, margin), last - MIN(margin, below));
+    if (outline->scrolling == SCROLL_FROM_TOP && above <= last)
+        y = above;
+    outline->cursor_y = MIN(y, above);
+    outline->scrolling = SCROLL_LEAST;
+    outline->height = height;
+
+    Row row = outline->cursor;
+    for (int step = 0; step < outline->cursor_y; step++)
+        row = previous(outline, row);
+    outline->rows.count = 0;
+    for (; row != ROW_NONE && (int)outline->rows.count < height; row = outline_next(outline, row))
+        vec_push(&outline->rows, row);
+}
+
+static void move(Outline *outline, int64_t distance)
+{
+    Row (*step)(Outline *, Row) = distance > 0 ? outline_next : previous;
+    int64_t moved = 0;
+    for (Row row; moved < llabs(distance) && (row = step(outline, outline->cursor)) != ROW_NONE;
+         moved++)
+        outline->cursor = row;
+    if (llabs(distance) == 1)
+        outline->cursor_y += (int)(moved * distance);
+    else
+        outline->scrolling = SCROLL_FILL;
+}
+
+static void go_to_parent(Outline *outline)
+{
+    if (outline->cursor != outline_top(outline))
+        outline_jump(outline, parent_of(outline, outline->cursor));
+}
+
+static void open_row(Outline *outline)
+{
+    NodeId node = row_node(outline->cursor);
+    if (outline->cursor & ROW_REST) {
+        size_t position = outline_cut(outline, node).shown.count;
+        *state_of(outline, node) |= UNCUT;
+        outline->cursor = child_row(outline, node, position);
+    }
+    outline_set_open(outline, node, true);
+}
+
+static bool zoom_in(Outline *outline)
+{
+    NodeId node = outline->cursor = row_node(outline->cursor);
+    if (node != outline_top(outline))
+        vec_push(&outline->zooms, node);
+    outline_set_open(outline, node, true);
+    return true;
+}
+
+static bool zoom_out(Outline *outline)
+{
+    if (!outline->zooms.count)
+        return false;
+    outline->zooms.count--;
+    outline->scrolling = SCROLL_CENTRE;
+    return true;
+}
+
+static bool open_or_close(Outline *outline, Request request)
+{
+    NodeId node = row_node(outline->cursor);
+    bool open = shows_children(outline, outline->cursor);
+    if (request == REQUEST_EXPAND_ALL || request == REQUEST_COLLAPSE_ALL) {
+        outline->cursor = node;
+        *state_of(outline, node) = request == REQUEST_EXPAND_ALL ? OPEN | OPEN_BELOW : CLOSE_BELOW;
+    } else if (request == REQUEST_RIGHT && open) {
+        move(outline, 1);
+    } else if (request == REQUEST_LEFT && !open) {
+        go_to_parent(outline);
+    } else if (open) {
+        outline_set_open(outline, node, false);
+    } else {
+        open_row(outline);
+    }
+    return true;
+}
+
+bool outline_handle(Outline *outline, Request request)
+{
+    switch (request) {
+    case REQUEST_FIRST:
+        outline->cursor = outline_top(outline);
+        return true;
+    case REQUEST_LAST:
+        outline->cursor = last_below(outline, outline_top(outline));
+        outline->scrolling = SCROLL_FILL;
+        return true;
+    case REQUEST_PARENT:
+        go_to_parent(outline);
+        return true;
+    case REQUEST_HOT_PATH:
+        outline_jump(outline, hierarchy_hot_path(outline->tree, row_node(outline->cursor)));
+        return true;
+    case REQUEST_ZOOM:
+        return zoom_in(outline);
+    case REQUEST_BACK:
+        return zoom_out(outline);
+    case REQUEST_LEFT:
+    case REQUEST_RIGHT:
+    case REQUEST_OPEN:
+    case REQUEST_MARK:
+    case REQUEST_EXPAND_ALL:
+    case REQUEST_COLLAPSE_ALL:
+        return open_or_close(outline, request);
+    default:
+        break;
+    }
+    int64_t distance = list_distance(request, outline->height);
+    if (distance)
+        move(outline, distance);
+    return distance || scroll_sideways(&outline->scroll, request);
+}
+
+Subject outline_subject(Browser *browser, void *state)
+{
+    (void)browser;
+    const Outline *outline = state;
+    return subject_of_node(outline->tree, row_node(outline->cursor));
+}
+
+bool outline_click(Browser *browser, void *state, int x, int y)
+{
+    (void)browser, (void)x;
+    Outline *outline = state;
+    y--; /* the headings */
+    if (y < 0 || (size_t)y >= outline->rows.count)
+        return false;
+    bool again = outline->cursor == outline->rows.items[y];
+    outline->cursor = outline->rows.items[y];
+    outline->cursor_y = y;
+    return again;
+}
+
+Outline outline_copy(const Outline *outline)
+{
+    Outline copy = *outline;
+    copy.states = (NodeStates){0};
+    copy.zooms = copy.rows = (U32Vec){0};
+    VEC_EACH (state, &outline->states)
+        vec_push(&copy.states, *state);
+    VEC_EACH (zoom, &outline->zooms)
+        vec_push(&copy.zooms, *zoom);
+    VEC_EACH (row, &outline->rows)
+        vec_push(&copy.rows, *row);
+    return copy;
+}
+
+void outline_release(Outline *outline)
+{
+    vec_free(&outline->states);
+    vec_free(&outline->zooms);
+    vec_free(&outline->rows);
+    *outline = (Outline){0};
+}

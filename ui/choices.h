@@ -1,7 +1,0 @@
-/* Picking threads, processes, recordings and the event. */
-#pragma once
-
-#include "ui/browser.h"
-
-/* Returns false for any other request. */
-bool choices_handle(Browser *browser, Request request);

@@ -1,0 +1,186 @@
+/* The flat list of functions, or of modules or files, each of which opens into its functions. */
+#include "base/memory.h"
+#include "ui/browser/subject.h"
+#include "ui/browser/table.h"
+
+#include <string.h>
+
+typedef struct {
+    Table table;
+    FlatGrouping grouping;
+    bool inside; /* the rows are the functions of `group` */
+    Id group;
+    size_t below_minimum;
+    List before_search;
+} FunctionsState;
+
+static bool lists_groups(const FunctionsState *functions)
+{
+    return functions->grouping != FLAT_BY_FUNCTION && !functions->inside;
+}
+
+static Id group_of(const FunctionsState *functions, const Subject *subject)
+{
+    return functions->grouping == FLAT_BY_MODULE ? subject_module(subject)
+                                                 : subject_place(subject).file;
+}
+
+static void leave_out_light_rows(const Browser *browser, FunctionsState *functions)
+{
+    FlatRows *rows = &functions->table.rows;
+    uint64_t least =
+        weight_at_percent(browser->analysis->tree->nodes.items[0].total, browser->min_percent);
+    size_t kept = 0;
+    VEC_EACH (row, rows)
+        if (row->values.total.weight >= least)
+            rows->items[kept++] = *row;
+    functions->below_minimum = rows->count - kept;
+    rows->count = kept;
+}
+
+static void fill(const Browser *browser, FunctionsState *functions, const Subject *wanted)
+{
+    Table *table = &functions->table;
+    if (functions->inside)
+        flat_members(browser->analysis, functions->grouping, functions->group, &table->rows);
+    else
+        flat_list(browser->analysis, functions->grouping, &table->rows);
+    leave_out_light_rows(browser, functions);
+    size_t top = table->list.top;
+    table_sort(table, table->order);
+    for (size_t at = 0; at < table->rows.count; at++) {
+        Subject row = subject_of_row(browser->analysis, &table->rows.items[at]);
+        if (lists_groups(functions) ? group_of(functions, &row) == group_of(functions, wanted)
+                                    : row.label == wanted->label) {
+            table->list.top = top;
+            list_jump(&table->list, at);
+            break;
+        }
+    }
+}
+
+static void enter(Browser *browser, void *state)
+{
+    FunctionsState *functions = state;
+    if (functions->inside && subject_frame(&browser->subject))
+        functions->group = group_of(functions, &browser->subject);
+    fill(browser, functions, &browser->subject);
+}
+
+static void reshape(Browser *browser, void *state)
+{
+    FunctionsState *functions = state;
+    if (!browser->superseded || !functions->inside)
+        return;
+    Subject group = subject_of_label(browser->superseded, 0);
+    *(functions->grouping == FLAT_BY_MODULE ? &group.module : &group.file) = functions->group;
+    group = subject_carry(&group, browser->analysis);
+    functions->group = group_of(functions, &group);
+}
+
+static void name_group(const Browser *browser, const Table *table, size_t row, Pen *pen,
+                       RowEnd *end, Buffer *text)
+{
+    (void)browser, (void)table, (void)row;
+    const char *path = end->name;
+    end->name = *path ? path_base_name(path) : "[no source file]";
+    buffer_append(text, path, *path ? (size_t)(end->name - path) : 0);
+    end->aside = buffer_text(text);
+    pen_text(pen, STYLE_PLAIN, "▸ ");
+}
+
+static void draw(Browser *browser, void *state, Canvas canvas)
+{
+    static const char *const kinds[] = {"functions", "modules", "source files"};
+    FunctionsState *functions = state;
+    const Profile *profile = browser->analysis->profile;
+    AUTO_BUFFER Buffer caption = {0};
+    buffer_format(&caption, "%s %s", text_count(functions->table.rows.count).text,
+                  kinds[functions->inside ? FLAT_BY_FUNCTION : functions->grouping]);
+    if (functions->inside)
+        buffer_format(&caption, " of %s",
+                      path_base_name(functions->grouping == FLAT_BY_MODULE
+                                         ? profile->modules.items[functions->group].path
+                                         : profile->files.items[functions->group].path));
+    if (functions->table.order == FLAT_SORT_NAME)
+        buffer_add(&caption, " by name");
+    if (functions->below_minimum)
+        buffer_format(
+            &caption, ", and %zu below %.3g%%", functions->below_minimum,
+            browser_minimum_of_all(browser, browser->analysis->tree->nodes.items[0].total));
+    if (browser->diff && functions->table.order != FLAT_SORT_NAME)
+        buffer_add(&caption, ", slower first; ≈ is within noise");
+    table_draw(&functions->table, browser, canvas, buffer_text(&caption),
+               browser->analysis->selection.sum, lists_groups(functions) ? name_group : NULL);
+}
+
+static bool handle(Browser *browser, void *state, Request request)
+{
+    FunctionsState *functions = state;
+    Subject selected = table_subject(browser, state);
+    bool opening = request == REQUEST_OPEN || request == REQUEST_MARK || request == REQUEST_ZOOM;
+    if (request == REQUEST_SORT) {
+        table_sort(&functions->table, (functions->table.order + 1) % (FLAT_SORT_NAME + 1));
+    } else if (request == REQUEST_VARY) {
+        functions->grouping = (functions->grouping + 1) % (FLAT_BY_FILE + 1);
+        functions->inside = false;
+        fill(browser, functions, selected.label ? &selected : &browser->subject);
+    } else if (lists_groups(functions) && (opening || request == REQUEST_RIGHT)) {
+        functions->inside = true;
+        functions->group = group_of(functions, &selected);
+        fill(browser, functions, &selected);
+    } else if (functions->inside && request == REQUEST_BACK) {
+        functions->inside = false;
+        fill(browser, functions, &selected);
+    } else if (opening && subject_frame(&selected)) {
+        browser_visit(browser, VIEW_PAGE, selected);
+    } else {
+        return table_handle(&functions->table, request);
+    }
+    return true;
+}
+
+typedef struct {
+    const Browser *browser;
+    const FlatRow *rows;
+} Matcher;
+
+static bool row_matches(const void *context, size_t at)
+{
+    const Matcher *matcher = context;
+    const FlatRow *row = &matcher->rows[at];
+    return row->label ? label_matches(matcher->browser, row->label)
+                      : browser_matches(matcher->browser, row->name);
+}
+
+static bool seek(Browser *browser, void *state, Seek how)
+{
+    FunctionsState *functions = state;
+    Table *table = &functions->table;
+    Matcher matcher = {browser, table->rows.items};
+    bool found = list_seek(&table->list, &functions->before_search, table->rows.count, how,
+                           row_matches, &matcher);
+    for (size_t at = 0; found && how == SEEK_BEST && at < table->rows.count; at++)
+        if (browser->sought && strcmp(table->rows.items[at].name, browser->sought) == 0)
+            list_jump(&table->list, at);
+    return found;
+}
+
+const View functions_view = {
+    .name = "flat",
+    .title = "Functions",
+    .state_size = sizeof(FunctionsState),
+    .has_columns = true,
+    .hints = (const Hint[]){{REQUEST_OPEN, "callers and callees"},
+                            {REQUEST_SORT, "order"},
+                            {REQUEST_VARY, "by module or file"},
+                            {0}},
+    .enter = enter,
+    .draw = draw,
+    .handle = handle,
+    .subject = table_subject,
+    .release = table_release,
+    .click = table_click,
+    .seek = seek,
+    .reshape = reshape,
+};
