@@ -91,21 +91,38 @@ static FlatRow function_row(const Analysis *analysis, const Link *link)
                      .line = function->line};
 }
 
-static Id group_of(const Analysis *analysis, const Link *link, FlatGrouping grouping)
+static const char *package_of(const Analysis *analysis, LabelId label)
 {
-    FlatRow row = function_row(analysis, link);
-    return grouping == FLAT_BY_MODULE ? row.module : row.file;
+    return analysis_function_package(analysis, analysis->labels.items[label].function);
 }
 
-static FlatRow group_row(const Profile *profile, FlatGrouping grouping, Id id)
+uint64_t flat_group(const Analysis *analysis, FlatGrouping grouping, const FlatRow *row)
 {
+    if (grouping != FLAT_BY_PACKAGE)
+        return grouping == FLAT_BY_MODULE ? row->module : row->file;
+    const char *name = row->label ? package_of(analysis, row->label) : row->name;
+    return name ? hash_bytes(name, strlen(name)) : 0;
+}
+
+static uint64_t group_of(const Analysis *analysis, const Link *link, FlatGrouping grouping)
+{
+    FlatRow row = function_row(analysis, link);
+    return flat_group(analysis, grouping, &row);
+}
+
+static FlatRow group_row(const Analysis *analysis, const Link *link, FlatGrouping grouping)
+{
+    if (grouping == FLAT_BY_PACKAGE)
+        return (FlatRow){.name = package_of(analysis, link->label)};
+    const Profile *profile = analysis->profile;
+    Id id = (Id)group_of(analysis, link, grouping);
     if (grouping == FLAT_BY_MODULE)
         return (FlatRow){.name = id ? profile->modules.items[id].path : "[no module]",
                          .module = id};
     return (FlatRow){.name = id ? profile->files.items[id].path : "[no source file]", .file = id};
 }
 
-void flat_members(const Analysis *analysis, FlatGrouping grouping, Id group, FlatRows *rows)
+void flat_members(const Analysis *analysis, FlatGrouping grouping, uint64_t group, FlatRows *rows)
 {
     Tally tally = tally_start(analysis, rows);
     EACH_ID (id, &analysis->links) {
@@ -131,10 +148,9 @@ void flat_list(const Analysis *analysis, FlatGrouping grouping, FlatRows *rows)
         const Link *link = &analysis->links.items[id];
         if (!link_is_listed(analysis, link))
             continue;
-        Id group = group_of(analysis, link, grouping);
-        FlatRow *row = tally_link(&tally, id, group);
+        FlatRow *row = tally_link(&tally, id, group_of(analysis, link, grouping));
         if (row)
-            *row = group_row(analysis->profile, grouping, group);
+            *row = group_row(analysis, link, grouping);
     }
     tally_finish(&tally, FLAT_SORT_SELF);
     VEC_EACH (row, rows)

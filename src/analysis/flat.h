@@ -1,12 +1,12 @@
-/* Lists: functions, modules, files and lines, and one function's callers and callees. A total
- * counts a sample once however often the row is on its stack, and ignores --recursion. */
+/* Lists: functions, modules, files, packages and lines, and one function's callers and callees. A
+ * total counts a sample once however often the row is on its stack, and ignores --recursion. */
 #pragma once
 
 #include "analysis/tree/analysis.h"
 
 typedef struct {
-    const char *name; /* of the label, or the module's or file's path; lives with the analysis */
-    LabelId label;    /* 0 in lists of modules and files */
+    const char *name; /* of the label or package, or a path; lives with the analysis */
+    LabelId label;    /* 0 in lists of modules, files and packages */
     Id module, file;  /* of a function: those that it is listed under */
     uint32_t line;    /* of a function: its definition */
     unsigned marks;
@@ -20,6 +20,8 @@ typedef enum {
     FLAT_BY_FUNCTION,
     FLAT_BY_MODULE,
     FLAT_BY_FILE,
+    FLAT_BY_PACKAGE,
+    FLAT_GROUPING_COUNT,
 } FlatGrouping;
 
 typedef enum {
@@ -32,8 +34,12 @@ typedef enum {
 /* Sorted by self. */
 void flat_list(const Analysis *analysis, FlatGrouping grouping, FlatRows *rows);
 
-/* The functions of one row of a list by module or by file, given its `module` or `file`. */
-void flat_members(const Analysis *analysis, FlatGrouping grouping, Id group, FlatRows *rows);
+/* The group that a row is, or that its function is in: the id of a module or file, or the hash of
+ * a package's name. */
+uint64_t flat_group(const Analysis *analysis, FlatGrouping grouping, const FlatRow *row);
+
+/* The functions of one group. */
+void flat_members(const Analysis *analysis, FlatGrouping grouping, uint64_t group, FlatRows *rows);
 
 /* A row for each source line of a label, or of all with label 0, sorted by self. Time in inlined
  * and called functions is in the total of the line that calls them. */

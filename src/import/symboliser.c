@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "import/function_maker.h"
 #include "names/origin.h"
+#include "symbols/cfi.h"
 
 #include <string.h>
 
@@ -124,6 +125,13 @@ static void prefetch_variables(Symboliser *symboliser, const Work *work)
     }
 }
 
+static uint32_t offset_without_symbol(const CodePlace *place, const Location *location)
+{
+    uint64_t start, end;
+    bool is_bounded = cfi_function_range(place->binary, place->address, &start, &end);
+    return is_bounded ? (uint32_t)(location->address - start) : 0;
+}
+
 static void make_frames(Symboliser *symboliser, const Work *work)
 {
     FunctionMaker *maker = &symboliser->functions;
@@ -137,10 +145,13 @@ static void make_frames(Symboliser *symboliser, const Work *work)
         count_coverage(symboliser, modules[at], &places[at]);
     }
     Location *locations = symboliser->builder->profile->locations.items;
-    for (size_t at = 0; at < count; at++)
-        locations[work->locations.items[at]].frame =
-            physical[at] ? innermost_frame(symboliser, modules[at], physical[at], &places[at])
-                         : unknown_frame(symboliser, modules[at]);
+    for (size_t at = 0; at < count; at++) {
+        Location *location = &locations[work->locations.items[at]];
+        location->frame = physical[at]
+                              ? innermost_frame(symboliser, modules[at], physical[at], &places[at])
+                              : unknown_frame(symboliser, modules[at]);
+        location->offset = physical[at] ? 0 : offset_without_symbol(&places[at], location);
+    }
     function_maker_describe(maker, symboliser->jobs);
 }
 

@@ -162,6 +162,8 @@ typedef struct {
     Id module;
     Id frame;      /* the innermost; 0 only until the import has resolved names */
     uint32_t kind; /* LocationKind */
+    /* Without a symbol: how far past the start of its function, as .eh_frame bounds it; else 0. */
+    uint32_t offset;
 } Location;
 
 /* A node of the prefix tree of recorded stacks. Stack 0 is the empty stack. */

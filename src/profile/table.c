@@ -57,7 +57,7 @@ const Table frame_table =
 const Table location_table = TABLE(
     "location", Location, locations, REFERENCE(Location, module, module_table),
     NUMBER(Location, address), ENUMERATION(Location, kind, LOCATION_KIND_COUNT, FORMAT_1_HAS(7)),
-    REFERENCE(Location, frame, frame_table, REQUIRED));
+    REFERENCE(Location, frame, frame_table, REQUIRED), NUMBER(Location, offset, ADDED));
 
 const Table stack_table =
     TABLE("stack", Stack, stacks, REFERENCE(Stack, parent, stack_table, EARLIER),

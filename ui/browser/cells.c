@@ -1,6 +1,7 @@
 #include "ui/browser/cells.h"
 
 #include "names/fit.h"
+#include "names/package.h"
 #include "ui/widgets/document.h"
 #include "ui/widgets/list.h"
 
@@ -38,8 +39,8 @@ Style label_style(const Browser *browser, LabelId label)
 
 void place_text(const Profile *profile, Id module, NodePlace place, Buffer *out)
 {
-    buffer_add(out, path_base_name(place.file ? profile->files.items[place.file].path
-                                              : profile->modules.items[module].path));
+    package_append_file(out, place.file ? profile->files.items[place.file].path
+                                        : profile->modules.items[module].path);
     if (place.file && place.line)
         buffer_format(out, ":%u", place.line);
 }

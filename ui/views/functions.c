@@ -1,4 +1,4 @@
-/* The flat list of functions, or of modules or files, each of which opens into its functions. */
+/* The flat list of functions, or of modules, files or packages that open into theirs. */
 #include "base/memory.h"
 #include "ui/browser/subject.h"
 #include "ui/browser/table.h"
@@ -9,7 +9,8 @@ typedef struct {
     Table table;
     FlatGrouping grouping;
     bool inside; /* the rows are the functions of `group` */
-    Id group;
+    uint64_t group;
+    Buffer group_name;
     size_t below_minimum;
     List before_search;
 } FunctionsState;
@@ -19,10 +20,28 @@ static bool lists_groups(const FunctionsState *functions)
     return functions->grouping != FLAT_BY_FUNCTION && !functions->inside;
 }
 
-static Id group_of(const FunctionsState *functions, const Subject *subject)
+static uint64_t group_of(const FunctionsState *functions, const Subject *subject)
 {
-    return functions->grouping == FLAT_BY_MODULE ? subject_module(subject)
-                                                 : subject_place(subject).file;
+    FlatRow row = {.label = subject->label,
+                   .module = subject_module(subject),
+                   .file = subject_place(subject).file};
+    return flat_group(subject->analysis, functions->grouping, &row);
+}
+
+/* Makes the group the one that the list shows the inside of, or has its cursor on. */
+static void choose_group(const Browser *browser, FunctionsState *functions, uint64_t group)
+{
+    functions->group = group;
+    buffer_truncate(&functions->group_name, 0);
+    if (!functions->inside)
+        return;
+    AUTO_VEC FlatRows groups = {0};
+    flat_list(browser->analysis, functions->grouping, &groups);
+    VEC_EACH (row, &groups)
+        if (flat_group(browser->analysis, functions->grouping, row) == group)
+            buffer_add(&functions->group_name, functions->grouping == FLAT_BY_PACKAGE
+                                                   ? row->name
+                                                   : path_base_name(row->name));
 }
 
 static void leave_out_light_rows(const Browser *browser, FunctionsState *functions)
@@ -49,9 +68,10 @@ static void fill(const Browser *browser, FunctionsState *functions, const Subjec
     size_t top = table->list.top;
     table_sort(table, table->order);
     for (size_t at = 0; at < table->rows.count; at++) {
-        Subject row = subject_of_row(browser->analysis, &table->rows.items[at]);
-        if (lists_groups(functions) ? group_of(functions, &row) == group_of(functions, wanted)
-                                    : row.label == wanted->label) {
+        const FlatRow *row = &table->rows.items[at];
+        if (lists_groups(functions)
+                ? flat_group(browser->analysis, functions->grouping, row) == functions->group
+                : row->label == wanted->label) {
             table->list.top = top;
             list_jump(&table->list, at);
             break;
@@ -62,18 +82,22 @@ static void fill(const Browser *browser, FunctionsState *functions, const Subjec
 static void enter(Browser *browser, void *state)
 {
     FunctionsState *functions = state;
-    if (functions->inside && subject_frame(&browser->subject))
-        functions->group = group_of(functions, &browser->subject);
+    const Subject *subject = &browser->subject;
+    if (subject_frame(subject) || (!functions->inside && (subject->module || subject->file)))
+        choose_group(browser, functions, group_of(functions, subject));
     fill(browser, functions, &browser->subject);
 }
 
 static void reshape(Browser *browser, void *state)
 {
     FunctionsState *functions = state;
-    if (!browser->superseded || !functions->inside)
+    const FlatRow *row = table_selected(&functions->table);
+    if (browser->view == VIEW_FUNCTIONS && lists_groups(functions) && row)
+        functions->group = flat_group(browser->analysis, functions->grouping, row);
+    if (!browser->superseded || !functions->inside || functions->grouping == FLAT_BY_PACKAGE)
         return;
     Subject group = subject_of_label(browser->superseded, 0);
-    *(functions->grouping == FLAT_BY_MODULE ? &group.module : &group.file) = functions->group;
+    *(functions->grouping == FLAT_BY_MODULE ? &group.module : &group.file) = (Id)functions->group;
     group = subject_carry(&group, browser->analysis);
     functions->group = group_of(functions, &group);
 }
@@ -81,27 +105,25 @@ static void reshape(Browser *browser, void *state)
 static void name_group(const Browser *browser, const Table *table, size_t row, Pen *pen,
                        RowEnd *end, Buffer *text)
 {
-    (void)browser, (void)table, (void)row;
+    (void)browser, (void)row;
+    pen_text(pen, STYLE_PLAIN, "▸ ");
+    if (((const FunctionsState *)table)->grouping == FLAT_BY_PACKAGE)
+        return;
     const char *path = end->name;
     end->name = *path ? path_base_name(path) : "[no source file]";
     buffer_append(text, path, *path ? (size_t)(end->name - path) : 0);
     end->aside = buffer_text(text);
-    pen_text(pen, STYLE_PLAIN, "▸ ");
 }
 
 static void draw(Browser *browser, void *state, Canvas canvas)
 {
-    static const char *const kinds[] = {"functions", "modules", "source files"};
+    static const char *const kinds[] = {"functions", "modules", "source files", "packages"};
     FunctionsState *functions = state;
-    const Profile *profile = browser->analysis->profile;
     AUTO_BUFFER Buffer caption = {0};
     buffer_format(&caption, "%s %s", text_count(functions->table.rows.count).text,
                   kinds[functions->inside ? FLAT_BY_FUNCTION : functions->grouping]);
     if (functions->inside)
-        buffer_format(&caption, " of %s",
-                      path_base_name(functions->grouping == FLAT_BY_MODULE
-                                         ? profile->modules.items[functions->group].path
-                                         : profile->files.items[functions->group].path));
+        buffer_format(&caption, " of %s", buffer_text(&functions->group_name));
     if (functions->table.order == FLAT_SORT_NAME)
         buffer_add(&caption, " by name");
     if (functions->below_minimum)
@@ -118,16 +140,19 @@ static bool handle(Browser *browser, void *state, Request request)
 {
     FunctionsState *functions = state;
     Subject selected = table_subject(browser, state);
+    const FlatRow *row = table_selected(&functions->table);
     bool opening = request == REQUEST_OPEN || request == REQUEST_MARK || request == REQUEST_ZOOM;
     if (request == REQUEST_SORT) {
         table_sort(&functions->table, (functions->table.order + 1) % (FLAT_SORT_NAME + 1));
     } else if (request == REQUEST_VARY) {
-        functions->grouping = (functions->grouping + 1) % (FLAT_BY_FILE + 1);
+        functions->grouping = (functions->grouping + 1) % FLAT_GROUPING_COUNT;
         functions->inside = false;
-        fill(browser, functions, selected.label ? &selected : &browser->subject);
-    } else if (lists_groups(functions) && (opening || request == REQUEST_RIGHT)) {
+        const Subject *wanted = selected.label ? &selected : &browser->subject;
+        choose_group(browser, functions, group_of(functions, wanted));
+        fill(browser, functions, wanted);
+    } else if (lists_groups(functions) && row && (opening || request == REQUEST_RIGHT)) {
         functions->inside = true;
-        functions->group = group_of(functions, &selected);
+        choose_group(browser, functions, flat_group(browser->analysis, functions->grouping, row));
         fill(browser, functions, &selected);
     } else if (functions->inside && request == REQUEST_BACK) {
         functions->inside = false;
@@ -166,6 +191,13 @@ static bool seek(Browser *browser, void *state, Seek how)
     return found;
 }
 
+static void release(void *state)
+{
+    FunctionsState *functions = state;
+    table_release(&functions->table);
+    buffer_free(&functions->group_name);
+}
+
 const View functions_view = {
     .name = "flat",
     .title = "Functions",
@@ -173,13 +205,13 @@ const View functions_view = {
     .has_columns = true,
     .hints = (const Hint[]){{REQUEST_OPEN, "callers and callees"},
                             {REQUEST_SORT, "order"},
-                            {REQUEST_VARY, "by module or file"},
+                            {REQUEST_VARY, "by module, file or package"},
                             {0}},
     .enter = enter,
     .draw = draw,
     .handle = handle,
     .subject = table_subject,
-    .release = table_release,
+    .release = release,
     .click = table_click,
     .seek = seek,
     .reshape = reshape,

@@ -62,13 +62,19 @@ static const InlineCall *chain_of_frame(Builder *builder, Id id)
     const Frame *frame = &profile->frames.items[id],
                 *caller = &profile->frames.items[frame->caller];
     const Function *function = &profile->functions.items[frame->function];
-    LabelId label = analysis->function_labels[frame->function];
-    InlineCall call = {chain_of_frame(builder, frame->caller),
-                       analysis_function_name(analysis, frame->function, analysis->shape.names),
-                       label,
-                       profile_place(profile, function->file, function->line),
-                       profile_place(profile, caller->file, caller->line),
-                       label == builder->listing->label};
+    const Label *subject = &analysis->labels.items[builder->listing->label];
+    /* A module has one row for all its functions without a symbol. */
+    bool is_stripped = subject->kind == LABEL_UNKNOWN && function->kind == FUNCTION_UNKNOWN;
+    LabelId label =
+        is_stripped ? builder->listing->label : analysis->function_labels[frame->function];
+    InlineCall call = {
+        chain_of_frame(builder, frame->caller),
+        is_stripped ? subject->name
+                    : analysis_function_name(analysis, frame->function, analysis->shape.names),
+        label,
+        profile_place(profile, function->file, function->line),
+        profile_place(profile, caller->file, caller->line),
+        label == builder->listing->label};
     return builder->frame_chains[id] = arena_copy(&builder->listing->storage, &call, sizeof call);
 }
 
@@ -101,7 +107,7 @@ static void take_mark(const Builder *builder, ListedInstruction *instruction, co
 {
     cost_add(&instruction->cost, mark->spot->cost);
     const Label *callee = &builder->listing->analysis->labels.items[mark->spot->callee];
-    if (callee->kind == LABEL_FUNCTION && !instruction->callee) {
+    if ((callee->kind == LABEL_FUNCTION || callee->address) && !instruction->callee) {
         instruction->callee = mark->spot->callee;
         if (!instruction->target_name && instruction->flow == FLOW_CALL)
             instruction->target_name = callee->name;

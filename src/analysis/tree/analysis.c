@@ -67,7 +67,11 @@ const Analysis *analysis_canonical(const Analysis *analysis)
     if (catalog->canonical && catalog->canonical->selection.event == analysis->selection.event)
         return catalog->canonical;
     drop_canonical(catalog);
-    Shape shape = {.group = GROUP_NONE, .idle = IDLE_INCLUDE, .event = analysis->shape.event};
+    /* Under raw names, stripped code has the same keys whether or not its bounds are known. */
+    Shape shape = {.names = SHAPE_NAMES_RAW,
+                   .group = GROUP_NONE,
+                   .idle = IDLE_INCLUDE,
+                   .event = analysis->shape.event};
     error_free(analysis_new(analysis->profile, &shape, analysis, NULL, &catalog->canonical));
     catalog->users -= catalog->canonical != NULL;
     return catalog->canonical;
@@ -96,6 +100,7 @@ void analysis_free(Analysis *analysis)
     free(cache->selves);
     free(cache->totals);
     free(cache->frame_sites);
+    packages_free(&cache->packages);
     free(cache);
 
     tree_free(analysis->tree);

@@ -12,6 +12,14 @@ const ShortNames *analysis_short_names(const Analysis *analysis)
     return &analysis->cache->catalog->short_names;
 }
 
+const char *analysis_function_package(const Analysis *analysis, Id function)
+{
+    Packages *packages = &analysis->cache->packages;
+    if (!packages->numbers)
+        *packages = packages_new(analysis->profile);
+    return package_name(packages, function);
+}
+
 const Analysis *analysis_function_source(const Analysis *analysis, Id *function)
 {
     const ValueColumn *column = &vec_last(&analysis->columns);
@@ -121,13 +129,16 @@ LabelId label_for_address(Analysis *analysis, const Location *location, Id funct
         return plain;
     const char *base = path_base_name(module->path);
     int bracketed = *base == '[' && text_ends_with(base, "]"); /* as in [vdso] */
+    uint64_t address = location->address;
+    if (analysis->shape.names == SHAPE_NAMES_SHORT)
+        address -= MIN(location->offset, address);
     AUTO_BUFFER Buffer name = {0};
     buffer_format(&name, "[unknown %.*s+0x%" PRIx64 "]", (int)strlen(base) - 2 * bracketed,
-                  base + bracketed, location->address);
+                  base + bracketed, address);
     Label label = analysis->labels.items[plain];
     label.name = buffer_text(&name);
     label.key = NULL;
-    label.address = location->address;
+    label.address = address;
     return add_extra(analysis, label);
 }
 

@@ -1,5 +1,6 @@
 /* A label is what rows are merged by and named after: a function under the present style of names
- * (so with short names, all its instantiations), an address without a symbol, or a group. */
+ * (so with short names, all its instantiations), code without a symbol (with short names a whole
+ * function, else one address), or a group. */
 #pragma once
 
 #include "names/short.h"
@@ -46,7 +47,10 @@ const Analysis *analysis_function_source(const Analysis *analysis, Id *function)
 /* A function's name in any of the SHAPE_NAMES styles. It lives as long as the analysis. */
 const char *analysis_function_name(const Analysis *analysis, Id function, uint32_t style);
 
-/* A label's name for scripts: with short names, an address without a symbol is "[unknown]". */
+/* See names/package.h. It lives as long as the analysis. */
+const char *analysis_function_package(const Analysis *analysis, Id function);
+
+/* A label's name for scripts: with short names, code without a symbol is "[unknown]". */
 const char *analysis_script_name(const Analysis *analysis, LabelId label);
 
 /* The short names of all functions, for names_instantiated_with. */

@@ -4,6 +4,7 @@
 #include "analysis/tree/catalog.h"
 #include "analysis/tree/tree.h"
 #include "base/ancestry.h"
+#include "names/package.h"
 
 /* Where a total's stack ends. */
 typedef struct {
@@ -32,6 +33,7 @@ typedef struct AnalysisCache {
     Ancestry ancestry;
     Amount *selves, *totals;
     uint32_t *frame_sites;
+    Packages packages;
     Match *matches; /* by node of the analysis that was last matched with this one */
     size_t matched_serial;
     Interner row_values; /* the further columns of lists */

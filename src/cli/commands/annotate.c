@@ -28,7 +28,7 @@ static Error *run_annotate(const Arguments *arguments, int *status)
     ListingRequest request = {.syntax = option_choice(arguments, "syntax")};
     TRY(analysis_find_label(analysis, operand_at(arguments, 1), &request.label));
     const Label *label = &analysis->labels.items[request.label];
-    if (label->kind != LABEL_FUNCTION)
+    if (label->kind != LABEL_FUNCTION && !label->address)
         return error_new("%s is not a function, so it has no code to show", label->name);
 
     AUTO_CODE_STORE CodeStore *store = NULL;

@@ -127,7 +127,7 @@ const Command diff_command = {
             {"view", "flat|tree|flame|callers|function|lines",
              "what to show; a report prints flame as the tree", 0},
             {"function", "NAME", "the subject of the function, callers or lines view", 0},
-            {"rows", "function|module|file", "print the flat view with these rows", 0},
+            {"rows", "function|module|file|package", "print the flat view with these rows", 0},
             {"by", "weight|share", "compare absolute weights, or shares of each total", 0},
             {"fail-above", "PERCENT",
              "exit 3 if a function or the total grew by more than this much of the old total", 0},

@@ -18,7 +18,7 @@ static const Option report_options[] = {
     {"format", "text|json|markdown", "how to print it", 0},
     {"min-percent", "P", "leave out rows below this share (default 0.5)", 0},
     {"percent-of", "profile|root|parent", "what is 100%", 0},
-    {"by", "function|module|file", "the rows of the flat view", 0},
+    {"by", "function|module|file|package", "the rows of the flat view", 0},
     {"sort", "self|total|name", "the order of a list", 0},
     {"buckets", "N", "columns of the timeline (default 60)", 0},
     {0},

@@ -2,6 +2,7 @@
 
 #include "base/bisect.h"
 #include "base/memory.h"
+#include "symbols/cfi.h"
 
 /* A byte of code costs the database about a byte, with its lines and names. */
 enum {
@@ -45,6 +46,16 @@ static uint64_t count_samples(const Profile *profile, Hit *by_location)
     return samples;
 }
 
+/* Empty if neither a symbol nor .eh_frame bounds the function. */
+static AddressRange function_range(Binary *binary, uint64_t address)
+{
+    const Symbol *symbol = binary_function_at(binary, address);
+    if (symbol)
+        return (AddressRange){symbol->start, symbol->end};
+    AddressRange range;
+    return cfi_function_range(binary, address, &range.low, &range.high) ? range : (AddressRange){0};
+}
+
 static void collect_hits(Plan *plan, const Profile *profile, Binary *const *binaries,
                          const Hit *by_location)
 {
@@ -66,7 +77,8 @@ static void collect_hits(Plan *plan, const Profile *profile, Binary *const *bina
         } else {
             hit.calls -= MIN(hit.calls, hit.self);
         }
-        if (profile->functions.items[hit.function].kind == FUNCTION_NAMED)
+        if (profile->functions.items[hit.function].kind == FUNCTION_NAMED ||
+            function_range(binaries[location->module], hit.address).high)
             vec_push(&plan->hits.items[location->module], hit);
     }
 }
@@ -91,16 +103,15 @@ static void group_hits(Plan *plan, Id module, Binary *binary)
     const HitVec *hits = &plan->hits.items[module];
     for (size_t at = 0; at < hits->count;) {
         const Hit *first = &hits->items[at];
-        const Symbol *symbol = binary_function_at(binary, first->address);
-        HitSymbol site = {.module = module, .first_hit = at};
-        if (symbol)
-            site.symbol = (AddressRange){symbol->start, symbol->end};
+        HitSymbol site = {
+            .module = module, .first_hit = at, .symbol = function_range(binary, first->address)};
         do {
             site.self += hits->items[at].self;
             site.calls += hits->items[at].calls;
             site.hit_count++;
-        } while (++at < hits->count && (symbol ? hits->items[at].address < symbol->end
-                                               : hits->items[at].function == first->function));
+        } while (++at < hits->count &&
+                 (site.symbol.high ? hits->items[at].address < site.symbol.high
+                                   : hits->items[at].function == first->function));
         if (binary_bytes(binary, first->address).size)
             vec_push(&plan->sites, site);
     }

@@ -1,4 +1,4 @@
-/* The views that are lists of functions, modules, files or lines. */
+/* The views that are lists of functions, modules, files, packages or lines. */
 #include "output/report/columns.h"
 
 typedef struct {
@@ -92,7 +92,7 @@ static void write_list(const Page *page, FlatRows *rows, ListStyle style)
 
 Error *write_flat_view(const Page *page)
 {
-    static const char *const headings[] = {"Function", "Module", "Source file"};
+    static const char *const headings[] = {"Function", "Module", "Source file", "Package"};
     AUTO_VEC FlatRows rows = {0};
     flat_list(page->analysis, page->request->by, &rows);
     write_list(page, &rows,

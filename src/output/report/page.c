@@ -2,6 +2,7 @@
 
 #include "analysis/about_text.h"
 #include "base/memory.h"
+#include "names/package.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -36,8 +37,10 @@ NumberText percent_text(Amount part, Amount whole)
 void write_place(FILE *out, const Profile *profile, Id module, Id file, uint32_t line)
 {
     const char *path = file ? profile->files.items[file].path : profile->modules.items[module].path;
+    AUTO_BUFFER Buffer name = {0};
+    package_append_file(&name, path);
     if (*path)
-        fprintf(out, "  %s", path_base_name(path));
+        fprintf(out, "  %s", buffer_text(&name));
     if (file && line)
         fprintf(out, ":%u", line);
 }
