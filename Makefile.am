@@ -43,6 +43,7 @@ include src/output/export/part.am
 include src/output/report/part.am
 include src/profile/part.am
 include src/profile/copy/part.am
+include src/record/part.am
 include src/symbols/part.am
 include src/symbols/dwarf/part.am
 include src/symbols/elf/part.am

@@ -11,7 +11,12 @@
 #include "profile/validate.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <string.h>
+
+enum {
+    SMALLEST_DATABASE = 96 << 10
+};
 
 struct DatabaseWriter {
     StagedFile file;
@@ -20,6 +25,17 @@ struct DatabaseWriter {
     int status;         /* SQLite's, of the first failure */
 };
 
+static bool is_full(int cause)
+{
+    return cause == ENOSPC || cause == EDQUOT;
+}
+
+static Error *full_disk(const DatabaseWriter *writer, int cause)
+{
+    return error_new("cannot write %s: %s: make room, or use another disk with -o",
+                     writer->file.path, strerror(cause));
+}
+
 static Error *check(DatabaseWriter *writer, int status)
 {
     if (writer->status == SQLITE_OK)
@@ -27,6 +43,8 @@ static Error *check(DatabaseWriter *writer, int status)
     if (writer->status == SQLITE_OK)
         return NULL;
     int cause = writer->db ? descriptor_database_errno(writer->db) : 0;
+    if (is_full(cause))
+        return full_disk(writer, cause);
     if (cause)
         return error_system(cause, "cannot write %s", writer->file.path);
     return error_new("cannot write %s: %s", writer->file.path, sqlite3_errstr(writer->status));
@@ -44,6 +62,11 @@ Error *database_writer_open(const char *path, DatabaseWriter **result)
         return error_usage("a database cannot go to standard output; give -o a file name");
     AUTO_WRITER DatabaseWriter *writer = NEW(DatabaseWriter);
     TRY(staged_file_open(path, &writer->file));
+    /* A recording cannot be made again, so a disk that is full already must stop it at its start.
+     */
+    if (fallocate(writer->file.descriptor, FALLOC_FL_KEEP_SIZE, 0, SMALLEST_DATABASE) != 0 &&
+        is_full(errno))
+        return full_disk(writer, errno);
     TRY(check(writer, descriptor_database_open(writer->file.descriptor, &writer->db)));
     AUTO_BUFFER Buffer schema = {0};
     buffer_add(&schema, "BEGIN;");

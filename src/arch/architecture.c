@@ -4,6 +4,7 @@
 #include "arch/x86_64/x86_64.h"
 
 #include <elf.h>
+#include <sys/utsname.h>
 
 static const ArchitectureInfo *const table[ARCHITECTURE_COUNT] = {
     [ARCHITECTURE_X86_64] = &x86_64_info,
@@ -22,6 +23,12 @@ Architecture architecture_named(const char *name)
             (table[each]->other_name && strcmp(name, table[each]->other_name) == 0))
             return each;
     return ARCHITECTURE_OTHER;
+}
+
+Architecture architecture_of_host(void)
+{
+    struct utsname system;
+    return uname(&system) == 0 ? architecture_named(system.machine) : ARCHITECTURE_OTHER;
 }
 
 Architecture architecture_of_elf(uint16_t elf_machine)

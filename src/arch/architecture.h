@@ -86,6 +86,7 @@ const ArchitectureInfo *architecture_info(Architecture architecture);
 Architecture architecture_named(const char *name);
 Architecture architecture_of_elf(uint16_t elf_machine);
 Architecture architecture_of_perf_registers(uint64_t mask);
+Architecture architecture_of_host(void);
 
 /* Where the code of a function symbol starts, on any ELF machine. */
 uint64_t architecture_symbol_address(uint16_t elf_machine, uint64_t value);

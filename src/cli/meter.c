@@ -14,13 +14,6 @@ enum {
     LINE_WIDTH = 60,
 };
 
-static uint64_t now(void)
-{
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return nanoseconds_of(time);
-}
-
 static void draw(const char *stage, uint64_t done, uint64_t total, uint64_t elapsed)
 {
     AUTO_BUFFER Buffer line = {0};
@@ -43,7 +36,7 @@ static bool update(void *context, const char *stage, uint64_t done, uint64_t tot
     Meter *meter = context;
     if (!meter->is_wanted || pthread_mutex_trylock(&meter->lock) != 0)
         return true;
-    uint64_t time = now();
+    uint64_t time = clock_now(CLOCK_MONOTONIC);
     if (!meter->stage || strcmp(stage, meter->stage) != 0) {
         meter->stage_started = meter->stage ? time : meter->started;
         meter->stage = stage;
@@ -59,7 +52,7 @@ static bool update(void *context, const char *stage, uint64_t done, uint64_t tot
 
 void meter_start(Meter *meter)
 {
-    uint64_t time = now();
+    uint64_t time = clock_now(CLOCK_MONOTONIC);
     *meter = (Meter){.progress = {update, meter},
                      .is_wanted = isatty(STDERR_FILENO),
                      .last_drawn = time,
@@ -72,5 +65,5 @@ uint64_t meter_stop(Meter *meter)
     if (meter->is_shown)
         fprintf(stderr, "\r%*s\r", LINE_WIDTH, "");
     pthread_mutex_destroy(&meter->lock);
-    return now() - meter->started;
+    return clock_now(CLOCK_MONOTONIC) - meter->started;
 }

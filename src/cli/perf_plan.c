@@ -3,13 +3,10 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "cli/child.h"
+#include "record/refusal.h"
 
-#include <errno.h>
-#include <linux/perf_event.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/resource.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 /* Each level drops what an older perf, an older kernel or a tighter limit may refuse. */
@@ -40,43 +37,6 @@ bool perf_words_have(const StringVec *words, char letter, const char *name)
     return false;
 }
 
-static long kernel_setting(const char *name, long otherwise)
-{
-    AUTO_FREE char *path = string_format("/proc/sys/kernel/%s", name);
-    FILE *file = fopen(path, "re");
-    if (!file)
-        return otherwise;
-    char line[32];
-    long value = fgets(line, sizeof line, file) ? strtol(line, NULL, 10) : otherwise;
-    fclose(file);
-    return value;
-}
-
-/* Opens a counter on ourselves. Returns an errno value. */
-static int try_event(uint32_t type, uint64_t config)
-{
-    struct perf_event_attr attributes = {.type = type,
-                                         .size = PERF_ATTR_SIZE_VER0,
-                                         .config = config,
-                                         .sample_period = 1000000,
-                                         .disabled = 1,
-                                         .exclude_kernel = 1};
-    long descriptor = syscall(SYS_perf_event_open, &attributes, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
-    return descriptor < 0 ? errno : close((int)descriptor);
-}
-
-/* Plain `cycles` is not precise, so its address agrees with its stack. The clock serves where
- * there is no PMU, where two kinds of core would split the total, and beside waiting time. perf
- * itself narrows either to user space if it must. */
-static const char *main_event(const PerfWishes *wishes)
-{
-    bool is_hybrid = access("/sys/bus/event_source/devices/cpu_atom", F_OK) == 0 ||
-                     access("/sys/bus/event_source/devices/armv8_pmuv3_1", F_OK) == 0;
-    if (wishes->off_cpu || is_hybrid || try_event(PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES))
-        return "cpu-clock";
-    return "cycles";
-}
-
 /* perf's own buffers hold only a few large stack dumps, and lose samples on a busy machine. */
 static uint64_t buffer_kb(void)
 {
@@ -84,7 +44,7 @@ static uint64_t buffer_kb(void)
     uint64_t allowed = ALL_BUFFERS_KB / cpus;
     struct rlimit limit;
     if (geteuid() != 0 && getrlimit(RLIMIT_MEMLOCK, &limit) == 0) {
-        uint64_t granted = (uint64_t)kernel_setting("perf_event_mlock_kb", 516);
+        uint64_t granted = (uint64_t)procfs_kernel_setting("perf_event_mlock_kb", 516);
         allowed = MIN(allowed, granted + limit.rlim_cur / 1024 / cpus - 4);
     }
     uint64_t size = LARGEST_BUFFER_KB;
@@ -110,11 +70,11 @@ static void add_options(const PerfWishes *wishes, Level level, Arena *storage, S
     vec_push(words, "perf");
     vec_push(words, "record");
     if (!perf_words_have(extra, 'e', "event"))
-        add_word(words, storage, "--event=%s", main_event(wishes));
+        add_word(words, storage, "--event=%s", wishes->event);
     if (!perf_words_have(extra, 'F', "freq") && !perf_words_have(extra, 'c', "count"))
-        add_word(words, storage, "--freq=%u", wishes->frequency);
+        add_word(words, storage, "--freq=%u", wishes->sampling.frequency);
     if (!perf_words_have(extra, 'g', "call-graph"))
-        add_word(words, storage, "--call-graph=dwarf,%u", wishes->stack_size);
+        add_word(words, storage, "--call-graph=dwarf,%u", wishes->sampling.stack_size);
     if (level == LEVEL_PLAIN)
         return;
     vec_push(words, "--compression-level=1");
@@ -140,18 +100,9 @@ static bool rehearse(const StringVec *words, const char *event, Buffer *complain
 
 static Error *explain_refusal(const Buffer *complaint)
 {
-    long paranoid = kernel_setting("perf_event_paranoid", 2);
-    int cause = try_event(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK);
-    if (cause == EACCES && paranoid > 2)
-        return error_new("perf may not record: kernel.perf_event_paranoid is %ld. Run\n"
-                         "  sudo sysctl kernel.perf_event_paranoid=2\n"
-                         "(or 1, to see the kernel too), or run stackview under sudo",
-                         paranoid);
-    if (cause == EACCES || cause == EPERM || cause == ENOSYS)
-        return error_new("perf may not record: perf_event_open is blocked here (%s). Start a "
-                         "container with --cap-add PERFMON, or record from its host with "
-                         "`stackview record -p PID`",
-                         strerror(cause));
+    int cause = counters_try_clock();
+    if (cause)
+        return refusal_explain(permissions_now(), cause, NEED_OWN_PROGRAMS, "anything");
     int length = (int)MIN(complaint->length, 2000);
     while (length && complaint->data[length - 1] == '\n')
         length--;
@@ -161,7 +112,8 @@ static Error *explain_refusal(const Buffer *complaint)
 Error *perf_plan(const PerfWishes *wishes, Arena *storage, StringVec *words)
 {
     if (!program_exists("perf"))
-        return error_new("perf is not installed. Install it with one of\n"
+        return error_new("--perf-args and --keep need perf, which is not installed. Record without "
+                         "them, or run one of\n"
                          "  sudo apt install linux-perf               (Debian)\n"
                          "  sudo apt install linux-tools-$(uname -r)  (Ubuntu)\n"
                          "  sudo dnf install perf                     (Fedora, RHEL)\n"
@@ -180,7 +132,7 @@ Error *perf_plan(const PerfWishes *wishes, Arena *storage, StringVec *words)
         if (rehearse(words, NULL, &complaint))
             break;
     }
-    if (wishes->off_cpu) {
+    if (wishes->sampling.has_switches) {
         /* Without :k, perf would quietly narrow the event to user space, where it never fires. */
         if (!rehearse(words, "--event=context-switches:k", &complaint))
             return error_new("--off-cpu samples inside the kernel, which is not permitted here. "

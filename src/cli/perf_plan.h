@@ -1,14 +1,12 @@
 /* Chooses the options of `perf record`, by trying what this perf and this machine allow. */
 #pragma once
 
-#include "base/arena.h"
-#include "base/error.h"
-#include "base/vec.h"
+#include "record/counters.h"
 
 typedef struct {
-    uint32_t frequency, stack_size;
-    bool off_cpu;
-    StringVec extra; /* the user's options, which displace ours of the same meaning */
+    Sampling sampling;
+    const char *event; /* perf itself narrows it to user space if it must */
+    StringVec extra;   /* the user's options, which displace ours of the same meaning */
 } PerfWishes;
 
 /* Whether the words hold an option of perf's, by its letter or its long name. */

@@ -118,7 +118,7 @@ static Error *rank_file(Input *input, const UnpackedFile *unpacked, int *rank)
 static Error *choose_file(Input *input)
 {
     const UnpackedFile *best = NULL, *rival = NULL;
-    int best_rank = 0, rank;
+    int best_rank = 0, rank = 0;
     VEC_EACH (file, &input->unpack.files) {
         TRY(error_context(rank_file(input, file, &rank), "%s", file->name));
         if (rank > best_rank) {

@@ -70,6 +70,11 @@ static bool locate(BinaryFinder *finder, Binary *binary, Buffer *advice)
     return binary->dso.file;
 }
 
+void finder_hold(BinaryFinder *finder, const BinaryRequest *request)
+{
+    held_files_add(&finder->paths.held, request);
+}
+
 Binary *finder_open(BinaryFinder *finder, const BinaryRequest *request, char **advice)
 {
     Binary *binary = binary_new(finder, request);

@@ -11,6 +11,10 @@ typedef struct BinaryFinder BinaryFinder;
  * read with up to `jobs` threads. */
 MUST_USE Error *finder_new(const BinarySearch *search, unsigned jobs, BinaryFinder **finder);
 
+/* Keeps a live process's binary within reach of finder_open, whatever becomes of its path.
+ * Thread-safe. */
+void finder_hold(BinaryFinder *finder, const BinaryRequest *request);
+
 /* Opens a module cheaply: symbols and debug info wait for their first use. Without a result,
  * `advice` says why and what to do, in unsafe text that the caller frees; else it is NULL.
  * Each call gives a new binary. Thread-safe. */

@@ -147,23 +147,22 @@ def test_an_old_perf_gets_plain_options_and_no_shell_sees_the_words(fake_perf, t
 
 def test_a_kernel_that_refuses_its_own_frames_is_not_asked_for_them(fake_perf, tmp_path):
     strict = fake_perf('case "$*" in *--user-callchains*) ;; *) exit 255;; esac')
-    stackview("record", "true", env=strict)
+    stackview("record", "--perf-args=", "true", env=strict)
     assert "--compression-level=1" in (tmp_path / "words").read_text()
 
 
-def test_an_earlier_database_is_kept_and_one_with_notes_is_not_replaced(fake_perf):
-    environment = fake_perf()
+def test_an_earlier_database_is_kept_and_one_with_notes_is_not_replaced():
     for _ in range(2):
-        stackview("record", "true", env=environment)
+        stackview("record", "true")
     assert sorted(os.listdir()) == ["perf.db", "perf.db.old"]
     stackview("note", "perf.db", "mine")
-    assert "holds notes" in stackview("record", "true", env=environment, status=1).stderr
+    assert "holds notes" in stackview("record", "true", status=1).stderr
     assert "mine" in stackview("note", "perf.db").stdout
 
 
 def test_failures_say_what_to_do_and_leave_nothing(fake_perf):
     def complaint(*words, status=1, **options):
-        return stackview("record", *words, status=status, **options).stderr
+        return stackview("record", "--perf-args=", *words, status=status, **options).stderr
 
     assert "apt install linux-perf" in complaint("/bin/true", env=os.environ | {"PATH": "/none"})
     assert "not for this kernel" in complaint(

@@ -12,3 +12,10 @@ static inline uint64_t nanoseconds_of(struct timespec time)
 {
     return (uint64_t)time.tv_sec * NANOSECONDS_A_SECOND + (uint64_t)time.tv_nsec;
 }
+
+static inline uint64_t clock_now(clockid_t clock)
+{
+    struct timespec time = {0};
+    clock_gettime(clock, &time);
+    return nanoseconds_of(time);
+}

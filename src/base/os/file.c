@@ -251,3 +251,16 @@ char *directory_for_config(void)
 {
     return xdg_directory("XDG_CONFIG_HOME", ".config");
 }
+
+bool read_pseudo_file(const char *path, Buffer *contents)
+{
+    int descriptor = file_open_regular(path, NULL);
+    if (descriptor < 0)
+        return false;
+    char chunk[16384];
+    ssize_t size;
+    while ((size = read(descriptor, chunk, sizeof chunk)) > 0)
+        buffer_append(contents, chunk, (size_t)size);
+    close(descriptor);
+    return size == 0;
+}

@@ -1,11 +1,15 @@
 /* Files that come from other people, and the user's own directories. */
 #pragma once
 
+#include "base/buffer.h"
 #include "base/error.h"
 
 /* Opens a regular file for reading, and never blocks on a FIFO or a device.
  * Returns the descriptor, or -1 with errno set. `size` may be NULL. */
 int file_open_regular(const char *path, uint64_t *size);
+
+/* Appends a file of /proc or /sys, which has no size and cannot be mapped. */
+bool read_pseudo_file(const char *path, Buffer *contents);
 
 /* A file can change under its mapping. A part that it has lost then reads as zeros instead of
  * raising SIGBUS, so whoever relies on what was read calls files_check before unmapping. If a

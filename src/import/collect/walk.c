@@ -1,6 +1,7 @@
 #include "import/collect/walk.h"
 
 #include "base/bounds.h"
+#include "import/unwind/expression.h"
 #include "import/unwind/signal.h"
 #include "input/records/chain.h"
 
@@ -30,22 +31,25 @@ static Site *find_site(const Walker *walker, Spaces spaces, PerfMode mode, uint6
     return sites_find(walker->sites, walker->cache, spaces, mode, address, kind)->site;
 }
 
-/* Returns whether the chain reached user code. */
-static bool follow_chain(const Walker *walker, const PerfRecord *record, Spaces spaces, Walk *walk)
+static size_t chain_limit(const PerfEvent *layout)
 {
-    PerfChain chain = perf_chain(record);
+    return layout->max_stack ? layout->max_stack : KERNEL_DEFAULT_MAX_STACK;
+}
+
+/* Takes the chain's frames, or with `kernel_only` those before the user's, and passes over the
+ * first of these. Returns whether it took any of the user's. */
+static bool follow_chain(const Walker *walker, PerfChain *chain, Spaces spaces, bool kernel_only,
+                         Walk *walk)
+{
     PerfFrame frame;
     bool reached_user = false;
-    while (walk->count < LIMIT_STACK_DEPTH - 2 && perf_chain_next(&chain, &frame)) {
+    while (walk->count < LIMIT_STACK_DEPTH - 2 && perf_chain_next(chain, &frame) &&
+           !(kernel_only && frame.mode == PERF_MODE_USER)) {
         LocationKind kind =
             frame.kind == PERF_FRAME_RETURN ? LOCATION_RETURN : LOCATION_INSTRUCTION;
         add(walker, walk, find_site(walker, spaces, frame.mode, frame.address, kind));
         reached_user |= frame.mode == PERF_MODE_USER;
     }
-    const PerfEvent *layout = record->sample.layout;
-    size_t limit = layout->max_stack ? layout->max_stack : KERNEL_DEFAULT_MAX_STACK;
-    if (layout->has_user_chain && walk->count == limit)
-        cut(walk, LOCATION_CUT_DEPTH, 0);
     return reached_user;
 }
 
@@ -136,21 +140,87 @@ void walk_prefetch(const PerfRecord *record)
     }
 }
 
+static bool keeps_frame(const Unwinder *unwinder, const KnownAddress *known)
+{
+    return known->method == STEP_BY_FRAME_POINTER ||
+           (known->method == STEP_BY_ROW && unwind_row_keeps_frame(unwinder, known->row));
+}
+
+static bool is_in_function(const Walker *walker, const Site *site, const char *name)
+{
+    Binary *binary = modules_binary(walker->sites->modules, site->module);
+    const Symbol *function = binary ? binary_function_at(binary, site->address - 1) : NULL;
+    return function && strcmp(function->name, name) == 0;
+}
+
+/* Whether nothing is lost if the stack ends at its last site, which keeps no frame pointer. */
+static bool starts_thread(const Walker *walker, const KnownAddress *known)
+{
+    Site *const *last = &vec_last(walker->found);
+    return known->method == STEP_NONE ||
+           (known->method == STEP_BY_ROW && known->row->return_address.kind == CFI_UNDEFINED) ||
+           is_in_function(walker, last[0], "start_thread") ||
+           is_in_function(walker, last[-1], "main");
+}
+
+/* Continues a stack that outgrew its dump with the return addresses that the kernel found by frame
+ * pointers, for as long as the functions keep those. `room` is how many it had room for. */
+static void join_chain(const Walker *walker, Unwinder *unwinder, uint64_t first_frame,
+                       PerfChain *chain, size_t room, Spaces spaces, Walk *walk)
+{
+    KnownAddress *known =
+        sites_find(walker->sites, walker->cache, spaces, PERF_MODE_USER, unwinder->address,
+                   unwinder->interrupted ? LOCATION_INSTRUCTION : LOCATION_RETURN);
+    size_t passed, taken = 0;
+    if (!keeps_frame(unwinder, known) || !unwind_count_frames(unwinder, first_frame, &passed))
+        return;
+    for (PerfFrame frame; walk->count < LIMIT_STACK_DEPTH - 1 && perf_chain_next(chain, &frame);) {
+        if (taken++ < passed)
+            continue;
+        known = sites_find(walker->sites, walker->cache, spaces, PERF_MODE_USER,
+                           frame.address & unwinder->architecture->address_bits, LOCATION_RETURN);
+        if (!known->site->is_mapped)
+            return;
+        add(walker, walk, known->site);
+        if (known->method == STEP_UNDECIDED)
+            sites_decide_step(walker->sites, known);
+        if (!keeps_frame(unwinder, known)) {
+            walk->is_cut = !starts_thread(walker, known);
+            return;
+        }
+    }
+    if (taken > passed && taken == room)
+        cut(walk, LOCATION_CUT_DEPTH, 0);
+}
+
 Walk walk_sample(const Walker *walker, const PerfRecord *record, Spaces spaces)
 {
     const PerfSample *sample = &record->sample;
+    const PerfEvent *layout = sample->layout;
     Walk walk = {.first = walker->found->count};
     Site *sampled = find_site(walker, spaces, record->mode, sample->ip, LOCATION_INSTRUCTION);
-    bool reached_user = follow_chain(walker, record, spaces, &walk);
+    bool has_dump = layout->stack_dump_size && sample->abi != PERF_ABI_NONE;
+    Unwinder unwinder;
+    bool can_unwind = has_dump && start_unwinder(&unwinder, walker->architecture, sample);
+    bool has_both = can_unwind && layout->has_user_chain && !layout->has_lbr_stack;
+    PerfChain chain = perf_chain(record);
+    bool reached_user = follow_chain(walker, &chain, spaces, has_both, &walk);
+    if (!has_both && layout->has_user_chain && walk.count == chain_limit(layout))
+        cut(&walk, LOCATION_CUT_DEPTH, 0);
 
-    if (!reached_user && sample->layout->stack_dump_size && sample->abi != PERF_ABI_NONE) {
+    if (!reached_user && has_dump) {
+        size_t room = chain_limit(layout) - walk.count - 1;
         if (!walk.count && record->mode == PERF_MODE_KERNEL)
             add(walker, &walk, sampled);
-        Unwinder unwinder;
-        if (start_unwinder(&unwinder, walker->architecture, sample))
-            unwind_user_stack(walker, &unwinder, sample->layout, spaces, &walk);
+        uint64_t frame = 0;
+        has_both &=
+            can_unwind && unwind_register(&unwinder, unwinder.architecture->frame_pointer, &frame);
+        if (can_unwind)
+            unwind_user_stack(walker, &unwinder, layout, spaces, &walk);
         else
             cut(&walk, LOCATION_CUT_NO_RULE, 0);
+        if (has_both && walk.is_cut && walk.cut == LOCATION_CUT_DUMP)
+            join_chain(walker, &unwinder, frame, &chain, room, spaces, &walk);
     }
     if (!walk.count)
         add(walker, &walk, sampled);

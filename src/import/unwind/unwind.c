@@ -136,3 +136,23 @@ UnwindStep unwind_frameless(Unwinder *unwinder)
     };
     return unwind_by_row(unwinder, &row);
 }
+
+bool unwind_row_keeps_frame(const Unwinder *unwinder, const CfiRow *row)
+{
+    uint8_t frame_pointer = unwinder->architecture->frame_pointer;
+    if (!unwinder->architecture->has_exact_cfi)
+        return cfi_saved_rule(row, frame_pointer);
+    /* The CFA of a realigned stack is an expression. */
+    return !row->signal_frame && (row->cfa.kind != CFI_REGISTER || row->cfa.base == frame_pointer);
+}
+
+bool unwind_count_frames(Unwinder *unwinder, uint64_t start, size_t *count)
+{
+    uint64_t present, next;
+    if (!unwind_register(unwinder, unwinder->architecture->frame_pointer, &present))
+        return false;
+    for (*count = 0; start != present; start = next, ++*count)
+        if (!unwind_read(unwinder, start, &next) || next <= start)
+            return false;
+    return true;
+}

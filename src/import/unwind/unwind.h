@@ -38,5 +38,12 @@ UnwindStep unwind_by_row(Unwinder *unwinder, const CfiRow *row);
 /* Steps by the frame pointer, for code without CFI. */
 UnwindStep unwind_by_frame_pointer(Unwinder *unwinder);
 
+/* Whether the frame pointer points at this frame's saved frame pointer and return address. */
+bool unwind_row_keeps_frame(const Unwinder *unwinder, const CfiRow *row);
+
+/* Follows frame pointers from the sampled one, `start`, to the present one, as the kernel did.
+ * Returns whether they get there, and sets the number of return addresses that they pass. */
+bool unwind_count_frames(Unwinder *unwinder, uint64_t start, size_t *count);
+
 /* Steps out of a function that has not touched the stack, such as a PLT stub. */
 UnwindStep unwind_frameless(Unwinder *unwinder);

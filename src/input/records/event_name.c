@@ -60,3 +60,26 @@ void event_name_generic(Buffer *out, const PerfEvent *event, bool excludes_user)
     if (*side || event->precise_ip)
         buffer_format(out, ":%s%.*s", side, (int)event->precise_ip, "ppp");
 }
+
+bool event_name_parse(const char *name, uint32_t *type, uint64_t *config)
+{
+    if (name[0] == 'r' && name[1] && !name[1 + strspn(name + 1, "0123456789abcdefABCDEF")]) {
+        *type = EVENT_TYPE_RAW;
+        *config = strtoull(name + 1, NULL, 16);
+        return true;
+    }
+    static const uint32_t types[] = {EVENT_TYPE_HARDWARE, EVENT_TYPE_SOFTWARE, EVENT_TYPE_CACHE};
+    AUTO_BUFFER Buffer known = {0};
+    for (size_t at = 0; at < COUNT_OF(types); at++) {
+        /* Every config that has a name is made of a number, an access and a result. */
+        for (uint32_t parts = 0; parts < 16 * 4 * 2; parts++) {
+            *type = types[at];
+            *config = parts % 16 | (parts / 16 % 4) << 8 | (parts / 64) << 16;
+            buffer_truncate(&known, 0);
+            add_base_name(&known, *type, *config);
+            if (strcmp(buffer_text(&known), name) == 0)
+                return true;
+        }
+    }
+    return false;
+}

@@ -63,7 +63,8 @@ static void add_title(const Profile *profile, Buffer *out)
     const char *program = found ? found + strlen(separator) : command;
     const char *end = found ? found : command + strlen(command);
     bool is_timed = text_starts_with(program, "sleep ");
-    bool is_attached = found ? has_option(command, end, tasks) : strstr(command, " --pid") != NULL;
+    bool is_attached = found ? has_option(command, end, tasks)
+                             : strstr(command, " --pid") || text_starts_with(command, "stackview ");
     SCOPED(map_free) Map pids = {0};
     EACH_ID (id, &profile->processes)
         map_put(&pids, profile->processes.items[id].pid, id);

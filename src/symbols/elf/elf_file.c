@@ -151,14 +151,24 @@ static ElfFile *read_headers(const char *path, Blob bytes, MappedFile mapping)
     return file;
 }
 
+static ElfFile *read_mapped(const char *path, const MappedFile *mapped, Error *error)
+{
+    if (!error)
+        return read_headers(path, (Blob){mapped->bytes, mapped->size}, *mapped);
+    error_free(error);
+    return NULL;
+}
+
 ElfFile *elf_file_open(const char *path)
 {
     MappedFile mapped;
-    Error *error = file_map(path, &mapped);
-    if (!error)
-        return read_headers(path, (Blob){mapped.bytes, mapped.size}, mapped);
-    error_free(error);
-    return NULL;
+    return read_mapped(path, &mapped, file_map(path, &mapped));
+}
+
+ElfFile *elf_file_open_descriptor(int descriptor, const char *path)
+{
+    MappedFile mapped;
+    return read_mapped(path, &mapped, file_map_descriptor(descriptor, path, &mapped));
 }
 
 ElfFile *elf_file_adopt(const char *name, void *bytes, size_t size)

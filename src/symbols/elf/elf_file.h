@@ -35,6 +35,7 @@ typedef struct {
 
 /* Both give NULL for what cannot be read as ELF. The second takes over memory from malloc. */
 ElfFile *elf_file_open(const char *path);
+ElfFile *elf_file_open_descriptor(int descriptor, const char *path);
 ElfFile *elf_file_adopt(const char *name, void *bytes, size_t size);
 
 /* Accepts NULL. */

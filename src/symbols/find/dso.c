@@ -2,8 +2,6 @@
 
 #include "base/text.h"
 
-#define DELETED_MARK " (deleted)"
-
 void dso_init(Dso *dso, SearchPaths *paths, const BinaryRequest *request)
 {
     dso->paths = paths;

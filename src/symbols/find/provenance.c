@@ -16,7 +16,7 @@ Host provenance_host(const BinaryRequest *request)
     struct utsname system;
     if (uname(&system) != 0)
         return HOST_UNKNOWN;
-    if (request->architecture && request->architecture != architecture_named(system.machine))
+    if (request->architecture && request->architecture != architecture_of_host())
         return HOST_OTHER;
     if (!*request->host)
         return HOST_UNKNOWN;
@@ -79,17 +79,4 @@ const char *provenance_doubt(const Dso *dso, const char *path)
     if (request->inode || dso->was_deleted)
         return "is not the file that ran";
     return host == HOST_THIS ? NULL : "cannot be shown to be the file that ran";
-}
-
-bool read_pseudo_file(const char *path, Buffer *contents)
-{
-    int descriptor = file_open_regular(path, NULL);
-    if (descriptor < 0)
-        return false;
-    char chunk[16384];
-    ssize_t size;
-    while ((size = read(descriptor, chunk, sizeof chunk)) > 0)
-        buffer_append(contents, chunk, (size_t)size);
-    close(descriptor);
-    return size == 0;
 }

@@ -21,6 +21,3 @@ bool provenance_process_is_alive(const BinaryRequest *request);
 
 /* For a module without a build ID: why the file may not be the one that ran, or NULL. */
 const char *provenance_doubt(const Dso *dso, const char *path);
-
-/* Reads a file of /proc or /sys, which has no size and cannot be mapped. */
-bool read_pseudo_file(const char *path, Buffer *contents);

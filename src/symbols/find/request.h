@@ -3,6 +3,8 @@
 
 #include "profile/core.h"
 
+#define DELETED_MARK " (deleted)"
+
 /* Where the user says to look. */
 typedef struct {
     StringVec symfs;      /* roots under which recorded paths are tried */

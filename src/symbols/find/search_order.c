@@ -79,6 +79,7 @@ static void find_by_name(Search *search, Buffer *advice)
 ElfFile *search_user_binary(const Dso *dso, Buffer *advice)
 {
     Search search = search_for(dso, &dso->build_id, elf_file_has_code);
+    search_consider(&search, held_files_open(&dso->paths->held, &dso->request));
     if (search.id.hex[0])
         find_by_build_id(&search, advice);
     else

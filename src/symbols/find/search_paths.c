@@ -84,6 +84,7 @@ static void known_files_free(KnownFiles *files)
 
 void search_paths_close(SearchPaths *paths)
 {
+    held_files_close(&paths->held);
     path_list_free(&paths->symfs);
     path_list_free(&paths->debug_dirs);
     known_files_free(&paths->given);

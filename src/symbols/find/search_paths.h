@@ -4,7 +4,7 @@
 #include "base/interner.h"
 #include "symbols/elf/elf_file.h"
 #include "symbols/elf/once.h"
-#include "symbols/find/request.h"
+#include "symbols/find/held_files.h"
 
 typedef VEC(char *) PathList; /* owns its texts */
 
@@ -18,6 +18,7 @@ typedef VEC(KnownFile) KnownFiles;
 typedef struct {
     PathList symfs, debug_dirs;
     KnownFiles given; /* by --binary */
+    HeldFiles held;
     char *perf_cache; /* or NULL */
     Once scanned;
     KnownFiles in_debug_dirs;

@@ -1,0 +1,284 @@
+#include "record/recorder.h"
+
+#include "base/memory.h"
+#include "base/os/clock.h"
+#include "record/drain.h"
+#include "record/prologue.h"
+#include "record/workload.h"
+
+#include <poll.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdatomic.h>
+
+enum {
+    /* A binary can be held only while it exists, and a new mapping does not wake us. */
+    DRAIN_MILLISECONDS = 10,
+    ROUND_NANOSECONDS = 50000000,
+    ROUND_SIZE = 1 << 20,
+    /* A runtime may write its functions' names as it exits. */
+    GRACE_MILLISECONDS = 5000,
+    ENOUGH_TICKS = 20,
+};
+
+struct Recorder {
+    RecorderPlan *plan;
+    Counters counters;
+    Workload workload;
+    pthread_t thread;
+    bool has_thread;
+    atomic_bool should_stop;
+
+    /* The draining thread's. */
+    Drain drain;
+    Buffer round;
+    uint64_t started;
+    CpuTime time_at_start, time_spent;
+
+    pthread_mutex_t lock;
+    pthread_cond_t has_news;
+    Buffer backlog;
+    RecorderStatus status;
+    bool has_ended;
+
+    /* The reader's. */
+    Feed feed;
+    Buffer reading;
+    size_t read;
+};
+
+static void swap_buffers(Buffer *one, Buffer *other)
+{
+    Buffer kept = *one;
+    *one = *other;
+    *other = kept;
+}
+
+/* Returns the room that is left in the backlog. */
+static size_t publish_round(Recorder *recorder)
+{
+    drain_end_round(&recorder->drain, &recorder->round);
+    CpuTime spent = recorder->time_spent;
+    uint64_t ticks = spent.user + spent.kernel;
+    pthread_mutex_lock(&recorder->lock);
+    if (recorder->backlog.length)
+        buffer_append(&recorder->backlog, recorder->round.data, recorder->round.length);
+    else
+        swap_buffers(&recorder->backlog, &recorder->round);
+    RecorderStatus *status = &recorder->status;
+    if (!status->has_stopped)
+        status->elapsed = clock_now(CLOCK_MONOTONIC) - recorder->started;
+    status->samples = recorder->drain.samples;
+    status->lost = recorder->drain.lost;
+    status->hidden_share = ticks < ENOUGH_TICKS ? -1 : (double)spent.kernel / (double)ticks;
+    size_t room = LIMIT_RECORDER_BACKLOG - MIN(recorder->backlog.length, LIMIT_RECORDER_BACKLOG);
+    pthread_cond_signal(&recorder->has_news);
+    pthread_mutex_unlock(&recorder->lock);
+    buffer_truncate(&recorder->round, 0);
+    return room;
+}
+
+/* A process that has gone takes its times with it, and then the last measure stays. */
+static void measure_cpu_time(Recorder *recorder)
+{
+    if (!recorder->counters.hides_kernel)
+        return;
+    CpuTime now = target_cpu_time(&recorder->plan->target), start = recorder->time_at_start;
+    CpuTime *spent = &recorder->time_spent;
+    if (now.user >= start.user + spent->user && now.kernel >= start.kernel + spent->kernel)
+        *spent = (CpuTime){now.user - start.user, now.kernel - start.kernel};
+}
+
+static bool target_has_ended(Recorder *recorder)
+{
+    return recorder->workload.pid ? workload_has_ended(&recorder->workload)
+                                  : counters_have_ended(&recorder->counters);
+}
+
+/* Returns whether the target's end ended it. */
+static bool drain_until_stop(Recorder *recorder)
+{
+    AUTO_VEC VEC(struct pollfd) rings = {0};
+    VEC_EACH (ring, &recorder->counters.rings)
+        vec_push(&rings, (struct pollfd){ring->descriptor, POLLIN, 0});
+    uint64_t limit = (uint64_t)(recorder->plan->seconds * NANOSECONDS_A_SECOND);
+    uint64_t round_started = 0, next_measure = NANOSECONDS_A_SECOND / 2;
+    for (size_t room = LIMIT_RECORDER_BACKLOG;;) {
+        poll(rings.items, rings.count, DRAIN_MILLISECONDS);
+        uint64_t elapsed = clock_now(CLOCK_MONOTONIC) - recorder->started;
+        if (recorder->should_stop || (limit && elapsed >= limit))
+            return false;
+        if (target_has_ended(recorder))
+            return true;
+        drain_rings(&recorder->drain, &recorder->round, room);
+        if (elapsed >= next_measure) {
+            measure_cpu_time(recorder);
+            next_measure = elapsed + elapsed / 2; /* it reads all of /proc */
+        }
+        if (recorder->round.length >= ROUND_SIZE || elapsed - round_started >= ROUND_NANOSECONDS) {
+            room = publish_round(recorder);
+            round_started = elapsed;
+        }
+    }
+}
+
+static void end_command(const Workload *workload)
+{
+    kill(workload->pid, SIGTERM);
+    for (int waited = 0; waited < GRACE_MILLISECONDS && !workload_has_ended(workload); waited++)
+        poll(NULL, 0, 1);
+}
+
+static void *run(void *context)
+{
+    Recorder *recorder = context;
+    bool has_ended = drain_until_stop(recorder);
+    counters_enable(&recorder->counters, false);
+    drain_rings(&recorder->drain, &recorder->round, SIZE_MAX);
+    measure_cpu_time(recorder);
+    publish_round(recorder);
+    pthread_mutex_lock(&recorder->lock);
+    recorder->status.has_stopped = true;
+    recorder->status.was_interrupted = !has_ended;
+    pthread_mutex_unlock(&recorder->lock);
+    if (recorder->workload.pid && !has_ended)
+        end_command(&recorder->workload);
+    pthread_mutex_lock(&recorder->lock);
+    recorder->has_ended = true;
+    pthread_cond_signal(&recorder->has_news);
+    pthread_mutex_unlock(&recorder->lock);
+    return NULL;
+}
+
+static Error *start_thread(Recorder *recorder)
+{
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, &before);
+    int cause = pthread_create(&recorder->thread, NULL, run, recorder);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    recorder->has_thread = !cause;
+    return cause ? error_system(cause, "cannot start the recording thread") : NULL;
+}
+
+/* This follows the start of the counters, so that no mapping falls between the two. */
+static void describe_running_processes(Recorder *recorder)
+{
+    AUTO_VEC U32Vec pids = {0};
+    target_processes(&recorder->plan->target, &pids);
+    Buffer *out = &recorder->reading;
+    size_t start = out->length;
+    VEC_EACH (pid, &pids)
+        prologue_add_process(out, *pid);
+    drain_hold_binaries(&recorder->drain, out->data + start, out->length - start);
+}
+
+static Error *start(Recorder *recorder)
+{
+    RecorderPlan *plan = recorder->plan;
+    Counters *counters = &recorder->counters;
+    if (plan->target.command) {
+        TRY(workload_prepare(&recorder->workload, plan->target.command));
+        vec_push(&plan->target.pids, (uint32_t)recorder->workload.pid);
+    }
+    TRY(counters_open(counters, &plan->target, &plan->events, plan->sampling));
+    recorder->status = (RecorderStatus){
+        .refused = counters->refused, .hides_kernel = counters->hides_kernel, .hidden_share = -1};
+    prologue_add_header(&recorder->reading, counters, plan->command);
+    if (!counters->hides_kernel)
+        prologue_add_kernel(&recorder->reading);
+    else if (!plan->target.command)
+        recorder->time_at_start = target_cpu_time(&plan->target);
+
+    if (plan->target.command)
+        TRY(workload_start(&recorder->workload));
+    else
+        counters_enable(counters, true);
+    recorder->started = clock_now(CLOCK_MONOTONIC);
+    TRY(start_thread(recorder));
+    if (!plan->target.command)
+        describe_running_processes(recorder);
+    return NULL;
+}
+
+static Error *supply(void *context, uint8_t *into, size_t room, size_t *count)
+{
+    Recorder *recorder = context;
+    *count = MIN(room, recorder->reading.length - recorder->read);
+    memcpy(into, buffer_text(&recorder->reading) + recorder->read, *count);
+    recorder->read += *count;
+    return NULL;
+}
+
+Error *recorder_start(RecorderPlan *plan, BinaryFinder *finder, Recorder **result)
+{
+    Recorder *recorder = NEW(Recorder);
+    recorder->plan = plan;
+    recorder->feed = (Feed){supply, recorder, false};
+    recorder->drain = (Drain){.counters = &recorder->counters, .finder = finder};
+    pthread_mutex_init(&recorder->lock, NULL);
+    pthread_cond_init(&recorder->has_news, NULL);
+    Error *error = start(recorder);
+    if (error)
+        recorder_close(recorder);
+    *result = error ? NULL : recorder;
+    return error;
+}
+
+const Feed *recorder_feed(Recorder *recorder)
+{
+    return &recorder->feed;
+}
+
+void recorder_wait(Recorder *recorder)
+{
+    if (recorder->read < recorder->reading.length)
+        return;
+    recorder->read = 0;
+    if (recorder->reading.capacity > 4 * ROUND_SIZE)
+        buffer_free(&recorder->reading);
+    buffer_truncate(&recorder->reading, 0);
+    pthread_mutex_lock(&recorder->lock);
+    while (!recorder->backlog.length && !recorder->has_ended)
+        pthread_cond_wait(&recorder->has_news, &recorder->lock);
+    swap_buffers(&recorder->reading, &recorder->backlog);
+    recorder->feed.has_ended = recorder->has_ended;
+    pthread_mutex_unlock(&recorder->lock);
+}
+
+void recorder_stop(Recorder *recorder)
+{
+    recorder->should_stop = true;
+}
+
+RecorderStatus recorder_status(Recorder *recorder)
+{
+    pthread_mutex_lock(&recorder->lock);
+    RecorderStatus status = recorder->status;
+    pthread_mutex_unlock(&recorder->lock);
+    return status;
+}
+
+bool recorder_has_running_command(const Recorder *recorder)
+{
+    return recorder->workload.pid && !workload_has_ended(&recorder->workload);
+}
+
+int recorder_close(Recorder *recorder)
+{
+    if (!recorder)
+        return 0;
+    recorder_stop(recorder);
+    if (recorder->has_thread)
+        pthread_join(recorder->thread, NULL);
+    counters_close(&recorder->counters);
+    int status = workload_wait(&recorder->workload);
+    drain_free(&recorder->drain);
+    buffer_free(&recorder->round);
+    buffer_free(&recorder->backlog);
+    buffer_free(&recorder->reading);
+    pthread_mutex_destroy(&recorder->lock);
+    pthread_cond_destroy(&recorder->has_news);
+    free(recorder);
+    return status;
+}
