@@ -55,6 +55,9 @@ def import_while(change, program, victim, jobs, fault=None):
         process.stdin.write(stream[:-8])
         process.stdin.flush()
         assert wait_until_mapped(process, victim)
+        # One job opens the file and then waits for input. With more, the change races the opening.
+        while jobs == "1" and ") S " not in Path(f"/proc/{process.pid}/stat").read_text():
+            assert process.poll() is None
         change(victim, victim.read_bytes())
         if fault:
             process.send_signal(fault)
@@ -100,7 +103,7 @@ def test_replacing_a_binary_as_installers_do_changes_nothing(tmp_path):
         shutil.copy(sample_program("cpp"), tmp_path / "new").rename(path)
 
     program = shutil.copy(sample_program("c"), tmp_path / "words")
-    status, complaint, database = import_while(replace, program, program, "2")
+    status, complaint, database = import_while(replace, program, program, "1")
     assert status == 0, complaint
     shutil.copy(sample_program("c"), program)
     assert symbols.assert_chains_agree(database, program) > 0

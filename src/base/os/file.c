@@ -24,7 +24,8 @@ typedef struct FileWatch {
     LIST_ENTRY(FileWatch) neighbours;
     char *path;
     struct stat status;
-    const uint8_t *end;
+    const uint8_t *tail;
+    size_t tail_size;
     uint64_t tail_hash;
     unsigned lost_pages; /* before it was mapped */
     Error *complaint;    /* made early, because a signal handler may need it */
@@ -53,12 +54,6 @@ int file_open_regular(const char *path, uint64_t *size)
     return open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
 }
 
-static uint64_t hash_tail(const FileWatch *watch)
-{
-    size_t size = (size_t)MIN(watch->status.st_size, TAIL_SIZE);
-    return hash_bytes(watch->end - size, size);
-}
-
 /* The tail tells appending from overwriting with more, and serves when the path is gone. */
 static bool has_changed(const FileWatch *watch)
 {
@@ -67,7 +62,7 @@ static bool has_changed(const FileWatch *watch)
         now.st_size <= then.st_size &&
         (now.st_size < then.st_size || nanoseconds_of(now.st_mtim) != nanoseconds_of(then.st_mtim)))
         return true;
-    return hash_tail(watch) != watch->tail_hash;
+    return hash_bytes(watch->tail, watch->tail_size) != watch->tail_hash;
 }
 
 static const char *first_complaint(void)
@@ -133,18 +128,25 @@ static Error *map_and_watch(int descriptor, const char *path, const char *name, 
     size_t size = (size_t)status.st_size;
     if (!size)
         return NULL;
+    uint8_t tail[TAIL_SIZE] = {0};
+    size_t tail_size = MIN(size, sizeof tail);
+    if (pread(descriptor, tail, tail_size, (off_t)(size - tail_size)) < 0)
+        return error_system(errno, "cannot read %s", name);
     const uint8_t *bytes = mmap(NULL, size, PROT_READ, MAP_PRIVATE, descriptor, 0);
     if (bytes == MAP_FAILED)
         return error_system(errno, "cannot map %s into memory", name);
     FileWatch *watch = NEW(FileWatch);
-    *watch = (FileWatch){
-        .path = string_copy(path), .status = status, .end = bytes + size, .lost_pages = lost_pages};
+    *watch = (FileWatch){.path = string_copy(path),
+                         .status = status,
+                         .tail = bytes + size - tail_size,
+                         .tail_size = tail_size,
+                         .tail_hash = hash_bytes(tail, tail_size),
+                         .lost_pages = lost_pages};
     watch->complaint = error_new(
         "%s changed or shrank while it was being read; try again once nothing writes to it", name);
     pthread_mutex_lock(&watches_lock);
     if (LIST_EMPTY(&watches))
         catch_faults(true);
-    watch->tail_hash = hash_tail(watch);
     LIST_INSERT_HEAD(&watches, watch, neighbours);
     pthread_mutex_unlock(&watches_lock);
     *file = (MappedFile){bytes, size, watch};

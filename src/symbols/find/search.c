@@ -57,10 +57,14 @@ void search_try_path(Search *search, const char *format, ...)
     va_start(arguments, format);
     buffer_vformat(&path, format, arguments);
     va_end(arguments);
+    /* A file that changes just now may be turned down for that reason, and then is closed. */
+    MappedFile witness;
+    error_free(file_map(buffer_text(&path), &witness));
     ElfFile *file = elf_file_open(buffer_text(&path));
     if (!search->cut_short && is_cut_short(search, path.data, file))
         search->cut_short = path.data;
     search_consider(search, file);
+    search_paths_keep_if_changed(search->paths, witness);
     vec_push(&search->tried, buffer_take(&path));
 }
 

@@ -89,6 +89,9 @@ void search_paths_close(SearchPaths *paths)
     path_list_free(&paths->debug_dirs);
     known_files_free(&paths->given);
     known_files_free(&paths->in_debug_dirs);
+    VEC_EACH (file, &paths->changed)
+        file_unmap(file);
+    vec_free(&paths->changed);
     interner_free(&paths->missing);
     free(paths->perf_cache);
 }
@@ -140,6 +143,17 @@ char *search_paths_perf_cache(const SearchPaths *paths, const BuildId *id, const
             return string_copy(path);
     }
     return paths->perf_cache ? string_format("%s/%s", paths->perf_cache, entry) : NULL;
+}
+
+void search_paths_keep_if_changed(SearchPaths *paths, MappedFile file)
+{
+    if (!file_has_changed(&file)) {
+        file_unmap(&file);
+        return;
+    }
+    pthread_mutex_lock(&paths->lock);
+    vec_push(&paths->changed, file);
+    pthread_mutex_unlock(&paths->lock);
 }
 
 void search_paths_note_missing(SearchPaths *paths, const char *path)

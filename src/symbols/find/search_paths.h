@@ -22,8 +22,9 @@ typedef struct {
     char *perf_cache; /* or NULL */
     Once scanned;
     KnownFiles in_debug_dirs;
-    pthread_mutex_t lock; /* guards `missing` */
+    pthread_mutex_t lock; /* guards the rest */
     Interner missing;
+    VEC(MappedFile) changed;
 } SearchPaths;
 
 /* `paths` is all zero, and is closed even after a failure. */
@@ -35,6 +36,9 @@ const KnownFiles *search_paths_scan(SearchPaths *paths);
 
 /* The path of a file that perf keeps for a build ID, or NULL. The caller frees it. */
 char *search_paths_perf_cache(const SearchPaths *paths, const BuildId *id, const char *name);
+
+/* Takes over a mapping, and keeps it for files_check if its file has changed. */
+void search_paths_keep_if_changed(SearchPaths *paths, MappedFile file);
 
 /* Notes that nothing was at the path, if so. */
 void search_paths_note_missing(SearchPaths *paths, const char *path);
