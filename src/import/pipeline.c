@@ -19,7 +19,6 @@ struct Pipeline {
     /* From the first snapshot on. */
     Symboliser *symboliser;
     Verifier *verifier;
-    VEC(Binary *) binaries; /* by module id */
 };
 
 static void describe_call_graph(Recording *recording, const PerfHeader *header)
@@ -149,15 +148,12 @@ Error *pipeline_snapshot(Pipeline *pipeline, Profile **snapshot)
         pipeline->symboliser = symboliser_new(builder, import_jobs(pipeline->options), NULL);
         pipeline->verifier = verifier_new(builder, import_jobs(pipeline->options));
     }
-    /* A runtime's list of names is read only once, so that must wait until it is complete. */
-    vec_resize(&pipeline->binaries, profile->modules.count);
-    EACH_ID (id, &profile->modules)
-        if (profile->modules.items[id].kind != MODULE_JIT)
-            pipeline->binaries.items[id] = pipeline->modules.binaries.items[id];
+    AUTO_FREE bool *is_renamed = modules_refresh(&pipeline->modules, profile);
+    symboliser_forget(pipeline->symboliser, is_renamed);
     describe_call_graph(&profile->recordings.items[pipeline->tally.recording],
                         pipeline->input->source->header);
-    TRY(symboliser_run(pipeline->symboliser, pipeline->binaries.items));
-    TRY(verifier_update(pipeline->verifier, pipeline->binaries.items,
+    TRY(symboliser_run(pipeline->symboliser, pipeline->modules.binaries.items));
+    TRY(verifier_update(pipeline->verifier, pipeline->modules.binaries.items,
                         symboliser_namer(pipeline->symboliser)));
 
     *snapshot = duplicate(profile);
@@ -192,7 +188,7 @@ Error *pipeline_finish(Pipeline *pipeline, const Progress *progress)
     TRY(collector_run(pipeline->collector, progress));
     TRY(tally_finish(&pipeline->tally));
     stop_following(pipeline);
-    modules_finish(&pipeline->modules, profile);
+    free(modules_refresh(&pipeline->modules, profile));
     describe_recording(profile, pipeline);
 
     /* Where debug info is thin, a name depends on which other places were sampled. What is saved
@@ -208,7 +204,6 @@ Error *pipeline_finish(Pipeline *pipeline, const Progress *progress)
 void pipeline_free(Pipeline *pipeline)
 {
     stop_following(pipeline);
-    vec_free(&pipeline->binaries);
     tally_free(&pipeline->tally);
     modules_free(&pipeline->modules);
     free(pipeline);

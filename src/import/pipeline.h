@@ -24,7 +24,7 @@ MUST_USE Error *pipeline_read(Pipeline *pipeline);
 
 /* Names and judges what is new since the last snapshot, and gives a copy of the profile that shares
  * nothing with the pipeline. A row has the same id in each snapshot, but for verdicts and warnings.
- * It has no annotations, no store, and no names in JIT code. The caller frees it. */
+ * It has no annotations and no store. The caller frees it. */
 MUST_USE Error *pipeline_snapshot(Pipeline *pipeline, Profile **snapshot);
 
 /* Reads the rest of a source that has ended, and completes the profile. Only freeing may follow. */

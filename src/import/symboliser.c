@@ -60,7 +60,8 @@ static void collect_work(Symboliser *symboliser, Work *work)
         uint64_t address = location->address - (location->kind == LOCATION_RETURN);
         vec_push(&work->locations, symboliser->next_location);
         vec_push(&work->modules, location->module);
-        vec_push(&work->places, (CodePlace){.binary = binary, .address = address});
+        vec_push(&work->places,
+                 (CodePlace){.binary = binary, .address = address, .version = location->version});
     }
 }
 
@@ -185,10 +186,11 @@ static void describe_module(Symboliser *symboliser, Id id)
     module->symbols =
         binary_describe_symbols(symboliser->binaries[id], has_lines, &source, &advice);
     if (coverage->reused && !advice.length)
-        buffer_format(&advice,
-                      "%s of its %s sampled addresses held different code at different times, and "
-                      "bear the last name: record for less time, or after warm-up",
-                      text_count(coverage->reused).text, text_count(coverage->places).text);
+        buffer_format(
+            &advice,
+            "%s of its %s sampled addresses held different code at different times, and "
+            "bear the last name: have the runtime write a jitdump, and record with -k mono",
+            text_count(coverage->reused).text, text_count(coverage->places).text);
     update_text(profile, &module->symbol_source, buffer_text(&source));
     update_text(profile, &module->advice, buffer_text(&advice));
 }
@@ -217,6 +219,20 @@ Error *symboliser_run(Symboliser *symboliser, Binary *const *binaries)
         if (symboliser->coverage.items[id].is_changed)
             describe_module(symboliser, id);
     return progress_update(symboliser->progress, STAGE, work.places.count, work.places.count);
+}
+
+void symboliser_forget(Symboliser *symboliser, const bool *modules)
+{
+    Profile *profile = symboliser->builder->profile;
+    for (Id id = symboliser->next_location; --id;) {
+        if (modules[profile->locations.items[id].module]) {
+            profile->locations.items[id].frame = 0;
+            symboliser->next_location = id;
+        }
+    }
+    EACH_ID (id, &symboliser->coverage)
+        if (modules[id])
+            symboliser->coverage.items[id] = (Coverage){0};
 }
 
 static Error *name_new_locations(void *context)

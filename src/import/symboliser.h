@@ -16,6 +16,9 @@ Symboliser *symboliser_new(ProfileBuilder *builder, unsigned jobs, const Progres
  * cancelled. */
 MUST_USE Error *symboliser_run(Symboliser *symboliser, Binary *const *binaries);
 
+/* Has the next run name these modules' locations afresh. There is an entry for each module id. */
+void symboliser_forget(Symboliser *symboliser, const bool *modules);
+
 /* Calls symboliser_run again, with the same binaries. */
 LocationNamer symboliser_namer(Symboliser *symboliser);
 

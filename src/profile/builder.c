@@ -64,7 +64,8 @@ Id builder_unknown_frame(ProfileBuilder *builder, Id module, Origin origin)
 
 Id builder_location(ProfileBuilder *builder, Location location)
 {
-    uint64_t key[] = {location.address, map_pair(location.module, location.frame), location.kind};
+    uint64_t key[] = {location.address, map_pair(location.module, location.frame),
+                      map_pair(location.version, location.kind)};
     Id *id = row_index_slot(&builder->locations, key, sizeof key);
     if (!*id)
         *id = table_add(&builder->profile->locations, location);

@@ -164,6 +164,7 @@ typedef struct {
     uint32_t kind; /* LocationKind */
     /* Without a symbol: how far past the start of its function, as .eh_frame bounds it; else 0. */
     uint32_t offset;
+    uint32_t version; /* which JIT code lay at the address; the import's own, and not stored */
 } Location;
 
 /* A node of the prefix tree of recorded stacks. Stack 0 is the empty stack. */

@@ -219,8 +219,11 @@ void addr2line_resolve(CodePlace *places, size_t count, unsigned jobs)
     load_binaries(places, count, jobs);
     SCOPED(grouping_free) Grouping units = {0};
     for (CodePlace *place = places; count--; place++) {
-        *place = (CodePlace){.binary = place->binary, .address = place->address};
-        place->symbol = binary_function_at(place->binary, place->address);
+        *place = (CodePlace){
+            .binary = place->binary, .address = place->address, .version = place->version};
+        place->symbol = place->version
+                            ? jit_function_at(place->binary, place->address, place->version)
+                            : binary_function_at(place->binary, place->address);
         const Range *unit =
             range_index_find(&debug_info_load(&place->binary->debug_info)->units, place->address);
         if (unit && !(place->symbol && place->symbol->is_stub))

@@ -5,7 +5,6 @@
 #include "symbols/elf/elf_symbols.h"
 #include "symbols/find/debuginfod.h"
 #include "symbols/find/search_order.h"
-#include "symbols/runtime/jit.h"
 
 Architecture binary_architecture(const Binary *binary)
 {
@@ -68,8 +67,6 @@ static SymbolTable *binary_functions(Binary *binary)
             elf_symbols_read_functions(table, binary->dso.file, file_with_symbols(binary));
         else if (binary->kernel.kallsyms)
             kernel_read_functions(binary->kernel.kallsyms, &binary->dso, table);
-        else
-            jit_read_functions(&binary->dso, table);
         once_end(&binary->functions_read);
     }
     return table;
@@ -77,6 +74,8 @@ static SymbolTable *binary_functions(Binary *binary)
 
 const Symbol *binary_function_at(Binary *binary, uint64_t address)
 {
+    if (binary->jit)
+        return jit_function_at(binary, address, 0);
     const SymbolTable *functions = binary_functions(binary);
     const Symbol *stub = links_stub_at(&binary->links, functions, address);
     return stub ? stub : symbol_table_at(functions, address);
@@ -94,7 +93,7 @@ bool binary_has_namesakes(Binary *binary, const char *name)
 
 bool binary_reused_address(Binary *binary, uint64_t address)
 {
-    return symbol_table_was_renamed(binary_functions(binary), address);
+    return binary->jit && jit_is_ambiguous(binary, address);
 }
 
 const Symbol *binary_data_at(Binary *binary, uint64_t address)
@@ -135,8 +134,7 @@ static void prefetch_debug_info(void *info)
 
 void binary_prefetch(Binary *binary)
 {
-    /* A runtime may still be adding to its JIT names. */
-    if (binary->dso.request.kind == MODULE_JIT || atomic_exchange(&binary->is_prefetched, true))
+    if (binary->jit || atomic_exchange(&binary->is_prefetched, true))
         return;
     ThreadPool *background = &binary->debug_info.loader->background;
     thread_pool_add(background,
@@ -193,6 +191,8 @@ SymbolLevel binary_symbol_level(Binary *binary)
 
 SymbolLevel binary_describe_symbols(Binary *binary, bool has_lines, Buffer *source, Buffer *advice)
 {
+    if (binary->jit)
+        return jit_describe(binary, source, advice);
     binary_functions(binary);
     DebugInfo *info = debug_info_load(&binary->debug_info);
     pthread_mutex_lock(&info->lock);

@@ -56,7 +56,7 @@ bool binary_stub_target(Binary *binary, uint64_t address, LinkTarget *target);
 /* Whether several functions of the binary bear this name, as static ones may. */
 bool binary_has_namesakes(Binary *binary, const char *name);
 
-/* Whether differently named JIT code lay at the address at different times. The last is shown. */
+/* Whether differently named JIT code lay at the address, with no telling when. */
 bool binary_reused_address(Binary *binary, uint64_t address);
 
 /* The most that is known of any of the binary's code. */

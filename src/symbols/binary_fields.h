@@ -6,12 +6,14 @@
 #include "symbols/cfi.h"
 #include "symbols/dwarf/debug_info.h"
 #include "symbols/elf/links.h"
+#include "symbols/jit.h"
 #include "symbols/runtime/kernel.h"
 
 struct Binary {
     Dso dso;
     const ElfFile *code; /* the DSO's file if it holds the bytes that ran, else NULL */
     Kernel kernel;
+    Jit *jit; /* NULL for all but JIT code */
     Once functions_read, data_read;
     SymbolTable functions, data;
     Links links;

@@ -39,6 +39,7 @@ static Binary *binary_new(BinaryFinder *finder, const BinaryRequest *request)
 static void binary_free(Binary *binary)
 {
     cfi_table_free(binary->cfi);
+    jit_free(binary->jit);
     debug_info_free(&binary->debug_info);
     links_free(&binary->links);
     symbol_table_free(&binary->functions);
@@ -51,6 +52,7 @@ static bool locate(BinaryFinder *finder, Binary *binary, Buffer *advice)
 {
     switch (binary->dso.request.kind) {
     case MODULE_JIT:
+        binary->jit = jit_new();
         return true;
     case MODULE_KERNEL:
         return kernel_open(&binary->kernel, &binary->dso, &finder->kallsyms, advice);
@@ -91,11 +93,6 @@ Binary *finder_open(BinaryFinder *finder, const BinaryRequest *request, char **a
     vec_push(&finder->binaries, binary);
     pthread_mutex_unlock(&finder->lock);
     return binary;
-}
-
-void binary_set_jitdump(Binary *binary, const char *path)
-{
-    binary->dso.request.jitdump = arena_string(&binary->dso.texts, path);
 }
 
 void finder_missing_paths(BinaryFinder *finder, StringVec *paths)

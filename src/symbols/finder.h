@@ -20,9 +20,6 @@ void finder_hold(BinaryFinder *finder, const BinaryRequest *request);
  * Each call gives a new binary. Thread-safe. */
 Binary *finder_open(BinaryFinder *finder, const BinaryRequest *request, char **advice);
 
-/* Tells JIT code of a dump that was mapped after it was opened, before its names are first used. */
-void binary_set_jitdump(Binary *binary, const char *path);
-
 /* Appends, sorted, the paths that held no file when a missing binary or debug file was looked
  * for. If one exists later, a new import may find more. They live as long as the finder.
  * No module may be opened meanwhile. */

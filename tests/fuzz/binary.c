@@ -5,6 +5,7 @@
 #include "symbols/addr2line.h"
 #include "symbols/dwarf/line_table.h"
 #include "symbols/finder.h"
+#include "symbols/jit.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <stdio.h>
@@ -82,8 +83,15 @@ static void read_module(BinaryRequest request, const char *name, const uint8_t *
     Binary *binary = finder_open(finder, &request, &advice);
     if (binary) {
         CodePlace places[PLACES];
-        for (size_t at = 0; at < PLACES; at++)
+        if (request.kind == MODULE_JIT) {
+            jit_set_dump(binary, "/jit-0.dump", 1, size % 2 ? "perf" : "monotonic");
+            jit_refresh(binary);
+        }
+        for (size_t at = 0; at < PLACES; at++) {
             places[at] = (CodePlace){.binary = binary, .address = CODE_START + at * STRIDE};
+            if (request.kind == MODULE_JIT)
+                jit_find(binary, places[at].address, jit_advance(binary, at), &places[at].version);
+        }
         addr2line_resolve(places, PLACES, 1);
         for (size_t at = 0; at < PLACES; at++)
             ask_about(&places[at]);
@@ -99,7 +107,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     char parser = (char)*bytes++;
     /* No process has PID 0, and this architecture rules out the files of this machine. */
     BinaryRequest jit = {.kind = MODULE_JIT, .architecture = ARCHITECTURE_OTHER};
-    jit.jitdump = parser == 'j' ? "/jit-0.dump" : NULL;
     if (parser == 'l')
         read_line_table(bytes, size);
     else if (parser == 'm' || parser == 'j')

@@ -73,9 +73,9 @@ def databases(directory):
 def jitdump():
     load = struct.pack("<IIQQQQ", 1, 1, 0, 0x1000, 16, 7) + b"compiled\0"
     move = struct.pack("<IIQQQQQ", 1, 1, 0, 0x1000, 0x1008, 16, 7)
-    yield struct.pack("<III28x", 0x4A695444, 1, 40)
+    yield struct.pack("<III12xQQ", 0x4A695444, 1, 40, 1, 0)
     for kind, body in enumerate([load, move]):
-        yield struct.pack("<IIQ", kind, 16 + len(body), 0) + body
+        yield struct.pack("<IIQ", kind, 16 + len(body), 2 + kind) + body
 
 
 def go_table():

@@ -66,6 +66,7 @@ static const AddressSpace *join(Arena *arena, const AddressSpace *low, const Add
 static bool already_holds(const Mapping *old, const Mapping *new)
 {
     return old && old->module == new->module && old->end >= new->end &&
+           old->is_mutable >= new->is_mutable &&
            old->file_offset - old->start == new->file_offset - new->start;
 }
 
@@ -97,4 +98,13 @@ const Mapping *address_space_find(const AddressSpace *space, uint64_t address)
     while (space && (address < space->mapping.start || address >= space->mapping.end))
         space = address < space->mapping.start ? space->lower : space->higher;
     return space ? &space->mapping : NULL;
+}
+
+const Mapping *address_space_next(const AddressSpace *space, uint64_t address)
+{
+    const Mapping *next = NULL;
+    for (; space; space = address < space->mapping.end ? space->lower : space->higher)
+        if (address < space->mapping.end)
+            next = &space->mapping;
+    return next;
 }

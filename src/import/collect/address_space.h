@@ -11,6 +11,8 @@ typedef struct {
     uint64_t start, end;
     uint64_t file_offset; /* of `start` */
     MappedModule *module;
+    bool is_mutable;   /* the program may have written other code there than the file has */
+    bool is_permanent; /* a file loaded with the program, or memory older than the recording */
 } Mapping;
 
 typedef struct AddressSpace AddressSpace;
@@ -20,3 +22,6 @@ const AddressSpace *address_space_map(Arena *arena, const AddressSpace *space, M
 
 /* The mapping that holds the address, or NULL. */
 const Mapping *address_space_find(const AddressSpace *space, uint64_t address);
+
+/* That, or else the next one above it, or NULL. */
+const Mapping *address_space_next(const AddressSpace *space, uint64_t address);

@@ -38,7 +38,8 @@ static void follow_record(Machine *machine, const PerfRecord *record, Stage *sta
     Entry entry = {.record = record};
     if (record->kind == PERF_SAMPLE || record->kind == PERF_SWITCH) {
         entry.task = machine_task(machine, record->pid, record->tid);
-        entry.spaces = (Spaces){entry.task->program->space, machine_kernel(machine)};
+        entry.spaces = (Spaces){machine_user(machine, entry.task->program, record->time),
+                                machine_kernel(machine)};
     } else {
         machine_apply(machine, record);
     }

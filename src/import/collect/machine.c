@@ -1,15 +1,25 @@
 #include "import/collect/machine.h"
 
 #include "base/memory.h"
+#include "symbols/jit.h"
 
 #include <inttypes.h>
 #include <string.h>
 #include <sys/mman.h>
 
-static Program *start_program(Machine *machine, uint32_t pid, const char *name,
-                              const AddressSpace *space)
+static void set_space(Machine *machine, Program *program, UserSpace space)
 {
-    Program program = {pid, (uint32_t)machine->programs.count + 1, name, space, 0};
+    program->space = arena_copy(&machine->storage, &space, sizeof space);
+}
+
+static Program *start_program(Machine *machine, uint32_t pid, const char *name,
+                              const UserSpace *parent)
+{
+    Program program = {.pid = pid, .number = (uint32_t)machine->programs.count + 1, .name = name};
+    set_space(machine, &program,
+              (UserSpace){.mapped = parent ? parent->mapped : NULL,
+                          .generated = modules_for_generated(machine->modules, pid, program.number),
+                          .parent = parent});
     vec_push(&machine->programs, arena_copy(&machine->storage, &program, sizeof program));
     map_put(&machine->programs_by_pid, pid, program.number);
     return vec_last(&machine->programs);
@@ -52,6 +62,7 @@ static void apply_comm(Machine *machine, const PerfRecord *record)
 {
     Program *program = record->comm.is_exec ? start_program(machine, record->pid, NULL, NULL)
                                             : program_of(machine, record->pid);
+    program->is_starting |= record->comm.is_exec;
     const Task *before = known_task(machine, program, record->tid);
     if (before && strcmp(before->name, record->comm.name) == 0)
         return;
@@ -81,6 +92,17 @@ static void set_kernel(Machine *machine, KernelSpace kernel)
     machine->kernel = arena_copy(&machine->storage, &kernel, sizeof kernel);
 }
 
+const UserSpace *machine_user(Machine *machine, Program *program, uint64_t time)
+{
+    uint32_t latest = program->dumping ? jit_advance(program->dumping, time) : 0;
+    if (latest != program->space->latest) {
+        UserSpace space = *program->space;
+        space.latest = latest;
+        set_space(machine, program, space);
+    }
+    return program->space;
+}
+
 const KernelSpace *machine_kernel(Machine *machine)
 {
     if (!machine->kernel)
@@ -91,7 +113,7 @@ const KernelSpace *machine_kernel(Machine *machine)
 
 static Mapping mapping_of(uint64_t start, uint64_t size, uint64_t offset, MappedModule *module)
 {
-    return (Mapping){start, start + MIN(size, UINT64_MAX - start), offset, module};
+    return (Mapping){start, start + MIN(size, UINT64_MAX - start), offset, .module = module};
 }
 
 static void load_into_kernel(Machine *machine, Mapping mapping)
@@ -111,26 +133,92 @@ static void apply_kernel_mmap(Machine *machine, const PerfRecord *record)
         kernel.image = modules_for_kernel(machine->modules, record);
         set_kernel(machine, kernel);
     } else {
-        MappedModule *module = modules_for_mmap(machine->modules, record, 0);
+        MappedModule *module = modules_for_mmap(machine->modules, record);
         load_into_kernel(machine, mapping_of(mmap->start, mmap->size, 0, module));
     }
 }
 
-static void apply_mmap(Machine *machine, const PerfRecord *record)
+static bool is_anonymous(const PerfMmap *mmap)
+{
+    static const char *const prefixes[] = {"//anon", "/anon_hugepage", "/dev/zero", "/SYSV",
+                                           "[heap]", "[stack",         "[anon"};
+    for (size_t at = 0; at < COUNT_OF(prefixes); at++)
+        if (text_starts_with(mmap->path, prefixes[at]))
+            return true;
+    return !*mmap->path || (text_starts_with(mmap->path, "/memfd:") && !mmap->build_id_size);
+}
+
+/* Huge-page loaders copy text to other memory at the same address. The kernel does not report
+ * unmapping, so a library that can be unloaded may rather have left its place to something else:
+ * there the copy must look like one. */
+static bool is_copy_of(const Mapping *text, const Mapping *copy)
+{
+    enum {
+        HUGE_PAGE = 2 << 20
+    };
+    if (text->module->request.kind != MODULE_USER || text->module == copy->module)
+        return false;
+    if (copy->module->request.kind != MODULE_JIT) {
+        const BinaryRequest *file = &copy->module->request;
+        bool is_scratch = text_ends_with(file->path, DELETED_MARK) || strstr(file->path, "huge");
+        return text->is_permanent && is_scratch;
+    }
+    return text->is_permanent || (copy->start == text->start && copy->end == text->end) ||
+           ((copy->start | copy->end) % HUGE_PAGE == 0 && copy->start + HUGE_PAGE > text->start &&
+            copy->end < text->end + HUGE_PAGE);
+}
+
+static const AddressSpace *map_around_text(Arena *arena, const AddressSpace *before, Mapping added)
+{
+    enum {
+        MOST_PIECES = 16
+    };
+    const AddressSpace *after = address_space_map(arena, before, added);
+    const Mapping *old = address_space_next(before, added.start);
+    for (unsigned count = 0; count < MOST_PIECES && old && old->start < added.end;
+         count++, old = address_space_next(before, old->end)) {
+        Mapping kept = *old;
+        kept.is_mutable = true;
+        if (is_copy_of(old, &added))
+            after = address_space_map(arena, after, kept);
+    }
+    return after;
+}
+
+static void apply_user_mmap(Machine *machine, const PerfRecord *record)
 {
     const PerfMmap *mmap = &record->mmap;
-    if (record->mode == PERF_MODE_KERNEL) {
-        apply_kernel_mmap(machine, record);
-    } else if (record->mode <= PERF_MODE_USER && mmap->protection & PROT_EXEC) {
-        Program *program = program_of(machine, record->pid);
-        MappedModule *module = modules_for_mmap(machine->modules, record, program->number);
-        /* Anonymous memory has no offsets; giving it its addresses lets a repeat be recognised. */
-        uint64_t offset = module->request.kind == MODULE_JIT    ? mmap->start
-                          : module->request.kind == MODULE_VDSO ? 0
-                                                                : mmap->offset;
-        program->space = address_space_map(&machine->storage, program->space,
-                                           mapping_of(mmap->start, mmap->size, offset, module));
+    Program *program = program_of(machine, record->pid);
+    UserSpace space = *program->space;
+    MappedModule *module =
+        is_anonymous(mmap) ? space.generated : modules_for_mmap(machine->modules, record);
+    ModuleKind kind = module->request.kind;
+    /* Anonymous memory has no offsets; giving it its addresses lets a repeat be recognised. */
+    uint64_t offset = kind == MODULE_JIT ? mmap->start : kind == MODULE_VDSO ? 0 : mmap->offset;
+    Mapping mapping = mapping_of(mmap->start, mmap->size, offset, module);
+    mapping.is_mutable = kind == MODULE_JIT || mmap->protection & PROT_WRITE;
+
+    /* The program comes first, and the C library after the others that it was linked with. */
+    const char *name = path_base_name(mmap->path);
+    mapping.is_permanent =
+        kind == MODULE_JIT ? !record->time : program->is_starting || !space.mapped;
+    program->is_starting &= kind != MODULE_JIT && !text_starts_with(name, "libc.so") &&
+                            !text_starts_with(name, "libc-");
+    if (text_starts_with(name, "jit-") && text_ends_with(name, ".dump")) {
+        program->dumping = modules_binary(machine->modules, space.generated);
+        jit_set_dump(program->dumping, mmap->path, record->time, machine->modules->header->clock);
     }
+    space.mapped = map_around_text(&machine->storage, space.mapped, mapping);
+    if (space.mapped != program->space->mapped)
+        set_space(machine, program, space);
+}
+
+static void apply_mmap(Machine *machine, const PerfRecord *record)
+{
+    if (record->mode == PERF_MODE_KERNEL)
+        apply_kernel_mmap(machine, record);
+    else if (record->mode <= PERF_MODE_USER && record->mmap.protection & PROT_EXEC)
+        apply_user_mmap(machine, record);
 }
 
 static void apply_ksymbol(Machine *machine, const PerfKsymbol *ksymbol)

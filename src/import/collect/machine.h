@@ -1,15 +1,17 @@
 /* The recorded machine's processes, threads and address spaces, as of the last record applied. */
 #pragma once
 
-#include "import/collect/modules.h"
+#include "import/collect/user_space.h"
 
 /* One program run by one PID. */
 typedef struct {
     uint32_t pid;
     uint32_t number;  /* 1, 2, 3... */
     const char *name; /* of its main thread; changes, as does `space` */
-    const AddressSpace *space;
-    Id row; /* the tallying thread's */
+    const UserSpace *space;
+    bool is_starting; /* the loader is still mapping the libraries that it was linked with */
+    Binary *dumping;  /* its JIT code, once it has mapped a jitdump */
+    Id row;           /* the tallying thread's */
 } Program;
 
 /* A thread under one name. It never changes, so other threads may read it. */
@@ -43,6 +45,8 @@ void machine_apply(Machine *machine, const PerfRecord *record);
 /* The thread that a record came from. One that was never announced is made up. */
 Task *machine_task(Machine *machine, uint32_t pid, uint32_t tid);
 
+/* The program's space at the time of a sample. */
+const UserSpace *machine_user(Machine *machine, Program *program, uint64_t time);
 const KernelSpace *machine_kernel(Machine *machine);
 
 void machine_free(Machine *machine);

@@ -1,6 +1,7 @@
 #include "import/collect/modules.h"
 
 #include "base/memory.h"
+#include "symbols/jit.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -69,17 +70,14 @@ static MappedModule *intern_module(Modules *modules, BinaryRequest request, cons
     return module;
 }
 
-static bool is_anonymous(const PerfMmap *mmap)
+MappedModule *modules_for_generated(Modules *modules, uint32_t pid, uint32_t incarnation)
 {
-    static const char *const prefixes[] = {"//anon", "/anon_hugepage", "/dev/zero", "/SYSV",
-                                           "[heap]", "[stack",         "[anon"};
-    for (size_t at = 0; at < COUNT_OF(prefixes); at++)
-        if (text_starts_with(mmap->path, prefixes[at]))
-            return true;
-    return !*mmap->path || (text_starts_with(mmap->path, "/memfd:") && !mmap->build_id_size);
+    AUTO_FREE char *map_file = string_format("/tmp/perf-%" PRIu32 ".map", pid);
+    BinaryRequest request = {.kind = MODULE_JIT, .path = map_file, .pid = pid};
+    return intern_module(modules, request, NULL, incarnation);
 }
 
-MappedModule *modules_for_mmap(Modules *modules, const PerfRecord *record, uint32_t incarnation)
+MappedModule *modules_for_mmap(Modules *modules, const PerfRecord *record)
 {
     const PerfMmap *mmap = &record->mmap;
     BinaryRequest request = {.kind = MODULE_USER,
@@ -93,17 +91,9 @@ MappedModule *modules_for_mmap(Modules *modules, const PerfRecord *record, uint3
         request.kind = MODULE_KERNEL;
         return intern_module(modules, request, mmap, mmap->start);
     }
-    if (is_anonymous(mmap)) {
-        AUTO_FREE char *map_file = string_format("/tmp/perf-%" PRIu32 ".map", record->pid);
-        request = (BinaryRequest){.kind = MODULE_JIT, .path = map_file, .pid = record->pid};
-        return intern_module(modules, request, NULL, incarnation);
-    }
     if (strcmp(mmap->path, "[vdso]") == 0)
         request.kind = MODULE_VDSO;
-    MappedModule *module = intern_module(modules, request, mmap, mmap->inode);
-    if (text_starts_with(path_base_name(mmap->path), "jit-") && text_ends_with(mmap->path, ".dump"))
-        map_put(&modules->jitdumps, record->pid, module->number);
-    return module;
+    return intern_module(modules, request, mmap, mmap->inode);
 }
 
 MappedModule *modules_for_ksymbol(Modules *modules, const PerfKsymbol *ksymbol)
@@ -145,8 +135,7 @@ Binary *modules_binary(Modules *modules, MappedModule *module)
     pthread_mutex_lock(&module->lock);
     if (!module->was_sought && module->request.kind != MODULE_UNMAPPED) {
         module->binary = finder_open(modules->finder, &module->request, &module->advice);
-        /* JIT code is still being named while the recording goes on. */
-        if (module->binary && module->request.kind != MODULE_JIT)
+        if (module->binary)
             binary_prefetch(module->binary);
     }
     module->was_sought = true;
@@ -204,15 +193,15 @@ Id modules_row(Modules *modules, MappedModule *module, Profile *profile)
     return module->row = *row;
 }
 
-void modules_finish(Modules *modules, Profile *profile)
+bool *modules_refresh(Modules *modules, const Profile *profile)
 {
     vec_resize(&modules->binaries, profile->modules.count);
-    VEC_EACH (entry, &modules->all) {
-        MappedModule *module = *entry;
-        uint32_t dump = map_get(&modules->jitdumps, module->request.pid);
-        if (dump && module->binary && module->request.kind == MODULE_JIT)
-            binary_set_jitdump(module->binary, modules->all.items[dump - 1]->request.path);
-    }
+    bool *is_renamed = NEW_ARRAY(bool, profile->modules.count);
+    VEC_EACH (entry, &modules->all)
+        if ((*entry)->binary && (*entry)->request.kind == MODULE_JIT &&
+            jit_refresh((*entry)->binary))
+            is_renamed[(*entry)->row] = (*entry)->row;
+    return is_renamed;
 }
 
 void modules_free(Modules *modules)
@@ -224,7 +213,6 @@ void modules_free(Modules *modules)
     }
     vec_free(&modules->all);
     interner_free(&modules->keys);
-    map_free(&modules->jitdumps);
     row_index_free(&modules->rows);
     vec_free(&modules->binaries);
 }

@@ -32,17 +32,17 @@ typedef struct {
     VEC(MappedModule *) all; /* by key number, less one */
     const char *kernel_symbol, *kernel_build_id;
     uint64_t kernel_address;
-    Map jitdumps; /* from a PID to the key number of its dump */
 
     /* The tallying thread's. */
     RowIndex rows;
     VEC(Binary *) binaries; /* by module id */
 } Modules;
 
-/* The next four are for the reading thread. Equal requests give one module. */
+/* The next five are for the reading thread. Equal requests give one module. */
 
 /* `incarnation` tells apart the programs that one PID ran, since each has JIT code of its own. */
-MappedModule *modules_for_mmap(Modules *modules, const PerfRecord *record, uint32_t incarnation);
+MappedModule *modules_for_generated(Modules *modules, uint32_t pid, uint32_t incarnation);
+MappedModule *modules_for_mmap(Modules *modules, const PerfRecord *record);
 MappedModule *modules_for_ksymbol(Modules *modules, const PerfKsymbol *ksymbol);
 
 /* The kernel proper. `record` is its mapping, or NULL where the recording has none. */
@@ -61,8 +61,10 @@ uint64_t modules_address(Modules *modules, MappedModule *module, const Mapping *
 /* For the tallying thread: the module's row, which is added on first use. */
 Id modules_row(Modules *modules, MappedModule *module, Profile *profile);
 
-/* After the last record: passes on what arrived late, and completes `binaries`. */
-void modules_finish(Modules *modules, Profile *profile);
+/* While no other thread is at work: completes `binaries`, and reads what perf maps and jitdumps
+ * have gained. Returns for each module id whether its names may have changed. The caller frees
+ * that. */
+bool *modules_refresh(Modules *modules, const Profile *profile);
 
 void modules_free(Modules *modules);
 

@@ -33,19 +33,21 @@ static Site describe_site(Modules *modules, MappedModule *module, uint64_t addre
 
 Site *sites_resolve(Sites *sites, Spaces spaces, PerfMode mode, uint64_t address, LocationKind kind)
 {
-    bool in_kernel = mode == PERF_MODE_KERNEL;
-    const AddressSpace *space = in_kernel                ? spaces.kernel->loaded
-                                : mode == PERF_MODE_USER ? spaces.user
-                                                         : NULL;
     /* A call can be the last instruction of its mapping. */
-    const Mapping *mapping = address_space_find(space, address - (kind == LOCATION_RETURN));
-    MappedModule *module = mapping     ? mapping->module
-                           : in_kernel ? spaces.kernel->image
-                                       : spaces.kernel->unmapped;
-    address = modules_address(sites->modules, module, mapping, address);
+    uint64_t inside = address - (kind == LOCATION_RETURN);
+    UserCode code = {0};
+    if (mode == PERF_MODE_USER) {
+        code = user_space_find(spaces.user, sites->modules, inside);
+    } else if (mode == PERF_MODE_KERNEL) {
+        code.mapping = address_space_find(spaces.kernel->loaded, inside);
+        code.module = code.mapping ? code.mapping->module : spaces.kernel->image;
+    }
+    MappedModule *module = code.module ? code.module : spaces.kernel->unmapped;
+    address = modules_address(sites->modules, module, code.mapping, address);
     Site site = describe_site(sites->modules, module, address, kind);
+    site.version = code.version;
 
-    uint64_t key[] = {address, map_pair(module->number, site.kind)};
+    uint64_t key[] = {address, map_pair(module->number, site.kind), site.version};
     bool is_new;
     pthread_mutex_lock(&sites->lock);
     uint32_t number = interner_add(&sites->keys, key, sizeof key, &is_new);

@@ -11,7 +11,8 @@ typedef struct {
     LocationKind kind;
     bool is_trampoline; /* signal handlers return here */
     bool is_mapped;
-    Id location; /* the tallying thread's */
+    uint32_t version; /* of JIT code (symbols/jit.h) */
+    Id location;      /* the tallying thread's */
 } Site;
 
 /* Shared by all threads. */
@@ -52,7 +53,7 @@ typedef struct {
 
 /* The address spaces of one sample. */
 typedef struct {
-    const AddressSpace *user;
+    const UserSpace *user;
     const KernelSpace *kernel;
 } Spaces;
 

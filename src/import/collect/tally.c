@@ -57,7 +57,8 @@ static Id add_location(Tally *tally, Site *site)
 {
     ProfileBuilder *builder = tally->builder;
     Id module = modules_row(tally->modules, site->module, builder->profile);
-    Location location = {.address = site->address, .module = module, .kind = site->kind};
+    Location location = {
+        .address = site->address, .module = module, .kind = site->kind, .version = site->version};
     if (site->module->symbol) {
         Function function = {
             .module = module, .raw = site->module->symbol, .origin = ORIGIN_KERNEL};

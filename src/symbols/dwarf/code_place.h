@@ -28,6 +28,7 @@ typedef struct InlineScope {
 typedef struct {
     Binary *binary;
     uint64_t address;
+    uint32_t version; /* of JIT code (symbols/jit.h) */
 
     /* The results, each NULL or 0 where unknown. */
     const Symbol *symbol;

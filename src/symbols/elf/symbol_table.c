@@ -108,18 +108,6 @@ void symbol_table_finish(SymbolTable *table)
     range_index_finish(&table->by_address);
 }
 
-void symbol_table_finish_as_history(SymbolTable *table)
-{
-    for (size_t at = 0; at < table->symbols.count; at++) {
-        Symbol *symbol = &table->symbols.items[at];
-        symbol->aliases = 1;
-        range_index_add(&table->by_address, (Range){symbol->start, symbol->end, at, at});
-        range_index_add(&table->earliest, (Range){symbol->start, symbol->end, at, ~at});
-    }
-    range_index_finish(&table->earliest);
-    range_index_finish(&table->by_address);
-}
-
 const Symbol *symbol_table_at(const SymbolTable *table, uint64_t address)
 {
     const Range *range = range_index_find(&table->by_address, address);
@@ -163,18 +151,10 @@ bool symbol_table_has_namesakes(SymbolTable *table, const char *name)
     return map_get(&table->namesakes, hash_name(name));
 }
 
-bool symbol_table_was_renamed(const SymbolTable *table, uint64_t address)
-{
-    const Range *first = range_index_find(&table->earliest, address);
-    return first && strcmp(table->symbols.items[first->value].name,
-                           symbol_table_at(table, address)->name) != 0;
-}
-
 void symbol_table_free(SymbolTable *table)
 {
     buffer_free(&table->source);
     elf_file_close(table->unpacked);
-    vec_free(&table->earliest);
     vec_free(&table->symbols);
     vec_free(&table->by_address);
     arena_free(&table->names);

@@ -18,7 +18,6 @@ typedef struct {
     ElfFile *unpacked;   /* likewise, or NULL */
 
     RangeIndex by_address;
-    RangeIndex earliest; /* of a history: the same, but the earlier symbol wins */
     Once names_indexed;
     Map by_name;
     Map namesakes; /* names that symbols at different addresses bear */
@@ -28,15 +27,9 @@ typedef struct {
  * if it lies inside another, and otherwise ends at the next. */
 void symbol_table_finish(SymbolTable *table);
 
-/* For code that replaced other code: keeps the order, and the later symbol wins an overlap. */
-void symbol_table_finish_as_history(SymbolTable *table);
-
 const Symbol *symbol_table_at(const SymbolTable *table, uint64_t address);
 const Symbol *symbol_table_named(SymbolTable *table, const char *name);
 bool symbol_table_has_namesakes(SymbolTable *table, const char *name);
-
-/* Whether, in a history, the address first had another name. */
-bool symbol_table_was_renamed(const SymbolTable *table, uint64_t address);
 void symbol_table_free(SymbolTable *table);
 
 /* 0 for a name that programmers write, more for an internal one such as __libc_malloc. */

@@ -7,7 +7,7 @@ void dso_init(Dso *dso, SearchPaths *paths, const BinaryRequest *request)
     dso->paths = paths;
     dso->request = *request;
     BinaryRequest *own = &dso->request;
-    const char **texts[] = {&own->path, &own->build_id,       &own->reference_symbol, &own->jitdump,
+    const char **texts[] = {&own->path, &own->build_id,       &own->reference_symbol,
                             &own->host, &own->kernel_release, &own->kernel_build_id};
     for (size_t at = 0; at < COUNT_OF(texts); at++)
         *texts[at] = arena_string(&dso->texts, *texts[at] ? *texts[at] : "");

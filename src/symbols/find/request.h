@@ -26,9 +26,6 @@ typedef struct {
     uint64_t reference_address;
     const char *kernel_build_id; /* for a module, the kernel's */
 
-    /* JIT code: the path of a jit-PID.dump that the process mapped. It is read on first use. */
-    const char *jitdump;
-
     /* The recording. */
     const char *host, *kernel_release;
     Architecture architecture;

@@ -20,7 +20,7 @@ TEST(every_earlier_space_still_agrees_with_its_model)
     for (size_t step = 1; step < STEPS; step++) {
         size_t parent = unit_random(&seed, 8) ? step - 1 : unit_random(&seed, step);
         uint64_t start = unit_random(&seed, PAGES), size = unit_random(&seed, 12);
-        Mapping mapping = {start, MIN(start + size, PAGES), step * 1000, NULL};
+        Mapping mapping = {start, MIN(start + size, PAGES), step * 1000, .module = NULL};
         spaces[step] = address_space_map(&arena, spaces[parent], mapping);
         models[step] = models[parent];
         for (uint64_t address = start; address < mapping.end; address++)
@@ -39,8 +39,10 @@ TEST(every_earlier_space_still_agrees_with_its_model)
 TEST(a_repeated_mapping_changes_nothing)
 {
     Arena arena = {0};
-    const AddressSpace *space = address_space_map(&arena, NULL, (Mapping){100, 200, 0, NULL});
-    assert_ptr_equal(address_space_map(&arena, space, (Mapping){120, 150, 20, NULL}), space);
+    const AddressSpace *space =
+        address_space_map(&arena, NULL, (Mapping){100, 200, 0, .module = NULL});
+    assert_ptr_equal(address_space_map(&arena, space, (Mapping){120, 150, 20, .module = NULL}),
+                     space);
     arena_free(&arena);
 }
 

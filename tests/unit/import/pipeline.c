@@ -160,6 +160,7 @@ static void start(Import *import, const Buffer *recording, Profile *profile)
         .builder = {.profile = profile}};
     import->input = (RecordingInput){perf_reader_open_feed(&import->feed), .name = "test"};
     vec_push(&import->options.search.symfs, "/");
+    vec_push(&import->options.search.debug_dirs, unit_scratch_path("."));
     assert_ok(finder_new(&import->options.search, 2, &import->input.finder));
     import->pipeline = pipeline_new(&import->input, &import->options, &import->builder,
                                     (SampleSink){take_samples, import});
@@ -250,6 +251,36 @@ TEST(a_snapshot_stays_as_it_was_and_old_verdicts_are_not_made_again)
     expect_description(early, before);
 }
 
+static void expect_last_name(Import *import, const char *lines, const char *name)
+{
+    FILE *map = fopen(unit_scratch_path("perf-7.map"), lines[0] == '!' ? "we" : "ae");
+    fputs(lines + (lines[0] == '!'), map);
+    fclose(map);
+    AUTO_PROFILE Profile *snapshot = step(import, UINT64_MAX);
+    Id frame = snapshot->locations.items[vec_last(&snapshot->stacks).location].frame;
+    Id function = snapshot->frames.items[frame].function;
+    assert_string_equal(snapshot->functions.items[function].raw, name);
+}
+
+TEST(snapshots_get_the_names_that_a_perf_map_has_gained)
+{
+    AUTO_BUFFER Buffer recording = {0};
+    put_event(&recording, (TestEvent){.id = 1});
+    put_side_record(&recording, RECORD_MMAP, PERF_MODE_USER, 1,
+                    WORDS(map_pair(TEST_PID, TEST_PID), 0x1000, 0x1000, 0, 0));
+    put_sample(&recording, 1, 2, 0x1010, NO_WORDS);
+    AUTO_PROFILE Profile *profile = profile_new();
+    Import import;
+    start(&import, &recording, profile);
+    expect_last_name(&import, "1000 8 other\n", "[unknown]");
+    expect_last_name(&import, "1010 8 ha", "ha");
+    expect_last_name(&import, "lf\n", "half");
+    expect_last_name(&import, "!1010 8 written anew, and at greater length\n",
+                     "written anew, and at greater length");
+    finish(&import);
+    assert_string_equal(profile->modules.items[1].advice, "");
+}
+
 int main(void)
 {
     setenv("XDG_CACHE_HOME", unit_scratch_path("cache"), true);
@@ -257,6 +288,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(many_steps_give_the_same_profile_as_one),
         cmocka_unit_test(a_snapshot_stays_as_it_was_and_old_verdicts_are_not_made_again),
+        cmocka_unit_test(snapshots_get_the_names_that_a_perf_map_has_gained),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

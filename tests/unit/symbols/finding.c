@@ -4,6 +4,7 @@
 #include "symbols/addr2line.h"
 #include "symbols/elf/elf_file.h"
 #include "symbols/finder.h"
+#include "symbols/jit.h"
 #include "tests/support/unit.h"
 
 #include <stdio.h>
@@ -139,9 +140,10 @@ static void add_words(Buffer *dump, const uint64_t *words, size_t count)
     buffer_append(dump, words, count * sizeof *words);
 }
 
-static void add_jit_load(Buffer *dump, uint64_t start, uint64_t index, const char name[8])
+static void add_jit_load(Buffer *dump, uint64_t time, uint64_t start, uint64_t index,
+                         const char name[8])
 {
-    add_words(dump, (uint64_t[]){UINT64_C(64) << 32, 0, 0, start, start, 16, index}, 7);
+    add_words(dump, (uint64_t[]){UINT64_C(64) << 32, time, 0, start, start, 16, index}, 7);
     buffer_append(dump, name, 8);
 }
 
@@ -149,18 +151,41 @@ TEST(jitdump_follows_moves_and_tells_of_reuse)
 {
     AUTO_BUFFER Buffer dump = {0};
     add_words(&dump, (uint64_t[]){UINT64_C(1) << 32 | 0x4a695444, 40, 0, 0, 0}, 5);
-    add_jit_load(&dump, 0x1000, 1, "earlier");
+    add_jit_load(&dump, 0, 0x1000, 1, "earlier");
     add_words(&dump, (uint64_t[]){UINT64_C(64) << 32 | 1, 0, 0, 0, 0x1000, 0x2000, 16, 1}, 8);
-    add_jit_load(&dump, 0x1008, 2, "later 1");
-    add_jit_load(&dump, 0x3000, 3, "cut off");
+    add_jit_load(&dump, 0, 0x1008, 2, "later 1");
+    add_jit_load(&dump, 0, 0x3000, 3, "cut off");
     const char *path = write_file("jit-1.dump", dump.data, dump.length - 1);
-    Binary *binary = open_module((BinaryRequest){.kind = MODULE_JIT, .jitdump = path});
+    Binary *binary = open_module((BinaryRequest){.kind = MODULE_JIT});
+    jit_set_dump(binary, path, 0, "monotonic");
     assert_string_equal(binary_function_at(binary, 0x1007)->name, "earlier");
     assert_string_equal(binary_function_at(binary, 0x1008)->name, "later 1");
     assert_string_equal(binary_function_at(binary, 0x200f)->name, "earlier");
     assert_null(binary_function_at(binary, 0x3000));
     assert_true(binary_reused_address(binary, 0x1008));
     assert_false(binary_reused_address(binary, 0x1010));
+}
+
+static const char *name_at_time(Binary *binary, uint64_t address, uint64_t time)
+{
+    uint32_t version;
+    assert_true(jit_find(binary, address, jit_advance(binary, time), &version));
+    return jit_function_at(binary, address, version)->name;
+}
+
+TEST(a_growing_jitdump_is_followed_in_time)
+{
+    const uint64_t second = 1000000000;
+    AUTO_BUFFER Buffer dump = {0};
+    add_words(&dump, (uint64_t[]){UINT64_C(1) << 32 | 0x4a695444, 40, 0, 0, 0}, 5);
+    add_jit_load(&dump, 1 * second, 0x1000, 1, "earlier");
+    add_jit_load(&dump, 3 * second, 0x1000, 2, "later 1");
+    Binary *binary = open_module((BinaryRequest){.kind = MODULE_JIT});
+    jit_set_dump(binary, write_file("jit-2.dump", dump.data, dump.length - 9), 0, "monotonic");
+    assert_string_equal(name_at_time(binary, 0x1000, 2 * second), "earlier");
+    write_file("jit-2.dump", dump.data, dump.length);
+    assert_string_equal(name_at_time(binary, 0x1000, 3 * second - 1), "earlier");
+    assert_string_equal(name_at_time(binary, 0x1000, 3 * second), "later 1");
 }
 
 int main(void)
@@ -171,6 +196,7 @@ int main(void)
         cmocka_unit_test(a_file_needs_evidence_that_it_ran),
         cmocka_unit_test(build_ids_may_be_padded_or_cut_by_perf),
         cmocka_unit_test(jitdump_follows_moves_and_tells_of_reuse),
+        cmocka_unit_test(a_growing_jitdump_is_followed_in_time),
     };
     return cmocka_run_group_tests(tests, set_up, tear_down);
 }
