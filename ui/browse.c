@@ -6,6 +6,7 @@
 #include "ui/actions/filters.h"
 #include "ui/actions/handover.h"
 #include "ui/actions/notes.h"
+#include "ui/browser/reveal.h"
 #include "ui/browser/seek.h"
 #include "ui/browser/subject.h"
 #include "ui/frame.h"
@@ -139,6 +140,9 @@ static Error *show_first_view(Browser *browser, const BrowseStart *start)
     ViewId first = start->view ? browser_find_view(browser, start->view) : home;
     if (first == VIEW_COUNT)
         return error_usage("the browser has no view '%s'", start->view);
+    if (start->function)
+        analysis_list_fitting(browser->analysis, start->function, &browser->named);
+    reveal_update(browser);
     Subject subject = subject_of_label(browser->analysis, 0);
     if (start->function)
         TRY(analysis_find_label(browser->analysis, start->function, &subject.label));
@@ -180,6 +184,7 @@ static Error *browse(Browser *browser, Profile *old, const BrowseStart *start)
     if (!error)
         error = show_first_view(browser, start);
     while (!error && !browser->quitting && !browser->screen.hung_up) {
+        reveal_update(browser);
         screen_begin(&browser->screen);
         Action action = feed->next ? screen_wait_or_tick(&browser->screen, feed->interval_ms)
                                    : screen_wait(&browser->screen);

@@ -225,18 +225,58 @@ static FlatRows list_side(const Analysis *analysis, LabelId label, Side side)
     return rows;
 }
 
+/* A row for each line of the user's that leads to the label through library code alone. With
+ * `all`, calls that have no such line count for their direct caller. */
+static FlatRows list_sites(const Analysis *analysis, LabelId label, bool all)
+{
+    const uint32_t *sites = analysis->diff ? NULL : frame_sites(analysis);
+    const Link *links = analysis->links.items;
+    AUTO_FREE LinkId *nearest = NEW_ARRAY(LinkId, analysis->links.count);
+    FlatRows rows = {0};
+    Tally tally = tally_start(analysis, &rows);
+    EACH_ID (id, &analysis->links) {
+        const Label *here = &analysis->labels.items[links[id].label];
+        LinkId own = nearest[links[id].parent];
+        bool is_own =
+            label_is_frame(here) && here->kind != LABEL_MARKER && here->origin == ORIGIN_MINE;
+        nearest[id] = is_own ? id : own;
+        if (links[id].label != label || links[id].marks & MARK_OUTSIDE)
+            continue;
+        const Link *caller = &links[own ? own : links[id].parent];
+        const Label *named = &analysis->labels.items[caller->label];
+        if (!own && !(all && (label_is_frame(named) || named->origin != ORIGIN_MINE)))
+            continue;
+        uint32_t site = own && sites ? sites[caller->frame] : 0;
+        FlatRow *row = tally_link(&tally, id, map_pair(caller->label, site));
+        if (row)
+            *row = function_row(analysis, caller);
+        if (row && site) {
+            row->file = analysis->profile->frames.items[caller->frame].file;
+            row->line = analysis->profile->frames.items[caller->frame].line;
+        }
+    }
+    tally_finish(&tally, FLAT_SORT_TOTAL);
+    return rows;
+}
+
 FunctionPage function_page(const Analysis *analysis, LabelId label)
 {
+    bool is_library = analysis->labels.items[label].origin != ORIGIN_MINE;
+    bool is_folded = is_library && analysis->shape.library == LIBRARY_FOLD;
     FunctionPage page = {
         .function = {.name = analysis->labels.items[label].name,
                      .label = label,
                      .values.yardstick = analysis->diff ? &analysis->diff->functions : NULL},
-        .callers = list_side(analysis, label, SIDE_CALLERS),
+        .callers = is_folded ? list_sites(analysis, label, true)
+                             : list_side(analysis, label, SIDE_CALLERS),
+        .sites = is_library ? list_sites(analysis, label, false) : (FlatRows){0},
         .callees = list_side(analysis, label, SIDE_CALLEES),
     };
     /* The marks gathered for a caller are the function's, not its own. */
     VEC_EACH (caller, &page.callers)
         caller->marks = 0;
+    VEC_EACH (site, &page.sites)
+        site->marks = 0;
     AUTO_VEC FlatRows itself = list_side(analysis, label, SIDE_ITSELF);
     if (itself.count)
         page.function = itself.items[0];
@@ -246,6 +286,7 @@ FunctionPage function_page(const Analysis *analysis, LabelId label)
 void function_page_free(FunctionPage *page)
 {
     vec_free(&page->callers);
+    vec_free(&page->sites);
     vec_free(&page->callees);
 }
 
@@ -287,6 +328,33 @@ static Error *several_match(const FlatRows *rows, const char *text)
         buffer_format(&names, "%s'%s'", at ? ", " : "", rows->items[at].name);
     return error_new("%zu functions match '%s'; name one of %s%s", rows->count, text,
                      buffer_text(&names), rows->count > MOST_LISTED ? ", ..." : "");
+}
+
+void analysis_list_fitting(const Analysis *analysis, const char *text, TextList *keys)
+{
+    AUTO_PATTERN Pattern *pattern = pattern_new_lenient(text);
+    Fit best = FIT_PATTERN;
+    text_list_clear(keys);
+    VEC_EACH (label, &analysis->labels) {
+        Fit fit = label_is_frame(label) ? fit_of(analysis, label, text, pattern) : FIT_NONE;
+        if (fit > best)
+            text_list_clear(keys);
+        best = MAX(best, fit);
+        if (fit == best && label->origin != ORIGIN_MINE)
+            text_list_add(keys, label->key);
+    }
+}
+
+Error *analysis_reveal(Analysis **analysis, const char *text)
+{
+    if (!text || (*analysis)->shape.library != LIBRARY_FOLD)
+        return NULL;
+    AUTO_SHAPE Shape shape = shape_copy(&(*analysis)->shape);
+    analysis_list_fitting(*analysis, text, &shape.kept);
+    Analysis *folded = *analysis;
+    TRY(analysis_new(folded->profile, &shape, folded, NULL, analysis));
+    analysis_free(folded);
+    return NULL;
 }
 
 Error *analysis_find_label(const Analysis *analysis, const char *text, LabelId *label)

@@ -52,6 +52,9 @@ void flat_sort(FlatRows *rows, FlatOrder order);
 typedef struct {
     FlatRow function;
     FlatRows callers, callees;
+    /* For a library function, the lines of the user's code that lead to it. Where library frames
+     * are folded, `callers` are these too, and whatever called it on the other stacks. */
+    FlatRows sites;
 } FunctionPage;
 
 FunctionPage function_page(const Analysis *analysis, LabelId label);
@@ -60,3 +63,10 @@ void function_page_free(FunctionPage *page);
 /* The label with samples that a person means by `text`: an exact name or key, else the end of a
  * name, else a regular expression. Fails, listing candidates, unless that gives exactly one. */
 MUST_USE Error *analysis_find_label(const Analysis *analysis, const char *text, LabelId *label);
+
+/* Replaces `keys` with those of the library functions that `text` may mean, folded or not. */
+void analysis_list_fitting(const Analysis *analysis, const char *text, TextList *keys);
+
+/* Replaces a folded analysis of one profile by one that keeps those functions. `text` may be NULL.
+ */
+MUST_USE Error *analysis_reveal(Analysis **analysis, const char *text);

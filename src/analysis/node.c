@@ -130,8 +130,12 @@ void tree_explain(const Tree *tree, NodeId node, Buffer *out)
     const Profile *profile = analysis->profile;
     const Node *row = &tree->nodes.items[node];
     if (!analysis->links.items[row->link].frame) {
-        buffer_add(out, label_is_frame(tree_label(tree, node))
+        const Label *label = tree_label(tree, node);
+        buffer_add(out, label_is_frame(label)
                             ? "These samples have no stack, or all of their frames are hidden.\n"
+                        : label->origin != ORIGIN_MINE
+                            ? "This row is not a function: it groups the stacks that hold none of "
+                              "your code, and that were last in this library.\n"
                             : "This row is not a function: it groups the samples of threads.\n");
         return;
     }

@@ -111,10 +111,25 @@ def test_toggles_keep_the_cursor_and_the_open_nodes(browser):
 
 def test_folded_library_frames_open_in_place(browser):
     browser.press(search("compare"), "L")
-    assert "⋯2" in browser.cursor_line() and "hides 2 library frames" in browser.text()
-    assert "qsort" not in names(browser)
+    assert "⋯1" in browser.cursor_line() and "hides 1 library frame" in browser.text()
+    assert "qsort" in names(browser) and "msort" not in names(browser)
     browser.press("*")
     assert {"qsort", "msort"} <= set(names(browser)) and "compare" in browser.cursor_line()
+
+
+def test_a_search_and_a_page_see_folded_frames(database):
+    with Terminal(database, "--library=fold") as terminal:
+        before = terminal.lines()
+        terminal.press("/page_f")
+        assert selected(terminal).startswith("3.0% 3.0% page_fault")
+        terminal.press(ESCAPE)
+        assert terminal.lines() == before
+        terminal.press(search("_int_malloc"), "p")
+        assert "75% called by parse" in terminal.text() and "calls page_fault" in terminal.text()
+    with Terminal(database, "--library=fold", "--function=msort", "--view=function") as terminal:
+        assert "100% called by render" in terminal.text()
+    report = stackview("report", database, "--library=fold", "--function=msort").stdout
+    assert "render" in report and "qsort" not in report
 
 
 def test_recursion_is_marked_found_and_collapsed(browser):

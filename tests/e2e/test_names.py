@@ -113,7 +113,8 @@ def test_lambdas_are_named_by_their_function_and_line(compiler, tmp_path):
     profile = profile_of(sample_program("cpp", compiler=compiler), tmp_path)
     interest = source_line("orders.cpp", "pricing.add([rate]")
     stack = hottest(folded(profile, "--library", "fold", "--focus", "Pricing::apply"))
-    assert stack[-2:] == ("Pricing::apply", f"make_pricing::{{lambda orders.cpp:{interest}}}")
+    closure = f"make_pricing::{{lambda orders.cpp:{interest}}}"
+    assert stack[-3:] == ("Pricing::apply", "function::operator()", closure)
 
     def instantiations_of_rank(names):
         stacks = folded(profile, "--names", names, "--inline", "off")

@@ -6,6 +6,7 @@
 #include "analysis/timeline.h"
 #include "analysis/tree/threads.h"
 #include "base/memory.h"
+#include "ui/browser/reveal.h"
 #include "ui/browser/seek.h"
 #include "ui/browser/subject.h"
 
@@ -116,7 +117,10 @@ static void carry_over(Browser *browser, Subject selected)
 Error *browser_analyse(Browser *browser, Profile *old, const Shape *shape)
 {
     Analysis *made = NULL;
-    TRY(analyse(browser, old, shape, &made));
+    AUTO_SHAPE Shape revealing = shape_copy(shape);
+    if (browser->analysis)
+        reveal_list(browser, &revealing.kept);
+    TRY(analyse(browser, old, &revealing, &made));
     Subject selected =
         browser->view >= VIEW_TAB_COUNT ? browser->subject : lasting(browser_subject(browser));
     AUTO_ANALYSIS Analysis *earlier = browser->analysis;
@@ -229,6 +233,7 @@ void browser_free(Browser *browser)
     VEC_EACH (shape, &browser->earlier_shapes)
         shape_free(shape);
     vec_free(&browser->earlier_shapes);
+    text_list_clear(&browser->named);
     vec_free(&browser->note_nodes);
     vec_free(&browser->visits);
     vec_free(&browser->doubts.nodes);

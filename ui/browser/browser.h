@@ -43,7 +43,8 @@ struct Browser {
     VEC(Visit) visits;
     Subject subject; /* what the view was entered on */
 
-    char *sought; /* NULL without a search, like its pattern */
+    TextList named; /* the keys of the library functions that --function may mean */
+    char *sought;   /* NULL without a search, like its pattern */
     Pattern *pattern;
     Search search;
     Tour doubts, recursions;

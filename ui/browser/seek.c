@@ -3,6 +3,7 @@
 #include "analysis/node.h"
 #include "base/memory.h"
 #include "ui/browser/cells.h"
+#include "ui/browser/reveal.h"
 #include "ui/browser/subject.h"
 #include "ui/widgets/prompt.h"
 
@@ -92,11 +93,20 @@ static bool seek_in_view(Browser *browser, Seek seek)
     return found;
 }
 
+/* Starts from where the search began, since other matches may need other rows. */
+static void search_anew(Browser *browser, const char *text)
+{
+    buffer_truncate(&browser->message, 0);
+    seek_in_view(browser, SEEK_CANCEL);
+    seek_set(browser, text);
+    reveal_update(browser);
+    seek_in_view(browser, SEEK_BEGIN);
+}
+
 static const char *on_typing(void *context, const char *text)
 {
     Browser *browser = context;
-    buffer_truncate(&browser->message, 0);
-    seek_set(browser, text);
+    search_anew(browser, text);
     bool found = seek_in_view(browser, SEEK_BEST);
     return found || !*text   ? NULL
            : browser->sought ? "no match here"
@@ -106,21 +116,23 @@ static const char *on_typing(void *context, const char *text)
 static void ask(Browser *browser)
 {
     AUTO_FREE char *before = string_copy(browser->sought ? browser->sought : "");
-    Subject start = browser->subject;
+    /* As a visit, the place to return to survives any new folding. */
+    bool enters_matches = !browser_view(browser, browser->view)->seek;
+    if (enters_matches)
+        vec_push(&browser->visits, (Visit){browser->view, browser->subject});
     seek_in_view(browser, SEEK_BEGIN);
     AUTO_FREE char *text = prompt_run(&browser->screen, (Prompt){"/", NULL, on_typing, browser});
     if (text && *text) {
+        browser->visits.count -= enters_matches;
         if (browser->sought && !browser->search.count)
             browser_say(browser, "No function matches %s", text);
         return;
     }
-    buffer_truncate(&browser->message, 0);
-    seek_set(browser, before);
-    seek_in_view(browser, SEEK_CANCEL);
+    if (enters_matches)
+        browser_return(browser);
+    search_anew(browser, before);
     if (text && *before) /* as in less, an empty search repeats the last */
         seek_in_view(browser, SEEK_NEXT);
-    else if (!browser_view(browser, browser->view)->seek)
-        browser_show(browser, browser->view, start);
 }
 
 static void repeat(Browser *browser, Seek seek)

@@ -85,5 +85,6 @@ Subject subject_carry(const Subject *subject, const Analysis *to)
     carried.module = same_module(from->profile, subject->module, to->profile);
     carried.file = same_file(from->profile, subject->file, to->profile);
     carried.line = subject->line;
+    carried.address = subject->address;
     return carried;
 }

@@ -60,6 +60,10 @@ typedef struct {
      * still alive. */
     void (*reshape)(Browser *browser, void *state);
 
+    /* The one function whose time it shows, or 0. Without this, a tab has none, and any other view
+     * has its subject. */
+    LabelId (*about)(const void *state);
+
     /* Appends the view as text, if there is more of it than the screen shows. */
     void (*write)(Browser *browser, void *state, Buffer *out);
 } View;

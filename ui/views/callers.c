@@ -92,7 +92,8 @@ static void reshape(Browser *browser, void *state)
 {
     CallersState *callers = state;
     Tree *earlier = callers->outline.tree;
-    if (!earlier || (browser->view != VIEW_CALLERS && !browser->superseded)) {
+    if (!earlier ||
+        (browser->view != VIEW_CALLERS && !browser->superseded && !browser->visits.count)) {
         release(callers);
         return;
     }
@@ -128,6 +129,11 @@ static bool handle(Browser *browser, void *state, Request request)
     return true;
 }
 
+static LabelId about(const void *state)
+{
+    return ((const CallersState *)state)->root;
+}
+
 const View callers_view = {
     .name = "callers",
     .title = "Callers",
@@ -144,5 +150,6 @@ const View callers_view = {
     .release = release,
     .click = outline_click,
     .reshape = reshape,
+    .about = about,
     .write = outline_write,
 };

@@ -41,7 +41,8 @@ static LabelId lone_group(const Analysis *joined, const Side *side, const Side *
     LabelId lone = 0;
     VEC_EACH (node, &side->analysis->tree->nodes) {
         LabelId label = side->labels[node->label];
-        if (joined->labels.items[label].kind != LABEL_GROUP || shared[label])
+        bool is_library = side->analysis->labels.items[node->label].origin != ORIGIN_MINE;
+        if (joined->labels.items[label].kind != LABEL_GROUP || shared[label] || is_library)
             continue;
         if (lone && lone != label)
             return 0;

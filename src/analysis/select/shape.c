@@ -44,6 +44,7 @@ Shape shape_copy(const Shape *shape)
     copy.recordings = text_list_copy(&shape->recordings);
     copy.mine = text_list_copy(&shape->mine);
     copy.not_mine = text_list_copy(&shape->not_mine);
+    copy.kept = text_list_copy(&shape->kept);
     copy.steps = (__typeof__(copy.steps)){0};
     VEC_EACH (step, &shape->steps)
         shape_push_step(&copy, step->action, step->target, step->text);
@@ -58,6 +59,7 @@ void shape_free(Shape *shape)
     text_list_clear(&shape->recordings);
     text_list_clear(&shape->mine);
     text_list_clear(&shape->not_mine);
+    text_list_clear(&shape->kept);
     VEC_EACH (step, &shape->steps)
         free(step->text);
     vec_free(&shape->steps);

@@ -82,6 +82,9 @@ typedef struct {
     uint64_t from, to;                       /* nanoseconds; `to` is 0 for the end */
     TextList mine, not_mine;                 /* regular expressions */
     VEC(Step) steps;                         /* oldest first */
+    /* The keys of functions that folding leaves in sight, since someone asks about them. No option
+     * sets or prints them. */
+    TextList kept;
 } Shape;
 
 #define AUTO_SHAPE SCOPED(shape_free)

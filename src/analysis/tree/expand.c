@@ -1,5 +1,6 @@
 #include "analysis/tree/expand.h"
 
+#include "analysis/tree/fold.h"
 #include "analysis/tree/links.h"
 #include "analysis/tree/reshape.h"
 #include "analysis/tree/rules.h"
@@ -328,10 +329,10 @@ Error *links_expand(Analysis *analysis, const Progress *progress)
     map_free(&expander.empty_leaves);
     if (error)
         return error;
+    if (expander.leaves_gaps)
+        links_prune(analysis);
     if (analysis->shape.library == LIBRARY_FOLD)
         links_fold(analysis);
-    if (analysis->shape.library == LIBRARY_FOLD || expander.leaves_gaps)
-        links_prune(analysis);
     VEC_EACH (end, &analysis->cache->ends)
         analysis->leaves[end->total] = end->link;
     return NULL;

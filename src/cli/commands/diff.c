@@ -67,10 +67,12 @@ static void say_what_failed(const Diff *diff, const FlatRow *culprit, double lim
 
 static Error *print_comparison(const Arguments *arguments, Comparison *comparison, int *status)
 {
-    for (size_t side = 0; side < 2; side++)
+    for (size_t side = 0; side < 2; side++) {
         TRY(error_context(analysis_new(comparison->profiles[side], &comparison->shape, NULL, NULL,
                                        &comparison->analyses[side]),
                           "%s", operand_at(arguments, side)));
+        TRY(analysis_reveal(&comparison->analyses[side], option_text(arguments, "function", NULL)));
+    }
     TRY(diff_new(&comparison->analyses[0], &comparison->analyses[1], comparison->basis,
                  &comparison->diff));
     AUTO_BUFFER Buffer command = {0};

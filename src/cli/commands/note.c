@@ -66,6 +66,7 @@ static Error *find_anchor(const Arguments *arguments, Profile *profile, Buffer *
         return NULL;
     AUTO_ANALYSIS Analysis *analysis = NULL;
     TRY(analysis_from_arguments(arguments, profile, &analysis));
+    TRY(analysis_reveal(&analysis, function));
     LabelId label;
     TRY(analysis_find_label(analysis, function, &label));
     const Node *nodes = analysis->tree->nodes.items;

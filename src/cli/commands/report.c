@@ -97,6 +97,7 @@ static Error *run_report(const Arguments *arguments, int *status)
     TRY(open_profile(arguments, file, &profile));
     AUTO_ANALYSIS Analysis *analysis = NULL;
     TRY(analysis_from_arguments(arguments, profile, &analysis));
+    TRY(analysis_reveal(&analysis, option_text(arguments, "function", NULL)));
 
     const Bookmark *bookmark = bookmark_from_arguments(arguments, profile);
     request.view = choose_view(arguments, bookmark);

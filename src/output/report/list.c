@@ -118,6 +118,12 @@ Error *write_function_view(const Page *page)
     FunctionPage lists = function_page(page->analysis, page->request->function);
     uint64_t least = weight_at_percent(lists.function.values.total, page->request->min_percent);
     write_list(page, &lists.callers, (ListStyle){"callers", "Called by", false, false, least});
+    bool adds_sites = lists.sites.count && page->analysis->shape.library != LIBRARY_FOLD;
+    if (!page->analysis->diff && (page->json || adds_sites)) {
+        fputs(page->json ? "" : "\n", page->out);
+        write_list(page, &lists.sites,
+                   (ListStyle){"sites", "Reached from your line", true, false, least});
+    }
     if (page->json) {
         json_row(page, "function", &lists.function);
     } else {

@@ -32,6 +32,7 @@ typedef struct {
     ModelFrame frames[MOST_FRAMES];
     size_t count;
     unsigned thread, samples, weight;
+    bool is_stray; /* folded, and with none of the user's code */
 } ModelStack;
 
 typedef struct {
@@ -125,15 +126,16 @@ static bool is_library(ModelFrame frame)
     return frame.name >= 'd' && !frame.is_focus;
 }
 
-static ModelStack fold(ModelStack stack)
+static ModelStack fold(ModelStack whole)
 {
-    size_t tail = stack.count, kept = 0;
-    while (tail && is_library(stack.frames[tail - 1]))
-        tail--;
-    for (size_t at = 0; at < stack.count; at++)
-        if (!is_library(stack.frames[at]) || at == (tail ? tail : stack.count - 1))
-            stack.frames[kept++] = stack.frames[at];
-    stack.count = kept;
+    ModelStack stack = whole;
+    stack.count = 0;
+    for (size_t at = 0; at < whole.count; at++)
+        if (!is_library(whole.frames[at]) || (at && !is_library(whole.frames[at - 1])))
+            stack.frames[stack.count++] = whole.frames[at];
+    stack.is_stray = whole.count && !stack.count;
+    if (stack.is_stray)
+        stack.frames[stack.count++] = whole.frames[whole.count - 1];
     return stack;
 }
 
@@ -256,6 +258,8 @@ static void check_tree(const Model *model, Tree *tree)
         NodeId node = 0;
         if (model->shape.group == GROUP_COMMAND)
             node = child_of(model, tree, 0, NULL, stack.thread ? "t1" : "t0");
+        if (stack.is_stray)
+            node = child_of(model, tree, node, NULL, "[app]");
         for (size_t at = 0; at < stack.count; at++) {
             node = child_of(model, tree, node, &stack.frames[at], NULL);
             bool repeats = tree->nodes.items[node].recursion_depth;
@@ -323,8 +327,9 @@ static void check_lists(const Model *model, const Analysis *analysis)
     SCOPED(function_page_free) FunctionPage page = function_page(analysis, hottest->label);
     VEC_EACH (row, &page.callees)
         assert_row(row, model_row(model, hottest->name, row->name, 0));
+    bool by_site = model->shape.library == LIBRARY_FOLD && hottest->name[0] >= 'd';
     VEC_EACH (row, &page.callers)
-        if (!model->focus) /* which keeps the callers above it, unlike the model */
+        if (!model->focus && !by_site) /* a focus keeps the callers above it, unlike the model */
             assert_row(row, model_row(model, row->name, hottest->name, 0));
     AUTO_PATTERN Pattern *pattern = pattern_new_lenient("^c");
     SCOPED(search_free) Search search = search_new(analysis, pattern);

@@ -107,7 +107,7 @@ TEST(cut_stacks_are_gathered_only_when_repaired)
 {
     assert_shaped("[truncated];f 1", "", "app;[truncated];f 1\n");
     assert_shaped("[truncated];f 1", "--stacks=recorded", "app;f 1\n");
-    assert_shaped("[truncated];~a;~b 1", "--library=fold", "app;[truncated];b 1\n");
+    assert_shaped("[truncated];~a;~b 1", "--library=fold", "app;[truncated];[app];b 1\n");
 }
 
 TEST(an_unknown_address_keeps_its_module_and_offset)
@@ -127,20 +127,60 @@ TEST(folded_rows_count_what_they_hide_and_open_in_place)
 {
     AUTO_PROFILE Profile *profile = profile_from_text(layered);
     AUTO_ANALYSIS Analysis *analysis = analyse(profile, "--library=fold");
-    assert_folded(analysis->tree, "app;main;less 5\napp;main;sort 3\n");
+    assert_folded(analysis->tree, "app;main;sort 3\napp;main;sort;less 5\n");
     assert_int_equal(node_named(analysis, "app;main").hidden, 1);
-    assert_int_equal(node_named(analysis, "app;main;less").hidden, 2);
+    assert_int_equal(node_named(analysis, "app;main;sort;less").hidden, 1);
     assert_int_equal(node_named(analysis, "app;main;sort").hidden, 2);
     assert_shaped(layered, "--library=fold --unfold=less",
                   "app;main;sort 3\napp;main;sort;merge;less 5\n");
     assert_shaped(layered, "--library=fold --unfold=sort",
-                  "app;main;less 5\napp;main;sort;merge;copy 3\n");
+                  "app;main;sort;merge;less 5\napp;main;sort;merge;copy 3\n");
+}
+
+TEST(a_stack_without_the_users_code_goes_under_its_library)
+{
+    assert_shaped("~start@libc.so.6;~tokio::run;~hyper::poll;~std::write;~write@libc.so.6 5\n"
+                  "~start@libc.so.6;~tokio::run;~hyper::poll;~hyper::parse 4\n"
+                  "~start@libc.so.6;~tokio::run;~tokio::park 3\n"
+                  "~start@libc.so.6;~tokio::run;~hyper::poll;handle 2\n"
+                  "~start@libc.so.6;~free@libc.so.6 1",
+                  "--library=fold --names=full",
+                  "app;[hyper];hyper::poll 5\napp;[hyper];hyper::parse 4\n"
+                  "app;[tokio];tokio::park 3\napp;handle 2\napp;[libc.so.6];free 1\n");
+}
+
+static void assert_rows(const FlatRows *rows, const char *expected)
+{
+    AUTO_BUFFER Buffer text = {0};
+    VEC_EACH (row, rows)
+        buffer_format(&text, "%s:%u %d\n", row->name, row->line, (int)row->values.total.samples);
+    assert_string_equal(buffer_text(&text), expected);
+}
+
+TEST(a_folded_function_is_found_whole_and_traced_to_the_users_lines)
+{
+    AUTO_PROFILE Profile *profile = profile_from_text(
+        "main:3;~push;~new;~malloc;~carve;~split 5\nmain:3;~malloc 1\nmain:4;~push;~new;~malloc 3\n"
+        "main:5;~sort;less:9;~new;~malloc 2\n~start;~pool::run;~malloc 1\nmain:3;~push 7");
+    for (int folded = 0; folded < 2; folded++) {
+        AUTO_ANALYSIS Analysis *analysis = analyse(profile, folded ? "--library=fold" : "");
+        assert_ok(analysis_reveal(&analysis, "malloc"));
+        LabelId label = 0;
+        assert_ok(analysis_find_label(analysis, "malloc", &label));
+        SCOPED(function_page_free) FunctionPage page = function_page(analysis, label);
+        assert_int_equal(page.function.values.total.samples, 12);
+        assert_int_equal(page.function.values.self.samples, 7);
+        assert_rows(&page.sites, "main:3 6\nmain:4 3\nless:9 2\n");
+        assert_string_equal(page.callers.items->name, folded ? "main" : "new");
+        assert_string_equal(vec_last(&page.callers).name, folded ? "[pool]" : "pool::run");
+        assert_string_equal(page.callees.items->name, "carve");
+    }
 }
 
 TEST(overrides_decide_what_is_library)
 {
     assert_shaped(layered, "--library=fold --mine=merge",
-                  "app;main;merge;less 5\napp;main;merge;copy 3\n");
+                  "app;main;sort;merge;less 5\napp;main;sort;merge;copy 3\n");
     assert_shaped(layered, "--library=fold --not-mine=app.c --mine=main", "app;main;sort 8\n");
 }
 
@@ -216,7 +256,7 @@ TEST(a_path_names_hidden_frames_too)
     AUTO_ANALYSIS Analysis *folded = analyse(profile, "--library=fold --names=full");
     AUTO_ANALYSIS Analysis *physical = analyse(profile, "--inline=off");
     AUTO_BUFFER Buffer path = {0};
-    analysis_node_path(folded, node_at(folded->tree, "app;main;less<int>"), &path);
+    analysis_node_path(folded, node_at(folded->tree, "app;main;sort;less<int>"), &path);
     assert_string_equal(buffer_text(&path), "start\nmain\nsort\nless");
     assert_int_equal(analysis_find_path(physical, buffer_text(&path)),
                      node_at(physical->tree, "app;start;main;sort"));
@@ -317,6 +357,8 @@ int main(void)
         cmocka_unit_test(cut_stacks_are_gathered_only_when_repaired),
         cmocka_unit_test(an_unknown_address_keeps_its_module_and_offset),
         cmocka_unit_test(folded_rows_count_what_they_hide_and_open_in_place),
+        cmocka_unit_test(a_stack_without_the_users_code_goes_under_its_library),
+        cmocka_unit_test(a_folded_function_is_found_whole_and_traced_to_the_users_lines),
         cmocka_unit_test(overrides_decide_what_is_library),
         cmocka_unit_test(focus_steps_nest_in_order_and_keep_callers_for_the_callers_tree),
         cmocka_unit_test(groups_split_the_top),

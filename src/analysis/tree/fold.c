@@ -1,0 +1,223 @@
+#include "analysis/tree/fold.h"
+
+#include "analysis/tree/links.h"
+#include "base/memory.h"
+#include "base/span.h"
+
+#include <string.h>
+
+/* All programs end up in these, so they take a stack only if no other library is on it. */
+static const char STANDARD_PACKAGES[] =
+    "[* std core alloc __rustc compiler_builtins hashbrown libc __gnu_cxx __cxxabiv1 libc.so* "
+    "libc-2.* libc.musl* libm.so* libpthread* ld-* libstdc++* libc++* libgcc_s* runtime syscall";
+
+static const uint16_t findable_marks = MARK_SUSPICIOUS | MARK_REPAIRED;
+
+/* What is known of one of the links as they were. */
+typedef struct {
+    LinkId first; /* of the run that ends here; 0 if the link is not folded */
+    LinkId shown; /* its copy among the new links, or 0 */
+    LinkId under_library;
+    bool in_kept;           /* it is a kept function, or is inlined into one */
+    uint16_t length, marks; /* of the run; the marks are of all but its first */
+} Run;
+
+typedef struct {
+    Analysis *analysis;
+    const Link *links; /* as they were */
+    Run *runs;
+    bool *kept;         /* by label; NULL if none is */
+    bool *leads_to_own; /* by link; NULL like the last */
+    uint8_t *standard;  /* by function: 0 until known, then 1 + whether it is */
+    Map library_rows;   /* by new parent and label */
+    U32Vec chain;
+} Folder;
+
+static bool is_marker(const Folder *folder, LinkId id)
+{
+    return folder->analysis->labels.items[folder->links[id].label].kind == LABEL_MARKER;
+}
+
+static Run continue_run(const Folder *folder, LinkId id)
+{
+    const Link *link = &folder->links[id];
+    Run above = folder->runs[link->parent];
+    bool is_kept = folder->kept && folder->kept[link->label];
+    bool is_inlined = link->marks & MARK_INLINED;
+    bool folds = link->marks & MARK_LIBRARY ? !is_kept && (is_inlined || !above.in_kept)
+                                            : above.first && link->frame && is_marker(folder, id);
+    Run run = {.in_kept = is_kept || (is_inlined && above.in_kept)};
+    if (!folds)
+        return run;
+    bool crosses_focus = (link->marks ^ folder->links[link->parent].marks) & MARK_OUTSIDE;
+    bool goes_on = above.first && !crosses_focus;
+    run.first = goes_on ? above.first : id;
+    run.length = goes_on ? (uint16_t)MIN(above.length + 1, UINT16_MAX) : 1;
+    run.marks = goes_on ? above.marks | (link->marks & findable_marks) : 0;
+    return run;
+}
+
+static bool has_caller(const Folder *folder, LinkId id)
+{
+    do
+        id = folder->links[id].parent;
+    while (is_marker(folder, id));
+    return folder->links[id].frame && !(folder->links[id].marks & MARK_OUTSIDE);
+}
+
+static LinkId copy_link(Folder *folder, LinkId id, LinkId parent)
+{
+    Link link = folder->links[id];
+    link.parent = parent;
+    return table_add(&folder->analysis->links, link);
+}
+
+/* Copies the link, with whichever of its callers have no copy yet. */
+static LinkId show(Folder *folder, LinkId id)
+{
+    for (; id && !folder->runs[id].shown; id = folder->links[id].parent)
+        vec_push(&folder->chain, id);
+    LinkId shown = folder->runs[id].shown;
+    while (folder->chain.count) {
+        id = folder->chain.items[--folder->chain.count];
+        shown = folder->runs[id].shown = copy_link(folder, id, shown);
+    }
+    return shown;
+}
+
+static LinkId hide_in(Folder *folder, LinkId shown, unsigned frames, uint16_t marks)
+{
+    Link *link = &folder->analysis->links.items[shown];
+    link->hidden = (uint16_t)MAX(link->hidden, frames);
+    link->marks |= marks & findable_marks;
+    return shown;
+}
+
+static bool is_standard(Folder *folder, LinkId id)
+{
+    const Profile *profile = folder->analysis->profile;
+    Id function = link_function(folder->analysis, &folder->links[id]);
+    if (!folder->standard[function]) {
+        const char *package = analysis_function_package(folder->analysis, function);
+        const char *module = profile->modules.items[profile->functions.items[function].module].path;
+        /* Start-up code and stubs go by the name of the program that they are linked into. */
+        bool is_glue = strcmp(package, path_base_name(module)) == 0 && !strstr(package, ".so");
+        folder->standard[function] =
+            is_glue || span_among(span_of(package), STANDARD_PACKAGES) ? 2 : 1;
+    }
+    return folder->standard[function] > 1;
+}
+
+/* Finds, for each link of a run that nothing called, the frame whose library takes the stack. */
+static void note_library(Folder *folder, LinkId id, LinkId *takers)
+{
+    LinkId above = folder->runs[id].first == id ? 0 : takers[folder->links[id].parent];
+    bool yields = above && (is_marker(folder, id) ||
+                            (is_standard(folder, id) && !is_standard(folder, above)));
+    takers[id] = yields ? above : id;
+}
+
+static LinkId library_row(Folder *folder, LinkId taker)
+{
+    Analysis *analysis = folder->analysis;
+    LinkId parent = show(folder, folder->links[folder->runs[taker].first].parent);
+    const char *package =
+        analysis_function_package(analysis, link_function(analysis, &folder->links[taker]));
+    AUTO_FREE char *name = string_format(*package == '[' ? "%s" : "[%s]", package);
+    LabelId label = label_for_text(analysis, LABEL_GROUP, name, NULL);
+    analysis->labels.items[label].origin =
+        analysis->labels.items[folder->links[taker].label].origin;
+    LinkId fresh = (LinkId)analysis->links.count;
+    LinkId row = map_get_or_put(&folder->library_rows, map_pair(parent, label), fresh);
+    if (row == fresh) {
+        /* It ranks after its parent and after a group, and before any frame below. */
+        Link above = analysis->links.items[parent];
+        vec_push(
+            &analysis->links,
+            (Link){.parent = parent, .label = label, .stack = above.stack, .rank = above.rank + 2});
+    }
+    return row;
+}
+
+/* For a link that stays, and whose caller is folded. */
+static void show_past_run(Folder *folder, LinkId id, const LinkId *takers)
+{
+    const Link *link = &folder->links[id];
+    Run above = folder->runs[link->parent];
+    const Link *first = &folder->links[above.first];
+    bool is_called = has_caller(folder, above.first);
+    if (link->marks & MARK_UNFOLDED || (is_called && first->marks & MARK_UNFOLDED)) {
+        show(folder, id);
+        return;
+    }
+    bool is_stray = !is_called && link->marks & MARK_LIBRARY && !folder->leads_to_own[id] &&
+                    !(first->marks & MARK_OUTSIDE);
+    LinkId parent = is_stray ? library_row(folder, takers[link->parent])
+                             : show(folder, is_called ? above.first : first->parent);
+    LinkId shown = folder->runs[id].shown = copy_link(folder, id, parent);
+    if (!((link->marks ^ first->marks) & MARK_OUTSIDE))
+        hide_in(folder, shown, above.length - is_called,
+                above.marks | (is_called ? 0 : first->marks));
+}
+
+static LinkId fold_end(Folder *folder, LinkId id, LinkId taker)
+{
+    Run run = folder->runs[id];
+    if (!run.first)
+        return run.shown;
+    if (folder->links[taker ? taker : run.first].marks & MARK_UNFOLDED)
+        return show(folder, id);
+    LinkId *under_library = &folder->runs[taker].under_library;
+    if (taker && !*under_library)
+        *under_library = copy_link(folder, taker, library_row(folder, taker));
+    return hide_in(folder, taker ? *under_library : show(folder, run.first), run.length - 1U,
+                   run.marks | folder->links[run.first].marks);
+}
+
+static void find_kept(Folder *folder)
+{
+    const Analysis *analysis = folder->analysis;
+    Interner keys = {0};
+    VEC_EACH (key, &analysis->shape.kept)
+        interner_add_string(&keys, *key, NULL);
+    folder->kept = NEW_ARRAY(bool, analysis->labels.count);
+    EACH_ID (id, &analysis->labels) {
+        const char *key = analysis->labels.items[id].key;
+        folder->kept[id] = interner_find(&keys, key, strlen(key));
+    }
+    interner_free(&keys);
+    bool *leads = folder->leads_to_own = NEW_ARRAY(bool, analysis->links.count);
+    for (LinkId id = (LinkId)analysis->links.count - 1; id > 0; id--)
+        leads[folder->links[id].parent] |=
+            leads[id] || !(folder->links[id].marks & MARK_LIBRARY || is_marker(folder, id));
+}
+
+void links_fold(Analysis *analysis)
+{
+    size_t count = analysis->links.count;
+    AUTO_FREE Link *links = analysis->links.items;
+    AUTO_FREE Run *runs = NEW_ARRAY(Run, count);
+    AUTO_FREE LinkId *takers = NEW_ARRAY(LinkId, count);
+    AUTO_FREE uint8_t *standard = NEW_ARRAY(uint8_t, analysis->profile->functions.count);
+    Folder folder = {.analysis = analysis, .links = links, .runs = runs, .standard = standard};
+    if (analysis->shape.kept.count)
+        find_kept(&folder);
+    analysis->links = (__typeof__(analysis->links)){0};
+    vec_reserve(&analysis->links, count);
+    vec_push(&analysis->links, links[0]);
+    for (LinkId id = 1; id < count; id++) {
+        LinkId parent = links[id].parent, first = (runs[id] = continue_run(&folder, id)).first;
+        if (first == id ? !has_caller(&folder, id) : first && takers[parent])
+            note_library(&folder, id, takers);
+        else if (!first && runs[parent].first)
+            show_past_run(&folder, id, takers);
+        else if (!first)
+            show(&folder, id);
+    }
+    VEC_EACH (end, &analysis->cache->ends)
+        end->link = fold_end(&folder, end->link, takers[end->link]);
+    free(folder.kept);
+    free(folder.leads_to_own);
+    map_free(&folder.library_rows);
+    vec_free(&folder.chain);
+}
