@@ -16,10 +16,12 @@ CLEANFILES =
 
 include db/part.am
 include src/analysis/part.am
+include src/analysis/costs/part.am
 include src/analysis/diff/part.am
 include src/analysis/findings/part.am
 include src/analysis/listing/part.am
 include src/analysis/select/part.am
+include src/analysis/summary/part.am
 include src/analysis/tree/part.am
 include src/arch/part.am
 include src/arch/aarch64/part.am

@@ -48,6 +48,13 @@ typedef enum {
     OPERATION_SELECT,       /* cmov: 0 = 0 or 1. csel: 0 = 1 or 2 */
 } Operation;
 
+/* Floating-point addition, subtraction, multiplication, division and square root. */
+typedef enum {
+    ARITHMETIC_NONE,
+    ARITHMETIC_SCALAR,
+    ARITHMETIC_VECTOR,
+} Arithmetic;
+
 typedef enum {
     OPERAND_OTHER,
     OPERAND_REGISTER,
@@ -84,6 +91,7 @@ typedef struct Instruction {
     /* False if only the length and the flow are known. There are then no operands, and every
      * register counts as written. */
     bool known;
+    Arithmetic arithmetic : 8;
     Flow flow;
     bool direct; /* a call, jump or branch that names its `target`; else see operand 0 */
     uint64_t target;

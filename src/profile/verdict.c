@@ -1,11 +1,21 @@
 #include "profile/verdict.h"
 
+#include "profile/profile.h"
+
 enum {
     LARGEST_DUMP = 65528
 }; /* what perf record accepts */
 
 static const char use_frame_pointers[] =
     "build with -fno-omit-frame-pointer (rustc: -C force-frame-pointers=yes) and record with -g";
+
+static bool runs_java(const Profile *profile)
+{
+    EACH_ID (id, &profile->modules)
+        if (text_ends_with(profile->modules.items[id].path, "/libjvm.so"))
+            return true;
+    return false;
+}
 
 static void describe_small_dump(Buffer *out, const char *function, uint64_t needed)
 {
@@ -27,18 +37,22 @@ static void describe_small_dump(Buffer *out, const char *function, uint64_t need
                       needed < LARGEST_DUMP ? " or more" : "");
 }
 
-void describe_truncation(Buffer *out, Reason reason, const char *function, uint64_t dump_needed)
+void describe_truncation(Buffer *out, const Profile *profile, const Edge *edge,
+                         const char *function, uint64_t dump_needed)
 {
-    switch (reason) {
+    const Module *module = &profile->modules.items[profile->locations.items[edge->callee].module];
+    const char *java_flag = runs_java(profile) ? " (java -XX:+PreserveFramePointer)" : "";
+    switch (edge->reason) {
     case REASON_DUMP_TOO_SMALL:
         describe_small_dump(out, function, dump_needed);
         break;
     case REASON_NO_UNWIND_RULE:
-        buffer_format(out,
-                      "no unwind rule covers %s. Import with its binary at hand, compile it with "
-                      "-fasynchronous-unwind-tables, or have its JIT keep frame pointers (java "
-                      "-XX:+PreserveFramePointer)",
-                      function);
+        buffer_format(out, "no unwind rule covers %s. ", function);
+        if (module->kind == MODULE_JIT)
+            buffer_format(out, "Have its JIT keep frame pointers%s", java_flag);
+        else
+            buffer_add(out, "Import with its binary at hand, or compile it with "
+                            "-fasynchronous-unwind-tables");
         break;
     case REASON_DEPTH_LIMIT:
         buffer_format(out,
@@ -56,8 +70,8 @@ void describe_truncation(Buffer *out, Reason reason, const char *function, uint6
         buffer_format(out,
                       "what should be the return address of %s is no code address. Skid does "
                       "that, and so do assembly and JIT code without unwind rules. Record an event "
-                      "without :p, and keep frame pointers (java -XX:+PreserveFramePointer)",
-                      function);
+                      "without :p, and keep frame pointers%s",
+                      function, java_flag);
         break;
     }
 }

@@ -66,4 +66,6 @@ typedef struct {
 
 /* Appends why stacks end at a function, and what would help. It starts in lower case and has no
  * final full stop. `dump_needed` is the address of the LOCATION_CUT_DUMP. */
-void describe_truncation(Buffer *out, Reason reason, const char *function, uint64_t dump_needed);
+struct Profile;
+void describe_truncation(Buffer *out, const struct Profile *profile, const Edge *edge,
+                         const char *function, uint64_t dump_needed);

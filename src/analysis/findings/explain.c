@@ -168,7 +168,7 @@ static void tell_truncated(const Story *story)
                   story->callee);
     add_share(out, story->explainer, story->finding->samples);
     buffer_add(out, ". Repaired, they are gathered under [truncated].\nCause: ");
-    describe_truncation(out, story->edge->reason, story->callee,
+    describe_truncation(out, story->profile, story->edge, story->callee,
                         story->profile->locations.items[story->edge->caller].address);
     buffer_add(out, ".\nThe program is not at fault.\n");
 }

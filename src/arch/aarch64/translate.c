@@ -131,6 +131,10 @@ void aarch64_translate(csh handle, const cs_insn *source, Instruction *instructi
     for (uint32_t at = 0; at < instruction->operand_count; at++)
         operands[at] = translate_operand(&details->operands[at]);
     instruction->operation = operation_of(operations, name);
+    if (*name == 'f' &&
+        mnemonic_in(name, "fadd fsub fmul fdiv fsqrt fmadd fmsub fnmadd fnmsub fmla fmls "))
+        instruction->arithmetic =
+            strchr("vz", source->op_str[0]) ? ARITHMETIC_VECTOR : ARITHMETIC_SCALAR;
     if (instruction->operation == OPERATION_LOAD && operands[1].kind == OPERAND_IMMEDIATE)
         operands[1].kind = OPERAND_MEMORY; /* a literal */
     if (strcmp(name, "movn") == 0)

@@ -107,7 +107,7 @@ static Operand translate_operand(const cs_x86_op *source, uint64_t next_address)
 /* What a mnemonic says. It is small enough to be read and written atomically. */
 typedef struct {
     uint16_t also_written; /* registers that capstone leaves out */
-    uint8_t operation;
+    uint8_t operation : 6, arithmetic : 2;
     uint8_t is_known : 1, keeps_first : 1, reads_first : 1, writes_second : 1, touches_nothing : 1;
 } Traits;
 
@@ -124,12 +124,23 @@ static uint16_t also_written_by(const char *name)
     return mnemonic_in(name, "push pop ") ? RSP : 0;
 }
 
+static Arithmetic arithmetic_of(const char *name)
+{
+    if (!mnemonic_in(name + (*name == 'v'), "add* sub* mul* div* sqrt* fmadd* fmsub* fnm* "))
+        return ARITHMETIC_NONE;
+    const char *suffix = name + strlen(name) - 2;
+    return mnemonic_in(suffix, "ss sd ")   ? ARITHMETIC_SCALAR
+           : mnemonic_in(suffix, "ps pd ") ? ARITHMETIC_VECTOR
+                                           : ARITHMETIC_NONE;
+}
+
 static Traits traits_named(const char *name)
 {
     bool is_x87 = name[0] == 'f';
     return (Traits){
         .also_written = also_written_by(name),
-        .operation = (uint8_t)operation_of(operations, name),
+        .operation = operation_of(operations, name) & 0x3f,
+        .arithmetic = arithmetic_of(name) & 3,
         .is_known = true,
         .keeps_first = mnemonic_in(name, keeps_first) || (is_x87 && !mnemonic_in(name, x87_stores)),
         .reads_first = !is_x87 && !mnemonic_in(name, overwrites_first),
@@ -205,6 +216,7 @@ void x86_64_translate(csh handle, const cs_insn *source, Instruction *instructio
         instruction->operands[at] =
             translate_operand(&details->operands[at], instruction->address + instruction->length);
     instruction->operation = (Operation)traits.operation;
+    instruction->arithmetic = (Arithmetic)traits.arithmetic;
     if (instruction->operand_count)
         decide_access(traits, instruction);
     instruction->operation = refine(instruction);

@@ -13,7 +13,8 @@ enum {
 };
 
 static const Option report_options[] = {
-    {"view", "tree|callers|flat|lines|types|function|timeline|threads", "what to show", 0},
+    {"view", "tree|callers|flat|lines|types|function|timeline|threads|costs|summary",
+     "what to show", 0},
     {"function", "NAME", "the subject of the function, callers or lines view", 0},
     {"format", "text|json|markdown", "how to print it", 0},
     {"min-percent", "P", "leave out rows below this share (default 0.5)", 0},

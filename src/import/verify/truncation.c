@@ -90,7 +90,7 @@ void truncation_warn(Profile *profile)
     const Module *module = &profile->modules.items[row->module];
     if (row->kind != FUNCTION_NAMED && module->kind != MODULE_UNMAPPED)
         buffer_format(&name, " (%s)", path_base_name(module->path));
-    describe_truncation(&advice, edge->reason, buffer_text(&name), dump_needed(profile, function));
+    describe_truncation(&advice, profile, edge, buffer_text(&name), dump_needed(profile, function));
     AUTO_FREE char *summary = string_format("%.*f%%%s", share < 0.1, 100 * share, summary_ending);
     profile_warn(profile, profile->recordings.count == 2 ? 1 : 0,
                  share < distorting_share ? WARNING_NOTICE : WARNING_DISTORTS, summary,

@@ -5,8 +5,10 @@
 #include "analysis/select/event.h"
 #include "analysis/timeline.h"
 #include "base/memory.h"
+#include "output/report/costs.h"
 #include "output/report/diff.h"
 #include "output/report/markdown.h"
+#include "output/report/summary.h"
 #include "output/report/types.h"
 
 #include <string.h>
@@ -23,6 +25,8 @@ static const struct {
     [REPORT_FUNCTION] = {"function", "Callers and callees", write_function_view},
     [REPORT_TIMELINE] = {"timeline", "Timeline", write_timeline_view},
     [REPORT_THREADS] = {"threads", "Threads", write_threads_view},
+    [REPORT_COSTS] = {"costs", "Costs by kind", write_costs_view},
+    [REPORT_SUMMARY] = {"summary", "Summary", write_summary_view},
 };
 
 const char *report_view_name(ReportView view)

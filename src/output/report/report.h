@@ -16,6 +16,8 @@ typedef enum {
     REPORT_FUNCTION,
     REPORT_TIMELINE,
     REPORT_THREADS,
+    REPORT_COSTS,
+    REPORT_SUMMARY,
     REPORT_VIEW_COUNT,
 } ReportView;
 

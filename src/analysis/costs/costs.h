@@ -1,0 +1,46 @@
+/* An analysis's samples, sorted by kind of cost and charged to the user's lines. A sample has one
+ * kind. Whole stacks are read, so folding, hiding and inlining change nothing. */
+#pragma once
+
+#include "analysis/costs/cost_rule.h"
+#include "analysis/tree/analysis.h"
+
+/* The samples that agree in all of this. */
+typedef struct {
+    Id site; /* the frame of the user's code that is nearest to them, or 0 */
+    Id via;  /* the function that it called, or the first of a kind if there is no site; or 0 */
+    CostKind kind;
+    CostCause cause;
+    Amount amount;
+} Charge;
+
+typedef struct {
+    const Analysis *analysis;
+    Amount kinds[COST_KIND_COUNT]; /* they add up to what passes the filters */
+    VEC(Charge) charges;           /* of COST_NONE too; some have no samples */
+    uint32_t *charge_of;           /* by stack id: an index into those */
+} Costs;
+
+/* Not for a diff, but for either of its sides. The analysis must outlive the result. */
+Costs costs_collect(const Analysis *analysis);
+void costs_free(Costs *costs);
+
+/* A line of the user's code, or with label 0 the samples that pass through none. */
+typedef struct {
+    LabelId label;
+    Id module, file;
+    uint32_t line;
+    Id via; /* the function that it called in most of these samples, or 0 */
+    Amount amount;
+} CostSite;
+
+typedef VEC(CostSite) CostSites;
+
+/* Replaces `sites` with those of the charges that are `wanted`, by index; heaviest first. */
+void costs_sites_of(const Costs *costs, const bool *wanted, CostSites *sites);
+void costs_sites(const Costs *costs, CostKind kind, CostSites *sites);
+
+const char *cost_site_name(const Costs *costs, const CostSite *site);
+
+/* Fills in the kinds that have samples, heaviest first and without COST_NONE. Returns the count. */
+size_t costs_ranking(const Costs *costs, CostKind ranking[COST_KIND_COUNT]);
