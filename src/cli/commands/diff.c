@@ -1,4 +1,5 @@
 #include "analysis/diff/diff.h"
+#include "analysis/diff/counterpart.h"
 #include "analysis/flat.h"
 #include "cli/commands.h"
 #include "cli/open.h"
@@ -99,6 +100,7 @@ static Error *run_diff(const Arguments *arguments, int *status)
     for (size_t side = 0; side < 2; side++)
         TRY(open_profile(arguments, operand_at(arguments, side), &comparison.profiles[side]));
     Profile *old = comparison.profiles[0], *new = comparison.profiles[1];
+    counterparts_share_keys(old, new);
     TRY(shape_from_arguments(arguments, bookmark_from_arguments(arguments, old) ? old : new,
                              &comparison.shape));
 
