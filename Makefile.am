@@ -17,6 +17,7 @@ CLEANFILES =
 include db/part.am
 include src/analysis/part.am
 include src/analysis/costs/part.am
+include src/analysis/columns/part.am
 include src/analysis/diff/part.am
 include src/analysis/findings/part.am
 include src/analysis/listing/part.am

@@ -1,5 +1,6 @@
 #include "ui/browse.h"
 
+#include "analysis/columns/column_plan.h"
 #include "analysis/flat.h"
 #include "analysis/select/shape_text.h"
 #include "ui/actions/detail.h"
@@ -180,7 +181,10 @@ static Error *browse(Browser *browser, Profile *old, const BrowseStart *start)
     AUTO_PROFILE Profile *snapshot = NULL;
     browser->min_percent = old ? 0 : start->min_percent;
     TRY(screen_open(&browser->screen));
-    Error *error = browser_analyse(browser, old, start->shape);
+    AUTO_SHAPE Shape shape = shape_copy(start->shape);
+    if (!old && !start->bookmark)
+        column_plan_suggest(browser->profile, &shape);
+    Error *error = browser_analyse(browser, old, &shape);
     if (!error)
         error = show_first_view(browser, start);
     while (!error && !browser->quitting && !browser->screen.hung_up) {

@@ -1,5 +1,6 @@
 #include "analysis/flat.h"
 
+#include "analysis/columns/column_set.h"
 #include "analysis/select/pattern.h"
 #include "analysis/tree/links.h"
 #include "base/memory.h"
@@ -352,7 +353,7 @@ Error *analysis_reveal(Analysis **analysis, const char *text)
     AUTO_SHAPE Shape shape = shape_copy(&(*analysis)->shape);
     analysis_list_fitting(*analysis, text, &shape.kept);
     Analysis *folded = *analysis;
-    TRY(analysis_new(folded->profile, &shape, folded, NULL, analysis));
+    TRY(column_set_new(folded->profile, &shape, folded, NULL, analysis));
     analysis_free(folded);
     return NULL;
 }

@@ -98,6 +98,7 @@ static Error *assign_role(const Analysis *analysis, Id event, Role role, uint8_t
 {
     Profile *profile = analysis->profile;
     AUTO_ANALYSIS Analysis *unbounded = NULL;
+    analysis = analysis_lead(analysis);
     if (event != analysis->selection.event || shape_has_range(&analysis->shape)) {
         AUTO_SHAPE Shape shape = shape_copy(&analysis->shape);
         shape.from = shape.to = 0;

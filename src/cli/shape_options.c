@@ -1,5 +1,7 @@
 #include "cli/shape_options.h"
 
+#include "analysis/columns/column_plan.h"
+#include "analysis/columns/column_set.h"
 #include "analysis/select/shape_text.h"
 
 #include <string.h>
@@ -55,10 +57,32 @@ Error *shape_from_arguments(const Arguments *arguments, const Profile *profile, 
     return NULL;
 }
 
-Error *analysis_from_arguments(const Arguments *arguments, Profile *profile, Analysis **analysis)
+Error *lone_shape_from_arguments(const Arguments *arguments, const Profile *profile, Shape *shape)
+{
+    if (option_given(arguments, "columns") || option_given(arguments, "sort-by"))
+        return error_usage("--columns and --sort-by apply to report, annotate and the browser; "
+                           "here, pick one event with --event");
+    TRY(shape_from_arguments(arguments, profile, shape));
+    SCOPED(column_plan_free) ColumnPlan plan = {0};
+    if (profile && !option_given(arguments, "event"))
+        TRY(column_plan_build(profile, shape, &plan));
+    if (plan.columns.count)
+        column_plan_narrow(&plan, plan.lead, profile, shape);
+    shape_clear_columns(shape);
+    return NULL;
+}
+
+Error *column_set_from_arguments(const Arguments *arguments, Profile *profile, Analysis **analysis)
 {
     AUTO_SHAPE Shape shape = {0};
     TRY(shape_from_arguments(arguments, profile, &shape));
+    return column_set_new(profile, &shape, NULL, NULL, analysis);
+}
+
+Error *analysis_from_arguments(const Arguments *arguments, Profile *profile, Analysis **analysis)
+{
+    AUTO_SHAPE Shape shape = {0};
+    TRY(lone_shape_from_arguments(arguments, profile, &shape));
     return analysis_new(profile, &shape, NULL, NULL, analysis);
 }
 

@@ -16,7 +16,16 @@ MUST_USE Error *shape_from_arguments(const Arguments *arguments, const Profile *
 /* The bookmark that --bookmark names, or NULL. */
 const Bookmark *bookmark_from_arguments(const Arguments *arguments, const Profile *profile);
 
-/* shape_from_arguments, then analysis_new. */
+/* For output that has room for one column: shape_from_arguments, but it refuses --columns, and of
+ * a bookmark's columns keeps the one that it sorts by. */
+MUST_USE Error *lone_shape_from_arguments(const Arguments *arguments, const Profile *profile,
+                                          Shape *shape);
+
+/* shape_from_arguments, then column_set_new. */
+MUST_USE Error *column_set_from_arguments(const Arguments *arguments, Profile *profile,
+                                          Analysis **analysis);
+
+/* lone_shape_from_arguments, then analysis_new. */
 MUST_USE Error *analysis_from_arguments(const Arguments *arguments, Profile *profile,
                                         Analysis **analysis);
 

@@ -42,6 +42,7 @@ typedef struct {
     /* Its samples were worked out from other records, so they are no part of the recording's
      * sample count: waits between switches, and the members of a group that its leader sampled. */
     uint32_t derived;
+    const char *unit; /* of a count's weights, such as "bytes"; "" or NULL if it has none */
 } Event;
 
 /* One program run by one PID: an exec starts a new row. */

@@ -17,10 +17,10 @@ const Table warning_table =
           ENUMERATION(Warning, level, WARNING_LEVEL_COUNT, FORMAT_1_HAS(2)),
           TEXT(Warning, summary, KEEP(PROSE)), TEXT(Warning, text, KEEP(PROSE)));
 
-const Table event_table =
-    TABLE("event", Event, events, TEXT(Event, name, KEEP(SYMBOL)),
-          ENUMERATION(Event, kind, EVENT_KIND_COUNT, FORMAT_1_HAS(3)),
-          ENUMERATION(Event, precise, 2), NUMBER(Event, scale), ENUMERATION(Event, derived, 2));
+const Table event_table = TABLE(
+    "event", Event, events, TEXT(Event, name, KEEP(SYMBOL)),
+    ENUMERATION(Event, kind, EVENT_KIND_COUNT, FORMAT_1_HAS(3)), ENUMERATION(Event, precise, 2),
+    NUMBER(Event, scale), ENUMERATION(Event, derived, 2), TEXT(Event, unit, ADDED, KEEP(SYMBOL)));
 
 const Table process_table =
     TABLE("process", Process, processes, REFERENCE(Process, recording, recording_table, REQUIRED),

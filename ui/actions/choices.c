@@ -1,6 +1,7 @@
 #include "ui/actions/choices.h"
 
 #include "analysis/about.h"
+#include "analysis/columns/column_set.h"
 #include "analysis/select/event.h"
 #include "analysis/select/shape_text.h"
 #include "analysis/tree/threads.h"
@@ -16,6 +17,11 @@ typedef struct {
     TextList *list; /* of that shape */
     TextList texts; /* by item; the first item stands for an empty list */
 } Choice;
+
+static bool shows_recordings(const Shape *shape)
+{
+    return shape->columns.count && strcmp(shape->columns.items[0], "recordings") == 0;
+}
 
 static void choice_begin(Choice *choice, const Browser *browser, const char *title)
 {
@@ -42,6 +48,11 @@ static void choice_run(Choice *choice, Browser *browser)
         for (size_t at = 1; !items[0].ticked && at < choice->picker.items.count; at++)
             if (items[at].ticked)
                 text_list_add(choice->list, choice->texts.items[at]);
+        /* The recording that the rows were sorted by may be gone. */
+        if (choice->list == &choice->shape.recordings && shows_recordings(&choice->shape)) {
+            free(choice->shape.sort_by);
+            choice->shape.sort_by = NULL;
+        }
         browser_filter(browser, &choice->shape);
     }
     picker_free(&choice->picker);
@@ -94,11 +105,59 @@ static void pick_recordings(Browser *browser)
     choice_run(&choice, browser);
 }
 
+static bool shows_event(const Analysis *analysis, Id event)
+{
+    for (size_t at = 0; at < (analysis->diff ? 1 : analysis->columns.count); at++)
+        if (analysis_selection(analysis, at)->event == event)
+            return true;
+    return false;
+}
+
+/* An item's value is its event, or 0 for the one that asks for a column for each recording. */
+static Error *take_events(const Browser *browser, const Picker *picker, Shape *shape)
+{
+    size_t count = 0;
+    bool by_recording = false;
+    const char *lead = NULL;
+    shape_clear_columns(shape);
+    VEC_EACH (item, &picker->items) {
+        if (picker->several ? !item->ticked : item != &picker->items.items[picker->cursor])
+            continue;
+        by_recording |= !item->value;
+        if (item->value && (!count++ || item->value == browser->analysis->selection.event))
+            lead = item->label;
+        if (item->value)
+            text_list_add(&shape->columns, item->label);
+    }
+    if (by_recording && count > 1)
+        return error_new("A column for each recording shows one event: tick only one");
+    if (count < 2)
+        shape_clear_columns(shape);
+    if (by_recording)
+        text_list_add(&shape->columns, "recordings");
+    return lead ? shape_set(shape, "event", lead) : NULL;
+}
+
+static void sort_by_next(Browser *browser)
+{
+    const Analysis *analysis = browser->analysis;
+    if (!column_set_is(analysis)) {
+        browser_say(browser, "There is one column: %s puts several events side by side",
+                    browser_key(browser, REQUEST_EVENT).text);
+        return;
+    }
+    size_t next = column_set_at(analysis, (analysis->lead_position + 1) % analysis->columns.count);
+    AUTO_SHAPE Shape shape = shape_copy(&analysis->shape);
+    if (!browser_failed(browser, shape_set(&shape, "sort-by", analysis->columns.items[next].name)))
+        browser_reshape(browser, &shape);
+}
+
 static void pick_event(Browser *browser)
 {
     const Profile *profile = browser->profile;
     AUTO_PICKER Picker picker = {
-        .title = selection_waiting_event(profile) ? "Events" : "Events (on-CPU only: no waiting)"};
+        .title = selection_waiting_event(profile) ? "Events" : "Events (on-CPU only: no waiting)",
+        .several = !browser->diff && (profile->events.count > 2 || profile->recordings.count > 2)};
     SCOPED(about_free) About about = {0};
     if (browser_failed(browser, about_gather(browser->profile, &about)))
         return;
@@ -109,14 +168,18 @@ static void pick_event(Browser *browser)
             string_format("%s sample%s", text_count(samples).text, samples == 1 ? "" : "s");
         bool present = id == browser->analysis->selection.event;
         picker.cursor = present ? picker.items.count : picker.cursor;
-        picker_add(&picker,
-                   (PickerItem){.label = event->name, .remark = remark, .ticked = present});
+        picker_add(&picker, (PickerItem){.label = event->name,
+                                         .remark = remark,
+                                         .ticked = shows_event(browser->analysis, id),
+                                         .value = id});
     }
+    if (picker.several && profile->recordings.count > 2)
+        picker_add(&picker, (PickerItem){.label = "a column for each recording",
+                                         .ticked = shows_recordings(&browser->analysis->shape)});
     if (!picker_run(&browser->screen, &picker))
         return;
     AUTO_SHAPE Shape shape = shape_copy(&browser->analysis->shape);
-    if (!browser_failed(browser,
-                        shape_set(&shape, "event", picker.items.items[picker.cursor].label)))
+    if (!browser_failed(browser, take_events(browser, &picker, &shape)))
         browser_filter(browser, &shape);
 }
 
@@ -128,6 +191,8 @@ bool choices_handle(Browser *browser, Request request)
         pick_recordings(browser);
     else if (request == REQUEST_EVENT)
         pick_event(browser);
+    else if (request == REQUEST_SORT_BY && !browser->diff)
+        sort_by_next(browser);
     else
         return false;
     return true;

@@ -1,4 +1,4 @@
-/* Picking threads, processes, recordings and the event. */
+/* Picking threads, processes, recordings and events, and the column to sort by. */
 #pragma once
 
 #include "ui/browser/browser.h"

@@ -1,5 +1,6 @@
 #include "ui/browser/browser.h"
 
+#include "analysis/columns/column_set.h"
 #include "analysis/diff/diff.h"
 #include "analysis/findings/finding.h"
 #include "analysis/node_path.h"
@@ -82,7 +83,7 @@ static Error *analyse(Browser *browser, Profile *old, const Shape *shape, Analys
 {
     Progress progress = screen_progress(&browser->screen);
     if (!old)
-        return analysis_new(browser->profile, shape, browser->analysis, &progress, result);
+        return column_set_new(browser->profile, shape, browser->analysis, &progress, result);
     const Diff *diff = browser->diff;
     AUTO_ANALYSIS Analysis *before = NULL, *after = NULL;
     TRY(analysis_new(browser->profile, shape, diff ? diff->new : NULL, &progress, &after));
@@ -99,8 +100,8 @@ static Subject carried(const Browser *browser, const Subject *subject)
 static bool show_same_samples(const Analysis *left, const Analysis *right)
 {
     return analysis_lead_profile(left) == analysis_lead_profile(right) &&
-           selection_is_same(&left->shape, &right->shape) && !left->shape.steps.count &&
-           !right->shape.steps.count;
+           selection_is_same(&analysis_lead(left)->shape, &analysis_lead(right)->shape) &&
+           !left->shape.steps.count && !right->shape.steps.count;
 }
 
 /* Tells the views, while what they still point to is alive. */

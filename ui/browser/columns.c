@@ -1,5 +1,7 @@
 #include "ui/browser/columns.h"
 
+#include "ui/browser/column_cells.h"
+
 #include <stdio.h>
 
 enum {
@@ -118,6 +120,12 @@ static void draw_cell(Pen *pen, const Browser *browser, const ViewColumn *column
 void columns_draw(Pen *pen, const Browser *browser, ViewColumns columns, const Values *values,
                   Amount whole)
 {
+    if (column_set_is(browser->analysis)) {
+        bool has_self = columns.list == total_and_self_columns && columns.part == PART_TOTAL;
+        column_cells_draw(pen, browser,
+                          (CellRow){values, columns.part, has_self, whole, columns.wholes});
+        return;
+    }
     for (const ViewColumn *column = browser->diff ? diff_columns : columns.list; column->kind;
          column++) {
         if (pen->canvas.width < column->room)

@@ -21,11 +21,12 @@ typedef struct {
     int room;      /* the least width of the screen that shows it */
 } ViewColumn;
 
-/* In a diff, those that compare `part` take the place of `list`. */
+/* In a diff, those that compare `part` take the place of `list`; with --columns, `part` of each. */
 typedef struct {
     const ViewColumn *list; /* ends with CELL_END */
     Part part;              /* what the rows are ranked by */
     bool marks_order;       /* in the heading of that part */
+    const Values *wholes;   /* whose totals are 100% in the further columns; NULL for all samples */
 } ViewColumns;
 
 extern const ViewColumn total_and_self_columns[], share_columns[];

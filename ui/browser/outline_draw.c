@@ -88,7 +88,7 @@ static void describe_node(RowEnd *end, Buffer *aside, const Browser *browser, Tr
 static ViewColumns columns_of(const Outline *outline)
 {
     return (ViewColumns){outline->tree->inverted ? share_columns : total_and_self_columns,
-                         PART_TOTAL, false};
+                         PART_TOTAL, false, NULL};
 }
 
 static void draw_row(Outline *outline, const Browser *browser, Canvas canvas, Row row,
@@ -111,7 +111,12 @@ static void draw_row(Outline *outline, const Browser *browser, Canvas canvas, Ro
         end.name = buffer_text(&text);
     } else {
         Values values = tree_values(tree, node);
-        columns_draw(&pen, browser, columns_of(outline), &values, whole);
+        Values wholes =
+            tree_values(tree, browser->numbers == NUMBERS_OF_ZOOM ? outline_top(outline)
+                                                                  : tree_parent(tree, node));
+        ViewColumns columns = columns_of(outline);
+        columns.wholes = browser->numbers == NUMBERS_OF_ALL ? NULL : &wholes;
+        columns_draw(&pen, browser, columns, &values, whole);
         describe_node(&end, &text, browser, tree, node);
     }
     pen = pen_at(canvas_part(canvas, pen.x, 0, canvas.width, 1), -outline->scroll, 0);

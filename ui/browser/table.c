@@ -4,9 +4,9 @@
 
 static ViewColumns columns_of(const Table *table)
 {
-    return (ViewColumns){total_and_self_columns,
-                         table->order == FLAT_SORT_SELF ? PART_SELF : PART_TOTAL,
-                         table->order == FLAT_SORT_SELF || table->order == FLAT_SORT_TOTAL};
+    return (ViewColumns){
+        total_and_self_columns, table->order == FLAT_SORT_SELF ? PART_SELF : PART_TOTAL,
+        table->order == FLAT_SORT_SELF || table->order == FLAT_SORT_TOTAL, table->wholes};
 }
 
 static void draw_row(const Table *table, const Browser *browser, Canvas canvas, size_t at,

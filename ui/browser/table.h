@@ -9,6 +9,7 @@ typedef struct {
     List list;
     int scroll;
     FlatOrder order;
+    const Values *wholes; /* as in ViewColumns */
 } Table;
 
 /* Fills in what differs between tables. `end` comes with the row's name, style and place, and

@@ -1,5 +1,6 @@
 #include "analysis/select/event.h"
 #include "ui/browser/cells.h"
+#include "ui/browser/column_cells.h"
 #include "ui/views/annotate.h"
 #include "ui/widgets/pane.h"
 
@@ -26,6 +27,26 @@ static void draw_amount(Pen *pen, const Browser *browser, const Listing *listing
     pen->x++;
 }
 
+/* Without a row, it draws the headings. */
+static void draw_numbers(Pen *pen, const Browser *browser, const Listing *listing,
+                         const ListingRow *row)
+{
+    if (column_set_is(browser->analysis)) {
+        Values values = listed_values(row ? listing_row_values(listing, row) : NULL);
+        Values wholes = listed_values(listing->values);
+        column_cells_draw(
+            pen, browser,
+            (CellRow){row ? &values : NULL, PART_TOTAL, false, wholes.total, &wholes});
+    } else if (row) {
+        Cost cost = listing_row_cost(listing, row);
+        draw_amount(pen, browser, listing, cost.self);
+        if (listing->cost.calls.samples)
+            draw_amount(pen, browser, listing, cost.calls);
+    } else {
+        pen_text(pen, STYLE_HEADING, listing->cost.calls.samples ? "  Self  Calls  " : "  Self  ");
+    }
+}
+
 static void draw_heading(const Browser *browser, const AnnotateView *view, Canvas canvas)
 {
     const Listing *listing = &view->listing;
@@ -36,7 +57,7 @@ static void draw_heading(const Browser *browser, const AnnotateView *view, Canva
                   selection_samples_text(selection, total.samples).text,
                   amount_percent(total, selection->sum), view->this_path ? " · this path" : "");
     Pen pen = pen_at(canvas, 1, 0);
-    pen_text(&pen, STYLE_HEADING, listing->cost.calls.samples ? "  Self  Calls  " : "  Self  ");
+    draw_numbers(&pen, browser, listing, NULL);
     pen_name(&pen, STYLE_TITLE, browser->analysis->labels.items[listing->label].name,
              MAX(LEAST_ASIDE, pen_room(&pen) - (int)text_width(facts.data)));
     pen_text(&pen, view->this_path ? STYLE_FILTER : STYLE_FAINT, facts.data);
@@ -82,10 +103,7 @@ static void draw_row(const Browser *browser, const AnnotateView *view, Canvas ca
     listing_row_text(listing, row, text);
     Pen pen = pen_at(canvas, 1, 0);
     if (row->kind != LISTED_COPY && row->kind != LISTED_FILE) {
-        Cost cost = listing_row_cost(listing, row);
-        draw_amount(&pen, browser, listing, cost.self);
-        if (listing->cost.calls.samples)
-            draw_amount(&pen, browser, listing, cost.calls);
+        draw_numbers(&pen, browser, listing, row);
         pen_right(&pen, STYLE_FAINT, buffer_text(&text->number), view->number_width);
         pen.x++;
         AUTO_BUFFER Buffer arrows = {0};

@@ -55,6 +55,7 @@ static void draw(Browser *browser, void *state, Canvas canvas)
         return;
     }
     bool of_function = browser->numbers != NUMBERS_OF_ALL;
+    view->table.wholes = of_function ? &view->table.rows.items[view->centre].values : NULL;
     table_draw(&view->table, browser, canvas, "callers above, callees below, over all call sites",
                of_function ? view->table.rows.items[view->centre].values.total
                            : browser->analysis->selection.sum,

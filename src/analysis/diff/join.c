@@ -30,7 +30,7 @@ void join_add(Analysis *joined, Analysis *source, const LabelId *labels, Id fram
 {
     bool leads = !joined->columns.count;
     LinkId offset = (LinkId)joined->links.count - 1;
-    vec_push(&joined->columns, (ValueColumn){source, offset, function_offset});
+    vec_push(&joined->columns, (ValueColumn){source, offset, function_offset, NULL});
     vec_reserve(&joined->links, offset + source->links.count);
     EACH_ID (id, &source->links) {
         Link link = source->links.items[id];

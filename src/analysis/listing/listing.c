@@ -108,6 +108,8 @@ static void charge_line(Listing *listing, uint32_t index)
     ListedInstruction *all = listing->instructions.items;
     all[index].line = (uint32_t)listing->lines.count - 1;
     cost_add(&line->cost, all[index].cost);
+    for (size_t at = 0; all[index].values && at < listing->analysis->columns.count; at++)
+        listing_add_value(listing, &line->values, at, all[index].values[at]);
     if (line->hottest == NO_INDEX ||
         cost_total(all[index].cost).weight > cost_total(all[line->hottest].cost).weight)
         line->hottest = index;
@@ -189,7 +191,7 @@ Error *listing_build(const Analysis *analysis, CodeStore *store, ListingRequest 
     AUTO_VEC Spots spots = {0};
     listing->unplaced = listing_count(analysis, request, &spots);
     VEC_EACH (spot, &spots)
-        cost_add(&listing->cost, spot->cost);
+        listing_add_spot(listing, &listing->cost, &listing->values, spot);
     listing_add_copies(listing, &spots, request.syntax);
     add_lines(listing);
     note_what_is_missing(listing);

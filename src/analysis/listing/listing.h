@@ -42,6 +42,7 @@ typedef struct {
     uint32_t length;  /* 0 if the code was not kept */
     const char *text; /* NULL likewise */
     Cost cost;
+    Value *values;  /* by column; NULL without samples, and for an analysis without --columns */
     Amount charged; /* the samples that count for its memory access */
     Id access;      /* or 0 */
 
@@ -62,6 +63,7 @@ typedef struct {
     SourcePlace place;
     const char *text; /* NULL if it was not kept */
     Cost cost;
+    Value *values;    /* as an instruction's */
     uint32_t hottest; /* index of an instruction, or NO_INDEX if it has none */
 } ListedLine;
 
@@ -78,6 +80,7 @@ typedef struct {
     CodeStore *store;
     LabelId label;
     Cost cost;
+    Value *values;          /* as an instruction's */
     Amount unplaced;        /* the part of the function's total that has no address */
     VEC(ListedCopy) copies; /* heaviest first */
     VEC(ListedInstruction) instructions;
@@ -97,6 +100,16 @@ typedef struct {
 MUST_USE Error *listing_build(const Analysis *analysis, CodeStore *store, ListingRequest request,
                               Listing *listing);
 void listing_release(Listing *listing);
+
+static inline Value cost_value(Cost cost)
+{
+    return (Value){cost_total(cost), cost.self};
+}
+
+static inline Values listed_values(const Value *values)
+{
+    return values ? (Values){values->total, values->self, values + 1, NULL} : (Values){0};
+}
 
 /* The text of any line that was kept, or NULL. */
 const char *listing_source_text(const Listing *listing, Id module, SourcePlace place);

@@ -105,7 +105,7 @@ static bool has_subject(const InlineCall *call)
 
 static void take_mark(const Builder *builder, ListedInstruction *instruction, const Mark *mark)
 {
-    cost_add(&instruction->cost, mark->spot->cost);
+    listing_add_spot(builder->listing, &instruction->cost, &instruction->values, mark->spot);
     const Label *callee = &builder->listing->analysis->labels.items[mark->spot->callee];
     if ((callee->kind == LABEL_FUNCTION || callee->address) && !instruction->callee) {
         instruction->callee = mark->spot->callee;
@@ -283,7 +283,8 @@ void listing_add_copies(Listing *listing, const Spots *spots, Syntax syntax)
         if (mark == marks || mark[-1].group != mark->group)
             vec_push(&groups, (Group){.first = mark});
         vec_last(&groups).end = mark + 1;
-        cost_add(&vec_last(&groups).cost, mark->spot->cost);
+        if (!mark->spot->column)
+            cost_add(&vec_last(&groups).cost, mark->spot->cost);
     }
     vec_sort(&groups, compare_groups);
 

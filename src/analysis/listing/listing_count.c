@@ -1,6 +1,9 @@
 #include "analysis/listing/listing_count.h"
 
+#include "analysis/columns/column_set.h"
 #include "base/memory.h"
+
+#include <string.h>
 
 /* What lies between a link and the root. */
 typedef struct {
@@ -11,6 +14,7 @@ typedef struct {
 
 typedef struct {
     Spots *spots;
+    size_t column;
     Map spot_numbers, callee_numbers;
     U64Vec callee_weights;
 } Counter;
@@ -52,7 +56,7 @@ static Spot *spot_at(Counter *counter, Id location)
     uint32_t fresh = (uint32_t)counter->spots->count + 1;
     uint32_t number = map_get_or_put(&counter->spot_numbers, location, fresh);
     if (number == fresh)
-        vec_push(counter->spots, (Spot){.location = location});
+        vec_push(counter->spots, (Spot){.location = location, .column = counter->column});
     return &counter->spots->items[number - 1];
 }
 
@@ -77,19 +81,18 @@ static bool has_address(const Profile *profile, Id location)
     return location && location_kind_is_code(row->kind);
 }
 
-Amount listing_count(const Analysis *analysis, ListingRequest request, Spots *spots)
+static Amount count_column(const Analysis *analysis, ListingRequest request, const Above *above,
+                           const bool *is_inside, Counter counter)
 {
     const Profile *profile = analysis->profile;
-    AUTO_FREE Above *above = look_above(analysis, request);
-    AUTO_FREE bool *is_inside = mark_frames(analysis, request.label);
-    Counter counter = {.spots = spots};
+    const ValueColumn *column = &analysis->columns.items[counter.column];
     Amount unplaced = {0};
     EACH_ID (id, &profile->totals) {
-        Amount amount = analysis_amount(analysis, id);
+        Amount amount = analysis_amount(column->source, id);
         if (!amount.samples)
             continue;
         const StackTotal *total = &profile->totals.items[id];
-        Above path = above[analysis->leaves[id]];
+        Above path = above[column->source->leaves[id] + column->link_offset];
         Id sampled = profile_sampled_location(profile, total);
         Id last = profile->stacks.items[total->stack].location;
         Id through = path.chosen ? analysis->links.items[path.chosen].location : 0;
@@ -109,4 +112,33 @@ Amount listing_count(const Analysis *analysis, ListingRequest request, Spots *sp
     map_free(&counter.callee_numbers);
     vec_free(&counter.callee_weights);
     return unplaced;
+}
+
+Amount listing_count(const Analysis *analysis, ListingRequest request, Spots *spots)
+{
+    AUTO_FREE Above *above = look_above(analysis, request);
+    AUTO_FREE bool *is_inside = mark_frames(analysis, request.label);
+    Amount unplaced = count_column(analysis, request, above, is_inside, (Counter){.spots = spots});
+    for (size_t column = 1; column < analysis->columns.count; column++)
+        count_column(analysis, request, above, is_inside,
+                     (Counter){.spots = spots, .column = column});
+    return unplaced;
+}
+
+void listing_add_value(Listing *listing, Value **values, size_t column, Value value)
+{
+    if (!column_set_is(listing->analysis) || !value.total.samples)
+        return;
+    size_t size = listing->analysis->columns.count * sizeof **values;
+    if (!*values)
+        *values = memset(arena_alloc(&listing->storage, size), 0, size);
+    value_add(*values + column, PART_TOTAL, value.total);
+    value_add(*values + column, PART_SELF, value.self);
+}
+
+void listing_add_spot(Listing *listing, Cost *cost, Value **values, const Spot *spot)
+{
+    if (!spot->column)
+        cost_add(cost, spot->cost);
+    listing_add_value(listing, values, spot->column, cost_value(spot->cost));
 }

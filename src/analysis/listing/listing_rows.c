@@ -169,6 +169,13 @@ Cost listing_row_cost(const Listing *listing, const ListingRow *row)
                                            : (Cost){0};
 }
 
+const Value *listing_row_values(const Listing *listing, const ListingRow *row)
+{
+    if (row->kind == LISTED_LINE)
+        return listing->lines.items[row->index].values;
+    return row->kind == LISTED_INSTRUCTION ? listing->instructions.items[row->index].values : NULL;
+}
+
 const ListedInstruction *listing_row_instruction(const Listing *listing, const ListingRow *row)
 {
     uint32_t index =

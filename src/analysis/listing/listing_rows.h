@@ -44,6 +44,9 @@ void listing_rows_free(ListingRows *rows);
 /* Zero for rows that carry no cost of their own. */
 Cost listing_row_cost(const Listing *listing, const ListingRow *row);
 
+/* Likewise NULL. */
+const Value *listing_row_values(const Listing *listing, const ListingRow *row);
+
 /* The instruction that best stands for the row, or NULL. */
 const ListedInstruction *listing_row_instruction(const Listing *listing, const ListingRow *row);
 

@@ -61,6 +61,39 @@ bool events_are_alike(const Event *left, const Event *right)
            same_pmu(left->name, right->name);
 }
 
+Span event_base(const Event *event)
+{
+    EventName parts = parse_name(event->name);
+    return (Span){parts.base, parts.base + parts.base_length};
+}
+
+/* Terms may follow the name, as in "cycles/period=1000/" or "cpu/cycles,period=1000/". */
+bool event_has_base(const Event *event, const char *base)
+{
+    EventName parts = parse_name(event->name);
+    size_t length = strlen(base);
+    return (text_starts_with(event->name, base) && event->name[length] == '/') ||
+           (text_starts_with(parts.base, base) &&
+            (parts.base_length == length || parts.base[length] == ','));
+}
+
+bool events_share_scope(const Event *left, const Event *right)
+{
+    EventName one = parse_name(left->name), other = parse_name(right->name);
+    /* A core type's PMU has an underscore, as in cpu_atom or armv8_cortex_a53. */
+    bool has_cores =
+        memchr(left->name, '_', one.pmu_length) || memchr(right->name, '_', other.pmu_length);
+    return privilege_levels(&one) == privilege_levels(&other) &&
+           (!has_cores || same_pmu(left->name, right->name));
+}
+
+bool event_is_switch(const Event *event)
+{
+    return text_starts_with(event->name, "sched:sched_switch") ||
+           text_starts_with(event->name, "context-switches") || strcmp(event->name, "cs") == 0 ||
+           text_starts_with(event->name, "cs:");
+}
+
 /* perf opens an event once for each core type's PMU: cpu_core and cpu_atom, or armv8_... */
 static bool are_core_types(const Event *left, const Event *right)
 {
@@ -97,10 +130,7 @@ Id selection_main_event(const Profile *profile)
     unsigned best_rank = 0;
     EACH_ID (id, &profile->events) {
         const Event *event = &profile->events.items[id];
-        bool is_switch = text_starts_with(event->name, "sched:sched_switch") ||
-                         text_starts_with(event->name, "context-switches") ||
-                         strcmp(event->name, "cs") == 0 || text_starts_with(event->name, "cs:");
-        unsigned rank = is_switch ? 1 : event->kind == EVENT_OFF_CPU ? 2 : 3;
+        unsigned rank = event_is_switch(event) ? 1 : event->kind == EVENT_OFF_CPU ? 2 : 3;
         if (amounts[id].samples && rank > best_rank) {
             best = id;
             best_rank = rank;

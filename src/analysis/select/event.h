@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/select/selection.h"
+#include "base/span.h"
 
 /* The samples and periods of each event, by event id. The caller frees. */
 Amount *event_amounts(const Profile *profile);
@@ -11,6 +12,16 @@ MUST_USE Error *event_find(const Profile *profile, const char *name, Id *event);
 
 /* Whether two events count the same thing, although perhaps with another precision. */
 bool events_are_alike(const Event *left, const Event *right);
+
+/* Its name without the PMU and the modifiers. */
+Span event_base(const Event *event);
+bool event_has_base(const Event *event, const char *base);
+
+/* Whether two events count on the same type of core, and at the same privilege levels. */
+bool events_share_scope(const Event *left, const Event *right);
+
+/* Whether it samples context switches. */
+bool event_is_switch(const Event *event);
 
 /* NULL, or the warning for an event that one core type of several counted. The caller frees. */
 char *event_hybrid_caveat(const Profile *profile, Id event);

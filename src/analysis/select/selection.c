@@ -119,7 +119,11 @@ static void add_up(const Profile *profile, const Shape *shape, Selection *select
         else if (by_samples)
             amount->weight = amount->samples;
         amount_add(&selection->sum, *amount);
-        if (profile->threads.items[total->thread].idle)
+        const Thread *thread = &profile->threads.items[total->thread];
+        if (amount->samples)
+            selection->recordings |= 1ULL
+                                     << profile->processes.items[thread->process].recording % 64;
+        if (thread->idle)
             amount_add(&selection->idle, *amount);
     }
 }
@@ -152,6 +156,8 @@ Error *selection_build(Profile *profile, const Shape *shape, const Progress *pro
         selection->event = selection_main_event(profile);
     const Event *event = &profile->events.items[selection->event];
     selection->is_time = event->kind != EVENT_COUNT_OF_THINGS && shape->weight == WEIGHT_PERIOD;
+    if (event->unit && *event->unit && shape->weight == WEIGHT_PERIOD)
+        selection->unit = event->unit;
     selection->scale = MAX(event->scale, 1);
     selection->caveat = event_hybrid_caveat(profile, selection->event);
 
@@ -214,6 +220,16 @@ NumberText selection_samples_text(const Selection *selection, uint64_t samples)
 
 NumberText selection_weight_text(const Selection *selection, uint64_t weight)
 {
+    if (selection->unit && strcmp(selection->unit, "bytes") == 0)
+        return text_size(weight / selection->scale);
     return selection->is_time ? text_duration(weight / selection->scale)
                               : selection_samples_text(selection, weight);
+}
+
+const char *selection_unit_name(const Selection *selection, const Shape *shape)
+{
+    return shape->weight == WEIGHT_SAMPLES ? "samples"
+           : selection->is_time            ? "nanoseconds"
+           : selection->unit               ? selection->unit
+                                           : "count";
 }

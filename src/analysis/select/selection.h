@@ -23,15 +23,17 @@ static inline double amount_percent(Amount part, Amount whole)
 }
 
 typedef struct {
-    Id event;        /* 0 only in a profile without events */
-    bool is_time;    /* weights are nanoseconds */
-    uint32_t scale;  /* the event's, at least 1 */
-    bool *threads;   /* by thread id: whether it is picked */
-    Amount *amounts; /* by id in the profile's totals; zero for those not picked */
-    Amount sum;      /* of `amounts`: the 100% of a view */
-    Amount all;      /* the event's samples in the whole profile */
-    Amount idle;     /* what would have been picked, had it not been idle time */
-    char *caveat;    /* NULL, or that the event covers one core type of a hybrid CPU */
+    Id event;            /* 0 only in a profile without events */
+    bool is_time;        /* weights are nanoseconds */
+    const char *unit;    /* of other weights, such as "bytes"; NULL for a plain count */
+    uint32_t scale;      /* the event's, at least 1 */
+    bool *threads;       /* by thread id: whether it is picked */
+    Amount *amounts;     /* by id in the profile's totals; zero for those not picked */
+    Amount sum;          /* of `amounts`: the 100% of a view */
+    Amount all;          /* the event's samples in the whole profile */
+    Amount idle;         /* what would have been picked, had it not been idle time */
+    char *caveat;        /* NULL, or that the event covers one core type of a hybrid CPU */
+    uint64_t recordings; /* a bit, by id modulo 64, for each that has samples in `sum` */
 } Selection;
 
 /* Fails if the shape names what the profile lacks. Only a time range reads samples and reports
@@ -44,6 +46,9 @@ void selection_free(Selection *selection);
 /* Whether two shapes pick the same samples with the same weights. */
 bool selection_is_same(const Shape *left, const Shape *right);
 
-/* "48,211"; and "12.0 s" for time, else a count. */
+/* "48,211"; and "12.0 s" for time, "1.5 MB" for bytes, else a count. */
 NumberText selection_samples_text(const Selection *selection, uint64_t samples);
 NumberText selection_weight_text(const Selection *selection, uint64_t weight);
+
+/* "nanoseconds", "samples", "count", or the event's own unit. */
+const char *selection_unit_name(const Selection *selection, const Shape *shape);

@@ -39,6 +39,8 @@ Shape shape_copy(const Shape *shape)
 {
     Shape copy = *shape;
     copy.event = shape->event ? string_copy(shape->event) : NULL;
+    copy.columns = text_list_copy(&shape->columns);
+    copy.sort_by = shape->sort_by ? string_copy(shape->sort_by) : NULL;
     copy.threads = text_list_copy(&shape->threads);
     copy.processes = text_list_copy(&shape->processes);
     copy.recordings = text_list_copy(&shape->recordings);
@@ -51,8 +53,16 @@ Shape shape_copy(const Shape *shape)
     return copy;
 }
 
+void shape_clear_columns(Shape *shape)
+{
+    text_list_clear(&shape->columns);
+    free(shape->sort_by);
+    shape->sort_by = NULL;
+}
+
 void shape_free(Shape *shape)
 {
+    shape_clear_columns(shape);
     free(shape->event);
     text_list_clear(&shape->threads);
     text_list_clear(&shape->processes);

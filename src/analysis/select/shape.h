@@ -78,6 +78,8 @@ typedef VEC(char *) TextList;
 typedef struct {
     uint32_t inlining, names, stacks, library, recursion, weight, group, call_sites, idle;
     char *event;                             /* NULL for the profile's main event */
+    TextList columns;                        /* each as typed, with its commas: see column_plan.h */
+    char *sort_by;                           /* a column's name, or NULL */
     TextList threads, processes, recordings; /* each empty for all */
     uint64_t from, to;                       /* nanoseconds; `to` is 0 for the end */
     TextList mine, not_mine;                 /* regular expressions */
@@ -93,6 +95,8 @@ Shape shape_copy(const Shape *shape);
 
 /* Leaves the default shape. */
 void shape_free(Shape *shape);
+
+void shape_clear_columns(Shape *shape);
 
 /* Both copy the text. */
 void shape_push_step(Shape *shape, StepAction action, StepTarget target, const char *text);

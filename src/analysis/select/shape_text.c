@@ -10,7 +10,7 @@
 
 typedef enum {
     FORM_CHOICE,
-    FORM_EVENT,
+    FORM_TEXT,
     FORM_LIST,
     FORM_TIME,
     FORM_STEP
@@ -19,12 +19,13 @@ typedef enum {
 typedef struct {
     ShapeOption option;
     Form form;
-    size_t offset; /* in Shape, of a choice or a list */
+    size_t offset; /* in Shape, of a choice, a text or a list */
     StepAction action;
     StepTarget target;
 } Entry;
 
 #define CHOICE(field) .form = FORM_CHOICE, .offset = offsetof(Shape, field)
+#define TEXT(field) .form = FORM_TEXT, .offset = offsetof(Shape, field)
 #define LIST(field) .form = FORM_LIST, .offset = offsetof(Shape, field)
 #define STEP(does, to) .form = FORM_STEP, .action = STEP_##does, .target = TARGET_##to
 
@@ -38,7 +39,10 @@ static const Entry entries[] = {
     {{"group", "command|none|process|thread", "split the tree at its top"}, CHOICE(group)},
     {{"call-sites", "merge|split", "a row for each calling line"}, CHOICE(call_sites)},
     {{"idle", "apart|include", "count the kernel's idle task"}, CHOICE(idle)},
-    {{"event", "NAME", "the event to show"}, .form = FORM_EVENT},
+    {{"event", "NAME", "the event to show"}, TEXT(event)},
+    {{"columns", "A,B,...", "these events side by side; also all, or recordings; repeatable"},
+     LIST(columns)},
+    {{"sort-by", "COLUMN", "the column that orders the rows"}, TEXT(sort_by)},
     {{"thread", "TID|NAME", "only this thread; repeatable"}, LIST(threads)},
     {{"process", "PID|NAME", "only this process; repeatable"}, LIST(processes)},
     {{"recording", "NUMBER|NAME", "only this part of a merged file; repeatable"}, LIST(recordings)},
@@ -177,9 +181,9 @@ static Error *set_entry(Shape *shape, const Entry *entry, const char *value)
         return set_choice(shape, entry, value);
     case FORM_TIME:
         return set_time(shape, value);
-    case FORM_EVENT:
-        free(shape->event);
-        shape->event = string_copy(value);
+    case FORM_TEXT:
+        free(*(char **)field_of(shape, entry));
+        *(char **)field_of(shape, entry) = string_copy(value);
         break;
     case FORM_LIST:
         text_list_add(field_of(shape, entry), value);
@@ -255,8 +259,8 @@ static void print_entry(const Shape *shape, const Entry *entry, ShapeSpelling sp
 {
     if (entry->form == FORM_CHOICE && *(uint32_t *)field_of(shape, entry)) {
         print_option(entry, shape_choice(shape, entry->option.name).text, spelling, out);
-    } else if (entry->form == FORM_EVENT && shape->event) {
-        print_option(entry, shape->event, spelling, out);
+    } else if (entry->form == FORM_TEXT && *(char **)field_of(shape, entry)) {
+        print_option(entry, *(char **)field_of(shape, entry), spelling, out);
     } else if (entry->form == FORM_LIST) {
         const TextList *list = field_of(shape, entry);
         VEC_EACH (text, list)

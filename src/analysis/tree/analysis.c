@@ -16,6 +16,7 @@
 static Error *build(Analysis *analysis, const Analysis *previous, const Progress *progress)
 {
     Profile *profile = analysis->profile;
+    previous = previous ? analysis_lead(previous) : NULL;
     if (previous && selection_is_same(&previous->shape, &analysis->shape))
         analysis->selection = selection_copy(profile, &previous->selection);
     else
@@ -71,7 +72,7 @@ const Analysis *analysis_canonical(const Analysis *analysis)
     Shape shape = {.names = SHAPE_NAMES_RAW,
                    .group = GROUP_NONE,
                    .idle = IDLE_INCLUDE,
-                   .event = analysis->shape.event};
+                   .event = analysis_lead(analysis)->shape.event};
     error_free(analysis_new(analysis->profile, &shape, analysis, NULL, &catalog->canonical));
     catalog->users -= catalog->canonical != NULL;
     return catalog->canonical;
@@ -111,6 +112,7 @@ void analysis_free(Analysis *analysis)
         diff_places_free(analysis->profile);
     free(analysis->diff);
     VEC_EACH (column, &analysis->columns) {
+        free(column->name);
         if (column->source == analysis) {
             free(analysis->leaves);
             selection_free(&analysis->selection);

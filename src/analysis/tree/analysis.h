@@ -48,6 +48,7 @@ typedef struct {
     Analysis *source;   /* its selection gives the column's unit and its 100% */
     LinkId link_offset; /* what the ids of its links, and of its functions, grow by when joined */
     Id function_offset;
+    char *name; /* NULL unless --columns made it */
 } ValueColumn;
 
 /* What a diff adds to its two columns. */
@@ -69,12 +70,14 @@ struct Analysis {
     LinkId *leaves; /* by id in the profile's totals: where its stack ends; 0 if it is left out */
     Tree *tree;     /* top-down; its root's total is what focus and drop leave of selection.sum */
     VEC(ValueColumn) columns; /* itself alone, unless it joins several: see join.h */
+    size_t lead_position;     /* where the first column stands on the page: see column_set.h */
     Diff *diff;               /* NULL but for a diff */
     struct AnalysisCache *cache;
 };
 
-/* Copies the shape. `previous` may be NULL; an analysis of the same profile lends its names and
- * its time range, and stays valid. `progress` may be NULL. On failure *result is untouched. */
+/* Copies the shape, but makes one column whatever that says. `previous` may be NULL; an analysis of
+ * the same profile lends its names and its time range, and stays valid. `progress` may be NULL. On
+ * failure *result is untouched. */
 MUST_USE Error *analysis_new(Profile *profile, const Shape *shape, const Analysis *previous,
                              const Progress *progress, Analysis **result);
 
@@ -88,6 +91,12 @@ void analysis_free_variable(Analysis **analysis);
 static inline const Selection *analysis_selection(const Analysis *analysis, size_t column)
 {
     return &analysis->columns.items[column].source->selection;
+}
+
+/* The first column by itself. */
+static inline const Analysis *analysis_lead(const Analysis *analysis)
+{
+    return analysis->columns.items->source;
 }
 
 /* The first column's profile. A diff's own extends it, and is made anew with each diff. */

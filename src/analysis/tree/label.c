@@ -142,6 +142,25 @@ LabelId label_for_address(Analysis *analysis, const Location *location, Id funct
     return add_extra(analysis, label);
 }
 
+LabelId *labels_adopt(Analysis *joined, const Analysis *source)
+{
+    size_t first_extra = source->labels.count - source->cache->extra_labels.count;
+    if (!joined->function_labels) {
+        joined->function_labels = NEW_ARRAY(LabelId, source->profile->functions.count);
+        EACH_ID (id, &source->profile->functions)
+            joined->function_labels[id] = source->function_labels[id];
+        for (size_t id = 1; id < first_extra; id++)
+            vec_push(&joined->labels, source->labels.items[id]);
+    }
+    LabelId *labels = NEW_ARRAY(LabelId, source->labels.count);
+    EACH_ID (id, &source->labels)
+        labels[id] = id < first_extra ? id : add_extra(joined, source->labels.items[id]);
+    /* An origin is settled only where a stack reaches the label. */
+    VEC_EACH (link, &source->links)
+        joined->labels.items[labels[link->label]].origin = source->labels.items[link->label].origin;
+    return labels;
+}
+
 static LabelId label_for_group(Analysis *analysis, const Thread *thread)
 {
     const Profile *profile = analysis->profile;

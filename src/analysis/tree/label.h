@@ -38,6 +38,10 @@ void labels_start(Analysis *analysis);
 LabelId label_for_address(Analysis *analysis, const Location *location, Id function);
 LabelId label_for_text(Analysis *analysis, LabelKind kind, const char *name, const char *key);
 
+/* Gives a join the labels of one more analysis of its profile. Returns the join's label for each of
+ * them; the caller frees. */
+LabelId *labels_adopt(Analysis *joined, const Analysis *source);
+
 /* The group of each thread id, or 0 for none. The caller frees. */
 LabelId *labels_for_groups(Analysis *analysis);
 

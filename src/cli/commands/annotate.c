@@ -24,7 +24,7 @@ static Error *run_annotate(const Arguments *arguments, int *status)
     AUTO_PROFILE Profile *profile = NULL;
     TRY(open_profile(arguments, operand_at(arguments, 0), &profile));
     AUTO_ANALYSIS Analysis *analysis = NULL;
-    TRY(analysis_from_arguments(arguments, profile, &analysis));
+    TRY(column_set_from_arguments(arguments, profile, &analysis));
     TRY(analysis_reveal(&analysis, operand_at(arguments, 1)));
     ListingRequest request = {.syntax = option_choice(arguments, "syntax")};
     TRY(analysis_find_label(analysis, operand_at(arguments, 1), &request.label));

@@ -53,7 +53,7 @@ static Error *read_options(const Arguments *arguments, Comparison *comparison)
     TRY(option_percent(arguments, "fail-above", MOST_PERCENT, &comparison->request.fail_above));
     TRY(min_percent_from_arguments(arguments, &comparison->request.min_percent));
     AUTO_SHAPE Shape shape = {0};
-    return shape_from_arguments(arguments, NULL, &shape);
+    return lone_shape_from_arguments(arguments, NULL, &shape);
 }
 
 static void say_what_failed(const Diff *diff, const FlatRow *culprit, double limit)
@@ -101,8 +101,8 @@ static Error *run_diff(const Arguments *arguments, int *status)
         TRY(open_profile(arguments, operand_at(arguments, side), &comparison.profiles[side]));
     Profile *old = comparison.profiles[0], *new = comparison.profiles[1];
     counterparts_share_keys(old, new);
-    TRY(shape_from_arguments(arguments, bookmark_from_arguments(arguments, old) ? old : new,
-                             &comparison.shape));
+    TRY(lone_shape_from_arguments(arguments, bookmark_from_arguments(arguments, old) ? old : new,
+                                  &comparison.shape));
 
     if (option_given(arguments, "format") || comparison.request.fail_above >= 0 ||
         option_given(arguments, "rows") || !browse_is_possible())

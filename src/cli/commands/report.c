@@ -45,6 +45,7 @@ static Error *check_fit(const Arguments *arguments, const ReportRequest *request
     } fits[] = {
         {"function", 1 << REPORT_FUNCTION | 1 << REPORT_CALLERS | 1 << REPORT_LINES},
         {"sort", 1 << REPORT_FUNCTION | 1 << REPORT_FLAT | 1 << REPORT_LINES},
+        {"columns", REPORT_VIEWS_WITH_COLUMNS},
         {"by", 1 << REPORT_FLAT},
         {"buckets", 1 << REPORT_TIMELINE},
     };
@@ -97,7 +98,7 @@ static Error *run_report(const Arguments *arguments, int *status)
     AUTO_PROFILE Profile *profile = NULL;
     TRY(open_profile(arguments, file, &profile));
     AUTO_ANALYSIS Analysis *analysis = NULL;
-    TRY(analysis_from_arguments(arguments, profile, &analysis));
+    TRY(column_set_from_arguments(arguments, profile, &analysis));
     TRY(analysis_reveal(&analysis, option_text(arguments, "function", NULL)));
 
     const Bookmark *bookmark = bookmark_from_arguments(arguments, profile);

@@ -1,7 +1,7 @@
 #include "output/report/annotate.h"
 
 #include "base/memory.h"
-#include "output/report/page.h"
+#include "output/report/column_cells.h"
 
 #include <inttypes.h>
 
@@ -38,6 +38,14 @@ static void write_heading(const Printer *printer)
             selection_samples_text(selection, listing->cost.calls.samples).text);
     VEC_EACH (notice, &listing->notices)
         fprintf(printer->out, "note: %s\n", *notice);
+    if (column_set_is(analysis)) {
+        AUTO_BUFFER Buffer lines = {0};
+        column_cells_describe(analysis, PART_TOTAL, &lines);
+        buffer_add(&lines, "each is a share of this function's\n\n");
+        column_cells_head(analysis, &lines);
+        fprintf(printer->out, "%s\n", buffer_text(&lines));
+        return;
+    }
     fprintf(printer->out, "\n%8s %6s%s\n", "Samples", "Self", printer->has_calls ? "  Calls" : "");
 }
 
@@ -45,6 +53,28 @@ static void add_share(Printer *printer, Amount amount)
 {
     buffer_format(&printer->line, " %6s",
                   amount.samples ? percent_text(amount, printer->whole).text : "");
+}
+
+static void add_numbers(Printer *printer, const ListingRow *row)
+{
+    const Listing *listing = printer->listing;
+    Buffer *line = &printer->line;
+    if (column_set_is(listing->analysis)) {
+        Values values = listed_values(listing_row_values(listing, row));
+        Values wholes = listed_values(listing->values);
+        column_cells_add(listing->analysis, &values, PART_TOTAL, (Wholes){wholes.total, &wholes},
+                         false, line);
+        return;
+    }
+    Cost cost = listing_row_cost(listing, row);
+    buffer_format(
+        line, "%8s",
+        cost.self.samples
+            ? selection_samples_text(&listing->analysis->selection, cost.self.samples).text
+            : "");
+    add_share(printer, cost.self);
+    if (printer->has_calls)
+        add_share(printer, cost.calls);
 }
 
 /* Beside an inlined instruction that has samples, unless the last such had the same chain. */
@@ -65,7 +95,6 @@ static void write_row(Printer *printer, const ListingRow *row)
 {
     const Listing *listing = printer->listing;
     Buffer *line = &printer->line;
-    Cost cost = listing_row_cost(listing, row);
     listing_row_text(listing, row, &printer->text);
     const char *text = buffer_text(&printer->text.text);
     if (row->kind == LISTED_COPY || row->kind == LISTED_FILE) {
@@ -73,14 +102,7 @@ static void write_row(Printer *printer, const ListingRow *row)
         return;
     }
     buffer_truncate(line, 0);
-    buffer_format(
-        line, "%8s",
-        cost.self.samples
-            ? selection_samples_text(&listing->analysis->selection, cost.self.samples).text
-            : "");
-    add_share(printer, cost.self);
-    if (printer->has_calls)
-        add_share(printer, cost.calls);
+    add_numbers(printer, row);
     buffer_format(line, "  %*s%c ", printer->number_width, buffer_text(&printer->text.number),
                   row->kind == LISTED_INSTRUCTION ? ':' : ' ');
     if (printer->has_arrows)
@@ -108,7 +130,8 @@ static bool *choose_rows(const Listing *listing, const ListingRows *rows, uint32
     for (size_t at = 0; at < count; at++) {
         const ListingRow *row = &rows->rows.items[at];
         shown[at] |= context == CONTEXT_ALL || row->kind == LISTED_COPY || row->kind == LISTED_FILE;
-        if (!cost_total(listing_row_cost(listing, row)).samples)
+        if (!cost_total(listing_row_cost(listing, row)).samples &&
+            !listing_row_values(listing, row))
             continue;
         for (marked = MAX(marked, at - MIN(at, context)); marked < count && marked <= at + context;
              marked++)

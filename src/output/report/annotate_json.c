@@ -1,5 +1,5 @@
 #include "output/report/annotate.h"
-#include "output/report/page.h"
+#include "output/report/column_cells.h"
 #include "output/report/types.h"
 
 static void json_cost(Json *json, const Listing *listing, Cost cost)
@@ -7,6 +7,12 @@ static void json_cost(Json *json, const Listing *listing, Cost cost)
     const Selection *selection = &listing->analysis->selection;
     json_amount(json, "self", selection, cost.self, cost_total(listing->cost));
     json_amount(json, "calls", selection, cost.calls, cost_total(listing->cost));
+}
+
+static void json_columns(Json *json, const Listing *listing, const Value *own)
+{
+    Values values = listed_values(own), wholes = listed_values(listing->values);
+    column_cells_json(json, listing->analysis, &values, (Wholes){wholes.total, &wholes});
 }
 
 static void json_access(Json *json, const Listing *listing, const ListedInstruction *instruction)
@@ -31,6 +37,7 @@ static void json_instruction(Json *json, const Listing *listing,
     json_address(json, "address", instruction->address);
     json_string(json, "text", instruction->text);
     json_cost(json, listing, instruction->cost);
+    json_columns(json, listing, instruction->values);
     if (instruction->target)
         json_address(json, "target", instruction->target);
     if (instruction->target_name)
@@ -79,6 +86,7 @@ static void json_source(Json *json, const Listing *listing)
         json_source_place(json, line->place);
         json_string(json, "text", line->text);
         json_cost(json, listing, line->cost);
+        json_columns(json, listing, line->values);
         json_close_object(json);
     }
     json_close_array(json);
@@ -91,6 +99,7 @@ void report_annotate_json(FILE *out, const Listing *listing, ListingShow show)
     json_selection(&json, listing->analysis);
     json_string(&json, "function", listing->analysis->labels.items[listing->label].name);
     json_cost(&json, listing, listing->cost);
+    json_columns(&json, listing, listing->values);
     json_open_array(&json, "notices");
     VEC_EACH (notice, &listing->notices)
         json_string(&json, NULL, *notice);

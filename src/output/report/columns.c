@@ -1,5 +1,7 @@
 #include "output/report/columns.h"
 
+#include "output/report/column_cells.h"
+
 static const ReportColumn diff_columns[][5] = {
     [PART_TOTAL] = {{"Change", 8, NUMBER_CHANGE, PART_TOTAL, 0},
                     {"", -5, NUMBER_NOISE, PART_TOTAL, 0},
@@ -49,14 +51,32 @@ static void write_cell(const Page *page, const ReportColumn *column, const char 
 
 void columns_write_heading(const Page *page, const ReportColumn *columns, const char *names)
 {
+    if (column_set_is(page->analysis)) {
+        AUTO_BUFFER Buffer cells = {0};
+        column_cells_head(page->analysis, &cells);
+        fprintf(page->out, "%s %s\n", buffer_text(&cells), names);
+        return;
+    }
     for (; columns->heading; columns++)
         write_cell(page, columns, columns->heading);
     fprintf(page->out, "%s\n", names);
 }
 
+static void write_set(const Page *page, const Values *values, Amount whole, bool lead_only)
+{
+    AUTO_BUFFER Buffer cells = {0};
+    column_cells_add(page->analysis, values, column_cells_part(page), (Wholes){whole, page->wholes},
+                     lead_only, &cells);
+    fprintf(page->out, "%s ", buffer_text(&cells));
+}
+
 void columns_write(const Page *page, const ReportColumn *columns, const Values *values,
                    Amount whole)
 {
+    if (column_set_is(page->analysis)) {
+        write_set(page, values, whole, false);
+        return;
+    }
     for (; columns->heading; columns++)
         write_cell(page, columns, number_text(page, columns, values, whole).text);
 }
@@ -65,6 +85,10 @@ void columns_write_rest(const Page *page, const ReportColumn *columns, Part part
                         Amount whole)
 {
     Values values = {.total = rest, .self = rest};
+    if (column_set_is(page->analysis)) {
+        write_set(page, part == column_cells_part(page) ? &values : &(Values){0}, whole, true);
+        return;
+    }
     for (; columns->heading; columns++) {
         bool known = columns->part == part && !columns->column && columns->kind <= NUMBER_SAMPLES;
         write_cell(page, columns, known ? number_text(page, columns, &values, whole).text : "");
@@ -91,4 +115,6 @@ void json_values(const Page *page, const char *key, const Values *values, Part p
     else
         json_amount(page->json, key, &page->analysis->selection, values_amount(values, 0, part),
                     whole);
+    if (part == PART_TOTAL)
+        column_cells_json(page->json, page->analysis, values, (Wholes){whole, page->wholes});
 }

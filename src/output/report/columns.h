@@ -34,6 +34,6 @@ void columns_write(const Page *page, const ReportColumn *columns, const Values *
 void columns_write_rest(const Page *page, const ReportColumn *columns, Part part, Amount rest,
                         Amount whole);
 
-/* An amount, or in a diff a change. */
+/* An amount, or in a diff a change. With --columns, those follow the total. */
 void json_values(const Page *page, const char *key, const Values *values, Part part, Amount whole);
 void json_change(const Page *page, const char *key, Change change);

@@ -14,10 +14,25 @@ Part page_compared(const Page *page)
                                                                                      : PART_TOTAL;
 }
 
+static bool shows_for_other_column(const Page *page, const Values *values, uint64_t least)
+{
+    Values root = tree_values(page->analysis->tree, 0);
+    double percent = least == weight_at_percent(root.total, page->request->min_percent)
+                         ? page->request->min_percent
+                         : amount_percent((Amount){.weight = least}, root.total);
+    for (size_t column = 1; column < page->analysis->columns.count; column++) {
+        Amount total = values_amount(values, column, PART_TOTAL);
+        if (total.samples &&
+            total.weight >= weight_at_percent(values_amount(&root, column, PART_TOTAL), percent))
+            return true;
+    }
+    return false;
+}
+
 bool page_shows(const Page *page, const Values *values, uint64_t least)
 {
     if (!values->yardstick)
-        return values->total.weight >= least;
+        return values->total.weight >= least || shows_for_other_column(page, values, least);
     const ReportRequest *request = page->request;
     Change change = values_change(values, page_compared(page));
     return amount_percent(change.old, values->yardstick->old) >= request->min_percent ||
@@ -56,9 +71,14 @@ void describe_selection(const Analysis *analysis, Buffer *out)
         buffer_format(out, " of %s",
                       selection_samples_text(selection, selection->all.samples).text);
     buffer_add(out, selection->all.samples == selection->scale ? " sample" : " samples");
-    if (selection->sum.weight != selection->sum.samples)
-        buffer_format(out, ", %s%s", selection_weight_text(selection, selection->sum.weight).text,
-                      selection->is_time ? " in all" : " events");
+    if (selection->sum.weight == selection->sum.samples && !selection->unit)
+        return;
+    NumberText weight = selection_weight_text(selection, selection->sum.weight);
+    bool has_unit = strchr(weight.text, ' ');
+    buffer_format(out, ", %s %s", weight.text,
+                  has_unit          ? "in all"
+                  : selection->unit ? selection->unit
+                                    : "events");
 }
 
 void write_remainder(const Page *page, size_t rows, uint64_t least)
@@ -128,10 +148,7 @@ void json_selection(Json *json, const Analysis *analysis)
 {
     const Selection *selection = &analysis->selection;
     json_string(json, "event", analysis->profile->events.items[selection->event].name);
-    json_string(json, "unit",
-                analysis->shape.weight == WEIGHT_SAMPLES ? "samples"
-                : selection->is_time                     ? "nanoseconds"
-                                                         : "count");
+    json_string(json, "unit", selection_unit_name(selection, &analysis->shape));
     json_scaled(json, "samples", selection->sum.samples, selection->scale);
     json_scaled(json, "weight", selection->sum.weight, selection->scale);
     AUTO_BUFFER Buffer caveats = {0};

@@ -10,8 +10,9 @@ typedef struct {
     const ReportRequest *request;
     FILE *out;
     Json *json;
-    Amount whole;   /* 100% */
-    uint64_t least; /* the weight below which rows are left out */
+    Amount whole;         /* 100% */
+    const Values *wholes; /* whose totals are 100% in the further columns; NULL for all samples */
+    uint64_t least;       /* the weight below which rows are left out */
 } Page;
 
 MUST_USE Error *write_tree_view(const Page *page);
@@ -24,8 +25,8 @@ MUST_USE Error *write_timeline_view(const Page *page);
 /* What a diff's rows show the change in. */
 Part page_compared(const Page *page);
 
-/* Whether a row's total reaches `least`. In a diff it goes by what is compared, which must reach
- * the minimum on either side, or fail the check. */
+/* Whether a row's total reaches `least`, or the same share of any further column. In a diff it goes
+ * by what is compared, which must reach the minimum on either side, or fail the check. */
 bool page_shows(const Page *page, const Values *values, uint64_t least);
 
 /* "97.1%"; a share that is there, but rounds to nothing, is "<0.1%". */

@@ -5,6 +5,7 @@
 #include "analysis/select/event.h"
 #include "analysis/timeline.h"
 #include "base/memory.h"
+#include "output/report/column_cells.h"
 #include "output/report/costs.h"
 #include "output/report/diff.h"
 #include "output/report/markdown.h"
@@ -93,6 +94,7 @@ static void write_heading(const Page *page)
     describe_selection(analysis, &lines);
     bool is_cpu = profile->events.items[analysis->selection.event].kind == EVENT_CPU_TIME;
     buffer_add(&lines, is_cpu && !selection_waiting_event(profile) ? ", on-CPU only\n" : "\n");
+    column_cells_describe(analysis, column_cells_part(page), &lines);
     describe_steps(page, &lines);
     if (page->request->percent_of != PERCENT_OF_PROFILE)
         buffer_format(&lines, "percentages are of the %s\n",
@@ -135,6 +137,7 @@ static Error *write_json(Page page)
         json_diff_heading(&page);
     } else {
         json_selection(&json, page.analysis);
+        column_cells_json_heading(&json, page.analysis);
         json_amount(&json, "total", &page.analysis->selection,
                     page.analysis->tree->nodes.items[0].total, page.whole);
     }
@@ -167,9 +170,13 @@ static Error *write_markdown(Page page, const char *notes)
 
 Error *report_write(const Analysis *analysis, const ReportRequest *request, FILE *out)
 {
+    if (column_set_is(analysis) && !(REPORT_VIEWS_WITH_COLUMNS >> request->view & 1))
+        analysis = analysis_lead(analysis);
     Page page = {.analysis = analysis, .request = request, .out = out};
     page.whole = request->percent_of == PERCENT_OF_PROFILE ? analysis->selection.sum
                                                            : analysis->tree->nodes.items[0].total;
+    Values root = tree_values(analysis->tree, 0);
+    page.wholes = request->percent_of == PERCENT_OF_PROFILE ? NULL : &root;
     /* Of what the steps leave, so that a focus on something small still shows its parts. */
     page.least = weight_at_percent(analysis->tree->nodes.items[0].total, request->min_percent);
     if (request->view == REPORT_TIMELINE)

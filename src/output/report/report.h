@@ -21,6 +21,11 @@ typedef enum {
     REPORT_VIEW_COUNT,
 } ReportView;
 
+enum {
+    REPORT_VIEWS_WITH_COLUMNS = 1 << REPORT_TREE | 1 << REPORT_CALLERS | 1 << REPORT_FLAT |
+                                1 << REPORT_LINES | 1 << REPORT_FUNCTION
+};
+
 typedef enum {
     FORMAT_TEXT,
     FORMAT_JSON,

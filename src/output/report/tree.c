@@ -55,6 +55,15 @@ static Amount whole_under(const Writer *writer, NodeId parent)
                                                           : page->whole;
 }
 
+/* The page, with each column's 100% for the parent's children. */
+static Page page_under(const Writer *writer, NodeId parent, Values *wholes)
+{
+    Page page = *writer->page;
+    *wholes = tree_values(writer->tree, parent);
+    page.wholes = page.request->percent_of == PERCENT_OF_PARENT ? wholes : page.wholes;
+    return page;
+}
+
 static void write_marks(const Writer *writer, NodeId id)
 {
     FILE *out = writer->page->out;
@@ -98,7 +107,9 @@ static void write_row(Writer *writer, const Level *level, NodeId id)
     const Node *node = &writer->tree->nodes.items[id];
     const Label *label = tree_label(writer->tree, id);
     Values values = tree_values(writer->tree, id);
-    columns_write(page, writer->columns, &values, whole_under(writer, level->node));
+    Values wholes;
+    Page under = page_under(writer, level->node, &wholes);
+    columns_write(&under, writer->columns, &values, whole_under(writer, level->node));
     branches_write(&writer->branches, page->out, node->depth, level->written,
                    level->shown + (rest_place(writer, level) == REST_LAST));
     fputs(tree_name(writer->tree, id), page->out);
@@ -177,7 +188,9 @@ static void json_row(const Writer *writer, const Level *parent, const Level *lev
     json_string(json, "kind", kinds[label->kind]);
     NodePlace place = tree_source_place(writer->tree, level->node);
     json_place(json, page->analysis->profile, label->module, place.file, place.line);
-    json_values(page, "total", &values, PART_TOTAL, whole);
+    Values wholes;
+    Page under = page_under(writer, parent->node, &wholes);
+    json_values(&under, "total", &values, PART_TOTAL, whole);
     json_values(page, "self", &values, PART_SELF, whole);
     json_rest(writer, level);
     json_marks(json, node);

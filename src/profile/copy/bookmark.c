@@ -27,6 +27,20 @@ static const char *moved_event(const BookmarkMove *move, const char *name)
     return name;
 }
 
+/* A recording that is gone cannot be sorted by, so the first column takes its place. */
+static void move_sorting(const BookmarkMove *move, const char *name, Buffer *out)
+{
+    EACH_ID (id, &move->from->recordings) {
+        if (!recording_is_called(move->from, id, name))
+            continue;
+        Id moved = move->recordings ? move->recordings[id] : id;
+        if (moved)
+            buffer_format(out, "--sort-by=%u\n", moved);
+        return;
+    }
+    buffer_format(out, "--sort-by=%s\n", moved_event(move, name));
+}
+
 bool bookmark_move_options(const BookmarkMove *move, const char *options, Buffer *out)
 {
     AUTO_FREE bool *is_listed = NEW_ARRAY(bool, move->from->recordings.count);
@@ -37,6 +51,10 @@ bool bookmark_move_options(const BookmarkMove *move, const char *options, Buffer
         const char *recording = value_of(line, "--recording="), *event = value_of(line, "--event=");
         if (event)
             buffer_format(out, "--event=%s\n", moved_event(move, event));
+        else if (value_of(line, "--sort-by="))
+            move_sorting(move, value_of(line, "--sort-by="), out);
+        else if (value_of(line, "--columns="))
+            buffer_format(out, "--columns=%s\n", moved_event(move, value_of(line, "--columns=")));
         else if (!recording)
             buffer_format(out, "%s\n", line);
         if (!recording)
