@@ -16,6 +16,14 @@ const ArchitectureInfo *architecture_info(Architecture architecture)
     return table[architecture];
 }
 
+const ArchitectureInfo *architecture_narrow(uint16_t elf_machine)
+{
+    for (Architecture each = ARCHITECTURE_OTHER + 1; each < ARCHITECTURE_COUNT; each++)
+        if (table[each]->narrow && table[each]->narrow->elf_machine == elf_machine)
+            return table[each]->narrow;
+    return NULL;
+}
+
 Architecture architecture_named(const char *name)
 {
     for (Architecture each = ARCHITECTURE_OTHER + 1; each < ARCHITECTURE_COUNT; each++)

@@ -33,7 +33,7 @@ typedef enum {
 typedef void MentionSink(void *context, Mention mention, uint64_t source, uint64_t target);
 
 /* Registers have their DWARF numbers. Every architecture is 64-bit and little-endian. */
-typedef struct {
+typedef struct ArchitectureInfo {
     /* How it is recognised. */
     const char *name, *other_name; /* as uname gives it; the second may be NULL */
     uint16_t elf_machine;
@@ -42,11 +42,13 @@ typedef struct {
     /* Registers and frames. */
     uint8_t general_registers; /* their count; they are numbered from 0 */
     uint8_t program_counter, stack_pointer, frame_pointer, result_register;
-    uint8_t call_pushes;    /* the bytes of a return address, or 0 if a call leaves it in... */
-    uint8_t link_register;  /* ...this register */
-    uint8_t frame_to_cfa;   /* the caller's frame pointer and the return address end at the CFA */
-    uint64_t address_bits;  /* pointer authentication signs the bits above these */
-    uint8_t perf_registers; /* how many of perf's can matter */
+    uint8_t call_pushes;   /* the bytes of a return address, or 0 if a call leaves it in... */
+    uint8_t link_register; /* ...this register */
+    uint8_t frame_to_cfa;  /* the caller's frame pointer and the return address end at the CFA */
+    uint8_t word_size;
+    /* Pointer authentication signs the bits above an address, which has at least these. */
+    uint64_t address_bits;
+    uint8_t perf_registers;    /* how many of perf's can matter */
     const uint8_t *perf_order; /* our number for each of those; NULL if it is the same */
     /* CFI is right at every instruction, and follows the frame pointer once that is set. */
     bool has_exact_cfi;
@@ -56,6 +58,9 @@ typedef struct {
         size_t context_offset; /* from the stack pointer to the first saved register */
         const uint8_t *order;  /* of those, up to the program counter; NULL if it is DWARF's */
     } signal;
+    /* The 32-bit programs that its kernel also runs, or NULL. That row ends here: they are
+     * unwound, and no more. */
+    const struct ArchitectureInfo *narrow;
 
     /* Linking. */
     struct {
@@ -81,6 +86,9 @@ typedef struct {
 
 /* NULL for ARCHITECTURE_OTHER, so that it is never taken for one that we know. */
 const ArchitectureInfo *architecture_info(Architecture architecture);
+
+/* The `narrow` row for 32-bit files of this machine, or NULL. */
+const ArchitectureInfo *architecture_narrow(uint16_t elf_machine);
 
 /* Each of these gives ARCHITECTURE_OTHER if no row matches. */
 Architecture architecture_named(const char *name);

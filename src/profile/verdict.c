@@ -1,5 +1,7 @@
 #include "profile/verdict.h"
 
+#include "base/text.h"
+
 #include "profile/profile.h"
 
 enum {
@@ -47,6 +49,13 @@ void describe_truncation(Buffer *out, const Profile *profile, const Edge *edge,
         describe_small_dump(out, function, dump_needed);
         break;
     case REASON_NO_UNWIND_RULE:
+        if (text_starts_with(function, "runtime.")) {
+            buffer_format(out,
+                          "Go switches stacks in %s, and a dump holds only one of them. Record "
+                          "with -g, which follows Go's frame pointers across",
+                          function);
+            break;
+        }
         buffer_format(out, "no unwind rule covers %s. ", function);
         if (module->kind == MODULE_JIT)
             buffer_format(out, "Have its JIT keep frame pointers%s", java_flag);

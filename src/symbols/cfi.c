@@ -99,9 +99,14 @@ static CfiRule saved_rule(Arena *storage, Dwarf_Frame *frame, unsigned number)
     return expression_rule(storage, CFI_AT_EXPRESSION, ops, count);
 }
 
-static const CfiRow *convert_row(Arena *storage, Dwarf_Frame *frame, const ArchitectureInfo *info)
+/* NULL if no entry covers the address. */
+static const CfiRow *find_row(Arena *storage, Dwarf_CFI *cfi, bool is_eh_frame, uint64_t address,
+                              const ArchitectureInfo *info)
 {
-    CfiRow row = {.cfa = cfa_rule(storage, frame)};
+    AUTO_FREE Dwarf_Frame *frame = NULL;
+    if (!cfi || dwarf_cfi_addrframe(cfi, address, &frame) != 0)
+        return NULL;
+    CfiRow row = {.cfa = cfa_rule(storage, frame), .is_in_eh_frame = is_eh_frame};
     int return_column = dwarf_frame_info(frame, NULL, NULL, &row.signal_frame);
     if (return_column < 0)
         return NULL;
@@ -136,24 +141,31 @@ static void open_eh_frame(CfiTable *table, const Binary *binary)
             table->search_table = segment->p_vaddr;
 }
 
-static Dwarf_Frame *find_frame(CfiTable *table, Binary *binary, uint64_t address)
+static const CfiRow *read_row(CfiTable *table, Binary *binary, uint64_t address,
+                              const ArchitectureInfo *info)
 {
-    Dwarf_Frame *frame;
     open_eh_frame(table, binary);
-    if (table->eh_frame && dwarf_cfi_addrframe(table->eh_frame, address, &frame) == 0)
-        return frame;
+    const CfiRow *row = find_row(&table->storage, table->eh_frame, true, address, info);
+    if (row)
+        return row;
     if (!table->tried_debug_frame && table->elf) {
         table->tried_debug_frame = true;
         table->debug_reader = dwarf_reader_open(&binary->debug_info, DWARF_FRAMES);
     }
     Dwarf_CFI *debug_frame =
         table->debug_reader ? dwarf_getcfi(dwarf_reader_handle(table->debug_reader)) : NULL;
-    return debug_frame && dwarf_cfi_addrframe(debug_frame, address, &frame) == 0 ? frame : NULL;
+    return find_row(&table->storage, debug_frame, false, address, info);
+}
+
+const ArchitectureInfo *cfi_architecture(const Binary *binary)
+{
+    const ArchitectureInfo *info = architecture_info(binary_architecture(binary));
+    return info || !binary->code ? info : architecture_narrow(binary->code->header.e_machine);
 }
 
 const CfiRow *cfi_row(Binary *binary, uint64_t address)
 {
-    const ArchitectureInfo *info = architecture_info(binary_architecture(binary));
+    const ArchitectureInfo *info = cfi_architecture(binary);
     if (!info)
         return NULL;
     CfiTable *table = binary->cfi;
@@ -161,11 +173,53 @@ const CfiRow *cfi_row(Binary *binary, uint64_t address)
     uint32_t fresh = (uint32_t)table->rows.count + 1;
     uint32_t number = map_get_or_put(&table->by_address, address, fresh);
     if (number == fresh) {
-        AUTO_FREE Dwarf_Frame *frame = find_frame(table, binary, address);
-        vec_push(&table->rows, frame ? convert_row(&table->storage, frame, info) : NULL);
+        const CfiRow *fresh_row = read_row(table, binary, address, info);
+        vec_push(&table->rows, fresh_row);
     }
     const CfiRow *row = table->rows.items[number - 1];
     pthread_mutex_unlock(&table->lock);
+    return row;
+}
+
+const CfiRow *cfi_row_in(Binary *binary, Cursor eh_frame, uint64_t loaded_at, uint64_t address)
+{
+    const ArchitectureInfo *info = cfi_architecture(binary);
+    if (!info || BYTE_ORDER != LITTLE_ENDIAN)
+        return NULL;
+    /* libdw reads only ELF files. */
+    typedef struct {
+        Elf64_Ehdr header;
+        Elf64_Shdr sections[3];
+        char names[16];
+    } Wrapper;
+    Wrapper wrapper = {
+        {.e_ident = {ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64, ELFDATA2LSB, EV_CURRENT},
+         .e_type = ET_DYN,
+         .e_machine = info->elf_machine,
+         .e_version = EV_CURRENT,
+         .e_shoff = offsetof(Wrapper, sections),
+         .e_shentsize = sizeof(Elf64_Shdr),
+         .e_shnum = COUNT_OF(wrapper.sections),
+         .e_shstrndx = 1},
+        {[1] = {.sh_type = SHT_STRTAB,
+                .sh_offset = offsetof(Wrapper, names),
+                .sh_size = sizeof wrapper.names},
+         [2] = {.sh_name = 1,
+                .sh_type = SHT_PROGBITS,
+                .sh_addr = loaded_at,
+                .sh_offset = sizeof wrapper,
+                .sh_size = eh_frame.left}},
+        "\0.eh_frame"};
+    AUTO_BUFFER Buffer image = {0};
+    buffer_append(&image, &wrapper, sizeof wrapper);
+    buffer_append(&image, eh_frame.at, eh_frame.left);
+    Elf *elf = elf_handle_over((Blob){(const uint8_t *)image.data, image.length});
+    Dwarf_CFI *cfi = dwarf_getcfi_elf(elf);
+    pthread_mutex_lock(&binary->cfi->lock);
+    const CfiRow *row = find_row(&binary->cfi->storage, cfi, true, address, info);
+    pthread_mutex_unlock(&binary->cfi->lock);
+    dwarf_cfi_end(cfi);
+    elf_end(elf);
     return row;
 }
 

@@ -8,7 +8,7 @@
 typedef struct Binary Binary;
 
 enum {
-    CFI_REGISTER_COUNT = 33,
+    CFI_REGISTER_COUNT = 47,
 };
 
 /* One operation of a DWARF expression. */
@@ -40,12 +40,19 @@ typedef struct {
     const CfiRule *saved; /* the other registers that no longer hold the caller's value */
     uint8_t saved_count;
     bool signal_frame; /* the caller was interrupted: its address is no return address */
+    bool is_in_eh_frame;
 } CfiRow;
 
 /* The row at an ELF address, from .eh_frame or else .debug_frame; NULL if there is none. For a
  * return address, ask for the byte before it. The row lives as long as the binary.
  * Safe from many threads, and cached, but takes a lock. */
 const CfiRow *cfi_row(Binary *binary, uint64_t address);
+
+/* The same from an .eh_frame that is in no file, and lies at `loaded_at`. It is not cached. */
+const CfiRow *cfi_row_in(Binary *binary, Cursor eh_frame, uint64_t loaded_at, uint64_t address);
+
+/* The architecture that its rows are for, which may be a narrow one, or NULL. */
+const ArchitectureInfo *cfi_architecture(const Binary *binary);
 
 /* The rule for a register, or NULL if it still holds the caller's value. */
 const CfiRule *cfi_saved_rule(const CfiRow *row, unsigned number);

@@ -218,6 +218,18 @@ const Symbol *jit_function_at(Binary *binary, uint64_t address, uint32_t version
     return version ? symbol_of(&jit->dump.file, version) : function_at(jit, address);
 }
 
+const CfiRow *jit_row(Binary *binary, uint64_t address, uint32_t version)
+{
+    SCOPED(unlock) Jit *jit = lock(binary);
+    const JitFile *dump = &jit->dump.file;
+    uint32_t number = version ? version : jit_file_last_at(dump, address, SIZE_MAX);
+    const JitCode *code = number ? dump->codes.items[number - 1] : NULL;
+    if (!code || !code->eh_frame.left)
+        return NULL;
+    uint64_t start = code->symbol.start, padded = (code->symbol.end - start + 7) / 8 * 8;
+    return cfi_row_in(binary, code->eh_frame, start + padded, address);
+}
+
 bool jit_is_ambiguous(Binary *binary, uint64_t address)
 {
     SCOPED(unlock) Jit *jit = lock(binary);

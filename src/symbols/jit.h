@@ -6,6 +6,7 @@
 #pragma once
 
 #include "symbols/binary.h"
+#include "symbols/cfi.h"
 
 typedef struct Jit Jit;
 
@@ -26,6 +27,9 @@ bool jit_find(Binary *binary, uint64_t address, uint32_t latest, uint32_t *versi
 
 /* The function, or NULL. */
 const Symbol *jit_function_at(Binary *binary, uint64_t address, uint32_t version);
+
+/* The row that a jitdump gives for the address, or NULL. It is not cached. */
+const CfiRow *jit_row(Binary *binary, uint64_t address, uint32_t version);
 
 /* Whether differently named code lay at the address, with no telling when. The last is shown. */
 bool jit_is_ambiguous(Binary *binary, uint64_t address);

@@ -45,8 +45,8 @@ static void step_by(const CfiRow *row, Architecture architecture)
 {
     static const uint8_t registers[512], dump[64] = {1, [8] = 2, [16] = 3};
     Unwinder unwinder;
-    REQUIRE(unwind_start(&unwinder, architecture, UINT64_MAX, registers, sizeof registers, dump,
-                         sizeof dump));
+    REQUIRE(unwind_start(&unwinder, architecture_info(architecture), UINT64_MAX, registers,
+                         sizeof registers, dump, sizeof dump));
     unwind_by_row(&unwinder, row);
 }
 

@@ -70,8 +70,9 @@ const ArchitectureInfo aarch64_info = {
     .result_register = 0,
     .link_register = 30,
     .frame_to_cfa = 16,
-    .address_bits = (1ULL << 48) - 1,
-    .perf_registers = 33,
+    .word_size = 8,
+    .address_bits = (1ULL << 36) - 1,
+    .perf_registers = 47, /* the last is VG, the length of SVE's vectors */
     /* mov x8,#139; svc #0. The frame is a siginfo and a ucontext. */
     .signal = {"\x68\x11\x80\xd2\x01\0\0\xd4", 8, 128 + 176 + 8, NULL},
 

@@ -74,6 +74,25 @@ static const uint8_t perf_order[] = {0,    3,    2,    1,    4, 5, 6,  7,  16, N
                                      NONE, NONE, NONE, NONE, 8, 9, 10, 11, 12, 13,   14,   15};
 static const uint8_t ucontext_order[] = {8, 9, 10, 11, 12, 13, 14, 15, 5, 4, 6, 3, 1, 0, 2, 7, 16};
 
+static const uint8_t i386_perf_order[] = {0, 3, 1, 2, 6, 7, 5, 4, 8};
+
+static const ArchitectureInfo i386_info = {
+    .name = "i386",
+    .elf_machine = EM_386,
+
+    .general_registers = 8,
+    .program_counter = 8,
+    .stack_pointer = 4,
+    .frame_pointer = 5,
+    .call_pushes = 4,
+    .frame_to_cfa = 8,
+    .word_size = 4,
+    .address_bits = UINT32_MAX,
+    .perf_registers = COUNT_OF(i386_perf_order),
+    .perf_order = i386_perf_order,
+    .has_exact_cfi = true,
+};
+
 const ArchitectureInfo x86_64_info = {
     .name = "x86_64",
     .elf_machine = EM_X86_64,
@@ -87,12 +106,14 @@ const ArchitectureInfo x86_64_info = {
     .result_register = 0,
     .call_pushes = 8,
     .frame_to_cfa = 16,
+    .word_size = 8,
     .address_bits = UINT64_MAX,
     .perf_registers = COUNT_OF(perf_order),
     .perf_order = perf_order,
     .has_exact_cfi = true,
     /* mov $15,%rax; syscall. The frame is a ucontext. */
     .signal = {"\x48\xc7\xc0\x0f\0\0\0\x0f\x05", 9, 40, ucontext_order},
+    .narrow = &i386_info,
 
     .relocations = {R_X86_64_RELATIVE, R_X86_64_IRELATIVE, R_X86_64_64, R_X86_64_GLOB_DAT,
                     R_X86_64_JUMP_SLOT},

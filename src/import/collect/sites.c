@@ -1,11 +1,13 @@
 #include "import/collect/sites.h"
 
+#include "import/collect/step.h"
 #include "import/unwind/signal.h"
 
 void sites_init(Sites *sites, Modules *modules)
 {
     *sites = (Sites){.modules = modules};
     pthread_mutex_init(&sites->lock, NULL);
+    pthread_mutex_init(&sites->reader_lock, NULL);
 }
 
 void sites_free(Sites *sites)
@@ -13,6 +15,11 @@ void sites_free(Sites *sites)
     pthread_mutex_destroy(&sites->lock);
     interner_free(&sites->keys);
     vec_free(&sites->all);
+    pthread_mutex_destroy(&sites->reader_lock);
+    frame_reader_free(&sites->reader);
+    VEC_EACH (index, &sites->call_indexes)
+        call_index_free(*index);
+    vec_free(&sites->call_indexes);
 }
 
 static Site describe_site(Modules *modules, MappedModule *module, uint64_t address,
@@ -20,14 +27,21 @@ static Site describe_site(Modules *modules, MappedModule *module, uint64_t addre
 {
     Site site = {module, address, kind, .is_mapped = module->request.kind != MODULE_UNMAPPED};
     Binary *binary = modules_binary(modules, module);
-    if (binary && module->request.kind != MODULE_JIT) {
-        Blob code = binary_bytes(binary, address);
-        site.is_trampoline =
-            signal_is_trampoline(binary_architecture(binary), code.bytes, code.size);
-    }
-    /* No call comes before a trampoline, so the byte before it belongs to something else. */
-    if (site.is_trampoline)
+    if (!binary || module->request.kind == MODULE_JIT)
+        return site;
+    Architecture architecture = binary_architecture(binary);
+    Blob code = binary_bytes(binary, address);
+    site.is_trampoline = signal_is_trampoline(architecture, code.bytes, code.size);
+    if (site.is_trampoline) {
+        /* No call comes before a trampoline, so the byte before it belongs to something else. */
         site.kind = LOCATION_INSTRUCTION;
+    } else if (kind == LOCATION_RETURN) {
+        site.arrival = (uint8_t)step_arrival(module, binary, address);
+    } else if (code.size && architecture_info(architecture)) {
+        Scanned found = scan_instruction(architecture, code.bytes, code.size, address);
+        site.length = found.valid ? (uint8_t)found.length : 0;
+        site.flow = (uint8_t)found.flow;
+    }
     return site;
 }
 
@@ -58,31 +72,14 @@ Site *sites_resolve(Sites *sites, Spaces spaces, PerfMode mode, uint64_t address
     return shared;
 }
 
-static StepMethod step_without_row(Binary *binary, const Site *site)
+const CallIndex *sites_call_index(Sites *sites, Binary *binary)
 {
-    /* The entry code of musl and of the dynamic loader has no CFI, and not always a symbol. */
-    enum {
-        ENTRY_CODE_SIZE = 96
-    };
-    const Symbol *function = binary_function_at(binary, site->address);
-    uint64_t entry = binary_entry(binary);
-    if (entry && site->address - entry < ENTRY_CODE_SIZE && (!function || function->start <= entry))
-        return STEP_NONE;
-    bool has_no_frame_yet = function && (function->is_stub || function->start == site->address);
-    return site->kind == LOCATION_INSTRUCTION && has_no_frame_yet ? STEP_FRAMELESS
-                                                                  : STEP_BY_FRAME_POINTER;
-}
-
-void sites_decide_step(Sites *sites, KnownAddress *known)
-{
-    const Site *site = known->site;
-    Binary *binary = modules_binary(sites->modules, site->module);
-    if (site->is_trampoline) {
-        known->method = STEP_OUT_OF_SIGNAL;
-    } else if (!binary || site->module->request.kind == MODULE_JIT) {
-        known->method = STEP_BY_FRAME_POINTER;
-    } else {
-        known->row = cfi_row(binary, site->address - (site->kind == LOCATION_RETURN));
-        known->method = (uint8_t)(known->row ? STEP_BY_ROW : step_without_row(binary, site));
-    }
+    pthread_mutex_lock(&sites->reader_lock);
+    CallIndex *found = NULL;
+    VEC_EACH (index, &sites->call_indexes)
+        found = (*index)->binary == binary ? *index : found;
+    if (!found)
+        vec_push(&sites->call_indexes, found = call_index_new(binary));
+    pthread_mutex_unlock(&sites->reader_lock);
+    return found;
 }

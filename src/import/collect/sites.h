@@ -3,7 +3,18 @@
 #pragma once
 
 #include "import/collect/machine.h"
-#include "symbols/cfi.h"
+#include "import/unwind/call_index.h"
+#include "import/unwind/frame_reader.h"
+
+/* How a return address can have come to be on a stack. */
+typedef enum {
+    ARRIVAL_UNKNOWN, /* it is none, or its code cannot be read */
+    ARRIVAL_BY_CALL,
+    /* No call comes before the rest. */
+    ARRIVAL_OF_FIBER, /* a library for fibers puts it at the top of their stacks */
+    ARRIVAL_PLANTED,  /* code could have put it there: it starts a function, or never returns */
+    ARRIVAL_IMPOSSIBLE,
+} Arrival;
 
 typedef struct {
     MappedModule *module;
@@ -11,6 +22,10 @@ typedef struct {
     LocationKind kind;
     bool is_trampoline; /* signal handlers return here */
     bool is_mapped;
+    uint8_t arrival;      /* Arrival */
+    uint8_t length, flow; /* of an interrupted instruction; the length is 0 if that is unknown */
+    bool was_read;        /* this and the next are under the reader's lock */
+    const CfiRow *read_row;
     uint32_t version; /* of JIT code (symbols/jit.h) */
     Id location;      /* the tallying thread's */
 } Site;
@@ -21,16 +36,23 @@ typedef struct {
     pthread_mutex_t lock;
     Interner keys;
     VEC(Site *) all;
+
+    pthread_mutex_t reader_lock; /* for the next two */
+    FrameReader reader;
+    VEC(CallIndex *) call_indexes;
 } Sites;
 
 /* How to get from a site to its caller. */
 typedef enum {
     STEP_UNDECIDED,
     STEP_BY_ROW,
+    STEP_BY_READ_ROW, /* one that was read from the instructions, or from a jitdump */
     STEP_BY_FRAME_POINTER,
     STEP_FRAMELESS,
     STEP_OUT_OF_SIGNAL,
-    STEP_NONE, /* a program's entry point */
+    STEP_OUT_OF_INJECTED_CALL, /* by a row, to an interrupted instruction */
+    STEP_TO_OTHER_STACK,       /* where the dump cannot follow */
+    STEP_NONE,                 /* a thread's entry point */
 } StepMethod;
 
 typedef struct {
@@ -38,8 +60,9 @@ typedef struct {
     uint64_t address;
     Site *site;
     const CfiRow *row;
-    uint8_t kind;   /* LocationKind */
-    uint8_t method; /* StepMethod */
+    uint8_t kind;     /* LocationKind */
+    uint8_t method;   /* StepMethod */
+    bool keeps_frame; /* the frame pointer leads to its caller */
 } KnownAddress;
 
 enum {
@@ -81,5 +104,5 @@ static inline KnownAddress *sites_find(Sites *sites, SiteCache *cache, Spaces sp
     return known;
 }
 
-/* Sets `method`, and `row` for STEP_BY_ROW. */
-void sites_decide_step(Sites *sites, KnownAddress *known);
+/* Made on first use. */
+const CallIndex *sites_call_index(Sites *sites, Binary *binary);

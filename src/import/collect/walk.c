@@ -1,12 +1,14 @@
 #include "import/collect/walk.h"
 
 #include "base/bounds.h"
+#include "import/collect/precise.h"
+#include "import/collect/step.h"
 #include "import/unwind/expression.h"
-#include "import/unwind/signal.h"
 #include "input/records/chain.h"
 
 enum {
     KERNEL_DEFAULT_MAX_STACK = 127,
+    DEFERRED_MAX_STACK = 510,
     SMALLEST_DUMP = 1024,
 };
 
@@ -31,42 +33,67 @@ static Site *find_site(const Walker *walker, Spaces spaces, PerfMode mode, uint6
     return sites_find(walker->sites, walker->cache, spaces, mode, address, kind)->site;
 }
 
-static size_t chain_limit(const PerfEvent *layout)
+static KnownAddress *find_step(const Walker *walker, Spaces spaces, uint64_t address,
+                               LocationKind kind)
 {
-    return layout->max_stack ? layout->max_stack : KERNEL_DEFAULT_MAX_STACK;
+    return step_find(walker->sites, walker->cache, spaces, address, kind);
+}
+
+/* No call comes before a planted return address, so the byte before it is another function's. */
+static void add_planted(const Walker *walker, Spaces spaces, uint64_t address, Walk *walk)
+{
+    add(walker, walk, find_site(walker, spaces, PERF_MODE_USER, address, LOCATION_INSTRUCTION));
+}
+
+/* Whether a chain of this many frames may have filled the kernel's buffer. A recording does not say
+ * how far the sysctl was raised. */
+static bool may_be_full(const PerfSample *sample, size_t frames, size_t user_frames)
+{
+    if (sample->deferred.left)
+        return user_frames >= DEFERRED_MAX_STACK;
+    uint32_t limit = sample->layout->max_stack;
+    return limit ? frames == limit : frames >= KERNEL_DEFAULT_MAX_STACK;
+}
+
+/* Whether the kernel could have followed frame pointers further than this return address. */
+static bool chain_goes_on(const Walker *walker, Spaces spaces, uint64_t address, size_t frames)
+{
+    const KnownAddress *known = find_step(walker, spaces, address, LOCATION_RETURN);
+    bool is_readable =
+        known->site->module->request.kind == MODULE_JIT || known->site->arrival != ARRIVAL_UNKNOWN;
+    if (!is_readable && !known->row)
+        return known->method != STEP_NONE && frames == KERNEL_DEFAULT_MAX_STACK;
+    return known->keeps_frame;
 }
 
 /* Takes the chain's frames, or with `kernel_only` those before the user's, and passes over the
  * first of these. Returns whether it took any of the user's. */
-static bool follow_chain(const Walker *walker, PerfChain *chain, Spaces spaces, bool kernel_only,
-                         Walk *walk)
+static bool follow_chain(const Walker *walker, const PerfSample *sample, PerfChain *chain,
+                         Spaces spaces, bool kernel_only, Walk *walk)
 {
-    PerfFrame frame;
-    bool reached_user = false;
+    PerfFrame frame, last = {0};
+    size_t user_frames = 0;
     while (walk->count < LIMIT_STACK_DEPTH - 2 && perf_chain_next(chain, &frame) &&
            !(kernel_only && frame.mode == PERF_MODE_USER)) {
         LocationKind kind =
             frame.kind == PERF_FRAME_RETURN ? LOCATION_RETURN : LOCATION_INSTRUCTION;
-        add(walker, walk, find_site(walker, spaces, frame.mode, frame.address, kind));
-        reached_user |= frame.mode == PERF_MODE_USER;
+        Site *site = find_site(walker, spaces, frame.mode, frame.address, kind);
+        /* A fiber inherits the frame pointer of its maker, whose frames are no callers. */
+        if (site->arrival == ARRIVAL_OF_FIBER) {
+            add_planted(walker, spaces, frame.address, walk);
+            return true;
+        }
+        add(walker, walk, site);
+        user_frames += frame.mode == PERF_MODE_USER;
+        last = frame;
     }
-    return reached_user;
-}
-
-static UnwindStep take_step(Unwinder *unwinder, const KnownAddress *known)
-{
-    switch (known->method) {
-    case STEP_BY_ROW:
-        return unwind_by_row(unwinder, known->row);
-    case STEP_BY_FRAME_POINTER:
-        return unwind_by_frame_pointer(unwinder);
-    case STEP_FRAMELESS:
-        return unwind_frameless(unwinder);
-    case STEP_OUT_OF_SIGNAL:
-        return unwind_signal_frame(unwinder);
-    default:
-        return UNWIND_OUTERMOST;
-    }
+    if (!kernel_only && sample->layout->has_user_chain &&
+        may_be_full(sample, walk->count, user_frames) &&
+        (sample->layout->max_stack || last.mode != PERF_MODE_USER ||
+         chain_goes_on(walker, spaces, last.address,
+                       sample->deferred.left ? KERNEL_DEFAULT_MAX_STACK : walk->count)))
+        cut(walk, LOCATION_CUT_DEPTH, 0);
+    return user_frames;
 }
 
 /* Rounded, so that stacks cut alike share their root. */
@@ -83,42 +110,94 @@ static uint64_t dump_size_needed(const Unwinder *unwinder, const PerfEvent *layo
     return size;
 }
 
-static void unwind_user_stack(const Walker *walker, Unwinder *unwinder, const PerfEvent *layout,
-                              Spaces spaces, Walk *walk)
-{
-    LocationKind failure = LOCATION_CUT_BROKEN;
-    for (size_t leaf = walk->count; walk->count < LIMIT_STACK_DEPTH - 1;) {
-        LocationKind kind = unwinder->interrupted ? LOCATION_INSTRUCTION : LOCATION_RETURN;
-        KnownAddress *known = sites_find(walker->sites, walker->cache, spaces, PERF_MODE_USER,
-                                         unwinder->address, kind);
-        if (!known->site->is_mapped && walk->count > leaf) {
-            cut(walk, failure, 0);
-            return;
-        }
-        add(walker, walk, known->site);
-        if (known->method == STEP_UNDECIDED)
-            sites_decide_step(walker->sites, known);
-        failure =
-            known->method == STEP_BY_FRAME_POINTER ? LOCATION_CUT_NO_RULE : LOCATION_CUT_BROKEN;
+/* How far the step that led to a frame is trusted. */
+typedef enum {
+    TRUST_GUESS,
+    TRUST_SKIDDING, /* by a rule, but from an address that may not fit the registers */
+    TRUST_RULE,
+} Trust;
 
-        UnwindStep step = take_step(unwinder, known);
-        if (step == UNWIND_OUT_OF_BYTES)
-            cut(walk, LOCATION_CUT_DUMP, dump_size_needed(unwinder, layout));
-        else if (step == UNWIND_BROKEN)
-            cut(walk, failure, 0);
-        if (step != UNWIND_STEPPED)
-            return;
-    }
-    cut(walk, LOCATION_CUT_DEPTH, 0);
+/* Ends the walk at a return address that no call comes before, and returns whether it did. */
+static bool ends_without_call(const Walker *walker, Spaces spaces, uint64_t address,
+                              const Site *site, Trust trust, Walk *walk)
+{
+    if (site->arrival == ARRIVAL_OF_FIBER ||
+        (site->arrival == ARRIVAL_PLANTED && trust == TRUST_RULE))
+        add_planted(walker, spaces, address, walk);
+    else if (trust == TRUST_GUESS)
+        cut(walk, LOCATION_CUT_NO_RULE, 0);
+    else
+        return false;
+    return true;
 }
 
-static bool start_unwinder(Unwinder *unwinder, Architecture architecture, const PerfSample *sample)
+/* Returns the method of the step that ended the walk, if one did. */
+static StepMethod unwind_user_stack(const Walker *walker, Unwinder *unwinder,
+                                    const PerfRecord *record, Spaces spaces, Walk *walk)
 {
-    bool is_little_endian = sample->registers.swap == (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__);
-    return sample->abi == PERF_ABI_64 && is_little_endian &&
-           unwind_start(unwinder, architecture, sample->layout->user_registers,
-                        sample->registers.at, sample->registers.left, sample->stack.at,
-                        sample->stack.left);
+    const PerfSample *sample = &record->sample;
+    size_t leaf = walk->count;
+    Trust trust = TRUST_RULE;
+    Site *shown = NULL;
+    if (sample->exact_ip && record->mode == PERF_MODE_USER && unwinder->architecture->call_pushes) {
+        Site *site =
+            find_site(walker, spaces, PERF_MODE_USER, unwinder->address, LOCATION_INSTRUCTION);
+        if (site->length && precise_step(walker, spaces, unwinder, site, &shown))
+            add(walker, walk, site);
+    }
+    for (; walk->count < LIMIT_STACK_DEPTH - 1; shown = NULL) {
+        LocationKind kind = unwinder->interrupted ? LOCATION_INSTRUCTION : LOCATION_RETURN;
+        const KnownAddress *known = find_step(walker, spaces, unwinder->address, kind);
+        Site *site = known->site;
+        if (!site->is_mapped && walk->count > leaf) {
+            cut(walk, trust == TRUST_GUESS ? LOCATION_CUT_NO_RULE : LOCATION_CUT_BROKEN, 0);
+            return STEP_UNDECIDED;
+        }
+        if (site->arrival > ARRIVAL_BY_CALL &&
+            ends_without_call(walker, spaces, unwinder->address, site, trust, walk))
+            return STEP_UNDECIDED;
+        bool may_skid = walk->count == leaf && sample->layout->precise_ip;
+        trust = step_is_guess(known) ? TRUST_GUESS : may_skid ? TRUST_SKIDDING : TRUST_RULE;
+        add(walker, walk, shown ? shown : site);
+
+        UnwindStep step = known->method == STEP_BY_ROW ? unwind_by_row(unwinder, known->row)
+                                                       : step_take(unwinder, known);
+        if (step == UNWIND_STEPPED)
+            continue;
+        bool is_whole =
+            step == UNWIND_OUTERMOST ||
+            (step == UNWIND_TO_ZERO && trust == TRUST_RULE && site->arrival == ARRIVAL_BY_CALL);
+        if (step == UNWIND_OUT_OF_BYTES)
+            cut(walk, LOCATION_CUT_DUMP, dump_size_needed(unwinder, sample->layout));
+        else if (!is_whole)
+            cut(walk, trust == TRUST_GUESS ? LOCATION_CUT_NO_RULE : LOCATION_CUT_BROKEN, 0);
+        return known->method;
+    }
+    cut(walk, LOCATION_CUT_DEPTH, 0);
+    return STEP_UNDECIDED;
+}
+
+/* The kernel's width of addresses is not recorded, but it covers all code. */
+static void widen_addresses(Unwinder *unwinder, Spaces spaces)
+{
+    while (unwinder->address_bits != UINT64_MAX &&
+           address_space_next(spaces.user->mapped, unwinder->address_bits + 1))
+        unwinder->address_bits = unwinder->address_bits << 1 | 1;
+}
+
+static bool start_unwinder(Unwinder *unwinder, Architecture architecture, const PerfSample *sample,
+                           Spaces spaces)
+{
+    const ArchitectureInfo *info = architecture_info(architecture);
+    if (info && sample->abi == PERF_ABI_32)
+        info = info->narrow;
+    if (!info || sample->registers.swap != (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__))
+        return false;
+    bool is_whole =
+        unwind_start(unwinder, info, sample->layout->user_registers, sample->registers.at,
+                     sample->registers.left, sample->stack.at, sample->stack.left);
+    widen_addresses(unwinder, spaces);
+    return is_whole;
 }
 
 static void prefetch(Cursor bytes)
@@ -140,12 +219,6 @@ void walk_prefetch(const PerfRecord *record)
     }
 }
 
-static bool keeps_frame(const Unwinder *unwinder, const KnownAddress *known)
-{
-    return known->method == STEP_BY_FRAME_POINTER ||
-           (known->method == STEP_BY_ROW && unwind_row_keeps_frame(unwinder, known->row));
-}
-
 static bool is_in_function(const Walker *walker, const Site *site, const char *name)
 {
     Binary *binary = modules_binary(walker->sites->modules, site->module);
@@ -157,39 +230,40 @@ static bool is_in_function(const Walker *walker, const Site *site, const char *n
 static bool starts_thread(const Walker *walker, const KnownAddress *known)
 {
     Site *const *last = &vec_last(walker->found);
-    return known->method == STEP_NONE ||
-           (known->method == STEP_BY_ROW && known->row->return_address.kind == CFI_UNDEFINED) ||
-           is_in_function(walker, last[0], "start_thread") ||
+    return known->method == STEP_NONE || is_in_function(walker, last[0], "start_thread") ||
            is_in_function(walker, last[-1], "main");
 }
 
-/* Continues a stack that outgrew its dump with the return addresses that the kernel found by frame
- * pointers, for as long as the functions keep those. `room` is how many it had room for. */
+/* Continues a stack that outgrew or left its dump with the return addresses that the kernel found
+ * by frame pointers, for as long as the functions keep those. */
 static void join_chain(const Walker *walker, Unwinder *unwinder, uint64_t first_frame,
-                       PerfChain *chain, size_t room, Spaces spaces, Walk *walk)
+                       const PerfSample *sample, PerfChain *chain, size_t kernel_frames,
+                       Spaces spaces, Walk *walk)
 {
-    KnownAddress *known =
-        sites_find(walker->sites, walker->cache, spaces, PERF_MODE_USER, unwinder->address,
-                   unwinder->interrupted ? LOCATION_INSTRUCTION : LOCATION_RETURN);
+    KnownAddress *known = find_step(walker, spaces, unwinder->address,
+                                    unwinder->interrupted ? LOCATION_INSTRUCTION : LOCATION_RETURN);
     size_t passed, taken = 0;
-    if (!keeps_frame(unwinder, known) || !unwind_count_frames(unwinder, first_frame, &passed))
+    if (!known->keeps_frame || !unwind_count_frames(unwinder, first_frame, &passed))
         return;
     for (PerfFrame frame; walk->count < LIMIT_STACK_DEPTH - 1 && perf_chain_next(chain, &frame);) {
         if (taken++ < passed)
             continue;
-        known = sites_find(walker->sites, walker->cache, spaces, PERF_MODE_USER,
-                           frame.address & unwinder->architecture->address_bits, LOCATION_RETURN);
-        if (!known->site->is_mapped)
+        uint64_t address = frame.address & unwinder->address_bits;
+        known = find_step(walker, spaces, address, LOCATION_RETURN);
+        if (known->site->arrival == ARRIVAL_OF_FIBER) {
+            add_planted(walker, spaces, address, walk);
+            walk->is_cut = false;
+            return;
+        }
+        if (!known->site->is_mapped || known->site->arrival > ARRIVAL_BY_CALL)
             return;
         add(walker, walk, known->site);
-        if (known->method == STEP_UNDECIDED)
-            sites_decide_step(walker->sites, known);
-        if (!keeps_frame(unwinder, known)) {
+        if (!known->keeps_frame) {
             walk->is_cut = !starts_thread(walker, known);
             return;
         }
     }
-    if (taken > passed && taken == room)
+    if (taken > passed && may_be_full(sample, kernel_frames + 1 + taken, 1 + taken))
         cut(walk, LOCATION_CUT_DEPTH, 0);
 }
 
@@ -201,26 +275,26 @@ Walk walk_sample(const Walker *walker, const PerfRecord *record, Spaces spaces)
     Site *sampled = find_site(walker, spaces, record->mode, sample->ip, LOCATION_INSTRUCTION);
     bool has_dump = layout->stack_dump_size && sample->abi != PERF_ABI_NONE;
     Unwinder unwinder;
-    bool can_unwind = has_dump && start_unwinder(&unwinder, walker->architecture, sample);
+    bool can_unwind = has_dump && start_unwinder(&unwinder, walker->architecture, sample, spaces);
     bool has_both = can_unwind && layout->has_user_chain && !layout->has_lbr_stack;
     PerfChain chain = perf_chain(record);
-    bool reached_user = follow_chain(walker, &chain, spaces, has_both, &walk);
-    if (!has_both && layout->has_user_chain && walk.count == chain_limit(layout))
-        cut(&walk, LOCATION_CUT_DEPTH, 0);
+    bool reached_user = follow_chain(walker, sample, &chain, spaces, has_both, &walk);
 
     if (!reached_user && has_dump) {
-        size_t room = chain_limit(layout) - walk.count - 1;
+        size_t kernel_frames = walk.count;
         if (!walk.count && record->mode == PERF_MODE_KERNEL)
             add(walker, &walk, sampled);
         uint64_t frame = 0;
         has_both &=
             can_unwind && unwind_register(&unwinder, unwinder.architecture->frame_pointer, &frame);
+        StepMethod last = STEP_UNDECIDED;
         if (can_unwind)
-            unwind_user_stack(walker, &unwinder, layout, spaces, &walk);
+            last = unwind_user_stack(walker, &unwinder, record, spaces, &walk);
         else
             cut(&walk, LOCATION_CUT_NO_RULE, 0);
-        if (has_both && walk.is_cut && walk.cut == LOCATION_CUT_DUMP)
-            join_chain(walker, &unwinder, frame, &chain, room, spaces, &walk);
+        if (has_both && walk.is_cut &&
+            (walk.cut == LOCATION_CUT_DUMP || last == STEP_TO_OTHER_STACK))
+            join_chain(walker, &unwinder, frame, sample, &chain, kernel_frames, spaces, &walk);
     }
     if (!walk.count)
         add(walker, &walk, sampled);

@@ -14,7 +14,7 @@ UnwindStep unwind_signal_frame(Unwinder *unwinder)
     const ArchitectureInfo *info = unwinder->architecture;
     uint64_t context =
         unwinder->registers.values[info->stack_pointer] + info->signal.context_offset;
-    Registers saved = {0};
+    Registers saved = unwinder->registers; /* with those that the context lacks */
     unwinder->needed = 0;
     for (unsigned at = 0; at <= info->program_counter; at++) {
         unsigned number = info->signal.order ? info->signal.order[at] : at;

@@ -9,12 +9,11 @@ static void set_register(Unwinder *unwinder, unsigned number, uint64_t value)
     unwinder->registers.known |= 1ULL << number;
 }
 
-bool unwind_start(Unwinder *unwinder, Architecture architecture, uint64_t mask,
+bool unwind_start(Unwinder *unwinder, const ArchitectureInfo *architecture, uint64_t mask,
                   const uint8_t *values, size_t values_size, const uint8_t *dump, size_t dump_size)
 {
-    const ArchitectureInfo *info = unwinder->architecture = architecture_info(architecture);
-    if (!info)
-        return false;
+    const ArchitectureInfo *info = unwinder->architecture = architecture;
+    unwinder->address_bits = info->address_bits;
     unwinder->registers.known = 0;
     unwinder->interrupted = true;
     unwinder->dump = dump;
@@ -25,10 +24,18 @@ bool unwind_start(Unwinder *unwinder, Architecture architecture, uint64_t mask,
         number = info->perf_order ? info->perf_order[number] : number;
         uint64_t value = cursor_u64(&cursor);
         if (number < CFI_REGISTER_COUNT && !cursor.overrun)
-            set_register(unwinder, number, value);
+            set_register(unwinder, number,
+                         info->word_size == sizeof value ? value : (uint32_t)value);
     }
     return unwind_register(unwinder, info->program_counter, &unwinder->address) &&
            unwind_register(unwinder, info->stack_pointer, &unwinder->dump_start);
+}
+
+void unwind_return_to(Unwinder *unwinder, uint64_t address)
+{
+    unwinder->address = address & unwinder->address_bits;
+    unwinder->interrupted = false;
+    set_register(unwinder, unwinder->architecture->program_counter, unwinder->address);
 }
 
 static inline bool apply_rule(Unwinder *unwinder, const CfiRule *rule, uint64_t cfa,
@@ -97,30 +104,30 @@ UnwindStep unwind_by_row(Unwinder *unwinder, const CfiRow *row)
         return UNWIND_BROKEN;
     bool goes_nowhere = caller == unwinder->address && row->return_address.kind == CFI_REGISTER;
     if (!caller || goes_nowhere)
-        return UNWIND_BROKEN;
+        return caller ? UNWIND_BROKEN : UNWIND_TO_ZERO;
 
     restore_registers(unwinder, row, cfa, stack_pointer);
-    unwinder->address = caller & info->address_bits;
+    unwind_return_to(unwinder, caller);
     unwinder->interrupted = row->signal_frame;
     set_register(unwinder, info->stack_pointer, cfa);
-    set_register(unwinder, info->program_counter, unwinder->address);
     return UNWIND_STEPPED;
 }
 
 UnwindStep unwind_by_frame_pointer(Unwinder *unwinder)
 {
     uint8_t frame_pointer = unwinder->architecture->frame_pointer;
-    CfiRule saved = {.kind = CFI_AT_CFA, .target = frame_pointer, .offset = -16};
+    uint8_t word = unwinder->architecture->word_size;
+    CfiRule saved = {.kind = CFI_AT_CFA, .target = frame_pointer, .offset = -2 * word};
     CfiRow row = {
         .cfa = {.kind = CFI_REGISTER,
                 .base = frame_pointer,
                 .offset = unwinder->architecture->frame_to_cfa},
-        .return_address = {.kind = CFI_AT_CFA, .offset = -8},
+        .return_address = {.kind = CFI_AT_CFA, .offset = -word},
         .saved = &saved,
         .saved_count = 1,
     };
     uint64_t frame;
-    if (!unwind_register(unwinder, frame_pointer, &frame) || frame % sizeof frame)
+    if (!unwind_register(unwinder, frame_pointer, &frame) || frame & (word - 1U))
         return UNWIND_BROKEN;
     return unwind_by_row(unwinder, &row);
 }
@@ -137,10 +144,10 @@ UnwindStep unwind_frameless(Unwinder *unwinder)
     return unwind_by_row(unwinder, &row);
 }
 
-bool unwind_row_keeps_frame(const Unwinder *unwinder, const CfiRow *row)
+bool unwind_row_keeps_frame(const ArchitectureInfo *architecture, const CfiRow *row)
 {
-    uint8_t frame_pointer = unwinder->architecture->frame_pointer;
-    if (!unwinder->architecture->has_exact_cfi)
+    uint8_t frame_pointer = architecture->frame_pointer;
+    if (!architecture->has_exact_cfi)
         return cfi_saved_rule(row, frame_pointer);
     /* The CFA of a realigned stack is an expression. */
     return !row->signal_frame && (row->cfa.kind != CFI_REGISTER || row->cfa.base == frame_pointer);

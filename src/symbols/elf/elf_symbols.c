@@ -1,5 +1,6 @@
 #include "symbols/elf/elf_symbols.h"
 
+#include "arch/scan.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "symbols/elf/go_symbols.h"
@@ -89,6 +90,26 @@ static bool is_function(const GElf_Sym *symbol, const char *name, const GElf_Shd
            (type == STT_NOTYPE && name[0] != '$' && !text_starts_with(name, ".L"));
 }
 
+/* Where code stops running on, and no branch before leads further. A call may never return. */
+static uint64_t end_of_assembly(const ElfFile *file, uint64_t start)
+{
+    enum {
+        LONGEST = 4096
+    };
+    const ArchitectureInfo *info = architecture_info(elf_file_architecture(file));
+    Blob code = elf_file_bytes_at(file, start);
+    size_t size = info ? MIN(code.size, LONGEST) : 0, at = 0;
+    for (size_t reached = 0; at <= reached && at < size;) {
+        Scanned found = info->scan(code.bytes + at, size - at, at);
+        at += found.length;
+        if (found.flow == FLOW_BRANCH && found.target < size)
+            reached = MAX(reached, found.target);
+        if (found.valid && (found.flow == FLOW_NEXT || found.flow == FLOW_BRANCH))
+            reached = MAX(reached, at);
+    }
+    return start + MAX(at, 1);
+}
+
 /* Returns whether the file has such a table. */
 static bool add_functions(SymbolTable *table, const ElfFile *file, uint32_t type)
 {
@@ -105,8 +126,8 @@ static bool add_functions(SymbolTable *table, const ElfFile *file, uint32_t type
         symbol.size_is_guess = !entry.st_size;
         /* Only a full table shows where the next function starts. */
         if (symbol.size_is_guess)
-            symbol.end =
-                type == SHT_SYMTAB ? section->sh_addr + section->sh_size : symbol.start + 1;
+            symbol.end = type == SHT_SYMTAB ? section->sh_addr + section->sh_size
+                                            : end_of_assembly(file, symbol.start);
         if (symbol.start < symbol.end)
             vec_push(&table->symbols, symbol);
     }

@@ -11,6 +11,7 @@ enum {
     JITDUMP_CPU_CLOCK = 1,
     JITDUMP_LOAD = 0,
     JITDUMP_MOVE = 1,
+    JITDUMP_UNWINDING = 4,
     JITDUMP_RECORD_HEADER = 16,
 
     SMALLEST_LEVEL = 8,
@@ -26,7 +27,8 @@ static uint64_t cell_key(unsigned level, uint64_t cell)
 
 static void add_code(JitFile *file, const char *name, uint64_t start, uint64_t size, uint64_t time)
 {
-    JitCode code = {{.name = name, .start = start, .end = start + size, .aliases = 1}, time};
+    JitCode code = {{.name = name, .start = start, .end = start + size, .aliases = 1},
+                    .time = time};
     vec_push(&file->codes, arena_copy(&file->storage, &code, sizeof code));
     unsigned level = SMALLEST_LEVEL;
     while (level < HIGHEST_LEVEL && size > UINT64_C(1) << level)
@@ -145,10 +147,25 @@ static void read_load_or_move(JitFile *file, uint32_t kind, uint64_t time, Curso
     const char *name = moved ? file->codes.items[moved - 1]->symbol.name : "";
     if (kind == JITDUMP_LOAD)
         name = arena_string(&file->storage, cursor_string(&record));
+    Cursor eh_frame = moved ? file->codes.items[moved - 1]->eh_frame : file->next_eh_frame;
+    if (kind == JITDUMP_LOAD)
+        file->next_eh_frame = (Cursor){0};
     if (record.overrun || !*name)
         return;
     add_code(file, name, start, size, time);
+    vec_last(&file->codes)->eh_frame = eh_frame;
     map_put(&file->by_index, index, (uint32_t)file->codes.count);
+}
+
+static void read_unwinding(JitFile *file, Cursor record)
+{
+    uint64_t size = cursor_u64(&record);
+    size -= cursor_u64(&record); /* that of .eh_frame_hdr, which comes last */
+    cursor_u64(&record);         /* how much is in the process's memory */
+    const uint8_t *bytes = cursor_take(&record, size);
+    file->next_eh_frame = bytes && size
+                              ? cursor_over(arena_copy(&file->storage, bytes, size), size, false)
+                              : (Cursor){0};
 }
 
 static bool read_dump_header(JitFile *file, Cursor *rest)
@@ -177,6 +194,8 @@ void jit_file_read_dump(JitFile *file, Cursor whole)
         Cursor record = cursor_slice(&rest, (uint64_t)size - JITDUMP_RECORD_HEADER);
         if (!rest.overrun && (kind == JITDUMP_LOAD || kind == JITDUMP_MOVE))
             read_load_or_move(file, kind, time, record);
+        else if (!rest.overrun && kind == JITDUMP_UNWINDING)
+            read_unwinding(file, record);
     }
     file->hash_of_end = hash_before(whole, file->read);
 }

@@ -10,7 +10,8 @@
 
 typedef struct {
     Symbol symbol;
-    uint64_t time; /* on the runtime's clock; 0 in a perf map */
+    uint64_t time;   /* on the runtime's clock; 0 in a perf map */
+    Cursor eh_frame; /* may be empty; its addresses are as if it lay after the code, 8-aligned */
 } JitCode;
 
 typedef struct {
@@ -21,7 +22,8 @@ typedef struct {
     size_t read;          /* bytes */
     uint64_t hash_of_end; /* of the last of those, to notice that it was written anew */
     bool swap, ends_in_half_a_line;
-    Map by_index; /* from a jitdump's own number for some code to ours */
+    Map by_index;         /* from a jitdump's own number for some code to ours */
+    Cursor next_eh_frame; /* it comes before the code that it is for */
     uint64_t levels;
     Map cell_numbers;
     VEC(U32Vec) cells;

@@ -22,7 +22,8 @@ static Unwinder start(Architecture architecture, uint64_t mask, const uint64_t *
                       size_t dumped_words)
 {
     Unwinder unwinder;
-    assert_true(unwind_start(&unwinder, architecture, mask, (const uint8_t *)registers,
+    assert_true(unwind_start(&unwinder, architecture_info(architecture), mask,
+                             (const uint8_t *)registers,
                              __builtin_popcountll(mask) * sizeof *registers, (const uint8_t *)dump,
                              dumped_words * sizeof *dump));
     return unwinder;
