@@ -53,6 +53,7 @@ typedef enum {
     ARITHMETIC_NONE,
     ARITHMETIC_SCALAR,
     ARITHMETIC_VECTOR,
+    ARITHMETIC_INTEGER_VECTOR, /* or, on several integers at once, also shifts and comparisons */
 } Arithmetic;
 
 typedef enum {

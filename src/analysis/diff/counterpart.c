@@ -30,6 +30,7 @@ typedef VEC(Member *) Members;
 
 typedef struct {
     Profile *profile;
+    bool is_old;
     CodeStore *store; /* NULL if it cannot be read */
     VEC(Member) members;
     uint32_t *numbers; /* by function: 1 + the index of its member, or 0 */
@@ -104,8 +105,10 @@ static void list_members(Side *side, const Profile *other)
             buffer_format(&identity, "\n%u:%u", function->file, function->line);
         bool is_new;
         side->numbers[id] = interner_add_string(&identities, buffer_text(&identity), &is_new);
-        if (is_new)
+        if (is_new) {
             vec_push(&side->members, member_of(profile, function, &builds));
+            vec_last(&side->members).function = id;
+        }
     }
     interner_free(&builds);
     interner_free(&identities);
@@ -225,13 +228,14 @@ static void align(Run old, Run new)
     }
 }
 
-/* In order of trust. Only the last two look beyond a family. */
+/* In order of trust. Only the last three look beyond a family. */
 typedef enum {
     BY_KEY, /* where no edit of the user's can have given it to another */
     BY_SOURCE,
     BY_CODE,
     BY_FIRST_LINE,
     BY_ORDER,
+    BY_PLAIN_NAME, /* gcc leaves out the parameters of a static function that it always inlines */
     RENAMED_BY_SOURCE,
     RENAMED_BY_CODE,
     PASS_COUNT,
@@ -245,8 +249,15 @@ static uint64_t bucket_of(const Side *side, const Member *member, Pass pass)
         return is_exposed ? 0 : hash_bytes(member->key, strlen(member->key)) | 1;
     if (pass == BY_ORDER)
         return is_exposed ? member->family | 1 : 0;
+    if (!member->is_rebuilt)
+        return 0;
+    if (pass == BY_PLAIN_NAME) {
+        size_t length = strcspn(member->key, "(");
+        bool has_parameters = member->key[length];
+        return hash_bytes(member->key, length) << 2 | (has_parameters == side->is_old ? 1 : 2);
+    }
     bool is_renamed = pass > BY_ORDER;
-    if (!side->store || !member->is_rebuilt || !member->function ||
+    if (!side->store || !member->location ||
         (is_renamed ? member->share < light_share : !member->is_numbered))
         return 0;
     uint64_t print = 0;
@@ -295,25 +306,49 @@ static void run_pass(Side *old, Side *new, Pass pass)
     }
 }
 
-static void rewrite_keys(const Side *old, const Side *new)
+/* A closure's short name holds its line, so that is taken over too, and its body moves along. */
+static void take_names(Profile *profile, Function *function, const Function *counterpart)
 {
+    if (strcmp(function->key, counterpart->key) != 0) {
+        function->key = profile_text(profile, counterpart->key);
+        function->name = profile_text(profile, counterpart->name);
+        function->raw = profile_text(profile, counterpart->raw);
+    }
+    if (function->line && counterpart->line && text_ends_with(function->key, "}") &&
+        !needs_place(function))
+        function->line = counterpart->line;
+}
+
+static void set_apart(Profile *profile, Function *function)
+{
+    AUTO_FREE char *key = string_format("%s (old)", function->key);
+    function->key = function->name = function->raw = profile_text(profile, key);
+}
+
+static void rename_old(const Side *old, const Side *new)
+{
+    Profile *profile = old->profile;
     Interner taken = {0};
     VEC_EACH (member, &new->members)
         if (member->partner && strcmp(member->partner->key, member->key) != 0)
             interner_add_string(&taken, member->key, NULL);
-    EACH_ID (id, &old->profile->functions) {
-        if (!old->numbers[id])
+    AUTO_FREE uint32_t *lines = NEW_ARRAY(uint32_t, profile->functions.count);
+    EACH_ID (id, &profile->functions) {
+        Function *function = &profile->functions.items[id];
+        lines[id] = function->line;
+        const Member *member = old->numbers[id] ? &old->members.items[old->numbers[id] - 1] : NULL;
+        if (!member || !member->is_rebuilt)
             continue;
-        const Member *member = &old->members.items[old->numbers[id] - 1];
-        Function *function = &old->profile->functions.items[id];
-        if (member->partner && strcmp(member->partner->key, member->key) != 0) {
-            function->key = profile_text(old->profile, member->partner->key);
-        } else if (!member->partner && !needs_place(function) &&
-                   interner_find(&taken, member->key, strlen(member->key))) {
-            AUTO_FREE char *apart = string_format("%s (old)", member->key);
-            function->key = profile_text(old->profile, apart);
-            function->name = function->line ? function->name : function->key;
-        }
+        if (member->partner)
+            take_names(profile, function,
+                       &new->profile->functions.items[member->partner->function]);
+        else if (!needs_place(function) && interner_find(&taken, member->key, strlen(member->key)))
+            set_apart(profile, function);
+    }
+    VEC_EACH (frame, &profile->frames) {
+        const Function *function = &profile->functions.items[frame->function];
+        if (frame->file == function->file && frame->line >= lines[frame->function])
+            frame->line += function->line - lines[frame->function];
     }
     interner_free(&taken);
 }
@@ -327,7 +362,7 @@ static void side_free(Side *side)
 
 void counterparts_share_keys(Profile *old, Profile *new)
 {
-    SCOPED(side_free) Side before = {.profile = old}, after = {.profile = new};
+    SCOPED(side_free) Side before = {.profile = old, .is_old = true}, after = {.profile = new};
     Side *const sides[] = {&before, &after};
     for (size_t at = 0; at < COUNT_OF(sides); at++) {
         list_members(sides[at], sides[!at]->profile);
@@ -337,5 +372,5 @@ void counterparts_share_keys(Profile *old, Profile *new)
     }
     for (Pass pass = 0; pass < PASS_COUNT; pass++)
         run_pass(&before, &after, pass);
-    rewrite_keys(&before, &after);
+    rename_old(&before, &after);
 }

@@ -4,6 +4,6 @@
 
 #include "profile/profile.h"
 
-/* Gives each function of `old` the key of its counterpart, in memory only, so that a diff's rows
+/* Gives each function of `old` the names of its counterpart, in memory only, so that a diff's rows
  * and steps mean one function on both sides. Call it before `old` is analysed. */
 void counterparts_share_keys(Profile *old, Profile *new);

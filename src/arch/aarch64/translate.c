@@ -135,6 +135,10 @@ void aarch64_translate(csh handle, const cs_insn *source, Instruction *instructi
         mnemonic_in(name, "fadd fsub fmul fdiv fsqrt fmadd fmsub fnmadd fnmsub fmla fmls "))
         instruction->arithmetic =
             strchr("vz", source->op_str[0]) ? ARITHMETIC_VECTOR : ARITHMETIC_SCALAR;
+    else if ((source->op_str[0] == 'v' || source->op_str[0] == 'z') &&
+             mnemonic_in(name, "add* sub* mul ml* sad* uad* smla* umla* smin* umin* smax* umax* "
+                               "shl sshr ushr cm* "))
+        instruction->arithmetic = ARITHMETIC_INTEGER_VECTOR;
     if (instruction->operation == OPERATION_LOAD && operands[1].kind == OPERAND_IMMEDIATE)
         operands[1].kind = OPERAND_MEMORY; /* a literal */
     if (strcmp(name, "movn") == 0)

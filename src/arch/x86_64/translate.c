@@ -126,6 +126,9 @@ static uint16_t also_written_by(const char *name)
 
 static Arithmetic arithmetic_of(const char *name)
 {
+    if (mnemonic_in(name + (*name == 'v'),
+                    "padd* psub* pmul* pmadd* psad* pmin* pmax* pavg* psll* psrl* psra* pcmp* "))
+        return ARITHMETIC_INTEGER_VECTOR;
     if (!mnemonic_in(name + (*name == 'v'), "add* sub* mul* div* sqrt* fmadd* fmsub* fnm* "))
         return ARITHMETIC_NONE;
     const char *suffix = name + strlen(name) - 2;

@@ -45,6 +45,16 @@ static void assert_access(Instruction instruction, unsigned size, bool read, boo
     assert_int_equal(memory->written, written);
 }
 
+TEST(arithmetic_on_several_integers_is_told_from_that_on_one)
+{
+    Arithmetic several = ARITHMETIC_INTEGER_VECTOR;
+    assert_int_equal(X86("\x66\x0f\xfe\xc1").arithmetic, several); /* paddd %xmm1,%xmm0 */
+    assert_int_equal(X86("\xc5\xfd\xd4\xc1").arithmetic, several); /* vpaddq %ymm1,%ymm0,%ymm0 */
+    assert_int_equal(X86("\x66\x0f\xef\xc0").arithmetic, ARITHMETIC_NONE); /* pxor %xmm0,%xmm0 */
+    assert_int_equal(arm(0x4ea18400).arithmetic, several);         /* add v0.4s, v0.4s, v1.4s */
+    assert_int_equal(arm(0x8b010000).arithmetic, ARITHMETIC_NONE); /* add x0, x0, x1 */
+}
+
 TEST(x86_operands_have_dwarf_numbers)
 {
     Instruction load = X86("\x44\x8b\x4c\xb7\x18"); /* mov 0x18(%rdi,%rsi,4),%r9d */
@@ -203,6 +213,7 @@ TEST(any_bytes_decode_within_their_bounds)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(arithmetic_on_several_integers_is_told_from_that_on_one),
         cmocka_unit_test(x86_operands_have_dwarf_numbers),
         cmocka_unit_test(x86_accesses_follow_the_manual),
         cmocka_unit_test(x86_implicit_writes_count),
