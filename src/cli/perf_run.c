@@ -54,6 +54,8 @@ static Error *check_target(const PerfRun *run)
 {
     const Target *target = &run->plan->target;
     const StringVec *extra = &run->wishes.extra;
+    if (option_given(run->arguments, "last"))
+        return error_usage("--last does not go with --perf-args or --keep, which record with perf");
     if (target->cgroup)
         return error_usage("--cgroup does not go with --perf-args or --keep; give perf its own -G");
     if (target->pids.count && perf_words_have(extra, 'p', "pid"))

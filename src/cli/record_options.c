@@ -14,6 +14,7 @@ static const Option table[] = {
     {"all", NULL, "record the whole machine", 'a'},
     {"event", "EVENT", "sample this event, named as perf names it; repeatable", 'e'},
     {"duration", "SECONDS", "stop after this long; a command is then ended too", 'd'},
+    {"last", "SECONDS", "keep only the samples of the last so many seconds", 0},
     {"off-cpu", NULL, "also record where threads wait", 0},
     {"frequency", "HZ", "samples a second for each running thread (default: 997)", 'F'},
     {"stack-size", "BYTES", "stack to copy with each sample (default: 32768, at most 65528)", 0},
@@ -58,6 +59,9 @@ Error *record_options_read(const Arguments *arguments, RecordOptions *options)
         (Sampling){DEFAULT_FREQUENCY, DEFAULT_STACK_SIZE, option_given(arguments, "off-cpu")};
     plan->command = spell_command(arguments, &options->command);
     TRY(option_real(arguments, "duration", 0.001, 1e6, &plan->seconds));
+    double last = 0;
+    TRY(option_real(arguments, "last", 0.001, 1e6, &last));
+    options->last = (uint64_t)(last * 1e9);
     TRY(option_unsigned(arguments, "frequency", 1, 1000000, &plan->sampling.frequency));
     TRY(option_unsigned(arguments, "stack-size", 8, LARGEST_STACK_SIZE,
                         &plan->sampling.stack_size));

@@ -8,6 +8,7 @@ extern const OptionGroup record_options;
 
 typedef struct {
     RecorderPlan plan;
+    uint64_t last;          /* the nanoseconds to keep; 0 for all */
     Buffer command, cgroup; /* texts of the plan */
 } RecordOptions;
 

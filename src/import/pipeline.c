@@ -107,9 +107,13 @@ Pipeline *pipeline_new(const RecordingInput *input, const ImportOptions *options
     *pipeline = (Pipeline){
         .input = input,
         .options = options,
-        .modules = {input->source->header, input->finder, input->modified},
-        .tally = {builder, &pipeline->modules, sink,
-                  table_add(&builder->profile->recordings, blank)},
+        .modules = {.header = input->source->header,
+                    .finder = input->finder,
+                    .recorded_at = input->modified},
+        .tally = {.builder = builder,
+                  .modules = &pipeline->modules,
+                  .sink = sink,
+                  .recording = table_add(&builder->profile->recordings, blank)},
     };
     pipeline->collector = collector_new(input->source, &pipeline->tally, import_jobs(options));
     return pipeline;
@@ -144,10 +148,10 @@ Error *pipeline_snapshot(Pipeline *pipeline, Profile **snapshot)
 {
     ProfileBuilder *builder = pipeline->tally.builder;
     Profile *profile = builder->profile;
-    if (!pipeline->symboliser) {
+    if (!pipeline->symboliser)
         pipeline->symboliser = symboliser_new(builder, import_jobs(pipeline->options), NULL);
+    if (!pipeline->verifier)
         pipeline->verifier = verifier_new(builder, import_jobs(pipeline->options));
-    }
     AUTO_FREE bool *is_renamed = modules_refresh(&pipeline->modules, profile);
     symboliser_forget(pipeline->symboliser, is_renamed);
     describe_call_graph(&profile->recordings.items[pipeline->tally.recording],
@@ -162,6 +166,26 @@ Error *pipeline_snapshot(Pipeline *pipeline, Profile **snapshot)
     names_qualify_closures(*snapshot);
     module_warnings_add(*snapshot);
     return NULL;
+}
+
+Error *pipeline_annotate(Pipeline *pipeline, Profile *snapshot)
+{
+    SCOPED(builder_free) ProfileBuilder builder = {.profile = snapshot};
+    return capture_run(&builder, pipeline->modules.binaries.items, &pipeline->options->capture,
+                       import_jobs(pipeline->options), NULL);
+}
+
+void pipeline_forget(Pipeline *pipeline, Sample *kept, size_t count)
+{
+    verifier_free(pipeline->verifier);
+    pipeline->verifier = NULL;
+    tally_forget(&pipeline->tally, kept, count);
+}
+
+uint64_t pipeline_time(const Pipeline *pipeline, uint64_t time)
+{
+    const Tally *tally = &pipeline->tally;
+    return tally->first_time ? MAX(time, tally->last_time) - tally->first_time : 0;
 }
 
 static void stop_following(Pipeline *pipeline)

@@ -27,6 +27,16 @@ MUST_USE Error *pipeline_read(Pipeline *pipeline);
  * It has no annotations and no store. The caller frees it. */
 MUST_USE Error *pipeline_snapshot(Pipeline *pipeline, Profile **snapshot);
 
+/* Captures the annotations of a snapshot. */
+MUST_USE Error *pipeline_annotate(Pipeline *pipeline, Profile *snapshot);
+
+/* Keeps only these of the samples that the sink has had, and the totals and stacks that they need.
+ * Those are renumbered, in the samples too. */
+void pipeline_forget(Pipeline *pipeline, Sample *kept, size_t count);
+
+/* A time of the source's clock as samples count it, or that of the last record if that is later. */
+uint64_t pipeline_time(const Pipeline *pipeline, uint64_t time);
+
 /* Reads the rest of a source that has ended, and completes the profile. Only freeing may follow. */
 MUST_USE Error *pipeline_finish(Pipeline *pipeline, const Progress *progress);
 

@@ -99,16 +99,19 @@ static uint32_t number_place(ProfileBuilder *builder, const StackTotal *row)
     return place;
 }
 
+static inline uint64_t total_key(ProfileBuilder *builder, const StackTotal *row)
+{
+    uint32_t kind = number_pair(&builder->total_kinds, row->event, row->thread);
+    return map_pair(kind, number_place(builder, row));
+}
+
 Id builder_count(ProfileBuilder *builder, StackTotal amount)
 {
     if (amount.samples > INT64_MAX || amount.weight > INT64_MAX)
         return 0;
-    uint32_t kind = number_pair(&builder->total_kinds, amount.event, amount.thread);
-    uint32_t place = number_place(builder, &amount);
-
     Profile *profile = builder->profile;
     Id fresh = (Id)profile->totals.count;
-    Id id = map_get_or_put(&builder->totals, map_pair(kind, place), fresh);
+    Id id = map_get_or_put(&builder->totals, total_key(builder, &amount), fresh);
     if (id == fresh)
         return table_add(&profile->totals, amount);
     StackTotal *total = &profile->totals.items[id];
@@ -119,14 +122,31 @@ Id builder_count(ProfileBuilder *builder, StackTotal amount)
     return id;
 }
 
+static void forget_stacks(ProfileBuilder *builder)
+{
+    map_free(&builder->stacks);
+    map_free(&builder->total_kinds);
+    interner_free(&builder->total_places);
+    map_free(&builder->totals);
+}
+
+void builder_reindex(ProfileBuilder *builder)
+{
+    const Profile *profile = builder->profile;
+    forget_stacks(builder);
+    EACH_ID (id, &profile->stacks) {
+        const Stack *stack = &profile->stacks.items[id];
+        map_put(&builder->stacks, map_pair(stack->parent, stack->location), id);
+    }
+    EACH_ID (id, &profile->totals)
+        map_put(&builder->totals, total_key(builder, &profile->totals.items[id]), id);
+}
+
 void builder_free(ProfileBuilder *builder)
 {
     row_index_free(&builder->files);
     row_index_free(&builder->functions);
     row_index_free(&builder->frames);
     row_index_free(&builder->locations);
-    map_free(&builder->stacks);
-    map_free(&builder->total_kinds);
-    interner_free(&builder->total_places);
-    map_free(&builder->totals);
+    forget_stacks(builder);
 }

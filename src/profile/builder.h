@@ -64,4 +64,7 @@ static inline Id builder_stack(ProfileBuilder *builder, Id parent, Id location)
 Id builder_count(ProfileBuilder *builder, StackTotal amount);
 
 /* Frees the indexes, not the profile. */
+/* Finds stacks and totals again after their rows have been renumbered. */
+void builder_reindex(ProfileBuilder *builder);
+
 void builder_free(ProfileBuilder *builder);

@@ -2,6 +2,7 @@
 
 #include "base/ancestry.h"
 #include "base/memory.h"
+#include "profile/trim.h"
 
 void profile_order_stacks(Profile *profile)
 {
@@ -18,6 +19,8 @@ void profile_order_stacks(Profile *profile)
         stacks[id].parent = moved[old[was].parent];
     }
     ancestry_free(&ancestry);
-    VEC_EACH (total, &profile->totals)
-        total->stack = moved[total->stack];
+    AUTO_VEC IdPointers references = {0};
+    trim_find_stack_references(profile, &references);
+    VEC_EACH (reference, &references)
+        **reference = moved[**reference];
 }

@@ -5,21 +5,43 @@
 #include "input/perf/reader.h"
 #include "profile/stack_order.h"
 
-Error *live_start(Live *live, RecorderPlan *plan, const ImportOptions *options, SampleSink sink)
+Error *live_start(Live *live, RecorderPlan *plan, const ImportOptions *options, History *history,
+                  SampleSink sink)
 {
+    live->history = history;
+    live->sink = sink;
     live->input.name = "stackview record";
     live->builder.profile = profile_new();
     TRY(finder_new(&options->search, import_jobs(options), &live->input.finder));
     TRY(recorder_start(plan, live->input.finder, &live->recorder));
     live->input.source = perf_reader_open_feed(recorder_feed(live->recorder));
-    live->pipeline = pipeline_new(&live->input, options, &live->builder, sink);
+    live->pipeline =
+        pipeline_new(&live->input, options, &live->builder, history ? history_sink(history) : sink);
     return NULL;
+}
+
+uint64_t live_now(const Live *live)
+{
+    const uint64_t delay = 150000000; /* records wait two rounds to be put in order */
+    RecorderStatus status = recorder_status(live->recorder);
+    return pipeline_time(live->pipeline, status.started + status.elapsed - delay);
+}
+
+static void expire(Live *live, bool is_urgent)
+{
+    History *history = live->history;
+    if (history && history_expire(history, live_now(live), is_urgent) && !history->has_archive)
+        pipeline_forget(live->pipeline, history->newest.items, history->newest.count);
 }
 
 Error *live_step(Live *live)
 {
     recorder_wait(live->recorder);
-    return pipeline_read(live->pipeline);
+    pthread_mutex_lock(&live->lock);
+    Error *error = pipeline_read(live->pipeline);
+    expire(live, false);
+    pthread_mutex_unlock(&live->lock);
+    return error;
 }
 
 bool live_has_ended(const Live *live)
@@ -59,7 +81,13 @@ void live_add_warnings(const Live *live, Profile *profile)
 
 Error *live_finish(Live *live, const Progress *progress)
 {
+    expire(live, true);
     TRY(pipeline_finish(live->pipeline, progress));
+    AUTO_VEC Samples last = {0};
+    if (live->history)
+        history_cut(live->history, live_now(live), live->builder.profile, &last);
+    if (last.count)
+        TRY(live->sink.take(live->sink.context, last.items, last.count));
     /* Unlike an import, a recording cannot be tried again. */
     Error *change = files_check(NULL);
     if (change)

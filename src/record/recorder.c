@@ -32,7 +32,6 @@ struct Recorder {
     /* The draining thread's. */
     Drain drain;
     Buffer round;
-    uint64_t started;
     CpuTime time_at_start, time_spent;
 
     pthread_mutex_t lock;
@@ -67,7 +66,7 @@ static size_t publish_round(Recorder *recorder)
         swap_buffers(&recorder->backlog, &recorder->round);
     RecorderStatus *status = &recorder->status;
     if (!status->has_stopped)
-        status->elapsed = clock_now(CLOCK_MONOTONIC) - recorder->started;
+        status->elapsed = clock_now(CLOCK_MONOTONIC) - recorder->status.started;
     status->samples = recorder->drain.samples;
     status->lost = recorder->drain.lost;
     status->hidden_share = ticks < ENOUGH_TICKS ? -1 : (double)spent.kernel / (double)ticks;
@@ -105,7 +104,7 @@ static bool drain_until_stop(Recorder *recorder)
     uint64_t round_started = 0, next_measure = NANOSECONDS_A_SECOND / 2;
     for (size_t room = LIMIT_RECORDER_BACKLOG;;) {
         poll(rings.items, rings.count, DRAIN_MILLISECONDS);
-        uint64_t elapsed = clock_now(CLOCK_MONOTONIC) - recorder->started;
+        uint64_t elapsed = clock_now(CLOCK_MONOTONIC) - recorder->status.started;
         if (recorder->should_stop || (limit && elapsed >= limit))
             return false;
         if (target_has_ended(recorder))
@@ -178,7 +177,7 @@ static Error *start(Recorder *recorder)
     RecorderPlan *plan = recorder->plan;
     Counters *counters = &recorder->counters;
     if (plan->target.command) {
-        TRY(workload_prepare(&recorder->workload, plan->target.command));
+        TRY(workload_prepare(&recorder->workload, plan->target.command, plan->is_quiet));
         vec_push(&plan->target.pids, (uint32_t)recorder->workload.pid);
     }
     TRY(counters_open(counters, &plan->target, &plan->events, plan->sampling));
@@ -194,7 +193,7 @@ static Error *start(Recorder *recorder)
         TRY(workload_start(&recorder->workload));
     else
         counters_enable(counters, true);
-    recorder->started = clock_now(CLOCK_MONOTONIC);
+    recorder->status.started = clock_now(CLOCK_MONOTONIC);
     TRY(start_thread(recorder));
     if (!plan->target.command)
         describe_running_processes(recorder);

@@ -16,11 +16,12 @@ typedef struct {
     EventSpecs events;
     Sampling sampling;
     double seconds;      /* after which it stops; 0 for no limit */
+    bool is_quiet;       /* a command gets /dev/null in place of the terminal */
     const char *command; /* what the recording will say that it is of */
 } RecorderPlan;
 
 typedef struct {
-    uint64_t elapsed; /* nanoseconds */
+    uint64_t started, elapsed; /* nanoseconds, on the clock of its records */
     uint64_t samples, lost;
     uint32_t refused; /* processes of the target that we may not record */
     /* Whether we may not see the kernel, and then its share of the CPU time: below 0 if unknown. */

@@ -3,6 +3,7 @@
 #include "base/memory.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/prctl.h>
@@ -10,10 +11,13 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-static _Noreturn void run_in_child(int gate, char **words)
+static _Noreturn void run_in_child(int gate, char **words, bool is_quiet)
 {
     char go;
     prctl(PR_SET_PDEATHSIG, SIGKILL);
+    for (int stream = 0; is_quiet && stream <= STDERR_FILENO; stream++)
+        if (isatty(stream))
+            dup2(open("/dev/null", O_RDWR | O_CLOEXEC), stream);
     if (read(gate, &go, sizeof go) == sizeof go) {
         execvp(words[0], words);
         int cause = errno;
@@ -22,7 +26,7 @@ static _Noreturn void run_in_child(int gate, char **words)
     _exit(127);
 }
 
-Error *workload_prepare(Workload *workload, const StringVec *words)
+Error *workload_prepare(Workload *workload, const StringVec *words, bool is_quiet)
 {
     AUTO_FREE char **list = NEW_ARRAY(char *, words->count + 1);
     memcpy(list, words->items, words->count * sizeof *list);
@@ -35,7 +39,7 @@ Error *workload_prepare(Workload *workload, const StringVec *words)
     int cause = errno;
     close(ends[pid == 0 ? 0 : 1]);
     if (pid == 0)
-        run_in_child(ends[1], list);
+        run_in_child(ends[1], list, is_quiet);
     if (pid < 0) {
         close(ends[0]);
         return error_system(cause, "cannot run %s", list[0]);

@@ -13,8 +13,9 @@ typedef struct {
     const char *program;
 } Workload;
 
-/* Makes its process, which waits. Call it from the main thread. */
-MUST_USE Error *workload_prepare(Workload *workload, const StringVec *words);
+/* Makes its process, which waits. Call it from the main thread. If it is quiet, those of its
+ * standard streams that are a terminal become /dev/null. */
+MUST_USE Error *workload_prepare(Workload *workload, const StringVec *words, bool is_quiet);
 
 MUST_USE Error *workload_start(Workload *workload);
 

@@ -262,3 +262,27 @@ def test_shares_agree_with_perfs():
     assert expected
     for name, count in expected.items():
         assert abs(ours[name] - count) <= 5 * math.sqrt(ours[name] + count), name
+
+
+def test_last_keeps_the_newest_samples_and_a_signal_saves_a_copy(targets):
+    """Each phase runs under another name, for longer than is kept."""
+    phases = [shutil.copy(targets, f"./{name}") for name in ("first", "second", "third")]
+    command = [STACKVIEW, "record", "--last", "0.4", "--off-cpu", "--", "sh", "-c"]
+    if os.geteuid() != 0:
+        command.remove("--off-cpu")
+    script = f"{phases[0]} deep 300; {phases[1]} spin 900; echo; read x; {phases[2]} spin 900"
+    with subprocess.Popen([*command, script], stderr=subprocess.PIPE, **PIPES) as recorder:
+        assert f"kill -USR1 {recorder.pid}" in recorder.stderr.readline()
+        recorder.stdout.readline()
+        recorder.send_signal(signal.SIGUSR1)
+        assert "saved a copy as perf-1.db" in recorder.stderr.readline()
+        recorder.communicate("\n")
+    assert recorder.returncode == 0
+    for database, name in (("perf-1.db", "second"), ("perf.db", "third")):
+        counts = folded(database)
+        assert {stack[0] for stack in counts} - {"sh"} == {name}
+        assert 0 < samples_with("spin", counts) <= 400
+        assert counts == folded(database, "--time", "0-0.401")
+        info = stackview_json("info", database, "--json")
+        assert info["duration"] == 400_000_000 and info["contains"]["source"]
+        assert "descend" not in run("sqlite3", database, "SELECT * FROM whole_stacks").stdout

@@ -40,7 +40,7 @@ static Error *run_record(const Arguments *arguments, int *status)
     TRY(check_database(database, options.force));
     bool should_exit = false;
     TRY(needs_perf ? perf_run(arguments, &recording, &options, database)
-                   : record_run(&recording.plan, &options, database, &should_exit));
+                   : record_run(&recording, &options, database, &should_exit));
     if (should_exit || option_given(arguments, "no-browse") || !isatty(STDOUT_FILENO))
         return NULL;
     return browse(database, status);

@@ -7,6 +7,7 @@
 #include "profile/cell.h"
 #include "profile/copy/copier.h"
 #include "profile/copy/redact.h"
+#include "profile/trim.h"
 
 #include <pwd.h>
 #include <sys/stat.h>
@@ -46,17 +47,6 @@ static Error *scan_range(Trim trim)
                                              (SampleSink){trim_samples, &trim}, NULL);
 }
 
-static Error *add_to_totals(void *context, const Sample *samples, size_t count)
-{
-    Profile *profile = context;
-    for (size_t at = 0; at < count; at++) {
-        StackTotal *total = &profile->totals.items[samples[at].total];
-        total->samples += profile->events.items[total->event].scale;
-        total->weight += samples[at].weight;
-    }
-    return NULL;
-}
-
 /* Leaves in the totals only what the shape picks, of every event. */
 static Error *cut_totals(Profile *profile, const Shape *shape)
 {
@@ -65,7 +55,7 @@ static Error *cut_totals(Profile *profile, const Shape *shape)
     if (shape_has_range(shape)) {
         VEC_EACH (total, &profile->totals)
             total->samples = total->weight = 0;
-        TRY(scan_range((Trim){profile, shape, false, {add_to_totals, profile}}));
+        TRY(scan_range((Trim){profile, shape, false, {trim_add_to_totals, profile}}));
     }
     bool any_left = false;
     VEC_EACH (total, &profile->totals) {

@@ -182,6 +182,16 @@ Error *tally_finish(Tally *tally)
     return pass_on_samples(tally);
 }
 
+void tally_forget(Tally *tally, Sample *kept, size_t count)
+{
+    AUTO_VEC IdPointers held = {0};
+    vec_push(&held, &tally->last_stack);
+    waits_find_stacks(&tally->waits, &held);
+    trim_to_samples(tally->builder->profile, kept, count, &held);
+    builder_reindex(tally->builder);
+    tally->last_path.count = 0;
+}
+
 void tally_free(Tally *tally)
 {
     vec_free(&tally->events);

@@ -51,4 +51,7 @@ MUST_USE Error *tally_entries(Tally *tally, const Entry *entries, size_t count,
 /* Ends the waits that are still open. */
 MUST_USE Error *tally_finish(Tally *tally);
 
+/* See pipeline_forget. */
+void tally_forget(Tally *tally, Sample *kept, size_t count);
+
 void tally_free(Tally *tally);

@@ -90,6 +90,13 @@ bool waits_end_next(Waits *waits, size_t *cursor, uint64_t time, Wait *ended)
     return false;
 }
 
+void waits_find_stacks(Waits *waits, IdPointers *held)
+{
+    VEC_EACH (thread, &waits->threads)
+        if (is_waiting(thread))
+            vec_push(held, &thread->wait.stack);
+}
+
 void waits_free(Waits *waits)
 {
     map_free(&waits->by_tid);

@@ -4,7 +4,7 @@
 
 #include "base/map.h"
 #include "input/records/record.h"
-#include "profile/rows.h"
+#include "profile/trim.h"
 
 typedef struct {
     Id thread;
@@ -34,5 +34,8 @@ void waits_take_task(Waits *waits, const PerfRecord *record);
 
 /* Ends at `time` one of the waits that are still open, or returns false. `cursor` starts at 0. */
 bool waits_end_next(Waits *waits, size_t *cursor, uint64_t time, Wait *ended);
+
+/* Appends the place of every stack id that it holds. */
+void waits_find_stacks(Waits *waits, IdPointers *held);
 
 void waits_free(Waits *waits);
