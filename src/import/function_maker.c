@@ -107,8 +107,8 @@ static Id add_defined(FunctionMaker *maker, Id module, const char *raw,
                     .raw = raw,
                     .file = function_maker_file(maker, place.file),
                     .line = place.line};
-    return add_function(maker, row,
-                        (UndescribedFunction){0, raw, definition->qualified, place.file});
+    return add_function(
+        maker, row, (UndescribedFunction){0, raw, definition->qualified, place.file, definition});
 }
 
 /* Static functions of one name differ by the file that the symbol table gives them. */
@@ -203,7 +203,13 @@ void function_maker_describe(FunctionMaker *maker, unsigned jobs)
         Describing work = {profile, maker->undescribed.items + first, names};
         parallel_for(count, count > DESCRIBED_BY_ONE_THREAD ? jobs : 1, describe_one, &work);
         for (size_t at = 0; at < count; at++) {
-            Function *row = &profile->functions.items[work.functions[at].function];
+            UndescribedFunction *function = &maker->undescribed.items[first + at];
+            /* Scopes are slow to find, so they are asked for only where demangling failed. */
+            if (names[at].wants_qualified && function->definition) {
+                function->qualified = addr2line_qualified_name(function->definition);
+                describe_one(&work, at, 0);
+            }
+            Function *row = &profile->functions.items[function->function];
             set_text(profile, &row->name, &names[at].name);
             set_text(profile, &row->debug_name, &names[at].debug_name);
             set_text(profile, &row->key, &names[at].key);

@@ -8,7 +8,8 @@
 typedef struct {
     Id function;
     const char *raw, *qualified;
-    const char *file; /* NULL where the row's is no path */
+    const char *file;             /* NULL where the row's is no path */
+    const Definition *definition; /* or NULL */
 } UndescribedFunction;
 
 typedef struct {

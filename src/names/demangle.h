@@ -9,6 +9,8 @@ typedef enum {
     MANGLING_CPP_OUTLINE, /* its template arguments and parameters could not be read */
     MANGLING_RUST_LEGACY,
     MANGLING_RUST_V0,
+    MANGLING_D,
+    MANGLING_OCAML,
 } Mangling;
 
 bool looks_mangled(const char *symbol);

@@ -188,12 +188,14 @@ void names_describe(FunctionNames *names, const char *raw, const char *qualified
     qualified = qualified ? qualified : "";
     Mangling mangling = demangle(&names->name, raw, true);
     bool is_unread = mangling == MANGLING_NONE || mangling == MANGLING_CPP_OUTLINE;
-    if (is_unread && *qualified && looks_mangled(raw)) {
+    bool is_lost = is_unread && looks_mangled(raw);
+    names->wants_qualified = is_lost && !*qualified;
+    if (is_lost && *qualified) {
         buffer_truncate(&names->name, 0);
         buffer_add(&names->name, qualified);
     } else if (mangling == MANGLING_NONE) {
         describe_plain(names, raw, qualified);
-    } else if (mangling != MANGLING_CPP && *qualified) {
+    } else if ((mangling == MANGLING_RUST_LEGACY || mangling == MANGLING_RUST_V0) && *qualified) {
         add_dwarf_facts(names, qualified, mangling == MANGLING_RUST_LEGACY);
     }
 

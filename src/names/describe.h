@@ -4,8 +4,8 @@
 
 #include "base/buffer.h"
 
-/* Appends the C++ or Rust symbol demangled, without Rust's hashes. Returns false, and appends
- * nothing, if the symbol is not mangled, is damaged, or is past the limits below. */
+/* Appends the C++, Rust, D or OCaml symbol demangled, without Rust's hashes. Returns false, and
+ * appends nothing, if the symbol is not mangled, is damaged, or is past the limits below. */
 bool names_demangle(Buffer *out, const char *symbol);
 
 enum {
@@ -17,6 +17,7 @@ enum {
  * filled again and again, which saves allocations. */
 typedef struct {
     Buffer name, debug_name, key;
+    bool wants_qualified; /* the symbol could not be read, and DWARF's name was not given */
 } FunctionNames;
 
 /* Fills `names`. `raw` is the linkage name or symbol, or the plain name where there is none; names

@@ -241,3 +241,40 @@ bool iberty_demangle_rust(Buffer *out, const char *symbol)
     return (symbol[1] != 'R' || binders_are_affordable(symbol)) &&
            run(&(Job){.symbol = symbol, .out = out}, rust_demangle_callback);
 }
+
+/* The D demangler cannot be stopped, so its work is bounded first. A reference to a type ("Q", then
+ * a distance in base 26) repeats at most all that lies between, and a function type after a name
+ * may be read twice, with all that it holds. */
+static bool d_is_affordable(const char *symbol)
+{
+    enum {
+        LONGEST = 2048,
+        MOST_WORK = 64 * KIB * KIB
+    };
+    uint64_t work_before[LONGEST], work = 0, readings = 1;
+    for (size_t at = 0; symbol[at]; at++) {
+        if (at == LONGEST || work * readings > MOST_WORK)
+            return false;
+        work_before[at] = work++;
+        if (strchr("FUVWRY", symbol[at]))
+            readings *= 2;
+        size_t distance = 0, end = at + 1;
+        for (; symbol[at] == 'Q' && is_upper(symbol[end]) && distance <= at; end++)
+            distance = (distance + (size_t)(symbol[end] - 'A')) * 26;
+        if (symbol[at] == 'Q' && is_lower(symbol[end])) {
+            distance += (size_t)(symbol[end] - 'a');
+            if (distance <= at && !is_digit(symbol[at - distance]))
+                work += work - work_before[at - distance];
+        }
+    }
+    return true;
+}
+
+bool iberty_demangle_d(Buffer *out, const char *symbol)
+{
+    AUTO_FREE char *name = d_is_affordable(symbol) ? dlang_demangle(symbol, 0) : NULL;
+    if (!name || strlen(name) > NAMES_MAX_DEMANGLED)
+        return false;
+    buffer_add(out, name);
+    return true;
+}

@@ -12,3 +12,4 @@ typedef enum {
 
 CppResult iberty_demangle_cpp(Buffer *out, const char *symbol, bool with_return_type);
 bool iberty_demangle_rust(Buffer *out, const char *symbol);
+bool iberty_demangle_d(Buffer *out, const char *symbol);

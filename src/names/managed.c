@@ -135,6 +135,35 @@ static bool parse_dotted(Span text, ManagedName *name)
     return true;
 }
 
+/* D: "std.algorithm.sort!(int[]).sort(const(int)[]) const", "app.main(int).inner()" */
+static bool parse_d(Span text, ManagedName *name)
+{
+    const char *last = NULL, *before_last = NULL;
+    Span rest = text;
+    do {
+        before_last = last;
+        last = rest.start;
+        rest.start = span_word_end(rest);
+        if (rest.start == last)
+            return false;
+        if (span_take(&rest, "!") &&
+            (!span_starts(rest, "(") || !(rest.start = span_group_end(rest))))
+            return false;
+        name->parameters = (Span){rest.start, text.end};
+        if (span_starts(rest, "(") && !(rest.start = span_group_end(rest)))
+            return false;
+        while (span_take(&rest, " const") || span_take(&rest, " shared") ||
+               span_take(&rest, " immutable") || span_take(&rest, " inout")) {
+        }
+    } while (span_take(&rest, "."));
+    if (!before_last || rest.start != rest.end)
+        return false;
+    name->package = (Span){text.start, before_last};
+    name->owner = (Span){before_last, last};
+    name->own = (Span){last, name->parameters.start};
+    return true;
+}
+
 bool managed_parse(Span text, ManagedName *name)
 {
     *name = (ManagedName){0};
@@ -146,14 +175,19 @@ bool managed_parse(Span text, ManagedName *name)
     if (parse_java_descriptor(text, name))
         return true;
     *name = (ManagedName){0};
-    return memchr(text.start, '.', span_length(text)) && parse_dotted(text, name);
+    if (!memchr(text.start, '.', span_length(text)))
+        return false;
+    if (parse_dotted(text, name))
+        return true;
+    *name = (ManagedName){0};
+    return parse_d(text, name);
 }
 
-/* Leaves out Go's type arguments, and the semicolon of a Java class. */
+/* Leaves out Go's and D's type arguments, and the semicolon of a Java class. */
 static void append_plain(Buffer *out, Span text)
 {
     while (text.start && text.start < text.end) {
-        if (*text.start == '[') {
+        if (*text.start == '[' || (span_starts(text, "!(") && span_take(&text, "!"))) {
             text.start = span_group_end(text);
         } else if (span_take(&text, ";::") || span_take(&text, ":::") || span_take(&text, ":.")) {
             buffer_add(out, "::");
@@ -186,7 +220,7 @@ void managed_append(Buffer *out, const ManagedName *name, ManagedDetail detail)
         return;
     }
     if (detail.package)
-        span_append(out, name->package);
+        append_plain(out, name->package);
     append_plain(out, name->owner);
     append_plain(out, name->own);
     if (detail.parameters)

@@ -250,3 +250,8 @@ const char *addr2line_physical_name(const CodePlace *place)
             return declared;
     return symbol->name;
 }
+
+const char *addr2line_qualified_name(const Definition *definition)
+{
+    return definition_qualified(definition);
+}

@@ -10,3 +10,7 @@ void addr2line_resolve(CodePlace *places, size_t count, unsigned jobs);
 
 /* The name to show for the physical function at a resolved place, or NULL. */
 const char *addr2line_physical_name(const CodePlace *place);
+
+/* DWARF's name with its scopes, or NULL, for when the linkage name cannot be demangled. No other
+ * thread may be reading the binary's DIEs. */
+const char *addr2line_qualified_name(const Definition *definition);

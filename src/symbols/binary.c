@@ -165,6 +165,28 @@ static bool is_from_a_package(const char *path)
     return false;
 }
 
+static bool is_main(const char *name)
+{
+    return strcmp(name, "main") == 0 ||
+           (text_starts_with(name, "_ZN") && strstr(name, "4main17h")) ||
+           (text_starts_with(name, "_RNvC") && text_ends_with(name, "4main"));
+}
+
+/* Start-up code and standard libraries bring debug info of their own, so this goes by a program's
+ * main function, or by what a library exports. */
+static bool was_built_with_debug_info(const Binary *binary)
+{
+    bool has_main = false, exports_are_described = false;
+    VEC_EACH (symbol, &binary->functions.symbols) {
+        bool is_described = range_index_find(&binary->debug_info.units, symbol->start);
+        if (is_main(symbol->name) && is_described)
+            return true;
+        has_main |= is_main(symbol->name);
+        exports_are_described |= is_described && symbol->is_global;
+    }
+    return !has_main && exports_are_described;
+}
+
 static void advise_on_missing_debug_info(const Binary *binary, Buffer *advice)
 {
     bool has_names = binary->functions.level >= SYMBOLS_NAMES;
@@ -216,9 +238,13 @@ SymbolLevel binary_describe_symbols(Binary *binary, bool has_lines, Buffer *sour
     else if (missing_split_file)
         buffer_format(advice,
                       "split debug info such as %s is missing, so there are no inlined frames: "
-                      "put the .dwo files where they were built, or beside the binary (a .dwp "
-                      "there needs elfutils 0.191)",
+                      "put the .dwo files where they were built, or those or the .dwp file beside "
+                      "the binary or in a --debug-dir",
                       missing_split_file);
+    else if (is_user && !has_lines && info->units.count && was_built_with_debug_info(binary))
+        buffer_add(advice, "most of its sampled code was linked in without debug info, as a static "
+                           "C library is, so that has no lines or inlined frames: link with a "
+                           "shared or debug build of that library");
     else if (is_user && !has_lines)
         advise_on_missing_debug_info(binary, advice);
     else if (is_user && !binary->code)

@@ -1,6 +1,7 @@
 #include "symbols/namesakes.h"
 
 #include "symbols/binary_fields.h"
+#include "symbols/dwarf/die.h"
 
 #include <dwarf.h>
 
@@ -12,9 +13,8 @@ enum {
 static const char *name_of(Dwarf_Die *function)
 {
     Dwarf_Attribute attribute;
-    const char *name =
-        dwarf_formstring(dwarf_attr_integrate(function, DW_AT_linkage_name, &attribute));
-    return name ? name : dwarf_formstring(dwarf_attr_integrate(function, DW_AT_name, &attribute));
+    const char *name = dwarf_formstring(die_attribute(function, DW_AT_linkage_name, &attribute));
+    return name ? name : dwarf_formstring(die_attribute(function, DW_AT_name, &attribute));
 }
 
 /* The callee of a call site that returns to the address, in the DWARF 5 form or the GNU one. */
@@ -32,8 +32,7 @@ static const char *callee_of(Dwarf_Die *site, uint64_t return_address)
         address != return_address)
         return NULL;
     unsigned origin = is_standard ? DW_AT_call_origin : DW_AT_abstract_origin;
-    return dwarf_formref_die(dwarf_attr(site, origin, &attribute), &callee) ? name_of(&callee)
-                                                                            : NULL;
+    return die_referred_to(dwarf_attr(site, origin, &attribute), &callee) ? name_of(&callee) : NULL;
 }
 
 static const char *find_callee(Dwarf_Die *scope, uint64_t return_address, unsigned depth)

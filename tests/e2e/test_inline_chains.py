@@ -111,10 +111,47 @@ def test_split_dwarf(tmp_path, recipe):
     assert "layers.dwo" in symbols.warnings(database)
 
 
-def test_dwz(tmp_path):
+@pytest.mark.parametrize(
+    "recipe, packer",
+    [
+        ("gcc -gdwarf-4 -gsplit-dwarf", "dwp"),
+        ("clang -gdwarf-4 -gsplit-dwarf", "llvm-dwp"),
+        ("clang -gdwarf-5 -gsplit-dwarf", "llvm-dwp"),
+        ("clang -gdwarf-4 -gsplit-dwarf=single", None),
+        ("clang -gdwarf-5 -gsplit-dwarf=single -gz", None),
+    ],
+)
+def test_split_dwarf_in_a_package_or_in_object_files(tmp_path, recipe, packer):
+    compiler, version, *_ = recipe.split()
+    (tmp_path / "plain").mkdir()
+    plain = build(tmp_path / "plain", compiler, version)
+    run(*recipe.split(), "-O2", "-c", LAYERS, OTHER, cwd=tmp_path)
+    run(compiler, "layers.o", "layers_other.o", "-o", "program", cwd=tmp_path)
+    program = tmp_path / "program"
+    if packer:
+        run(packer, "-e", "program", "-o", "plain/program.dwp", cwd=tmp_path)
+        for file in tmp_path.glob("*.dwo"):
+            file.unlink()
+    run("objcopy", "--compress-debug-sections", program)
+    database = import_addresses(program, code_addresses(program), "--debug-dir", plain.parent)
+    assert assert_chains_agree(database, program, reference=plain) > 0
+    assert "split" not in symbols.warnings(database)
+
+
+@pytest.mark.parametrize("flags, is_advised", [(["-g"], False), ([], True)])
+def test_a_static_library_is_no_reason_to_build_with_g(tmp_path, flags, is_advised):
+    program = build(tmp_path, "gcc", "-static", *flags)
+    database = import_addresses(program, code_addresses(program, most=50))
+    advice = symbols.module(database, "program")["advice"]
+    assert ("build with -g" in advice, "linked in" in advice) == (is_advised, not is_advised)
+
+
+@pytest.mark.parametrize("flags", [[], ["--dwarf-5"]])
+def test_dwz(tmp_path, flags):
     program = build(tmp_path, "gcc", "-g")
     original = shutil.copy(program, tmp_path / "original")
-    run("dwz", "-m", "common", "program", shutil.copy(program, tmp_path / "twin"), cwd=tmp_path)
+    twin = shutil.copy(program, tmp_path / "twin")
+    run("dwz", *flags, "-m", "common", "program", twin, cwd=tmp_path)
     run("objcopy", "--compress-debug-sections", program)
     database = import_addresses(program, code_addresses(program))
     assert assert_chains_agree(database, program, reference=original) > 0

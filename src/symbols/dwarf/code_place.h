@@ -14,6 +14,11 @@ typedef struct {
     uint32_t line;
     bool is_mangled;
     uint64_t identity; /* the same for all copies that one DIE of a binary describes */
+
+    /* Its DIE, for definition_qualified. */
+    struct DwarfReader *reader;
+    struct Dwarf_CU *unit;
+    void *entry;
 } Definition;
 
 /* A function's body, or a call that was inlined into `outer`. */

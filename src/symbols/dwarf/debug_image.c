@@ -34,7 +34,6 @@ enum {
 enum {
     SLOT_ALIGNMENT = 64 * 1024,
     SMALLEST_PARALLEL_LOAD = 256 * 1024,
-    PAGE_OF_HEADERS = 4096, /* the build ID is among them */
     CACHE_KEY_BYTES = 4096
 };
 static const uint64_t MAX_SECTION_SIZE = UINT64_C(8) << 30;
@@ -263,37 +262,8 @@ Cursor debug_image_section(const DebugImage *image, const char *name)
     return (Cursor){0};
 }
 
-static bool starts_alike(Elf *elf, Blob bytes)
-{
-    size_t size = 0;
-    const char *start = elf_rawfile(elf, &size);
-    return start && size == bytes.size &&
-           memcmp(start, bytes.bytes, MIN(size, PAGE_OF_HEADERS)) == 0;
-}
-
-/* libdw looks for .dwo and .dwp files beside a file only if it has that file's descriptor. */
-static DwarfHandle open_by_path(const ElfFile *file)
-{
-    int descriptor = file_open_regular(file->path, NULL);
-    if (descriptor < 0)
-        return (DwarfHandle){0};
-    DwarfHandle handle = {.elf = elf_begin(descriptor, ELF_C_READ_MMAP, NULL)};
-    if (handle.elf && starts_alike(handle.elf, file->bytes))
-        handle.dwarf = dwarf_begin_elf(handle.elf, DWARF_C_READ, NULL);
-    elf_cntl(handle.elf, ELF_C_FDDONE);
-    close(descriptor);
-    return handle;
-}
-
 DwarfHandle debug_image_open(const DebugImage *image)
 {
-    bool may_be_split = elf_file_section(image->file, ".debug_addr");
-    if (may_be_split && !image->memory) {
-        DwarfHandle handle = open_by_path(image->file);
-        if (handle.dwarf)
-            return handle;
-        dwarf_handle_close(&handle);
-    }
     Blob bytes = image->memory ? (Blob){image->memory, image->size} : image->file->bytes;
     Elf *elf = elf_handle_over(bytes);
     return (DwarfHandle){elf, elf ? dwarf_begin_elf(elf, DWARF_C_READ, NULL) : NULL};

@@ -1,17 +1,21 @@
 #include "symbols/dwarf/debug_info.h"
 
 #include "base/memory.h"
+#include "base/text.h"
 #include "symbols/dwarf/die.h"
 #include "symbols/find/search_order.h"
 
 #include <dwarf.h>
-#include <sys/stat.h>
 
 static void reader_free(DwarfReader *reader)
 {
     vec_free(&reader->definitions);
     map_free(&reader->definition_numbers);
     arena_free(&reader->storage);
+    VEC_EACH (split, &reader->split_units)
+        split_unit_close(split);
+    vec_free(&reader->split_units);
+    map_free(&reader->split_unit_numbers);
     dwarf_handle_close(&reader->own);
     dwarf_handle_close(&reader->shared);
     free(reader);
@@ -85,12 +89,10 @@ static DebugImage *load_image(DebugInfo *info, const ElfFile *file, unsigned now
 /* False if the file depends on one that dwz made, and that cannot be had. */
 static bool load_shared_file(DebugInfo *info)
 {
-    const ElfSection *section = elf_file_section(info->file, ".gnu_debugaltlink");
-    if (!section)
+    BuildId id;
+    const char *name = elf_file_shared_debug_link(info->file, &id);
+    if (!name)
         return true;
-    Cursor link = elf_file_cursor(info->file, section->bytes);
-    const char *name = cursor_string(&link);
-    BuildId id = build_id_from_bytes((Blob){link.at, link.left});
     info->shared_file = search_shared_debug_file(info->dso, info->file, name, &id);
     if (info->shared_file)
         info->shared_image = load_image(info, info->shared_file, DWARF_UNITS, 0);
@@ -153,7 +155,7 @@ void debug_info_free(DebugInfo *info)
     VEC_EACH (image, &info->images)
         debug_image_free(*image);
     VEC_EACH (file, &info->split_files)
-        file_unmap(file);
+        elf_file_close(*file);
     vec_free(&info->split_files);
     map_free(&info->split_file_numbers);
     vec_free(&info->images);
@@ -224,61 +226,85 @@ static char *path_from(const char *directory, const char *path)
     return path[0] == '/' ? string_copy(path) : string_format("%s/%s", directory, path);
 }
 
-static bool is_special_file(const char *path)
-{
-    struct stat status;
-    return stat(path, &status) == 0 && !S_ISREG(status.st_mode);
-}
-
 static const char *string_attribute(Dwarf_Die *die, unsigned name)
 {
     Dwarf_Attribute attribute;
     return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
 }
 
-/* libdw maps the file itself. This second mapping lets files_check see it change. */
-static void watch_split_file(DebugInfo *info, const char *path)
+/* It stays open, which also lets files_check see it change under libdw. */
+static const ElfFile *split_file(DebugInfo *info, const char *path)
 {
     pthread_mutex_lock(&info->lock);
     uint32_t fresh = (uint32_t)info->split_files.count + 1;
-    if (map_get_or_put(&info->split_file_numbers, hash_bytes(path, strlen(path)), fresh) == fresh) {
-        vec_push(&info->split_files, (MappedFile){0});
-        error_free(file_map(path, &vec_last(&info->split_files)));
+    uint32_t number =
+        map_get_or_put(&info->split_file_numbers, hash_bytes(path, strlen(path)), fresh);
+    if (number == fresh)
+        vec_push(&info->split_files, elf_file_open(path));
+    const ElfFile *file = info->split_files.items[number - 1];
+    pthread_mutex_unlock(&info->lock);
+    return file;
+}
+
+/* A unit's ID shows whether a file is the right one, so any place may be tried. */
+static PathList split_file_paths(const DebugInfo *info, const char *name, const char *directory)
+{
+    const char *binary = info->dso->request.path;
+    AUTO_FREE char *home = path_directory(info->file->path);
+    AUTO_FREE char *built_in = path_from(home, directory ? directory : ".");
+    AUTO_FREE char *built = path_from(built_in, name);
+    PathList paths = {0};
+    vec_push(&paths, path_from(home, name));
+    vec_push(&paths, string_copy(built));
+    vec_push(&paths, path_from(home, path_base_name(name)));
+    vec_push(&paths, string_format("%s.dwp", info->file->path));
+    vec_push(&paths, string_format("%s.dwp", info->dso->file->path));
+    vec_push(&paths, string_format("%s.dwp", binary));
+    VEC_EACH (root, &info->dso->paths->symfs) {
+        vec_push(&paths, string_format("%s%s", *root, built));
+        vec_push(&paths, string_format("%s%s.dwp", *root, binary));
     }
+    VEC_EACH (given, &info->dso->paths->debug_dirs) {
+        vec_push(&paths, path_from(*given, path_base_name(name)));
+        vec_push(&paths, string_format("%s/%s.dwp", *given, path_base_name(binary)));
+    }
+    return paths;
+}
+
+static void open_split_unit(DebugInfo *info, Dwarf_Die *skeleton, const char *name,
+                            SplitUnit *split)
+{
+    SCOPED(path_list_free)
+    PathList paths = split_file_paths(info, name, string_attribute(skeleton, DW_AT_comp_dir));
+    VEC_EACH (path, &paths) {
+        const ElfFile *file = split_file(info, *path);
+        if (file && split_unit_open(split, skeleton, info->image, file))
+            return;
+    }
+    VEC_EACH (path, &paths)
+        search_paths_note_missing(info->dso->paths, *path);
+    pthread_mutex_lock(&info->lock);
+    if (!info->missing_split_file || strcmp(name, info->missing_split_file) < 0)
+        info->missing_split_file = name;
     pthread_mutex_unlock(&info->lock);
 }
 
-/* Replaces a skeleton by its split unit, or notes that the .dwo file is missing. */
-static void follow_skeleton(DebugInfo *info, Dwarf_Die *unit)
+/* Replaces a skeleton by its split unit, or notes that this is missing. */
+static void follow_skeleton(DwarfReader *reader, Dwarf_Die *unit)
 {
     const char *name = string_attribute(unit, DW_AT_dwo_name);
     if (!name)
         name = string_attribute(unit, DW_AT_GNU_dwo_name);
     if (!name)
         return;
-    const char *directory = string_attribute(unit, DW_AT_comp_dir);
-    AUTO_FREE char *home = path_directory(info->file->path);
-    AUTO_FREE char *beside = path_from(home, name);
-    AUTO_FREE char *built_in = path_from(home, directory ? directory : ".");
-    AUTO_FREE char *path = path_from(built_in, name);
-    AUTO_FREE char *package = string_format("%s.dwp", info->file->path);
-    /* libdw would open whatever is there, and wait for ever on a FIFO. */
-    bool is_safe = !is_special_file(beside) && !is_special_file(path) && !is_special_file(package);
-    watch_split_file(info, beside);
-    watch_split_file(info, path);
-    watch_split_file(info, package);
-    Dwarf_Die split;
-    if (is_safe && dwarf_cu_info(unit->cu, NULL, NULL, NULL, &split, NULL, NULL, NULL) == 0 &&
-        split.addr) {
-        *unit = split;
-        return;
+    uint32_t fresh = (uint32_t)reader->split_units.count + 1;
+    uint32_t number = map_get_or_put(&reader->split_unit_numbers, (uintptr_t)unit->addr, fresh);
+    if (number == fresh) {
+        vec_push(&reader->split_units, (SplitUnit){0});
+        open_split_unit(reader->info, unit, name, &vec_last(&reader->split_units));
     }
-    search_paths_note_missing(info->dso->paths, beside);
-    search_paths_note_missing(info->dso->paths, path);
-    pthread_mutex_lock(&info->lock);
-    if (!info->missing_split_file || strcmp(name, info->missing_split_file) < 0)
-        info->missing_split_file = name;
-    pthread_mutex_unlock(&info->lock);
+    if (reader->split_units.items[number - 1].die.addr)
+        *unit = reader->split_units.items[number - 1].die;
 }
 
 bool dwarf_reader_unit(DwarfReader *reader, uint64_t address, Dwarf_Die *unit)
@@ -286,7 +312,7 @@ bool dwarf_reader_unit(DwarfReader *reader, uint64_t address, Dwarf_Die *unit)
     const Range *range = range_index_find(&reader->info->units, address);
     if (!range || !dwarf_offdie(reader->own.dwarf, range->value, unit))
         return false;
-    follow_skeleton(reader->info, unit);
+    follow_skeleton(reader, unit);
     return true;
 }
 

@@ -7,6 +7,7 @@
 #include "symbols/dwarf/debug_image.h"
 #include "symbols/dwarf/line_table.h"
 #include "symbols/dwarf/scope_tree.h"
+#include "symbols/dwarf/split_unit.h"
 #include "symbols/find/dso.h"
 
 /* What the readers share of one unit. */
@@ -41,8 +42,8 @@ typedef struct {
     VEC(DwarfReader *) idle_readers;
     Map shared_unit_numbers; /* by the identity of the unit's DIE */
     VEC(SharedUnit *) shared_units;
-    Map split_file_numbers; /* by the hash of the path */
-    VEC(MappedFile) split_files;
+    Map split_file_numbers;         /* by the hash of the path */
+    VEC(ElfFile *) split_files;     /* NULL where there is none */
     const char *missing_split_file; /* the first by name */
 } DebugInfo;
 
@@ -55,6 +56,8 @@ struct DwarfReader {
     SharedUnit *last_shared;
     Map definition_numbers; /* by where the DIE is in memory */
     VEC(const Definition *) definitions;
+    Map split_unit_numbers; /* by where the skeleton is in memory */
+    VEC(SplitUnit) split_units;
     Arena storage;
 };
 

@@ -1,6 +1,7 @@
 #include "symbols/dwarf/definition.h"
 
 #include "base/bounds.h"
+#include "symbols/dwarf/die.h"
 #include "symbols/elf/symbol_table.h"
 
 #include <dwarf.h>
@@ -50,7 +51,7 @@ static Facts gather_facts(const Dwarf_Die *die)
         facts.reference.code = 0;
         dwarf_getattrs(&facts.declaration, gather_attribute, &facts, 0);
         Dwarf_Die next;
-        if (!facts.reference.code || !dwarf_formref_die(&facts.reference, &next))
+        if (!facts.reference.code || !die_referred_to(&facts.reference, &next))
             break;
         facts.declaration = next;
         if (facts.reference.code == DW_AT_abstract_origin)
@@ -151,6 +152,9 @@ static Definition read_definition(DwarfReader *reader, Dwarf_Die *function)
     Definition definition = {
         .is_mangled = facts.linkage_name && symbol_name_is_mangled(facts.linkage_name),
         .identity = dwarf_reader_identity(reader, &facts.origin),
+        .reader = reader,
+        .unit = function->cu,
+        .entry = function->addr,
     };
     if (needs_qualifying(&facts, language))
         definition.qualified = qualify(reader, &facts);
@@ -172,7 +176,7 @@ const Definition *dwarf_reader_definition(DwarfReader *reader, Dwarf_Die *functi
     Dwarf_Die die = *function, origin;
     Dwarf_Attribute attribute;
     if (dwarf_tag(&die) == DW_TAG_inlined_subroutine &&
-        dwarf_formref_die(dwarf_attr(&die, DW_AT_abstract_origin, &attribute), &origin))
+        die_referred_to(dwarf_attr(&die, DW_AT_abstract_origin, &attribute), &origin))
         die = origin;
     uint32_t fresh = (uint32_t)reader->definitions.count + 1;
     uint32_t number = map_get_or_put(&reader->definition_numbers, (uintptr_t)die.addr, fresh);
@@ -182,4 +186,14 @@ const Definition *dwarf_reader_definition(DwarfReader *reader, Dwarf_Die *functi
                  arena_copy(&reader->storage, &definition, sizeof definition));
     }
     return reader->definitions.items[number - 1];
+}
+
+const char *definition_qualified(const Definition *definition)
+{
+    Dwarf_Die die;
+    if (definition->qualified ||
+        !dwarf_die_addr_die(dwarf_cu_getdwarf(definition->unit), definition->entry, &die))
+        return definition->qualified;
+    Facts facts = gather_facts(&die);
+    return facts.name ? qualify(definition->reader, &facts) : NULL;
 }

@@ -134,7 +134,7 @@ static void list_record(Catalogue *catalogue, DwarfReader *reader, Dwarf_Die *di
     const char *name = size > 0 ? die_name(die) : "";
     if (!*name)
         return;
-    if (dwarf_formref_die(dwarf_attr(die, DW_AT_specification, &attribute), &declaration))
+    if (die_referred_to(dwarf_attr(die, DW_AT_specification, &attribute), &declaration))
         scope = scope_name(reader, &declaration);
     vec_push(&catalogue->records,
              (RecordEntry){record_key(scope, name), dwarf_dieoffset(die), size});

@@ -218,8 +218,36 @@ bool die_at(const Dwarf_Die *unit, const uint8_t *address, Dwarf_Die *die)
     return dwarf_die_addr_die(dwarf_cu_getdwarf(unit->cu), (void *)address, die);
 }
 
+bool die_referred_to(const Dwarf_Attribute *attribute, Dwarf_Die *die)
+{
+    if (!attribute)
+        return false;
+    Dwarf_Attribute reference = *attribute;
+    if (reference.form == DW_FORM_ref_sup4 || reference.form == DW_FORM_ref_sup8)
+        reference.form = DW_FORM_GNU_ref_alt;
+    return dwarf_formref_die(&reference, die);
+}
+
+Dwarf_Attribute *die_attribute(const Dwarf_Die *die, unsigned name, Dwarf_Attribute *attribute)
+{
+    enum {
+        MOST_REFERENCES = 16
+    };
+    Dwarf_Die holder = *die;
+    for (unsigned step = 0; step < MOST_REFERENCES; step++) {
+        if (dwarf_attr(&holder, name, attribute))
+            return attribute;
+        if ((!dwarf_attr(&holder, DW_AT_abstract_origin, attribute) &&
+             !dwarf_attr(&holder, DW_AT_specification, attribute)) ||
+            !die_referred_to(attribute, &holder))
+            break;
+    }
+    return NULL;
+}
+
 const char *die_name(Dwarf_Die *die)
 {
-    const char *name = dwarf_diename(die);
+    Dwarf_Attribute attribute;
+    const char *name = dwarf_formstring(die_attribute(die, DW_AT_name, &attribute));
     return name ? name : "";
 }

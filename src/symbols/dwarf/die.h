@@ -50,5 +50,10 @@ bool die_walk_next(DieWalk *walk, bool descend);
 /* The DIE at an address in the same file as `unit`. */
 bool die_at(const Dwarf_Die *unit, const uint8_t *address, Dwarf_Die *die);
 
+/* As dwarf_formref_die and dwarf_attr_integrate, which in libdw 0.188 take a reference to a
+ * supplementary file for one to the same file. The first accepts a NULL attribute. */
+bool die_referred_to(const Dwarf_Attribute *attribute, Dwarf_Die *die);
+Dwarf_Attribute *die_attribute(const Dwarf_Die *die, unsigned name, Dwarf_Attribute *attribute);
+
 /* DW_AT_name, also through DW_AT_abstract_origin and DW_AT_specification; "" if there is none. */
 const char *die_name(Dwarf_Die *die);

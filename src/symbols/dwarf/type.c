@@ -1,5 +1,6 @@
 #include "symbols/dwarf/type.h"
 
+#include "symbols/dwarf/die.h"
 #include "symbols/dwarf/type_table.h"
 
 #include <dwarf.h>
@@ -72,8 +73,7 @@ void type_spell_scope(Buffer *out, Type *type)
     size_t count = 0;
     Dwarf_Die die, scope;
     Dwarf_Attribute attribute;
-    if (!dwarf_formref_die(dwarf_attr_integrate(type->entry, DW_AT_specification, &attribute),
-                           &die))
+    if (!die_referred_to(die_attribute(type->entry, DW_AT_specification, &attribute), &die))
         die = *(Dwarf_Die *)type->entry;
     for (; count < SCOPE_LIMIT && dwarf_reader_scope(type->table->reader, &die, &scope);
          die = scope)

@@ -1,6 +1,7 @@
 #include "symbols/dwarf/type_table.h"
 
 #include "base/text.h"
+#include "symbols/dwarf/die.h"
 
 #include <dwarf.h>
 #include <string.h>
@@ -18,7 +19,7 @@ typedef VEC(Member) MemberVec;
 static bool referenced(Dwarf_Die *die, unsigned name, Dwarf_Die *target)
 {
     Dwarf_Attribute attribute;
-    return dwarf_formref_die(dwarf_attr_integrate(die, name, &attribute), target);
+    return die_referred_to(die_attribute(die, name, &attribute), target);
 }
 
 static bool number_of(Dwarf_Die *die, unsigned name, uint64_t *number)
@@ -140,7 +141,7 @@ static Type *type_of(TypeTable *table, Dwarf_Die *owner, unsigned depth)
     Dwarf_Die in_type_unit;
     if (dwarf_hasattr(&die, DW_AT_signature) && referenced(&die, DW_AT_signature, &in_type_unit))
         die = in_type_unit;
-    void *key = *alias && !dwarf_diename(&die) ? named : die.addr;
+    void *key = *alias && !*die_name(&die) ? named : die.addr;
     number = map_get(&table->numbers, (uintptr_t)key);
     if (!number) {
         Type *type = read_type(table, &die, alias, depth);
@@ -202,7 +203,7 @@ static void add_member(TypeTable *table, Dwarf_Die *die, MemberKind kind, Member
         member.name += 2; /* Rust's tuple fields */
     Dwarf_Die declared;
     if (referenced(die, DW_AT_type, &declared) && dwarf_tag(&declared) == DW_TAG_typedef)
-        member.alias = dwarf_diename(&declared);
+        member.alias = *die_name(&declared) ? die_name(&declared) : NULL;
     uint64_t bits;
     if (number_of(die, DW_AT_bit_size, &bits) && bits)
         place_bits(die, &member, bits);

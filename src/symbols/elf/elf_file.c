@@ -119,8 +119,37 @@ static void read_segments(ElfFile *file, Elf *elf)
         vec_push(&file->segments, segment);
 }
 
+/* DWARF 5's .debug_sup, which has the same checksum in the shared file and in those that use it. */
+static const char *read_supplement(const ElfFile *file, bool of_shared_file, BuildId *id)
+{
+    const ElfSection *section = elf_file_section(file, ".debug_sup");
+    if (!section)
+        return NULL;
+    Cursor link = elf_file_cursor(file, section->bytes);
+    cursor_u16(&link); /* the version */
+    bool is_shared_file = cursor_u8(&link);
+    const char *name = cursor_string(&link);
+    Cursor checksum = cursor_slice(&link, cursor_u8(&link));
+    if (is_shared_file != of_shared_file)
+        return NULL;
+    *id = build_id_from_bytes((Blob){checksum.at, checksum.left});
+    return name;
+}
+
+const char *elf_file_shared_debug_link(const ElfFile *file, BuildId *id)
+{
+    const ElfSection *section = elf_file_section(file, ".gnu_debugaltlink");
+    if (!section)
+        return read_supplement(file, false, id);
+    Cursor link = elf_file_cursor(file, section->bytes);
+    const char *name = cursor_string(&link);
+    *id = build_id_from_bytes((Blob){link.at, link.left});
+    return name;
+}
+
 static void read_build_id(ElfFile *file)
 {
+    read_supplement(file, true, &file->build_id);
     VEC_EACH (section, &file->sections)
         if (section->header.sh_type == SHT_NOTE && !file->build_id.hex[0])
             file->build_id = build_id_from_notes(elf_file_cursor(file, section->bytes));

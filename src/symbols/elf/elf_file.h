@@ -60,6 +60,9 @@ bool elf_file_is_cut_short(const ElfFile *file);
 bool elf_file_has_code(const ElfFile *file);
 bool elf_file_has_dwarf(const ElfFile *file);
 
+/* The name of the file that dwz moved shared debug info to, and its ID; or NULL. */
+const char *elf_file_shared_debug_link(const ElfFile *file, BuildId *id);
+
 /* The address at which code at this offset is loaded. It works for a debug file too. */
 uint64_t elf_file_code_address(const ElfFile *file, uint64_t offset);
 
