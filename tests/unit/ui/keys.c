@@ -48,8 +48,8 @@ TEST(the_manual_lists_every_request_and_colour)
     AUTO_FREE char *manual = read_manual();
     for (Request request = REQUEST_NONE + 1; request < REQUEST_COUNT; request++) {
         const RequestInfo *info = request_info(request);
-        AUTO_FREE char *row =
-            string_format("| `%s` | %s | %s |", info->keys, info->help, info->name);
+        const char *keys = strcmp(info->keys, "|") == 0 ? "\\|" : info->keys; /* in a table */
+        AUTO_FREE char *row = string_format("| `%s` | %s | %s |", keys, info->help, info->name);
         if (!strstr(manual, row))
             fail_msg("docs/browser.md lacks the row %s", row);
     }
