@@ -133,6 +133,8 @@ static const char *module_name(const Profile *profile, const Function *function)
 {
     if (function->origin == ORIGIN_KERNEL)
         return "[kernel]";
+    if (profile->modules.items[function->module].kind == MODULE_JIT)
+        return "[jit]";
     const char *name = path_base_name(profile->modules.items[function->module].path);
     return *name ? name : "[no package]";
 }

@@ -11,12 +11,18 @@
 #include <pthread.h>
 #include <string.h>
 
+typedef struct {
+    uint64_t start, entry; /* of a function, and of its rules */
+} CfiEntry;
+
 struct CfiTable {
     pthread_mutex_t lock;
     bool tried_eh_frame, tried_debug_frame;
     Elf *elf;
     Dwarf_CFI *eh_frame;
     uint64_t search_table; /* the address of .eh_frame_hdr, or 0 */
+    VEC(CfiEntry) entries; /* by start; only where there is no search table */
+    bool listed_entries;
     DwarfReader *debug_reader;
     Map by_address; /* to an index into `rows`, plus one */
     VEC(const CfiRow *) rows;
@@ -39,6 +45,7 @@ void cfi_table_free(CfiTable *table)
     dwarf_reader_close(table->debug_reader);
     map_free(&table->by_address);
     vec_free(&table->rows);
+    vec_free(&table->entries);
     arena_free(&table->storage);
     pthread_mutex_destroy(&table->lock);
     free(table);
@@ -237,7 +244,7 @@ static Cursor cursor_at(const Binary *binary, uint64_t address)
     return cursor_over(bytes.bytes, bytes.size, __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__);
 }
 
-/* libdw does not tell an entry's range. Every linker writes a table of sorted pairs of 32-bit
+/* libdw does not tell an entry's range. Linkers write a table of sorted pairs of 32-bit
  * offsets: a function's start, and its entry. */
 static bool search_entry(const Binary *binary, uint64_t table, uint64_t address, uint64_t *start,
                          uint64_t *entry)
@@ -263,14 +270,59 @@ static bool search_entry(const Binary *binary, uint64_t table, uint64_t address,
     return true;
 }
 
+static int compare_entries(const void *left, const void *right)
+{
+    const CfiEntry *a = left, *b = right;
+    return a->start != b->start ? COMPARE(a->start, b->start) : COMPARE(a->entry, b->entry);
+}
+
+/* gcc links a static program without that table. An entry is its length, a pointer to its CIE,
+ * which is 0 in a CIE itself, and the function's start relative to that field. */
+static void list_entries(CfiTable *table, const Binary *binary)
+{
+    table->listed_entries = true;
+    const ElfSection *section = binary->code ? elf_file_section(binary->code, ".eh_frame") : NULL;
+    if (!section)
+        return;
+    Cursor rest = cursor_at(binary, section->header.sh_addr);
+    rest.left = MIN(rest.left, section->header.sh_size);
+    for (uint64_t entry = section->header.sh_addr; rest.left;) {
+        uint32_t length = cursor_u32(&rest);
+        if (length < 2 * sizeof(uint32_t) || length > rest.left)
+            break;
+        Cursor fields = cursor_slice(&rest, length);
+        if (cursor_u32(&fields))
+            vec_push(
+                &table->entries,
+                (CfiEntry){entry + 2 * sizeof(uint32_t) + (int32_t)cursor_u32(&fields), entry});
+        entry += sizeof length + length;
+    }
+    vec_sort(&table->entries, compare_entries);
+}
+
+/* libdw, which reads the encoding, must find rules at the start too. */
+static bool find_listed_entry(Binary *binary, uint64_t address, uint64_t *start, uint64_t *entry)
+{
+    const CfiTable *table = binary->cfi;
+    size_t after = BISECT(at, table->entries.count, table->entries.items[at].start <= address);
+    if (!after)
+        return false;
+    *start = table->entries.items[after - 1].start;
+    *entry = table->entries.items[after - 1].entry;
+    return cfi_row(binary, *start);
+}
+
 bool cfi_function_range(Binary *binary, uint64_t address, uint64_t *start, uint64_t *end)
 {
     CfiTable *table = binary->cfi;
     pthread_mutex_lock(&table->lock);
     open_eh_frame(table, binary);
+    if (!table->search_table && !table->listed_entries)
+        list_entries(table, binary);
     pthread_mutex_unlock(&table->lock);
     uint64_t entry = 0;
-    if (!table->search_table || !search_entry(binary, table->search_table, address, start, &entry))
+    if (table->search_table ? !search_entry(binary, table->search_table, address, start, &entry)
+                            : !find_listed_entry(binary, address, start, &entry))
         return false;
     /* The start is repeated after the length and the CIE pointer, which confirms the encoding. */
     uint64_t start_field = entry + 2 * sizeof(uint32_t);

@@ -58,7 +58,7 @@ const ArchitectureInfo *cfi_architecture(const Binary *binary);
 const CfiRule *cfi_saved_rule(const CfiRow *row, unsigned number);
 
 /* The code that the address's entry in .eh_frame covers, which bounds a function even in a stripped
- * binary. False without an entry, or without the usual search table. */
+ * binary. False without an entry, or in an unusual encoding. */
 bool cfi_function_range(Binary *binary, uint64_t address, uint64_t *start, uint64_t *end);
 
 /* What a Binary keeps for cfi_row. Making one reads nothing. */

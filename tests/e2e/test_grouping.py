@@ -73,11 +73,11 @@ def test_rust_is_grouped_and_placed_by_crate(tmp_path):
     assert "core/function.rs:" in stackview("report", database).stdout
 
 
-@pytest.fixture(scope="module")
-def stripped(tmp_path_factory):
+@pytest.fixture(scope="module", params=["-no-pie", "-static"])
+def stripped(tmp_path_factory, request):
     """The recording of a stripped program, and its functions' ranges as nm gave them."""
     folder = tmp_path_factory.mktemp("stripped")
-    program = compile_program("gcc", PROGRAMS / "stripped.c", folder / "app", "-O1", "-no-pie")
+    program = compile_program("gcc", PROGRAMS / "stripped.c", folder / "app", "-O1", request.param)
     symbols = re.findall(r"^(\w+) (\w+) t (heavy|light)$", run("nm", "-S", program).stdout, re.M)
     run("strip", program)
     ranges = {name: range(int(at, 16), int(at, 16) + int(size, 16)) for at, size, name in symbols}

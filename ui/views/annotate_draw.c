@@ -227,8 +227,10 @@ void annotate_show_details(Browser *browser, const AnnotateView *view)
          place = call->call, call = call->outer) {
         buffer_truncate(&text, 0);
         buffer_add(&text, call->name);
-        if (place.line)
-            buffer_format(&text, "  %s:%" PRIu32, path_base_name(place.file), place.line);
+        if (place.line) {
+            buffer_add(&text, "  ");
+            source_place_describe(&text, place);
+        }
         document_text(&document, STYLE_PLAIN, text.data);
         const char *source = listing_source_text(&view->listing, instruction->module, place);
         if (!source)

@@ -214,8 +214,7 @@ static RowText row_text(const TypesView *view, size_t at)
         buffer_format(&text.numbers, "%8" PRIx64, use->address);
         buffer_add(&text.name, use->function);
         if (use->place.line)
-            buffer_format(&text.aside, "%s:%" PRIu32, path_base_name(use->place.file),
-                          use->place.line);
+            source_place_describe(&text.aside, use->place);
     }
     return text;
 }

@@ -6,7 +6,7 @@
 
 #include <math.h>
 
-static const double least_kind_percent = 0.5;
+static const double least_noise_shown = 1;
 
 /* By label, then by column. */
 typedef Amount Sides[2];
@@ -136,12 +136,11 @@ static void describe_function(const Analysis *joined, const Cause *cause, Buffer
     buffer_add_char(out, '\n');
 }
 
-static void describe_kinds(const Diff *diff, const Cause *cause, Buffer *out)
+static void describe_kinds(const Cause *cause, Buffer *out)
 {
     size_t start = out->length;
     VEC_EACH (row, &cause->kinds)
-        if (row->change.significant ||
-            amount_percent(row->change.new, diff->new->selection.sum) >= least_kind_percent)
+        if (row->change.significant || fabs(row->change.percent) >= least_noise_shown)
             buffer_format(out, "%s%s %+.1f%%%s",
                           out->length > start ? ", " : "costs: ", cost_kind_name(row->kind),
                           row->change.percent, row->change.significant ? "" : " (noise)");
@@ -155,7 +154,7 @@ void cause_describe(const Analysis *joined, const Cause *cause, Buffer *out)
     VEC_EACH (row, &cause->recompiled)
         buffer_format(out, "compiler: %s is %s\n", joined->labels.items[row->label].name,
                       recompilation_words(row->kind));
-    describe_kinds(joined->diff, cause, out);
+    describe_kinds(cause, out);
     if (cause->old_elapsed)
         buffer_format(out, "elapsed: from %s to %s, %+.1f%%\n",
                       text_duration(cause->old_elapsed).text,

@@ -3,6 +3,7 @@
 #include "analysis/listing/listing_copies.h"
 #include "base/memory.h"
 #include "names/describe.h"
+#include "names/package.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -28,6 +29,12 @@ const char *listing_source_text(const Listing *listing, Id module, SourcePlace p
     size_t at = source ? source_excerpt_search(source, place.line) : 0;
     bool kept = source && at < source->lines.count && source->lines.items[at].number == place.line;
     return kept ? source->lines.items[at].text : NULL;
+}
+
+void source_place_describe(Buffer *out, SourcePlace place)
+{
+    package_append_file(out, place.file);
+    buffer_format(out, ":%" PRIu32, place.line);
 }
 
 void access_describe(const Profile *profile, Id access, Buffer *out)

@@ -114,5 +114,8 @@ static inline Values listed_values(const Value *values)
 /* The text of any line that was kept, or NULL. */
 const char *listing_source_text(const Listing *listing, Id module, SourcePlace place);
 
+/* Appends "main.c:12", or "alloc/mod.rs:805". */
+void source_place_describe(Buffer *out, SourcePlace place);
+
 /* Appends "Buf +0x18 (data1)", or "unknown". */
 void access_describe(const Profile *profile, Id access, Buffer *out);

@@ -201,11 +201,6 @@ void listing_row_arrows(const Listing *listing, const ListingRow *row, Buffer *o
         buffer_add(out, jump == NO_INDEX ? " " : "↓");
 }
 
-static void add_place(Buffer *out, SourcePlace place)
-{
-    buffer_format(out, "%s:%" PRIu32, path_base_name(place.file), place.line);
-}
-
 static void describe_instruction(const Listing *listing, const ListedInstruction *instruction,
                                  ListingText *text)
 {
@@ -232,7 +227,7 @@ static void describe_line(const char *source, SourcePlace place, bool trim, List
     if (source)
         buffer_add(&text->text, source + (trim ? strspn(source, " ") : 0));
     else
-        add_place(&text->text, place);
+        source_place_describe(&text->text, place);
 }
 
 static void describe_copy(const Listing *listing, const ListedCopy *copy, ListingText *text)
@@ -298,7 +293,7 @@ void listing_describe_chain(const ListedInstruction *instruction, Buffer *out)
         buffer_format(out, "%s%s", call == instruction->chain ? "" : " < ", call->name);
         if (*place.file && place.line) {
             buffer_add_char(out, ' ');
-            add_place(out, place);
+            source_place_describe(out, place);
         }
         place = call->call;
     }

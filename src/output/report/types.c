@@ -33,8 +33,11 @@ static void write_uses(const Page *page, const TypeRanking *ranking, const Layou
         const FieldUse *use = &uses.items[at];
         fprintf(page->out, "%*s%s in %s", 26 + 2 * (int)row->field.depth, "",
                 percent_text(use->touch->amount, page->whole).text, use->function);
-        if (use->place.line)
-            fprintf(page->out, "  %s:%" PRIu32, path_base_name(use->place.file), use->place.line);
+        if (use->place.line) {
+            AUTO_BUFFER Buffer place = {0};
+            source_place_describe(&place, use->place);
+            fprintf(page->out, "  %s", buffer_text(&place));
+        }
         fprintf(page->out, "  at %" PRIx64 "\n", use->address);
     }
 }
