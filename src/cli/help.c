@@ -10,7 +10,7 @@ enum {
     HELP_COLUMN = 28,
 };
 
-const char program_summary[] = "explore perf recordings in the terminal";
+const char program_summary[] = "record profiles, and explore them in the terminal";
 const char program_default[] = "Without a command, stackview browses FILE: a database or a "
                                "recording, by default the newer of perf.db and perf.data.";
 const char repeating_options[] = "The values of an option that is marked repeatable add up. If any "
@@ -47,7 +47,16 @@ static void print_options(FILE *out, const char *title, OptionVec options)
             option->letter ? fprintf(out, "  -%c, ", option->letter) : fprintf(out, "%6s", "");
         column += fprintf(out, "--%s", option->name);
         if (option->value)
-            column += fprintf(out, " %s", option->value);
+            column += fprintf(out, " ");
+        /* A long list of choices breaks after a bar. */
+        for (const char *at = option->value; at && *at;) {
+            int length = (int)strcspn(at, "|");
+            length += at[length] == '|';
+            if (column + length > LINE_WIDTH)
+                column = fprintf(out, "\n%10s", "") - 1;
+            column += fprintf(out, "%.*s", length, at);
+            at += length;
+        }
         if (column + 2 > HELP_COLUMN)
             column = fprintf(out, "\n") - 1;
         fprintf(out, "%*s", HELP_COLUMN - column, "");

@@ -108,7 +108,8 @@ static double add_output_and_target(PerfRun *run)
         vec_push(words, "--pid");
         vec_push(words, arena_string(&run->storage, buffer_text(&pids)));
     }
-    const StringVec *command = &run->arguments->operands;
+    const StringVec *command = run->plan->target.command;
+    command = command ? command : &(StringVec){0};
     if (command->count || run->plan->seconds > 0)
         vec_push(words, "--");
     VEC_EACH (word, command)

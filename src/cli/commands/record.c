@@ -1,3 +1,4 @@
+#include "cli/cargo_build.h"
 #include "cli/commands.h"
 #include "cli/import_options.h"
 #include "cli/parse.h"
@@ -38,12 +39,28 @@ static Error *run_record(const Arguments *arguments, int *status)
         TRY(record_options_read_events(arguments, &recording));
     TRY(import_options_from_arguments(arguments, &options));
     TRY(check_database(database, options.force));
+    SCOPED(cargo_build_free) CargoBuild build = {0};
+    if (arguments->command == &cargo_command) {
+        TRY(cargo_build(&build, &arguments->operands));
+        recording.plan.target.command = &build.command;
+    }
     bool should_exit = false;
     TRY(needs_perf ? perf_run(arguments, &recording, &options, database)
                    : record_run(&recording, &options, database, &should_exit));
     if (should_exit || option_given(arguments, "no-browse") || !isatty(STDOUT_FILENO))
         return NULL;
     return browse(database, status);
+}
+
+static Error *run_cargo(const Arguments *arguments, int *status)
+{
+    AUTO_VEC StringVec words = {0};
+    vec_push(&words, "cargo");
+    VEC_EACH (word, &arguments->operands)
+        vec_push(&words, *word);
+    Arguments whole = *arguments;
+    whole.operands = words;
+    return run_record(&whole, status);
 }
 
 static const Option options[] = {
@@ -67,4 +84,19 @@ const Command record_command = {
     .options = options,
     .shared = {&record_options, &import_options},
     .run = run_record,
+};
+
+const Command cargo_command = {
+    .name = "cargo",
+    .operands = "run|test|bench [ARGS...]",
+    .summary = "build a Rust program, then record and browse it",
+    .description = "Has cargo build with debug info, without a change to the manifest, and then "
+                   "records only the programs that it would have run, as `stackview record` does. "
+                   "Our options go before cargo's subcommand. Documentation tests are left out.",
+    .least_operands = 1,
+    .most_operands = ANY_NUMBER,
+    .operands_are_command = true,
+    .options = options,
+    .shared = {&record_options, &import_options},
+    .run = run_cargo,
 };
