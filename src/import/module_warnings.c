@@ -1,6 +1,8 @@
 #include "import/module_warnings.h"
 
 #include "base/memory.h"
+#include "base/span.h"
+#include "names/origin.h"
 
 #include <string.h>
 
@@ -96,9 +98,39 @@ static void forget_earlier_warnings(Profile *profile)
     profile->warnings.count = kept;
 }
 
+static const char *flags_for_jit_names(const Profile *profile)
+{
+    EACH_ID (id, &profile->modules) {
+        const char *base = path_base_name(profile->modules.items[id].path);
+        if (strcmp(base, "libjvm.so") == 0)
+            return "java with -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit";
+        if (span_among(span_of(base), "node nodejs libnode.so*"))
+            return "node with --perf-basic-prof";
+    }
+    return NULL;
+}
+
+/* What a module lacks is known from its file. What the user can do about it depends on whose it is:
+ * nobody rebuilds a compiler or a runtime to profile it. */
+static void fit_advice(Profile *profile)
+{
+    const char *flags = flags_for_jit_names(profile);
+    EACH_ID (id, &profile->modules) {
+        Module *module = &profile->modules.items[id];
+        if (strstr(module->advice, ": build with -g") &&
+            names_origin(module, "", "") != ORIGIN_MINE)
+            module->advice = "";
+        if (flags && text_ends_with(module->advice, "names this generated code")) {
+            AUTO_FREE char *advice = string_format("%s: run %s", module->advice, flags);
+            module->advice = profile_text(profile, advice);
+        }
+    }
+}
+
 void module_warnings_add(Profile *profile)
 {
     forget_earlier_warnings(profile);
+    fit_advice(profile);
     AUTO_FREE ModuleShare *shares = NEW_ARRAY(ModuleShare, profile->modules.count);
     EACH_ID (id, &profile->modules)
         shares[id].module = id;

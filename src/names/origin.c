@@ -23,7 +23,7 @@ static const char SYSTEM_LIBRARY_DIRECTORIES[] =
 static const char RUNTIME_MODULES[] =
     "libc.so* libc-2.* libc.musl* libm.so* libm-2.* libpthread* libdl.so* librt.so* ld-linux* "
     "ld-2.* ld-musl* libstdc++* libc++* libgcc_s* libgomp* libstd-* libjvm.so libjava.so "
-    "libjli.so libnode.so* libpython* libjemalloc* libtcmalloc* libmimalloc*";
+    "librustc_driver* libjli.so libnode.so* libpython* libjemalloc* libtcmalloc* libmimalloc*";
 
 /* Without source paths, only well-known crates and namespaces can be told from the user's. */
 static const char LIBRARY_ROOTS[] =
@@ -67,6 +67,7 @@ static bool is_library_module(const Module *module)
 {
     const char *path = module->path ? module->path : "", *base = path_base_name(path);
     return module->kind == MODULE_VDSO || span_among(span_of(base), RUNTIME_MODULES) ||
+           strstr(path, "rustup/toolchains/") ||
            (strstr(base, ".so") && (span_among(span_of(path), SYSTEM_LIBRARY_DIRECTORIES) ||
                                     strstr(path, "/site-packages/") || strstr(path, "/jdk")));
 }

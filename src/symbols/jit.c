@@ -263,8 +263,6 @@ SymbolLevel jit_describe(Binary *binary, Buffer *source, Buffer *advice)
     buffer_add(advice, jit->dump.is_unsteady || jit->map.is_unsteady
                            ? "its perf map or jitdump changed while it was being read: "
                              "import again once nothing rewrites it"
-                           : "no perf map or jitdump names this generated code: run node with "
-                             "--perf-basic-prof, or java with -XX:+UnlockDiagnosticVMOptions "
-                             "-XX:+DumpPerfMapAtExit");
+                           : "no perf map or jitdump names this generated code");
     return SYMBOLS_NONE;
 }
