@@ -7,8 +7,9 @@
 #include <fnmatch.h>
 
 /* The first rule that matches wins. Patterns are those of the shell, and are separated by spaces,
- * so "?" stands for a space. They match a function's key, with three additions: a C++ copy
- * constructor or assignment ends in "{copy}"; Rust known only from line tables is "PATH::NAME"; and
+ * so "?" stands for a space. They match a function's key without parameters, with three additions:
+ * a C++ copy constructor or assignment ends in "{copy}"; Rust known only from line tables is
+ * "PATH::NAME"; and
  * "@FILE" stands for all of a module. */
 static const CostRule rules[] = {
     {COST_PAGE_FAULTS, SCOPE_KERNEL, CAUSE_NONE,
@@ -117,25 +118,34 @@ static const CostRule rules[] = {
 
 /* The innermost kind counts, except that a kind keeps the means by which it works. */
 static const struct {
-    const char *name;
+    const char *name, *meaning;
     unsigned keeps;
 } kinds[COST_KIND_COUNT] = {
-    [COST_NONE] = {"other", 0},
-    [COST_ALLOCATION] = {"allocation", ~BIT(COST_PAGE_FAULTS)},
-    [COST_COPYING] = {"copying", 0},
-    [COST_HASHING] = {"hashing", BIT(COST_COPYING)},
-    [COST_LOCKING] = {"locking", BIT(COST_SYSTEM_CALLS)},
-    [COST_REFCOUNTING] = {"refcounting", 0},
-    [COST_FORMATTING] = {"formatting", BIT(COST_COPYING) | BIT(COST_DROPPING)},
-    [COST_DROPPING] = {"dropping", 0},
-    [COST_EXCEPTIONS] = {"exceptions", ~0U},
-    [COST_PAGE_FAULTS] = {"page-faults", ~0U},
-    [COST_SYSTEM_CALLS] = {"system-calls", ~0U},
+    [COST_NONE] = {"other", "", 0},
+    [COST_ALLOCATION] = {"allocation", "malloc, realloc and free; growing a vector",
+                         ~BIT(COST_PAGE_FAULTS)},
+    [COST_COPYING] = {"copying", "memcpy, clones and copy constructors", 0},
+    [COST_HASHING] = {"hashing", "hash functions, and looking up and inserting in hash tables",
+                      BIT(COST_COPYING)},
+    [COST_LOCKING] = {"locking", "taking and releasing locks, but not the time asleep",
+                      BIT(COST_SYSTEM_CALLS)},
+    [COST_REFCOUNTING] = {"refcounting", "copying and releasing Arc, Rc and shared_ptr", 0},
+    [COST_FORMATTING] = {"formatting", "printf, format!, streams and to_string",
+                         BIT(COST_COPYING) | BIT(COST_DROPPING)},
+    [COST_DROPPING] = {"dropping", "destructors that you did not write, without what they free", 0},
+    [COST_EXCEPTIONS] = {"exceptions", "throwing, unwinding and catching", ~0U},
+    [COST_PAGE_FAULTS] = {"page-faults", "the kernel supplying memory on its first use", ~0U},
+    [COST_SYSTEM_CALLS] = {"system-calls", "the kernel's work for a call", ~0U},
 };
 
 const char *cost_kind_name(CostKind kind)
 {
     return kinds[kind].name;
+}
+
+const char *cost_kind_meaning(CostKind kind)
+{
+    return kinds[kind].meaning;
 }
 
 CostKind cost_kind_within(CostKind outer, CostKind inner)
@@ -211,19 +221,32 @@ void cost_matcher_free(CostMatcher *matcher)
     free(matcher);
 }
 
-/* Whether the name reads "T::T(T const&)" or "T::operator=(T const&)". */
-static bool is_copy(const Function *function)
+/* A key without its parameters, which only some have, and without "@plt". */
+static Span bare_key(const char *key)
 {
-    Span name = span_of(function->name);
-    const char *own = strrchr(function->key, ':');
-    if (!own || !span_take_suffix(&name, " const&)"))
+    Span bare = span_of(key);
+    span_take_suffix(&bare, "@plt");
+    for (const char *open = key; (open = strchr(open, '(')); open++) {
+        Span before = {key, open};
+        if (open > key && !strchr(" :<", open[-1]) && !span_ends(before, "operator"))
+            return before;
+    }
+    return bare;
+}
+
+/* Whether the name reads "T::T(T const&)" or "T::operator=(T const&)". */
+static bool is_copy(Span name, Span key)
+{
+    const char *colon = memrchr(key.start, ':', span_length(key));
+    if (!colon || !span_take_suffix(&name, " const&)"))
         return false;
-    Span scope = {function->key, own};
-    if (strcmp(own + 1, "operator=") != 0 &&
-        !(span_take_suffix(&scope, ":") && span_ends(scope, own + 1)))
+    Span scope = {key.start, colon}, own = {colon + 1, key.end};
+    if (!span_is(own, "operator=") &&
+        !(span_take_suffix(&scope, ":") && span_length(scope) >= span_length(own) &&
+          span_equal((Span){scope.end - span_length(own), scope.end}, own)))
         return false;
     Span parameter = {strrchr(name.start, '('), name.end};
-    return span_take(&parameter, "(") &&
+    return parameter.start && span_take(&parameter, "(") &&
            strncmp(name.start, parameter.start, span_length(parameter)) == 0 &&
            name.start[span_length(parameter)] == ':';
 }
@@ -238,10 +261,9 @@ const CostRule *cost_rule_for_function(CostMatcher *matcher, Id id)
     if (text_ends_with(file, ".rs") && *function->key != '<' && *function->key != '_' &&
         function->key[strcspn(function->key, "<:")] != ':')
         buffer_format(subject, "%s::", file);
-    Span key = span_of(function->key);
-    span_take_suffix(&key, "@plt");
+    Span key = bare_key(function->key);
     span_append(subject, key);
-    if (is_copy(function))
+    if (is_copy(span_of(function->name), key))
         buffer_add(subject, "{copy}");
     const CostRule *rule = match(matcher, buffer_text(subject), function->origin == ORIGIN_KERNEL);
     const CostRule *of_module = matcher->of_modules[function->module];
@@ -251,8 +273,7 @@ const CostRule *cost_rule_for_function(CostMatcher *matcher, Id id)
 const CostRule *cost_rule_for_name(CostMatcher *matcher, const char *name)
 {
     names_describe(&matcher->names, name, NULL);
-    Span key = span_of(buffer_text(&matcher->names.key));
-    span_take_suffix(&key, "@plt");
+    Span key = bare_key(buffer_text(&matcher->names.key));
     buffer_truncate(&matcher->subject, 0);
     span_append(&matcher->subject, key);
     return match(matcher, buffer_text(&matcher->subject), false);

@@ -44,6 +44,9 @@ typedef struct {
 /* As reports spell it, such as "page-faults". */
 const char *cost_kind_name(CostKind kind);
 
+/* What it covers, in a few words. */
+const char *cost_kind_meaning(CostKind kind);
+
 /* The kind of a sample in code of the kind `inner`, called from code of the kind `outer`. */
 CostKind cost_kind_within(CostKind outer, CostKind inner);
 

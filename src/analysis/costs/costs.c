@@ -96,11 +96,9 @@ static bool enter_frame(Sorter *sorter, State *state, Id id)
     return false;
 }
 
-static uint32_t enter_location(Sorter *sorter, uint32_t from, Id location)
+static uint32_t read_location(Sorter *sorter, uint32_t from, Id location)
 {
     Memo *memo = &sorter->memos[location];
-    if (memo->from == from + 1 || (memo->starts_anew && !sorter->states.items[from].sealed))
-        return memo->to;
     const Profile *profile = sorter->profile;
     U32Vec *chain = &sorter->chain;
     for (Id id = profile->locations.items[location].frame; id;
@@ -114,6 +112,14 @@ static uint32_t enter_location(Sorter *sorter, uint32_t from, Id location)
     *memo = (Memo){from + 1, charge_for(sorter, state), anew,
                    profile->functions.items[function].kind == FUNCTION_UNKNOWN};
     return memo->to;
+}
+
+static inline uint32_t enter_location(Sorter *sorter, uint32_t from, Id location)
+{
+    const Memo *memo = &sorter->memos[location];
+    bool is_known =
+        memo->from == from + 1 || (memo->starts_anew && !sorter->states.items[from].sealed);
+    return is_known ? memo->to : read_location(sorter, from, location);
 }
 
 /* A stripped libc has no symbol for the memcpy that it picks, but the call still names it. */
@@ -156,7 +162,9 @@ static uint32_t enter_stack(Sorter *sorter, const Stack *stack, bool repairs)
 Costs costs_collect(const Analysis *analysis)
 {
     const Profile *profile = analysis->profile;
-    Costs costs = {.analysis = analysis, .charge_of = NEW_ARRAY(uint32_t, profile->stacks.count)};
+    Costs costs = {.analysis = analysis,
+                   .charge_of = NEW_ARRAY(uint32_t, profile->stacks.count),
+                   .amounts = NEW_ARRAY(Amount, profile->stacks.count)};
     AUTO_FREE Role *roles = NEW_ARRAY(Role, profile->functions.count);
     AUTO_FREE Memo *memos = NEW_ARRAY(Memo, profile->locations.count);
     Sorter sorter = {.profile = profile,
@@ -166,11 +174,12 @@ Costs costs_collect(const Analysis *analysis)
                      .memos = memos};
     charge_for(&sorter, (State){0});
     bool repairs = analysis->shape.stacks == STACKS_REPAIRED;
-    EACH_ID (id, &profile->stacks)
-        costs.charge_of[id] = enter_stack(&sorter, &profile->stacks.items[id], repairs);
     EACH_ID (id, &profile->totals)
-        amount_add(&costs.charges.items[costs.charge_of[profile->totals.items[id].stack]].amount,
-                   analysis_amount(analysis, id));
+        amount_add(&costs.amounts[profile->totals.items[id].stack], analysis_amount(analysis, id));
+    for (Id id = 0; id < profile->stacks.count; id++) {
+        costs.charge_of[id] = id ? enter_stack(&sorter, &profile->stacks.items[id], repairs) : 0;
+        amount_add(&costs.charges.items[costs.charge_of[id]].amount, costs.amounts[id]);
+    }
     VEC_EACH (charge, &costs.charges)
         amount_add(&costs.kinds[charge->kind], charge->amount);
 
@@ -187,6 +196,7 @@ void costs_free(Costs *costs)
 {
     vec_free(&costs->charges);
     free(costs->charge_of);
+    free(costs->amounts);
     *costs = (Costs){0};
 }
 
@@ -265,6 +275,13 @@ void costs_sites(const Costs *costs, CostKind kind, CostSites *sites)
 const char *cost_site_name(const Costs *costs, const CostSite *site)
 {
     return site->label ? costs->analysis->labels.items[site->label].name : "[outside your code]";
+}
+
+const char *cost_site_via(const Costs *costs, const CostSite *site)
+{
+    const Analysis *analysis = costs->analysis;
+    const Label *label = &analysis->labels.items[analysis->function_labels[site->via]];
+    return label->kind == LABEL_FUNCTION && label->origin != ORIGIN_KERNEL ? label->name : NULL;
 }
 
 size_t costs_ranking(const Costs *costs, CostKind ranking[COST_KIND_COUNT])

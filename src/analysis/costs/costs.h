@@ -19,6 +19,7 @@ typedef struct {
     Amount kinds[COST_KIND_COUNT]; /* they add up to what passes the filters */
     VEC(Charge) charges;           /* of COST_NONE too; some have no samples */
     uint32_t *charge_of;           /* by stack id: an index into those */
+    Amount *amounts;               /* by stack id: the samples that end there */
 } Costs;
 
 /* Not for a diff, but for either of its sides. The analysis must outlive the result. */
@@ -41,6 +42,9 @@ void costs_sites_of(const Costs *costs, const bool *wanted, CostSites *sites);
 void costs_sites(const Costs *costs, CostKind kind, CostSites *sites);
 
 const char *cost_site_name(const Costs *costs, const CostSite *site);
+
+/* The name of `via`, or NULL if it has none. */
+const char *cost_site_via(const Costs *costs, const CostSite *site);
 
 /* Fills in the kinds that have samples, heaviest first and without COST_NONE. Returns the count. */
 size_t costs_ranking(const Costs *costs, CostKind ranking[COST_KIND_COUNT]);

@@ -1,9 +1,11 @@
 #include "analysis/summary/heavy_costs.h"
 
+#include "base/map.h"
 #include "base/memory.h"
 #include "base/span.h"
 
-static const double least_percent = 10;
+/* A cause with a cheap cure is worth mention sooner than a kind. */
+static const double least_kind_percent = 10, least_cause_percent = 4;
 
 /* A line stands for a finding only if it pays this much of it. */
 static const double least_percent_of_finding = 10;
@@ -56,7 +58,7 @@ static const struct {
     [COST_SYSTEM_CALLS] = {"System calls",
                            "Make fewer and larger calls, by buffering or batching the work.", NULL,
                            COST_SYSTEM_CALLS},
-    [TOPIC_SIPHASH] = {"SipHash",
+    [TOPIC_SIPHASH] = {"Hashing with SipHash",
                        "Rust's default hasher resists hostile keys; where keys are trusted, use a "
                        "faster one such as rustc-hash, foldhash or ahash.",
                        "siphash", COST_HASHING},
@@ -71,14 +73,29 @@ static bool fills_own_buffer(const Profile *profile, const Charge *charge)
     static const char fillers[] =
         "push push_* emplace* extend* append insert resize operator+= realloc reallocarray "
         "__libc_realloc __GI___libc_realloc _M_realloc_*";
-    Span key = span_of(profile->functions.items[charge->via].key);
-    const char *colon = strrchr(key.start, ':');
+    const char *text = profile->functions.items[charge->via].key;
+    Span key = {text, strchrnul(text, '(')};
+    const char *colon = memrchr(text, ':', span_length(key));
     return charge->site && span_among((Span){colon ? colon + 1 : key.start, key.end}, fillers);
 }
 
-static unsigned topic_of(const Profile *profile, const Charge *charge)
+/* Marks the lines that use SipHash, unless it is too light to matter. Returns its own samples. */
+static Amount find_siphash(const Summary *summary, Map *sites)
 {
-    if (charge->cause == CAUSE_SIPHASH && charge->kind == COST_HASHING)
+    Amount amount = {0};
+    VEC_EACH (charge, &summary->costs.charges)
+        if (charge->cause == CAUSE_SIPHASH && charge->kind == COST_HASHING) {
+            amount_add(&amount, charge->amount);
+            map_put(sites, charge->site, 1);
+        }
+    if (!summary_is_heavy(summary, amount, least_cause_percent / 2))
+        map_free(sites);
+    return amount;
+}
+
+static unsigned topic_of(const Profile *profile, const Map *siphash_sites, const Charge *charge)
+{
+    if (charge->kind == COST_HASHING && map_get(siphash_sites, charge->site))
         return TOPIC_SIPHASH;
     if (charge->kind != COST_ALLOCATION)
         return charge->kind;
@@ -91,12 +108,12 @@ static unsigned topic_of(const Profile *profile, const Charge *charge)
 
 static void tell_site(const Summary *summary, const CostSite *site, Buffer *out)
 {
-    const Analysis *analysis = summary->analysis;
     buffer_format(out, "%.1f%% ", summary_percent(summary, site->amount));
     buffer_add(out, site->label ? "in " : "outside your code");
     summary_describe_place(summary, site, out);
-    if (site->via && analysis->profile->functions.items[site->via].kind == FUNCTION_NAMED)
-        buffer_format(out, " (%s)", analysis_function_name(analysis, site->via, SHAPE_NAMES_SHORT));
+    const char *via = cost_site_via(&summary->costs, site);
+    if (via)
+        buffer_format(out, " (%s)", via);
 }
 
 /* Accounts for the difference between the finding's share and that of its kind of cost. */
@@ -111,7 +128,22 @@ static void tell_difference(const Summary *summary, unsigned topic, Amount own, 
         buffer_format(out, " All %s comes to %.1f%%.", cost_kind_name(kind), of_kind);
 }
 
-static void diagnose(Summary *summary, unsigned topic, Amount amount, const CostSites *sites)
+/* The user cannot change how a compiler or a runtime allocates, but can often give it fewer calls
+ * to make. Without call stacks, nobody can tell whose a cost is. */
+static bool is_within_reach(const Summary *summary, unsigned topic, Amount amount,
+                            const CostSites *sites)
+{
+    const Profile *profile = summary->analysis->profile;
+    if (topic == COST_SYSTEM_CALLS || vec_last(&profile->recordings).call_graph == CALL_GRAPH_NONE)
+        return true;
+    VEC_EACH (site, sites)
+        if (!site->label)
+            return amount_percent(site->amount, amount) < 75;
+    return true;
+}
+
+static void diagnose(Summary *summary, unsigned topic, Amount amount, Amount siphash,
+                     const CostSites *sites)
 {
     Diagnosis diagnosis = {
         .kind = topics[topic].kind ? topics[topic].kind : cost_kind_name(topics[topic].cost),
@@ -138,11 +170,15 @@ static void diagnose(Summary *summary, unsigned topic, Amount amount, const Cost
         buffer_format(&evidence, "; the rest in %s more place%s",
                       text_count(sites->count - told).text, sites->count - told == 1 ? "" : "s");
     buffer_add(&evidence, ".");
+    if (topic == TOPIC_SIPHASH)
+        buffer_format(&evidence, " SipHash itself takes %.1f%%.",
+                      summary_percent(summary, siphash));
     tell_difference(summary, topic, amount, &evidence);
     diagnosis.evidence = summary_text(summary, "%s", buffer_text(&evidence));
     summary_add(summary, diagnosis);
 }
 
+/* Causes come first, since the samples of one that is too light go back to their kind. */
 void find_heavy_costs(Summary *summary)
 {
     const Costs *costs = &summary->costs;
@@ -150,18 +186,29 @@ void find_heavy_costs(Summary *summary)
     AUTO_FREE uint8_t *topic_by_charge = NEW_ARRAY(uint8_t, count);
     AUTO_FREE bool *wanted = NEW_ARRAY(bool, count);
     Amount amounts[TOPIC_COUNT] = {0};
+    SCOPED(map_free) Map siphash_sites = {0};
+    Amount siphash = find_siphash(summary, &siphash_sites);
     for (size_t at = 0; at < count; at++) {
-        topic_by_charge[at] =
-            (uint8_t)topic_of(summary->analysis->profile, &costs->charges.items[at]);
+        topic_by_charge[at] = (uint8_t)topic_of(summary->analysis->profile, &siphash_sites,
+                                                &costs->charges.items[at]);
         amount_add(&amounts[topic_by_charge[at]], costs->charges.items[at].amount);
     }
     AUTO_VEC CostSites sites = {0};
-    for (unsigned topic = COST_NONE + 1; topic < TOPIC_COUNT; topic++) {
-        if (!summary_is_heavy(summary, amounts[topic], least_percent))
-            continue;
-        for (size_t at = 0; at < count; at++)
+    for (unsigned topic = TOPIC_COUNT - 1; topic > COST_NONE; topic--) {
+        CostKind kind = topics[topic].cost;
+        bool is_heavy = summary_is_heavy(summary, amounts[topic],
+                                         topic == kind ? least_kind_percent : least_cause_percent);
+        for (size_t at = 0; at < count; at++) {
             wanted[at] = topic_by_charge[at] == topic;
+            if (wanted[at] && !is_heavy)
+                topic_by_charge[at] = (uint8_t)costs->charges.items[at].kind;
+            if (wanted[at] && topic_by_charge[at] != topic)
+                amount_add(&amounts[topic_by_charge[at]], costs->charges.items[at].amount);
+        }
+        if (!is_heavy)
+            continue;
         costs_sites_of(costs, wanted, &sites);
-        diagnose(summary, topic, amounts[topic], &sites);
+        if (is_within_reach(summary, topic, amounts[topic], &sites))
+            diagnose(summary, topic, amounts[topic], siphash, &sites);
     }
 }

@@ -188,11 +188,12 @@ static Amount *own_work(const Summary *summary)
         Id frame = profile_physical_frame(profile, costs->charges.items[at].site);
         hosts[at] = profile->frames.items[frame].function;
     }
-    EACH_ID (id, &profile->totals) {
-        Id stack = profile->totals.items[id].stack, host = hosts[costs->charge_of[stack]];
-        if (profile->locations.items[profile->stacks.items[stack].location].module ==
-            profile->functions.items[host].module)
-            amount_add(&amounts[host], analysis_amount(summary->analysis, id));
+    EACH_ID (id, &profile->stacks) {
+        Id host = hosts[costs->charge_of[id]];
+        if (costs->amounts[id].samples &&
+            profile->locations.items[profile->stacks.items[id].location].module ==
+                profile->functions.items[host].module)
+            amount_add(&amounts[host], costs->amounts[id]);
     }
     return amounts;
 }

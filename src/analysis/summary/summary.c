@@ -50,12 +50,9 @@ static Amount *plain_work(const Costs *costs)
 {
     const Profile *profile = costs->analysis->profile;
     Amount *amounts = NEW_ARRAY(Amount, profile->locations.count);
-    EACH_ID (id, &profile->totals) {
-        const StackTotal *total = &profile->totals.items[id];
-        if (costs->charges.items[costs->charge_of[total->stack]].kind == COST_NONE)
-            amount_add(&amounts[profile_sampled_location(profile, total)],
-                       analysis_amount(costs->analysis, id));
-    }
+    EACH_ID (id, &profile->stacks)
+        if (costs->amounts[id].samples && !costs->charges.items[costs->charge_of[id]].kind)
+            amount_add(&amounts[profile->stacks.items[id].location], costs->amounts[id]);
     return amounts;
 }
 

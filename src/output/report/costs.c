@@ -7,14 +7,6 @@ static const ReportColumn columns[] = {{"Total", 6, NUMBER_PERCENT, PART_TOTAL, 
                                        {"Total #", 9, NUMBER_SAMPLES, PART_TOTAL, 0},
                                        {0}};
 
-static const char *via_name(const Page *page, const CostSite *site)
-{
-    const Analysis *analysis = page->analysis;
-    return analysis->profile->functions.items[site->via].kind == FUNCTION_NAMED && site->via
-               ? analysis_function_name(analysis, site->via, analysis->shape.names)
-               : NULL;
-}
-
 static void json_kind(const Page *page, const Costs *costs, CostKind kind, const CostSites *sites)
 {
     Json *json = page->json;
@@ -29,7 +21,7 @@ static void json_kind(const Page *page, const Costs *costs, CostKind kind, const
         json_open_object(json, NULL);
         json_string(json, "name", cost_site_name(costs, site));
         json_place(json, page->analysis->profile, site->module, site->file, site->line);
-        json_string(json, "via", via_name(page, site));
+        json_string(json, "via", cost_site_via(costs, site));
         json_amount(json, "total", selection, site->amount, page->whole);
         json_close_object(json);
     }
@@ -56,8 +48,8 @@ static void write_kind(const Page *page, const Costs *costs, CostKind kind, cons
         }
         write_row(page, site->amount, "  ", cost_site_name(costs, site));
         write_place(page->out, page->analysis->profile, site->module, site->file, site->line);
-        if (via_name(page, site))
-            fprintf(page->out, "  via %s", via_name(page, site));
+        if (cost_site_via(costs, site))
+            fprintf(page->out, "  via %s", cost_site_via(costs, site));
         fputc('\n', page->out);
     }
     if (cut.rest_count) {

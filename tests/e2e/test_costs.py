@@ -1,0 +1,275 @@
+"""Costs by kind and the summary, on programs with one planted mistake each."""
+
+import collections
+import ctypes.util
+import os
+import platform
+import re
+import shutil
+
+import pytest
+from harness import (
+    PROGRAMS,
+    compile_program,
+    import_recording,
+    record,
+    run,
+    stackview,
+    stackview_json,
+    unavailable,
+)
+
+MISTAKES = {
+    "scratch.c": "allocation",
+    "shift.c": "copying",
+    "keys.c": "formatting",
+    "bytes.c": "system-calls",
+    "fresh.c": "page-faults",
+    "debug.c": "unoptimised-build",
+    "dot.c": "scalar-loop",
+    "throws.cpp": "exceptions",
+    "grows.cpp": "growing-vector",
+    "shares.cpp": "refcounting",
+    "sip.rs": "siphash",
+    "clones.rs": "copying",
+    "locks.rs": "locking",
+}
+IN_THE_KERNEL = ("system-calls", "page-faults")
+COMPILERS = {"c": "gcc", "cpp": "g++", "rs": "rustc"}
+
+
+@pytest.fixture(scope="module")
+def directory(tmp_path_factory):
+    return tmp_path_factory.mktemp("mistakes")
+
+
+def build(directory, source, level):
+    program = directory / f"{source.split('.')[0]}-O{level}"
+    compiler = COMPILERS[source.split(".")[1]]
+    flag = f"-Copt-level={level}" if compiler == "rustc" else f"-O{level}"
+    if not program.exists():
+        compile_program(compiler, PROGRAMS / "mistakes" / source, program, flag, "-g")
+    return program
+
+
+def recorded(directory, source, repaired=False):
+    """The database of one run; the recording lies beside it."""
+    name = directory / f"{source.split('.')[0]}-{'repaired' if repaired else 'planted'}.data"
+    if name.with_suffix(".db").exists():
+        return name.with_suffix(".db")
+    needs_kernel = MISTAKES[source] in IN_THE_KERNEL
+    if needs_kernel and os.geteuid() != 0:
+        pytest.skip("only root may sample the kernel")
+    program = build(directory, source, 0 if source == "debug.c" and not repaired else 2)
+    event = "cpu-clock" if needs_kernel else "cpu-clock:u"
+    return import_recording(record(name, program, *["repaired"] * repaired, event=event))
+
+
+def marked_lines(source):
+    lines = (PROGRAMS / "mistakes" / source).read_text().splitlines()
+    return [at for at, line in enumerate(lines, 1) if re.search(r"(//|/\*) mistake", line)]
+
+
+def report(database, view, *options):
+    return stackview_json("report", database, "--view", view, "--format", "json", *options)
+
+
+def shares(database, *options):
+    rows = report(database, "costs", "--min-percent", "0", *options)["rows"]
+    return collections.Counter({row["name"]: row["total"]["percent"] for row in rows})
+
+
+@pytest.mark.parametrize("source", MISTAKES)
+def test_a_planted_mistake_is_the_first_finding_and_its_repair_removes_it(directory, source):
+    first = report(recorded(directory, source), "summary")["findings"][0]
+    assert first["kind"] == MISTAKES[source]
+    assert first["file"].endswith(source) and first["line"] in marked_lines(source)
+
+    repaired = report(recorded(directory, source, repaired=True), "summary")
+    assert repaired["total"]["samples"] > 100
+    assert MISTAKES[source] not in [finding["kind"] for finding in repaired["findings"]]
+
+
+# In order of precedence, over perf's own names for the frames of one stack.
+COUNTED = {
+    "exceptions": r"^(__cxa_(throw|\w+_exception|\w+_catch)|_Unwind_R\w+)",
+    "page-faults": r"^asm_exc_page_fault|^do_page_fault",
+    "allocation": r"^(__GI_)?(__libc_)?(malloc|c?free|realloc)\b|^operator (new|delete)"
+    r"|_M_realloc_insert|allocator.*::(de)?allocate|^alloc::alloc::|__rust_(de)?alloc$",
+    "system-calls": r"^entry_SYSCALL|^el0_svc|^(__GI_)?(__libc_|__)?(read|mmap|munmap)(64)?\b",
+    "formatting": r"printf",
+    "locking": r"Mutex::(un)?lock|Mutex<T>::lock|MutexGuard<T> as .*Drop",
+    "refcounting": r"_Sp_counted_base|__shared_count|shared_ptr<.*>::(__)?shared_ptr",
+    "hashing": r"^hashbrown::|core::hash::",
+    "copying": r"^(__)?mem(cpy|move)|Clone>::clone",
+    "dropping": r"drop_in_place|::~",
+}
+
+
+def count_with_perf(recording):
+    """Percentages by kind. perf gives the addresses and names, and addr2line what is inlined."""
+    fields = ["--no-inline", "-F", "ip,sym,dso"]
+    samples = run("perf", "script", "-i", recording, *fields).stdout.strip().split("\n\n")
+    stacks = [re.findall(r"^\s*([0-9a-f]+) (.*) \((.*)\)$", each, re.M) for each in samples]
+    program = next(dso for stack in stacks for _, _, dso in stack if re.search(r"-O\d$", dso))
+    addresses = sorted({at for stack in stacks for at, _, dso in stack if dso == program})
+    inlined = {}
+    bias = file_offset_to_address(program)
+    answer = run("addr2line", "-aifCe", program, *(hex(int(at, 16) + bias) for at in addresses))
+    for at, block in zip(addresses, re.split(r"^0x\w+\n", answer.stdout, flags=re.M)[1:]):
+        inlined[at, program] = block.splitlines()[::2]
+    stubs = run("objdump", "-dC", "-j", ".plt", program).stdout
+    for start, name in re.findall(r"^(\w+) <(.*)@plt>:", stubs, re.M):
+        inlined |= {(f"{int(start, 16) - bias + at:x}", program): [name] for at in range(16)}
+    counts = collections.Counter()
+    for stack in stacks:
+        names = [n for at, name, dso in stack for n in inlined.get((at, dso), [name])]
+        for kind, pattern in COUNTED.items():
+            if any(re.search(pattern, name) for name in names):
+                counts[kind] += 100 / len(stacks)
+                break
+    return counts
+
+
+def file_offset_to_address(program):
+    code = re.search(r"LOAD +(\w+) (\w+) .* R E ", run("readelf", "-lW", program).stdout)
+    return int(code[2], 16) - int(code[1], 16)
+
+
+@pytest.mark.parametrize("source", [s for s in MISTAKES if s not in ("debug.c", "dot.c")])
+def test_shares_agree_with_a_count_over_perfs_stacks(directory, source):
+    database = recorded(directory, source)
+    ours, counted = shares(database), count_with_perf(database.with_suffix(".data"))
+    assert sum(counted.values()) > 25
+    for kind in ours | counted:
+        assert ours[kind] == pytest.approx(counted[kind], abs=1), kind
+
+
+@pytest.mark.parametrize("library", ["jemalloc", "mimalloc", "tcmalloc_minimal"])
+def test_other_allocators_count_as_allocation(directory, library):
+    if not (file := ctypes.util.find_library(library)):
+        unavailable(f"lib{library} is not installed")
+    program = build(directory, "scratch.c", 2)
+    recording = record(directory / f"{library}.data", "env", f"LD_PRELOAD={file}", program)
+    modules = run("perf", "script", "-G", "-F", "ip,dso", "-i", recording).stdout.splitlines()
+    inside = 100 * sum(library in line for line in modules) / len(modules)
+    row = report(import_recording(recording), "costs")["rows"][0]
+    assert row["name"] == "allocation" and row["total"]["percent"] >= inside - 1 > 30
+    assert row["sites"][0]["line"] in marked_lines("scratch.c")
+
+
+@pytest.mark.parametrize("source", ["scratch.c", "keys.c"])
+def test_libc_needs_no_debug_package(directory, source):
+    """A copy with another build ID has none."""
+    home = directory / "bare"
+    program = build(directory, source, 2)
+    if not home.exists():
+        home.mkdir()
+        libc = re.search(r"libc\.so\.6 => (\S+)", run("ldd", program).stdout)[1]
+        note = re.search(r"Build ID: (\w+)", run("readelf", "-n", libc).stdout)[1]
+        shutil.copy(libc, home)
+        copy = home / "libc.so.6"
+        image = copy.read_bytes().replace(bytes.fromhex(note), bytes(range(20)))
+        copy.write_bytes(image.replace(note[2:].encode(), b"0" * len(note[2:])))
+    command = ["env", f"LD_LIBRARY_PATH={home}", program]
+    database = import_recording(record(home / f"{program.name}.data", *command))
+    modules = stackview_json("info", database, "--json")["modules"]
+    assert [each["symbols"] for each in modules if str(home) in each["path"]] == ["exported"]
+    (finding,) = report(database, "summary")["findings"]
+    assert finding["kind"] == MISTAKES[source] and finding["percent"] > 70
+    assert finding["line"] in marked_lines(source)
+
+
+def test_how_the_tree_is_shown_changes_no_cost(directory):
+    database = recorded(directory, "grows.cpp")
+    rows = report(database, "costs")["rows"]
+    for options in (["--library", "fold"], ["--inline", "off"], ["--hide", "vector|new"]):
+        assert report(database, "costs", *options)["rows"] == rows
+    assert "allocation" not in shares(database, "--drop", "planted", "--focus", "^main$")
+
+
+STACKS = """\
+app;main;load;std::vector<int>::~vector();operator delete(void*);_int_free 300
+app;main;load;realloc;memcpy 100
+app;main;load;malloc;pthread_mutex_lock 100
+app;main;show;printf;memcpy 150
+app;main;show;std::vector<app::Row>::~vector();app::Row::flush() 50
+app;main;show;Row::Row(Row const&);malloc 100
+app;main;show;Row::Row(Row const&) 20
+app;main;show;Row::Row(Text const&) 80
+app;main;read 100
+"""
+
+
+def test_a_sample_has_one_kind_and_the_nearest_caller_of_the_users(tmp_path):
+    (tmp_path / "a.folded").write_text(STACKS)
+    costs = report(tmp_path / "a.folded", "costs")
+    sites = {
+        row["name"]: [(site["name"], site["total"]["samples"]) for site in row["sites"]]
+        for row in costs["rows"]
+    }
+    assert list(sites.items()) == [
+        ("allocation", [("load", 500), ("show", 100)]),
+        ("formatting", [("show", 150)]),
+        ("copying", [("show", 20)]),
+    ]
+    assert costs["other"]["samples"] == 230
+    findings = report(tmp_path / "a.folded", "summary")["findings"]
+    assert [(each["kind"], each["percent"]) for each in findings] == [
+        ("allocation", 40),
+        ("formatting", 15),
+        ("copying", 12),
+        ("growing-vector", 10),
+    ]
+    for form in ("text", "markdown"):
+        for view, words in (("summary", "40.0%  Allocation in load"), ("costs", "60.0%")):
+            printed = stackview("report", tmp_path / "a.folded", "--view", view, "--format", form)
+            assert words in printed.stdout
+
+
+def test_a_few_samples_prove_nothing(tmp_path):
+    (tmp_path / "a.folded").write_text("app;main;malloc 5\n")
+    assert "too few" in stackview("report", tmp_path / "a.folded", "--view", "summary").stdout
+
+
+def test_a_program_without_debug_info_is_told_how_to_get_it(directory):
+    source = PROGRAMS / "mistakes" / "debug.c"
+    program = compile_program("gcc", source, directory / "plain", "-O2")
+    database = import_recording(record(directory / "plain.data", program))
+    (finding,) = report(database, "summary")["findings"]
+    assert finding["kind"] == "missing-debug-info" and finding["module"] == str(program)
+    assert "-g" in finding["advice"]
+
+
+def test_nobody_is_told_to_rebuild_a_compiler(directory):
+    home = directory / ".rustup" / "toolchains" / "stable" / "bin"
+    home.mkdir(parents=True)
+    program = compile_program("gcc", PROGRAMS / "mistakes" / "scratch.c", home / "rustc", "-O2")
+    recording = record(directory / "toolchain.data", program)
+    said = stackview("import", recording, "-o", directory / "toolchain.db").stderr
+    assert "build with" not in said + stackview("info", directory / "toolchain.db").stdout
+    assert shares(directory / "toolchain.db")["allocation"] > 50
+    assert report(directory / "toolchain.db", "summary")["findings"] == []
+
+
+GENERATOR = r"""
+#include <string.h>
+#include <sys/mman.h>
+int main(void)
+{
+    /* push rbp; ebp = 1; count down from 2^28; pop rbp; ret */
+    static const char code[] = "\x55\xbd\1\0\0\0\xb9\0\0\0\x10\xff\xc9\x75\xfc\x5d\xc3";
+    void *page = mmap(0, 4096, 7, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    ((void (*)(void))memcpy(page, code, sizeof code))();
+}
+"""
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="the generated code is x86-64's")
+def test_a_native_program_gets_no_java_flags(directory):
+    (directory / "generator.c").write_text(GENERATOR)
+    program = compile_program("gcc", directory / "generator.c", directory / "generator", "-g")
+    database = import_recording(record(directory / "generator.data", program))
+    said = stackview("info", database).stdout + stackview("check", database, status=None).stdout
+    assert "[truncated]" in said and "no perf map" in said
+    assert "java" not in said and "node" not in said
