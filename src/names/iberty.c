@@ -18,6 +18,7 @@ enum {
     STACK_PER_BYTE = 400,
     MAX_EXPANDED_NODES = 256 * KIB,
     MAX_OUTLINE_DEPTH = 64,
+    MAX_CLAUSES = 8,
 };
 
 static const char OMITTED_ARGUMENTS[] = "<...>";
@@ -31,7 +32,7 @@ typedef struct {
     size_t start;
     jmp_buf too_long;
     CppResult result;
-    Buffer simplified; /* these two outlive a jump out of demangle_outline */
+    Buffer simplified, path; /* these three outlive a jump out of demangle_outline */
     void *nodes;
 } Job;
 
@@ -170,6 +171,15 @@ static int demangle_outline(const char *symbol, int options, demangle_callbackre
     simplify(&job->simplified, symbol);
     struct demangle_component *root =
         cplus_demangle_v3_components(job->simplified.data, options & ~DMGL_PARAMS, &job->nodes);
+    /* A function's requires clause follows its template arguments, so its path ends there. */
+    char *clause = job->simplified.data;
+    for (int tries = 0; !root && tries < MAX_CLAUSES && (clause = strchr(clause + 1, 'Q'));
+         tries++) {
+        buffer_truncate(&job->path, 0);
+        buffer_format(&job->path, "%.*sEE", (int)(clause - job->simplified.data),
+                      job->simplified.data);
+        root = cplus_demangle_v3_components(job->path.data, options & ~DMGL_PARAMS, &job->nodes);
+    }
     return print_outline(root, 0, job) &&
            strstr(buffer_text(job->out) + job->start, OMITTED_ARGUMENTS);
 }
@@ -182,6 +192,7 @@ static void *run_cpp(void *context)
     else if (run(job, demangle_outline))
         job->result = CPP_OUTLINE;
     buffer_free(&job->simplified);
+    buffer_free(&job->path);
     free(job->nodes);
     return NULL;
 }

@@ -161,6 +161,7 @@ static bool parse_d(Span text, ManagedName *name)
     name->package = (Span){text.start, before_last};
     name->owner = (Span){before_last, last};
     name->own = (Span){last, name->parameters.start};
+    name->lasting = text;
     return true;
 }
 

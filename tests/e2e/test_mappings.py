@@ -163,3 +163,34 @@ def test_an_unloaded_library_lends_no_names_to_what_takes_its_place(run, library
     run.recording.mmap(7, "//anon", LIBRARY + starts["b"], 2 * PAGE)
     run.sample(None, LIBRARY + starts["b"])
     run.check()
+
+
+def test_mappings_as_perf_inject_rewrites_them(run, library, monkeypatch):
+    """With -B. Those that it meets among a kernel sample's callers have the mode of a guest."""
+
+    def as_a_guests():
+        record = run.recording.records[-1]
+        run.recording.records[-1] = record[:4] + bytes([5]) + record[5:]
+
+    path, starts = library
+    text, identity = 0xFFFFFFFF9A000000, "ab" * 20
+    cache = run.directory / ".debug/.build-id" / identity[:2] / identity[2:]
+    cache.mkdir(parents=True)
+    listing = {"_text": text, "schedule": text + 16, "_etext": text + 32}
+    (cache / "kallsyms").write_text("".join(f"{at:x} T {name}\n" for name, at in listing.items()))
+    monkeypatch.setenv("HOME", str(run.directory))
+    run.recording.mmap(7, "[kernel.kallsyms]", text, PAGE, build_id=identity)
+    as_a_guests()
+    run.sample("schedule", text + 20)
+    run.recording.map_binary(7, path, LIBRARY)
+    as_a_guests()
+    run.sample("a", LIBRARY + starts["a"])
+    run.recording.mmap(7, "/a/real/guests", LIBRARY + starts["b"], PAGE)
+    as_a_guests()
+    run.sample("b", LIBRARY + starts["b"])
+    run.perf_map(7, {ARENA: "generated"})
+    run.recording.mmap(7, "/tmp/perf-7.map", ARENA, PAGE)
+    run.sample("generated", ARENA)
+    run.recording.mmap(7, "/tmp/perf-vdso.so-Ab12Cd", PROGRAM, PAGE)
+    run.sample(None, PROGRAM)
+    assert symbols.module(run.check(), "vdso]")

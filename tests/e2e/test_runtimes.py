@@ -1,6 +1,7 @@
 """Generated code, and Go."""
 
 import os
+import re
 import subprocess
 from pathlib import Path
 
@@ -90,3 +91,24 @@ def test_go(tmp_path, flags):
     else:
         assert any(stack[-3:] == ("main.main", "main.grind", "main.mix") for stack in stacks)
         assert symbols.assert_chains_agree(database, program) > 0
+
+
+@pytest.mark.parametrize("link", ["-static", "-pie", "-shared", "-pie -fuse-ld=lld"])
+def test_go_table_without_the_start_of_the_text(tmp_path, link):
+    flags = ["-nostdlib", "-Wl,--build-id", *link.split()]
+    program = compile_program("gcc", PROGRAMS / "go_table.s", tmp_path / "program", *flags)
+    start = int(re.search(r"(\w+) T _start", run("nm", program).stdout)[1], 16)
+    run("strip", program)
+    database = symbols.import_addresses(program, [start - 1, start + 15])
+    found = symbols.chains(database, "program")
+    assert [found[start - 1][0].name, found[start + 15][0].name] == ["[unknown]", "main.go"]
+
+
+def test_a_symbol_that_cannot_be_demangled_takes_the_name_in_debug_info(tmp_path):
+    symbol = "_ZN1n1S1fIiY_in_some_future_mangling"
+    source = f'namespace n {{ struct S {{ static int f() asm("{symbol}"); }}; }}'
+    (tmp_path / "p.cpp").write_text(source + "int n::S::f() { return 1; } int main() {}")
+    program = compile_program("g++", tmp_path / "p.cpp", tmp_path / "program", "-g")
+    database = symbols.import_addresses(program, [symbols.functions(program)[symbol][0]])
+    assert leaves(database) == {symbol}
+    assert {stack[-1] for stack in folded(database, "--names", "full")} == {"n::S::f"}

@@ -1,9 +1,10 @@
-/* The first byte picks what the rest is: a line table, a perf map, a jitdump, or an ELF file with
- * its CFI, DIEs, PLT and Go's table. */
+/* The first byte picks what the rest is: a line table, a perf map, a jitdump, a .dwp file, or an
+ * ELF file with its CFI, DIEs, PLT and Go's table. */
 #include "base/memory.h"
 #include "import/unwind/unwind.h"
 #include "symbols/addr2line.h"
 #include "symbols/dwarf/line_table.h"
+#include "symbols/dwarf/package.h"
 #include "symbols/finder.h"
 #include "symbols/jit.h"
 #include "tests/fuzz/fuzz.h"
@@ -38,6 +39,24 @@ static void read_line_table(const uint8_t *bytes, size_t size)
             read_text(places[at].file);
     }
     line_table_free(&table);
+}
+
+/* Asks for the IDs in the first slots of its index. */
+static void read_package(const uint8_t *bytes, size_t size)
+{
+    ElfFile *file =
+        elf_file_adopt("fuzzed.dwp", memcpy(memory_alloc(size + 1, 1), bytes, size), size);
+    const ElfSection *index = file ? elf_file_section(file, ".debug_cu_index") : NULL;
+    Cursor ids = index ? elf_file_cursor(file, index->bytes) : (Cursor){0};
+    for (size_t at = 0; index && at < PLACES; at++) {
+        Blob parts[PACKAGE_PARTS] = {0};
+        AUTO_BUFFER Buffer offsets = {0}, strings = {0}, copy = {0};
+        if (package_find_unit(file, cursor_u64(&ids), parts, &offsets, &strings))
+            for (const Blob *part = parts; part < parts + PACKAGE_PARTS; part++)
+                if (part->size)
+                    buffer_append(&copy, part->bytes, part->size);
+    }
+    elf_file_close(file);
 }
 
 /* Every register points at the start of the dump. */
@@ -109,6 +128,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     BinaryRequest jit = {.kind = MODULE_JIT, .architecture = ARCHITECTURE_OTHER};
     if (parser == 'l')
         read_line_table(bytes, size);
+    else if (parser == 'p')
+        read_package(bytes, size);
     else if (parser == 'm' || parser == 'j')
         read_module(jit, parser == 'm' ? "perf-0.map" : "jit-0.dump", bytes, size);
     else

@@ -26,6 +26,8 @@ NAMES = [
     b"_ZN4core3ptr13drop_in_place17h0123456789abcdefE.llvm.7\tcore::ptr::drop_in_place<a::B>",
     b"_RNCNvCs1234_4demo4main0B3_\n<a::B<T> as c::D>::e::{{closure}}",
     b"f(int)::{lambda(char)#1}::operator()(char) const\nLjava/io/Writer;::write\nmain.(*T).run",
+    b"_D1m__T5twiceTiZQjFiZi\n_D3gcc3DSO7opApplyFMDFKSQvQtZiZi\ncamlA__B__$5e_1\ncamlA$$$2b_2",
+    b"_Z3genPZ3genIiE4TaskT_E22_Z3genIiE4TaskT_.Frame.actor\n_ZNH1S1fERS_\n_Z1fIlQgtstT_Li2EEvv",
 ]
 PROGRAM = b"""
 int outside(int);
@@ -99,6 +101,19 @@ def binaries():
         part.write_bytes(go_table())
         subprocess.run(["objcopy", "-S", f"--add-section=.gopclntab={part}", file], check=True)
         yield b"e" + file.read_bytes()
+        part.write_bytes(b"\5\0\0shared\0\4sums")
+        subprocess.run([*build, "-g", "-o", file], input=PROGRAM, check=True)
+        subprocess.run(["objcopy", f"--add-section=.debug_sup={part}", file], check=True)
+        yield b"e" + file.read_bytes()
+        table = SOURCE / "tests" / "e2e" / "programs" / "go_table.s"
+        link = ["clang", "-shared", "-nostdlib", "-s", "-Wl,-z,max-page-size=16"]
+        subprocess.run([*link, table, "-o", file], check=True)
+        yield b"e" + file.read_bytes()
+        for version in ("-gdwarf-4", "-gdwarf-5"):
+            split = ["clang", "-xc++", "-", "-O2", "-c", "-gsplit-dwarf", version, "-o", "file.o"]
+            subprocess.run(split, input=PROGRAM, cwd=scratch, check=True)
+            subprocess.run(["llvm-dwp", "file.dwo", "-o", part], cwd=scratch, check=True)
+            yield b"p" + part.read_bytes()
 
 
 def main(harness, directory):

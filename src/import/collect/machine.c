@@ -145,6 +145,9 @@ static bool is_anonymous(const PerfMmap *mmap)
     for (size_t at = 0; at < COUNT_OF(prefixes); at++)
         if (text_starts_with(mmap->path, prefixes[at]))
             return true;
+    /* `perf inject -B` calls such memory by its perf map. */
+    if (text_starts_with(mmap->path, "/tmp/perf-") && text_ends_with(mmap->path, ".map"))
+        return true;
     return !*mmap->path || (text_starts_with(mmap->path, "/memfd:") && !mmap->build_id_size);
 }
 
@@ -213,12 +216,29 @@ static void apply_user_mmap(Machine *machine, const PerfRecord *record)
         set_space(machine, program, space);
 }
 
-static void apply_mmap(Machine *machine, const PerfRecord *record)
+/* `perf inject -B` announces a mapping at its first use, and calls it a guest's if that is in the
+ * callers of a kernel sample. A real guest's must not displace the host's. */
+static PerfMode mapping_mode(Machine *machine, const PerfRecord *record)
 {
-    if (record->mode == PERF_MODE_KERNEL)
-        apply_kernel_mmap(machine, record);
-    else if (record->mode <= PERF_MODE_USER && record->mmap.protection & PROT_EXEC)
-        apply_user_mmap(machine, record);
+    const PerfMmap *mmap = &record->mmap;
+    if (record->mode != PERF_MODE_GUEST_USER || !record->time)
+        return record->mode;
+    if ((int64_t)mmap->start < 0)
+        return PERF_MODE_KERNEL;
+    const Mapping *next =
+        address_space_next(program_of(machine, record->pid)->space->mapped, mmap->start);
+    return next && next->start < mmap->start + mmap->size ? record->mode : PERF_MODE_USER;
+}
+
+static void apply_mmap(Machine *machine, PerfRecord record)
+{
+    record.mode = mapping_mode(machine, &record);
+    if (text_starts_with(record.mmap.path, "/tmp/perf-vdso.so-")) /* that command's copy */
+        record.mmap.path = "[vdso]";
+    if (record.mode == PERF_MODE_KERNEL)
+        apply_kernel_mmap(machine, &record);
+    else if (record.mode <= PERF_MODE_USER && record.mmap.protection & PROT_EXEC)
+        apply_user_mmap(machine, &record);
 }
 
 static void apply_ksymbol(Machine *machine, const PerfKsymbol *ksymbol)
@@ -232,7 +252,7 @@ static void apply_ksymbol(Machine *machine, const PerfKsymbol *ksymbol)
 void machine_apply(Machine *machine, const PerfRecord *record)
 {
     if (record->kind == PERF_MMAP)
-        apply_mmap(machine, record);
+        apply_mmap(machine, *record);
     else if (record->kind == PERF_COMM)
         apply_comm(machine, record);
     else if (record->kind == PERF_FORK)

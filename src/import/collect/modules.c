@@ -117,6 +117,10 @@ MappedModule *modules_for_kernel(Modules *modules, const PerfRecord *record)
     const char *bracket = strchr(record->mmap.path, ']');
     modules->kernel_symbol = keep_text(modules, bracket ? bracket + 1 : "");
     modules->kernel_address = record->mmap.offset;
+    if (!*modules->kernel_symbol && record->time) { /* `perf inject -B` keeps only the start */
+        modules->kernel_symbol = "_text";
+        modules->kernel_address = record->mmap.start;
+    }
     request.start = record->mmap.start;
     request.end = record->mmap.start + record->mmap.size;
     MappedModule *kernel = intern_module(modules, request, &record->mmap, record->mmap.offset);

@@ -178,6 +178,9 @@ void elf_symbols_read_functions(SymbolTable *table, const ElfFile *file, const E
 {
     if (full) {
         add_functions(table, full, SHT_SYMTAB);
+        /* Go code may have been stripped before it was linked with C. */
+        if (elf_file_section(file, ".go.buildinfo") && !elf_symbol_value(full, "runtime.main"))
+            go_symbols_read(file, table);
         add_functions(table, file, SHT_DYNSYM);
         table->level = SYMBOLS_NAMES;
         buffer_format(&table->source, "symbol table of %s", full->path);

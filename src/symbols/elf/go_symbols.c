@@ -37,8 +37,8 @@ static uint64_t header_word(const GoTable *go, unsigned number)
 }
 
 /* A linker may leave a pointer's value in its relocation alone. Given one of `place` and `value`,
- * this finds the other, or 0. */
-static uint64_t find_relocation(const GoTable *go, uint64_t place, uint64_t value)
+ * this finds the other, past `skipped` matches; or 0. */
+static uint64_t find_relocation(const GoTable *go, uint64_t place, uint64_t value, unsigned skipped)
 {
     VEC_EACH (section, &go->file->sections) {
         Cursor rest = elf_file_cursor(go->file, section->bytes);
@@ -46,7 +46,7 @@ static uint64_t find_relocation(const GoTable *go, uint64_t place, uint64_t valu
             uint64_t offset = read_word(go, &rest);
             read_word(go, &rest); /* its type */
             uint64_t addend = read_word(go, &rest);
-            if (place ? offset == place : addend == value)
+            if ((place ? offset == place : addend == value) && !skipped--)
                 return place ? addend : offset;
         }
     }
@@ -57,7 +57,7 @@ static uint64_t pointer_at(const GoTable *go, uint64_t address)
 {
     Cursor bytes = elf_file_cursor(go->file, elf_file_bytes_at(go->file, address));
     uint64_t value = read_word(go, &bytes);
-    return value ? value : find_relocation(go, address, 0);
+    return value ? value : find_relocation(go, address, 0, 0);
 }
 
 static uint64_t text_of_module(const GoTable *go, uint64_t module)
@@ -74,8 +74,8 @@ static uint64_t find_text(const GoTable *go)
         MOST_TRIES = 16
     };
     uint64_t text = header_word(go, HEADER_TEXT);
-    if (!text)
-        text = text_of_module(go, find_relocation(go, 0, go->address));
+    for (unsigned skipped = 0; !text && skipped < MOST_TRIES; skipped++)
+        text = text_of_module(go, find_relocation(go, 0, go->address, skipped));
     unsigned tries = 0;
     VEC_EACH (section, &go->file->sections) {
         Cursor rest = elf_file_cursor(go->file, section->bytes);

@@ -71,6 +71,43 @@ TEST(a_mangling_newer_than_the_demangler_still_gives_the_name)
     check("_ZN3app4readIj??", "app::read<int>", "app::read<int>", "app::read");
 }
 
+/* From clang 19. */
+TEST(constraints_and_explicit_objects_leave_the_path_readable)
+{
+    check("_Z3topIiQsr3stdE8integralIT_EES0_S0_", NULL, "top<...>", "top");
+    check("_ZN1n1S3addIiQsr3stdE8integralIT_EEES2_S2_", NULL, "n::S::add<...>", "n::S::add");
+    check("_ZN1n1BIiE1fEvQgtstT_Li2E", NULL, "n::B<...>::f", "n::B::f");
+    check("_ZNH1n1S5plainERS0_i", NULL, "n::S::plain(n::S&, int)", "n::S::plain(n::S&, int)");
+    const char *lambda = "_ZZN1n5twiceIlQgtstT_Li2EEES1_S1_ENKUllE_clEl";
+    SCOPED(function_names_free) FunctionNames names = {0};
+    names_describe(&names, lambda, NULL);
+    assert_string_equal(buffer_text(&names.name), lambda);
+    assert_true(names.wants_qualified);
+}
+
+/* From g++ 12. */
+TEST(a_coroutines_body_bears_its_name)
+{
+    check("_ZN3app7produceEPZNS_7produceEiE23_ZN3app7produceEi", NULL, "app::produce(int)",
+          "app::produce(int)");
+    check("_Z3genPZ3genIiE4TaskT_E22_Z3genIiE4TaskT_.Frame.actor", NULL,
+          "Task gen<int>(int) [clone .actor]", "gen");
+}
+
+TEST(d_and_ocaml_are_demangled)
+{
+    check("_D4prog4spinFlZl", NULL, "prog.spin(long)", "prog.spin(long)");
+    check("_D3gcc8sections3elf3DSO7opApplyFMDFKSQBjQBiQBcQBbZiZi", NULL,
+          "gcc.sections.elf.DSO.opApply(scope int(ref gcc.sections.elf.DSO) delegate)",
+          "gcc.sections.elf.DSO.opApply(scope int(ref gcc.sections.elf.DSO) delegate)");
+    check("_D1m__T5twiceTiZQjFiZi", NULL, "m.twice!(int).twice(int)", "m.twice!(int).twice(int)");
+    check("camlStdlib__List__map_482", NULL, "Stdlib.List.map_482", "Stdlib.List.map_482");
+    check("camlStdlib__List.map_482", NULL, "Stdlib.List.map_482", "Stdlib.List.map_482");
+    check("camlProg$add_12", NULL, "Prog.add_12", "Prog.add_12");
+    check("camlStdlib__$5e_139", NULL, "Stdlib.^_139", "Stdlib.^_139");
+    check("caml_alloc__small", NULL, "caml_alloc__small", "caml_alloc__small");
+}
+
 /* Whether it is demangled in full. */
 static bool demangles(const Buffer *symbol)
 {
@@ -121,6 +158,8 @@ TEST(symbols_made_to_exhaust_the_demangler_are_refused)
         repeated("_Z1fIiEv", "1AIRT_E", 2300, ""),
         repeated("_RINvC3app1f", "R", 16000, "hE"),
         repeated("_RNvMINvC3app1fFG", "z", 10, "_EuEh1g"),
+        repeated("_D1f", "FS1a", 400, ""),
+        repeated("_D1fFHPiPi", "HQgQi", 300, "Zv"),
         doubling("_Z1fIJiEEv", ""),
         doubling("_Z1fIJiEEvDpFv", "E"),
     };
@@ -176,6 +215,9 @@ int main(void)
         cmocka_unit_test(a_traits_default_method_is_one_function),
         cmocka_unit_test(keys_drop_what_a_rebuild_changes),
         cmocka_unit_test(a_mangling_newer_than_the_demangler_still_gives_the_name),
+        cmocka_unit_test(constraints_and_explicit_objects_leave_the_path_readable),
+        cmocka_unit_test(a_coroutines_body_bears_its_name),
+        cmocka_unit_test(d_and_ocaml_are_demangled),
         cmocka_unit_test(long_symbols_are_demangled_up_to_the_limit),
         cmocka_unit_test(symbols_made_to_exhaust_the_demangler_are_refused),
         cmocka_unit_test(origins_follow_paths_then_modules_then_names),

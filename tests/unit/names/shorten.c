@@ -71,6 +71,8 @@ static const Case SYMBOLS[] = {
     {"pthread_cond_wait@@GLIBC_2.3.2", "pthread_cond_wait"},
     {"net/http.(*conn).serve", "http.(*conn).serve"},
     {"Ljava/util/HashMap;::putVal", "HashMap::putVal"},
+    {"_D1m__T5twiceTiZQjFiZi", "twice.twice"},
+    {"camlProg__spin_81", "Prog.spin_81"},
     {"_ZNnot_a_real_symbol", "_ZNnot_a_real_symbol"},
 };
 
