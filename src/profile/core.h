@@ -28,7 +28,7 @@ typedef struct {
 typedef enum {
     EVENT_COUNT_OF_THINGS, /* cycles, faults, tracepoint hits */
     EVENT_CPU_TIME,        /* weights are nanoseconds */
-    EVENT_OFF_CPU,         /* weights are nanoseconds of waiting that ended at the sample's time */
+    EVENT_OFF_CPU,         /* weights are nanoseconds that ended at the sample's time; `wall` too */
     EVENT_KIND_COUNT,
 } EventKind;
 
@@ -50,6 +50,9 @@ typedef struct {
     Id recording;
     uint32_t pid;
     const char *name;
+    /* Only with wall time: the process that forked it or that it replaced, and its arguments. */
+    Id parent;
+    const char *command;
 } Process;
 
 /* One thread under one name: a renamed thread has a row for each name. */
@@ -58,6 +61,7 @@ typedef struct {
     uint32_t tid;
     const char *name; /* "" where the input has no threads */
     uint32_t idle;    /* the kernel's idle task */
+    uint32_t parked;  /* by its wall time, it only waits for work */
 } Thread;
 
 typedef enum {
@@ -175,12 +179,53 @@ typedef struct {
     Id edge; /* the verdict on the step from the parent to here; 0 if it was not checked */
 } Stack;
 
+typedef enum {
+    WAIT_NONE, /* it ran, or the event is not `wall` */
+    WAIT_LOCK,
+    WAIT_CONDITION,
+    WAIT_SLEEP,
+    WAIT_DISK,
+    WAIT_NETWORK,
+    WAIT_PIPE,
+    WAIT_POLL,
+    WAIT_CHILD, /* for a process or a thread to end */
+    WAIT_PAGE_FAULT,
+    WAIT_PREEMPTED, /* for a CPU */
+    WAIT_OTHER,
+    WAIT_CAUSE_COUNT,
+} WaitCause;
+
+typedef enum {
+    ENDED_UNKNOWN,      /* no wake-up was recorded, or none was needed */
+    ENDED_BY_THREAD,    /* the total's `waker` */
+    ENDED_FROM_OUTSIDE, /* by a thread that was not recorded */
+    ENDED_BY_INTERRUPT, /* a timer or a device */
+    ENDED_NEVER,        /* it outlasted the recording */
+    WAIT_ENDING_COUNT,
+} WaitEnding;
+
+/* A lock or a condition variable. */
+typedef struct {
+    Id process;       /* for one in shared memory, the first that waited for it */
+    uint32_t number;  /* 1, 2, 3... in its recording, which tells objects apart after redaction */
+    uint64_t address; /* in the process */
+    const char *name; /* a global's variable and field, as in "pool.mutex"; else "" */
+} WaitObject;
+
 /* The sum of all samples that agree in every other field. Views work from totals, so an attribute
  * with few values, by which they group or filter, belongs here, at the end. */
 typedef struct {
     Id event, thread, stack;
     Id sampled; /* the sampled location where it is not the stack's last, else 0 */
     uint64_t samples, weight;
+
+    /* For the event `wall`. */
+    uint32_t cause; /* WaitCause */
+    Id object;
+    uint32_t ending;       /* WaitEnding */
+    Id waker, waker_stack; /* a thread, and where it was; that may be unknown */
+    /* These waits' stacks were not caught. All but their thread and times is from a like wait. */
+    uint32_t estimated;
 } StackTotal;
 
 /* Samples stay in the database: see ProfileStore. Folded text has totals but no samples. An
@@ -190,6 +235,8 @@ typedef struct {
     uint64_t weight;
     Id total;
     int32_t cpu; /* -1 if not recorded */
+    /* For `wall`: the nanoseconds from the wake-up to the wait's end, spent waiting for a CPU. */
+    uint64_t delay;
 } Sample;
 
 /* Cuts a sample of an off-CPU event to the part of its wait that lies in the range. Returns false,
@@ -200,6 +247,7 @@ static inline bool sample_clip_wait(Sample *wait, uint64_t from, uint64_t to)
     uint64_t end = MIN(wait->time, to);
     if (start >= end)
         return false;
+    wait->delay = MIN(wait->delay - MIN(wait->delay, wait->time - end), end - start);
     wait->time = end;
     wait->weight = end - start;
     return true;

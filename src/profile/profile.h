@@ -24,6 +24,7 @@ struct Profile {
     VEC(Frame) frames;
     VEC(Location) locations;
     VEC(Stack) stacks;
+    VEC(WaitObject) wait_objects;
     VEC(StackTotal) totals;
     VEC(Edge) edges;
     VEC(Inferred) inferred;

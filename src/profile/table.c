@@ -24,11 +24,13 @@ const Table event_table = TABLE(
 
 const Table process_table =
     TABLE("process", Process, processes, REFERENCE(Process, recording, recording_table, REQUIRED),
-          NUMBER(Process, pid), TEXT(Process, name, KEEP(TASK)));
+          NUMBER(Process, pid), TEXT(Process, name, KEEP(TASK)),
+          REFERENCE(Process, parent, process_table, EARLIER, ADDED), TEXT(Process, command, ADDED));
 
 const Table thread_table =
     TABLE("thread", Thread, threads, REFERENCE(Thread, process, process_table, REQUIRED),
-          NUMBER(Thread, tid), TEXT(Thread, name, KEEP(TASK)), ENUMERATION(Thread, idle, 2));
+          NUMBER(Thread, tid), TEXT(Thread, name, KEEP(TASK)), ENUMERATION(Thread, idle, 2),
+          ENUMERATION(Thread, parked, 2, ADDED));
 
 const Table module_table =
     TABLE("module", Module, modules, TEXT(Module, path, KEEP(PATH)),
@@ -63,16 +65,27 @@ const Table stack_table =
     TABLE("stack", Stack, stacks, REFERENCE(Stack, parent, stack_table, EARLIER),
           REFERENCE(Stack, location, location_table, REQUIRED), REFERENCE(Stack, edge, edge_table));
 
+const Table wait_object_table =
+    ADDED_TABLE("wait_object", WaitObject, wait_objects,
+                REFERENCE(WaitObject, process, process_table, REQUIRED), NUMBER(WaitObject, number),
+                NUMBER(WaitObject, address, PRIVATE), TEXT(WaitObject, name, KEEP(SYMBOL)));
+
 const Table total_table =
     TABLE("stack_total", StackTotal, totals, REFERENCE(StackTotal, event, event_table, REQUIRED),
           REFERENCE(StackTotal, thread, thread_table, REQUIRED),
           REFERENCE(StackTotal, stack, stack_table), REFERENCE(StackTotal, sampled, location_table),
-          NUMBER(StackTotal, samples, .is_sum = true), NUMBER(StackTotal, weight, .is_sum = true));
+          NUMBER(StackTotal, samples, .is_sum = true), NUMBER(StackTotal, weight, .is_sum = true),
+          ENUMERATION(StackTotal, cause, WAIT_CAUSE_COUNT, ADDED),
+          REFERENCE(StackTotal, object, wait_object_table, ADDED),
+          ENUMERATION(StackTotal, ending, WAIT_ENDING_COUNT, ADDED),
+          REFERENCE(StackTotal, waker, thread_table, ADDED),
+          REFERENCE(StackTotal, waker_stack, stack_table, ADDED),
+          ENUMERATION(StackTotal, estimated, 2, ADDED));
 
-const Table sample_table = {"sample", sizeof(Sample),
-                            COLUMNS(NUMBER(Sample, time),
-                                    REFERENCE(Sample, total, total_table, REQUIRED),
-                                    NUMBER(Sample, cpu), NUMBER(Sample, weight))};
+const Table sample_table = {
+    "sample", sizeof(Sample),
+    COLUMNS(NUMBER(Sample, time), REFERENCE(Sample, total, total_table, REQUIRED),
+            NUMBER(Sample, cpu), NUMBER(Sample, weight), NUMBER(Sample, delay, ADDED))};
 
 static const Table inferred_table =
     TABLE("inferred", Inferred, inferred, REFERENCE(Inferred, location, location_table, REQUIRED));
@@ -120,16 +133,28 @@ const Table *const annotation_tables[] = {&code_bundle_table, &source_text_table
 
 const Table *const *all_tables(void)
 {
-    static const Table *const tables[] = {&module_table,        &file_table,
-                                          &function_table,      &frame_table,
-                                          &location_table,      &inferred_table,
-                                          &edge_table,          &meta_table,
-                                          &recording_table,     &warning_table,
-                                          &event_table,         &process_table,
-                                          &thread_table,        &stack_table,
-                                          &total_table,         &note_table,
-                                          &bookmark_table,      &code_bundle_table,
-                                          &source_text_table,   &data_type_table,
-                                          &memory_access_table, NULL};
+    static const Table *const tables[] = {&module_table,
+                                          &file_table,
+                                          &function_table,
+                                          &frame_table,
+                                          &location_table,
+                                          &inferred_table,
+                                          &edge_table,
+                                          &meta_table,
+                                          &recording_table,
+                                          &warning_table,
+                                          &event_table,
+                                          &process_table,
+                                          &thread_table,
+                                          &stack_table,
+                                          &wait_object_table,
+                                          &total_table,
+                                          &note_table,
+                                          &bookmark_table,
+                                          &code_bundle_table,
+                                          &source_text_table,
+                                          &data_type_table,
+                                          &memory_access_table,
+                                          NULL};
     return tables;
 }

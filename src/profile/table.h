@@ -94,7 +94,7 @@ struct Table {
 
 extern const Table meta_table, recording_table, warning_table, event_table, process_table,
     thread_table, module_table, file_table, function_table, frame_table, location_table,
-    stack_table, total_table, edge_table, note_table, bookmark_table;
+    stack_table, wait_object_table, total_table, edge_table, note_table, bookmark_table;
 
 /* Its rows stay in the database, so it is in no list. It holds only numbers and references. */
 extern const Table sample_table;

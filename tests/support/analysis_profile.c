@@ -111,7 +111,9 @@ static Id thread_named(Profile *profile, const char *name, long tid, uint32_t pi
         if (profile->processes.items[id].pid == pid)
             process = id;
     if (!process)
-        process = table_add(&profile->processes, (Process){1, pid, profile_text(profile, name)});
+        process =
+            table_add(&profile->processes,
+                      (Process){.recording = 1, .pid = pid, .name = profile_text(profile, name)});
     EACH_ID (id, &profile->threads) {
         const Thread *thread = &profile->threads.items[id];
         if (thread->process == process && strcmp(thread->name, name) == 0 &&
@@ -119,7 +121,8 @@ static Id thread_named(Profile *profile, const char *name, long tid, uint32_t pi
             return id;
     }
     uint32_t number = (uint32_t)(tid < 0 ? 99 + (long)profile->threads.count : tid);
-    Thread thread = {process, number, profile_text(profile, name), tid == 0};
+    Thread thread = {
+        .process = process, .tid = number, .name = profile_text(profile, name), .idle = tid == 0};
     return table_add(&profile->threads, thread);
 }
 
@@ -264,7 +267,8 @@ static void parse_line(Maker *maker, char *line)
     Id total = builder_count(&maker->builder, amount);
     Recording *recording = &profile->recordings.items[1];
     for (; count; count--, maker->clock += weight) {
-        vec_push(maker->samples, (Sample){maker->clock, weight, total, -1});
+        vec_push(maker->samples,
+                 (Sample){.time = maker->clock, .weight = weight, .total = total, .cpu = -1});
         recording->duration = MAX(recording->duration, maker->clock);
     }
 }

@@ -47,9 +47,13 @@ static Id thread_row(Tally *tally, Task *task)
     Program *program = task->program;
     if (!program->row)
         program->row =
-            table_add(&profile->processes, (Process){tally->recording, program->pid, ""});
+            table_add(&profile->processes,
+                      (Process){.recording = tally->recording, .pid = program->pid, .name = ""});
     profile->processes.items[program->row].name = profile_text(profile, task->program_name);
-    Thread thread = {program->row, task->tid, profile_text(profile, task->name), task->tid == 0};
+    Thread thread = {.process = program->row,
+                     .tid = task->tid,
+                     .name = profile_text(profile, task->name),
+                     .idle = task->tid == 0};
     return task->row = table_add(&profile->threads, thread);
 }
 
@@ -103,7 +107,10 @@ static Error *add_sample(Tally *tally, StackTotal amount, uint64_t time, int32_t
         return error_new("the samples' weights add up to more than 2^63, so the file is damaged; "
                          "record again");
     uint64_t since_start = time > tally->first_time ? time - tally->first_time : 0;
-    vec_push(&tally->pending, (Sample){MIN(since_start, INT64_MAX), amount.weight, total, cpu});
+    vec_push(&tally->pending, (Sample){.time = MIN(since_start, INT64_MAX),
+                                       .weight = amount.weight,
+                                       .total = total,
+                                       .cpu = cpu});
     return NULL;
 }
 
@@ -115,7 +122,12 @@ static Error *add_wait(Tally *tally, const Wait *wait)
         Event event = {.name = off_cpu_name, .kind = EVENT_OFF_CPU, .scale = 1, .derived = true};
         tally->off_cpu = table_add(&tally->builder->profile->events, event);
     }
-    StackTotal amount = {tally->off_cpu, wait->thread, wait->stack, 0, 1, wait->end - wait->start};
+    StackTotal amount = {.event = tally->off_cpu,
+                         .thread = wait->thread,
+                         .stack = wait->stack,
+                         .sampled = 0,
+                         .samples = 1,
+                         .weight = wait->end - wait->start};
     return add_sample(tally, amount, wait->end, -1);
 }
 

@@ -57,8 +57,9 @@ static Id process_of(Script *script, const ScriptHeader *header)
     TextBuilder *text_builder = script->text_builder;
     Id *id = text_builder_slot(text_builder, &script->processes, header->pid, 0, header->command);
     if (!*id) {
-        Process process = {text_builder->recording, header->pid,
-                           text_builder_text(text_builder, header->command)};
+        Process process = {.recording = text_builder->recording,
+                           .pid = header->pid,
+                           .name = text_builder_text(text_builder, header->command)};
         *id = table_add(&text_builder_profile(text_builder)->processes, process);
     }
     map_put(&script->latest_process, header->pid, *id);
@@ -133,7 +134,10 @@ static Error *open_sample(Script *script, const ScriptHeader *header)
                                  .thread = thread_of(script, header),
                                  .samples = 1,
                                  .weight = weight};
-    script->sample = (Sample){time_from_start(script, header->time), weight, 0, header->cpu};
+    script->sample = (Sample){.time = time_from_start(script, header->time),
+                              .weight = weight,
+                              .total = 0,
+                              .cpu = header->cpu};
     script->is_open = true;
     return script_stack_add(&script->stack, header->frame, &script->has_own_frame);
 }

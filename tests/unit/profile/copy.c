@@ -104,6 +104,8 @@ TEST(equal_rows_are_stored_once_and_unused_ones_not_at_all)
     AUTO_PROFILE Profile *input = random_profile(3, 40), *merged = profile_new();
     VEC_EACH (module, &input->modules)
         module->build_id = "ab";
+    VEC_EACH (process, &input->processes)
+        process->parent = 0;
     EACH_COLUMN (column, &total_table)
         if (column->is_added)
             cell_set_number(column, &input->totals.items[1], 0);
