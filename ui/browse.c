@@ -7,6 +7,7 @@
 #include "ui/actions/filters.h"
 #include "ui/actions/handover.h"
 #include "ui/actions/notes.h"
+#include "ui/browser/defaults.h"
 #include "ui/browser/reveal.h"
 #include "ui/browser/seek.h"
 #include "ui/browser/subject.h"
@@ -28,7 +29,7 @@ static bool switch_view(Browser *browser, ViewId id)
         return true;
     if (id < VIEW_TAB_COUNT) {
         browser->visits.count = 0;
-        browser_show(browser, id, subject);
+        browser_show(browser, id, browser->has_chosen ? subject : (Subject){0});
     } else if (subject_frame(&subject) || id == VIEW_LINES) {
         browser_visit(browser, id, subject);
     } else {
@@ -99,8 +100,11 @@ static void dispatch(Browser *browser, Request request)
 {
     const View *view = browser_view(browser, browser->view);
     if (view->handle(browser, browser->states[browser->view], request) ||
-        handle_view_change(browser, request) || seek_handle(browser, request) ||
-        filters_handle(browser, request) || notes_handle(browser, request) ||
+        seek_handle(browser, request) || notes_handle(browser, request)) {
+        browser->has_chosen = true;
+        return;
+    }
+    if (handle_view_change(browser, request) || filters_handle(browser, request) ||
         handover_handle(browser, request) || handle_general(browser, request))
         return;
     browser_say(browser, "%s does nothing in this %s", browser_key(browser, request).text,
@@ -111,6 +115,7 @@ static void click(Browser *browser, int x, int y)
 {
     const View *view = browser_view(browser, browser->view);
     Canvas body = browser->body;
+    browser->has_chosen |= y >= body.top;
     if (browser->tabs.height && y == browser->tabs.top && frame_tab_at(browser, x) != VIEW_COUNT)
         switch_view(browser, frame_tab_at(browser, x));
     else if (y >= body.top && y < body.top + body.height && view->click &&
@@ -151,6 +156,7 @@ static Error *show_first_view(Browser *browser, const BrowseStart *start)
     if (first >= VIEW_TAB_COUNT)
         browser_visit(browser, first,
                       subject.label || first == VIEW_LINES ? subject : browser_subject(browser));
+    browser->has_chosen = browser->diff || subject.label || start->bookmark;
     if (browser->diff)
         return NULL;
     AUTO_BUFFER Buffer options = {0};
@@ -159,6 +165,7 @@ static Error *show_first_view(Browser *browser, const BrowseStart *start)
         notes_greet(browser, !start->view && !start->function && !options.length);
     else if (!start->view && !start->function)
         notes_go_to_bookmark(browser, start->bookmark);
+    browser->has_chosen |= browser->greeting;
     return NULL;
 }
 
@@ -180,11 +187,17 @@ static Error *browse(Browser *browser, Profile *old, const BrowseStart *start)
     const Feed *feed = &start->feed;
     AUTO_PROFILE Profile *snapshot = NULL;
     browser->min_percent = old ? 0 : start->min_percent;
+    AUTO_SHAPE Shape defaults =
+        start->options ? defaults_for_profile(browser->profile) : (Shape){0};
+    browser->screen.config = (Config){.hook = defaults_configure, .hook_context = &defaults};
     TRY(screen_open(&browser->screen));
-    AUTO_SHAPE Shape shape = shape_copy(start->shape);
+    browser->defaults = shape_copy(old ? &(Shape){0} : &defaults);
+    AUTO_SHAPE Shape shape = shape_copy(start->options ? &defaults : start->shape);
+    Error *error = start->options ? shape_parse(&shape, start->options) : NULL;
     if (!old && !start->bookmark)
         column_plan_suggest(browser->profile, &shape);
-    Error *error = browser_analyse(browser, old, &shape);
+    if (!error)
+        error = browser_analyse(browser, old, &shape);
     if (!error)
         error = show_first_view(browser, start);
     while (!error && !browser->quitting && !browser->screen.hung_up) {

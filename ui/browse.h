@@ -12,6 +12,9 @@ typedef struct {
 
 typedef struct {
     const Shape *shape;
+    /* If not NULL, shaping options as lines, which take the place of `shape`: they apply over the
+     * browser's defaults and the configuration file. */
+    const char *options;
     const char *view;         /* as `--view` spells it; NULL for the usual first view */
     const char *function;     /* to put the cursor on, or NULL */
     const Bookmark *bookmark; /* to take the view and the cursor from, or NULL */

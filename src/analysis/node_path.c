@@ -95,10 +95,17 @@ static Match *match_nodes(Tree *from, const U32Vec *wanted, Tree *to)
     return matches;
 }
 
+void tree_counterparts(Tree *from, NodeId *nodes, size_t count, Tree *to)
+{
+    AUTO_FREE Match *matches = match_nodes(from, &(U32Vec){nodes, count, count}, to);
+    for (size_t at = 0; at < count; at++)
+        nodes[at] = matches[nodes[at]].id;
+}
+
 NodeId tree_counterpart(Tree *from, NodeId node, Tree *to)
 {
-    AUTO_FREE Match *matches = match_nodes(from, &(U32Vec){&node, 1, 1}, to);
-    return matches[node].id;
+    tree_counterparts(from, &node, 1, to);
+    return node;
 }
 
 enum {

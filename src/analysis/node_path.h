@@ -3,10 +3,13 @@
 
 #include "analysis/tree/tree.h"
 
-/* These two take trees of one profile and of the same direction. */
+/* These three take trees of one profile and of the same direction. */
 
 /* The node of `to` that shows the same frames, else the nearest caller that is shown, else 0. */
 NodeId tree_counterpart(Tree *from, NodeId node, Tree *to);
+
+/* Replaces each of the nodes with that. */
+void tree_counterparts(Tree *from, NodeId *nodes, size_t count, Tree *to);
 
 /* Given the open nodes of `from`, replaces `to_open` with those to open in `to`: the same frames,
  * and new rows that lead to them or go on from them along a hot path. The root is always open. */

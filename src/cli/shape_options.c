@@ -26,6 +26,13 @@ static bool is_shape_option(const char *name)
     return false;
 }
 
+void append_shape_options(Buffer *out, const Arguments *arguments)
+{
+    VEC_EACH (option, &arguments->options)
+        if (is_shape_option(option->name))
+            buffer_format(out, "--%s=%s\n", option->name, option->value);
+}
+
 const Bookmark *bookmark_from_arguments(const Arguments *arguments, const Profile *profile)
 {
     const char *name = option_text(arguments, "bookmark", NULL);

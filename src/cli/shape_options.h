@@ -13,6 +13,9 @@ extern const OptionGroup shape_options;
 MUST_USE Error *shape_from_arguments(const Arguments *arguments, const Profile *profile,
                                      Shape *shape);
 
+/* Appends the shaping options that were given, as shape_parse reads them. */
+void append_shape_options(Buffer *out, const Arguments *arguments);
+
 /* The bookmark that --bookmark names, or NULL. */
 const Bookmark *bookmark_from_arguments(const Arguments *arguments, const Profile *profile);
 

@@ -26,7 +26,7 @@ def slower(database):
 
 @pytest.fixture
 def browser(database):
-    with Terminal(database) as terminal:
+    with Terminal(database, "--library=show", size=(80, 40)) as terminal:
         yield terminal
 
 
@@ -51,26 +51,25 @@ def search(text):
     return f"/{text}{ENTER}"
 
 
-@SIZES
-def test_the_tree_opens_on_hot_code(database, size):
-    with Terminal(database, size=size) as terminal:
+def test_the_tree_opens_on_hot_code(database):
+    with Terminal(database, size=(200, 50)) as terminal:
         assert "app.db · cpu-clock · 1,000 samples" in terminal.lines()[0]
-        assert rows(terminal) == [
-            ["100.0%", "all", "samples"],
-            ["80.0%", "app"],
-            ["80.0%", "main", "app"],
-            ["66.0%", "serve", "app"],
-            ["45.0%", "30.0%", "parse", "app"],
-            ["21.0%", "render", "app"],
-            ["13.5%", "walk", "app"],
-            ["0.3%", "0.3%", "tidy", "app"],
-            ["0.2%", "0.2%", "flush", "app"],
-            ["20.0%", "worker"],
+        assert [" ".join(row[:-1]) for row in rows(terminal)[2:12]] == [
+            "80.0% main",
+            "66.0% serve",
+            "45.0% 30.0% parse",
+            "15.0% 15.0% malloc ⋯2",
+            "21.0% render",
+            "10.0% qsort",
+            "10.0% 10.0% compare ⋯1",
+            "6.0% 6.0% Table::find",
+            "5.0% 5.0% malloc ⋯1",
+            "13.5% walk",
         ]
         assert "parse" in terminal.cursor_line() and "450 samples, 300 self" in terminal.text()
         assert terminal.cell("parse").reverse and terminal.cell("[1 Tree]").reverse
         assert terminal.cell("30.0%").fg == "red" and terminal.cell("30.0%").bg == "default"
-        terminal.press("E")
+        terminal.press("LE")
         assert terminal.cell("serve").bold and not terminal.cell("malloc").bold
         assert terminal.cell("page_fault").fg == "magenta"
         assert terminal.find("malloc")[0] == terminal.find("parse")[0] == terminal.find("page_f")[0]
@@ -78,12 +77,12 @@ def test_the_tree_opens_on_hot_code(database, size):
 
 def test_moving_opening_and_zooming(browser):
     for keys, expected in [
-        (RIGHT + RIGHT, "15.0% malloc"),
+        ("C" + RIGHT + RIGHT, "15.0% malloc"),
         ("H", "15.0% 12.0% _int_malloc"),
         (LEFT + LEFT + LEFT, "45.0% 30.0% parse"),
         ("^", "66.0% serve"),
         ("C" + DOWN, "13.5% walk"),
-        ("G", "20.0% worker"),
+        ("G", "20.0% 20.0% compact"),
         ("gEG" + UP, "20.0% work"),
     ]:
         browser.press(keys)
@@ -105,8 +104,10 @@ def test_toggles_keep_the_cursor_and_the_open_nodes(browser):
     browser.press("s")
     assert "names:full" in browser.text() and "compare" in browser.cursor_line()
     assert "4.5%" in browser.line_with("app::Table<int>::find(int)")
-    browser.press("ssiiRRccVVLL")
+    browser.press("ssiiRRccVV")
     assert browser.lines() == before
+    browser.press("LL")
+    assert browser.cursor_line() in before and "compact" in names(browser)
 
 
 def test_folded_library_frames_open_in_place(browser):
@@ -180,7 +181,7 @@ def test_callers(database, size):
 
 @SIZES
 def test_functions_and_their_page(database, size):
-    with Terminal(database, size=size) as terminal:
+    with Terminal(database, "--library=show", size=size) as terminal:
         terminal.press("3")
         assert names(terminal)[:4] == ["parse", "compact", "_int_malloc", "walk"]
         assert terminal.cell("parse").reverse and terminal.cell("▼Self").bold
@@ -282,7 +283,7 @@ def test_filters_leave_a_trail_and_are_undone(browser):
 def test_light_rows_are_gathered(browser):
     browser.press(".1", ENTER)
     assert words(browser.line_with("more"))[:2] == ["0.5%", "[2"] and "tidy" not in names(browser)
-    browser.press("G", UP, ENTER)
+    browser.press("G", LEFT * 4, UP, ENTER)
     assert "tidy" in browser.cursor_line()
     browser.press(".lots", ENTER)
     assert "'lots' is not a percentage" in browser.text()
@@ -302,6 +303,7 @@ def test_picking_and_grouping_threads(browser):
 
 
 def test_the_mouse(browser):
+    browser.press(search("render"), ESCAPE, LEFT, UP)
     browser.click(*browser.find("render"))
     assert "render" in browser.cursor_line() and "qsort" not in names(browser)
     browser.click(*browser.find("render"))

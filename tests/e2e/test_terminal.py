@@ -83,7 +83,7 @@ def test_the_flame_graph_is_yellow_however_colours_are_numbered(database, term, 
 
 def test_without_utf8_only_ascii_is_sent(database):
     with Terminal(database, env={"LC_ALL": "C"}) as terminal:
-        assert "| | |-+ parse" in terminal.cursor_line() and "##" in terminal.cursor_line()
+        assert "| | |-- parse" in terminal.cursor_line() and "##" in terminal.cursor_line()
         for keys in ("}", "L", "2", "3", "p", "4", "5", "?"):
             terminal.press(keys)
         assert terminal.output.isascii()
@@ -91,14 +91,14 @@ def test_without_utf8_only_ascii_is_sent(database):
 
 def test_an_unknown_terminal_and_locale_still_work(database):
     with Terminal(database, env={"TERM": "xterm-future", "LC_ALL": "xx_XX.UTF-8"}) as terminal:
-        assert "▸ parse" in terminal.cursor_line() and terminal.cell("30.0%").fg == "red"
+        assert "▾ parse" in terminal.cursor_line() and terminal.cell("30.0%").fg == "red"
 
 
 def test_keys_come_from_the_terminal_when_the_profile_is_piped(database, tmp_path):
     with subprocess.Popen(["cat", database.with_suffix(".txt")], stdout=subprocess.PIPE) as cat:
         with Terminal("-", stdin=cat.stdout, cwd=tmp_path) as terminal:
             terminal.press(DOWN)
-            assert "render" in terminal.cursor_line()
+            assert "malloc" in terminal.cursor_line()
     assert not list(tmp_path.iterdir())
 
 
@@ -174,7 +174,7 @@ def test_suspending_gives_the_terminal_back(database):
 @pytest.mark.parametrize("size", [(80, 24), (200, 50)])
 def test_a_cursor_move_sends_at_most_310_bytes(database, size):
     with Terminal(database, size=size) as terminal:
-        terminal.press("gE")
+        terminal.press("LgE")
         for key in [DOWN] * 19 + [UP] * 19:
             start = len(terminal.output)
             terminal.send(key)
@@ -187,9 +187,9 @@ def test_the_configuration_file_changes_keys_help_and_colours(database, tmp_path
     env = configured(tmp_path, "mouse = off\n[keys]\ndown = n\n[colours]\nhot = blue\n")
     with Terminal(database, env=env) as terminal:
         terminal.press("n")
-        assert "render" in terminal.cursor_line() and terminal.cell("30.0%").fg == "blue"
+        assert "malloc" in terminal.cursor_line() and terminal.cell("30.0%").fg == "blue"
         assert b"1000h" not in terminal.output
-        terminal.press("? ")
+        terminal.press("?  ")
         assert terminal.line_with(" down").split() == ["n", "down"]
 
 

@@ -183,7 +183,7 @@ static void describe_settings(const Browser *browser, Buffer *out)
     for (size_t at = 0; at < COUNT_OF(toggles); at++) {
         NumberText choice = shape_choice(shape, toggles[at].option);
         if (!toggles[at].in_footer &&
-            strcmp(choice.text, shape_choice(&(Shape){0}, toggles[at].option).text) != 0) {
+            strcmp(choice.text, shape_choice(&browser->defaults, toggles[at].option).text) != 0) {
             crumb(out, " · ");
             buffer_format(out, "%s:%s", toggles[at].option, choice.text);
         }

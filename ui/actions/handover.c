@@ -116,6 +116,7 @@ static void write_command(Browser *browser, Buffer *out)
     if (browser->min_percent > 0)
         buffer_format(out, " --min-percent=%g", browser->min_percent);
     shape_print(&browser->analysis->shape, SHAPE_AS_SHELL, out);
+    shape_print_resets(&browser->analysis->shape, &browser->defaults, out);
 }
 
 /* Returns false if the user cancelled. */

@@ -234,6 +234,7 @@ void browser_free(Browser *browser)
     VEC_EACH (shape, &browser->earlier_shapes)
         shape_free(shape);
     vec_free(&browser->earlier_shapes);
+    shape_free(&browser->defaults);
     text_list_clear(&browser->named);
     vec_free(&browser->note_nodes);
     vec_free(&browser->visits);

@@ -34,6 +34,7 @@ struct Browser {
     DiffBasis basis;
     const Analysis *superseded; /* NULL but while the views move from it to a newer snapshot */
     VEC(Shape) earlier_shapes;  /* before each filter, for undoing */
+    Shape defaults;             /* what it opens with where no option says otherwise */
     double doubtful;            /* the share of samples */
     size_t thread_count;        /* with samples in the view */
     U32Vec note_nodes;          /* by note id: where it hangs in the top-down tree, or 0 */
@@ -42,6 +43,7 @@ struct Browser {
     void *states[VIEW_COUNT]; /* NULL until the view is first entered */
     VEC(Visit) visits;
     Subject subject; /* what the view was entered on */
+    bool has_chosen; /* until the user picks a row, a view opens at its top */
 
     TextList named; /* the keys of the library functions that --function may mean */
     char *sought;   /* NULL without a search, like its pattern */

@@ -94,9 +94,3 @@ NodeId hierarchy_seek(Tree *tree, const Browser *browser, NodeId top, NodeId fro
         return best_match(tree, browser, top);
     return search_step(&browser->search, tree, top, from, seek == SEEK_NEXT);
 }
-
-void hierarchy_carry(Tree *from, Tree *to, NodeId *nodes, size_t count)
-{
-    for (size_t at = 0; at < count; at++)
-        nodes[at] = tree_counterpart(from, nodes[at], to);
-}

@@ -28,6 +28,3 @@ NodeId hierarchy_find(Tree *tree, const Subject *subject, NodeId present);
 
 /* A match of the browser's search at or below `top`, or 0. The best is the heaviest. */
 NodeId hierarchy_seek(Tree *tree, const Browser *browser, NodeId top, NodeId from, Seek seek);
-
-/* Replaces each node of `from` with the one at its place in `to`, which has another shape. */
-void hierarchy_carry(Tree *from, Tree *to, NodeId *nodes, size_t count);

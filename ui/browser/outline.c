@@ -5,6 +5,8 @@
 #include "ui/browser/subject.h"
 #include "ui/widgets/list.h"
 
+#include <string.h>
+
 enum {
     OPEN = 1,
     /* Orders for the whole subtree. They pass down a level whenever the children are asked for. */
@@ -12,6 +14,8 @@ enum {
     CLOSE_BELOW = 4,
     BELOW = OPEN_BELOW | CLOSE_BELOW,
     UNCUT = 8, /* shows its children whatever they weigh */
+    TRIMMED = 16,
+    PASSED = 32,
 };
 
 enum {
@@ -58,12 +62,50 @@ void outline_set_open(Outline *outline, NodeId node, bool open)
     *state = open ? *state | OPEN : *state & ~OPEN;
 }
 
+void outline_trim(Outline *outline, NodeId node)
+{
+    *state_of(outline, node) |= OPEN | TRIMMED;
+}
+
+uint64_t outline_trim_weight(const Outline *outline)
+{
+    return weight_at_percent(outline->tree->nodes.items[0].total, outline->trim_percent);
+}
+
+void outline_set_passed(Outline *outline, NodeId node, bool passed)
+{
+    uint8_t *state = state_of(outline, node);
+    *state = passed ? *state | PASSED : *state & ~PASSED;
+}
+
+static bool has_state(const Outline *outline, NodeId node, uint8_t state)
+{
+    return node < outline->states.count && outline->states.items[node] & state;
+}
+
+bool outline_is_passed(const Outline *outline, NodeId node)
+{
+    return has_state(outline, node, PASSED);
+}
+
+double outline_cut_percent(const Outline *outline, NodeId node)
+{
+    return MAX(outline->min_percent, has_state(outline, node, TRIMMED) ? outline->trim_percent : 0);
+}
+
 Cut outline_cut(Outline *outline, NodeId node)
 {
     pass_down(outline, node);
-    if (outline->least_weight && !(*state_of(outline, node) & UNCUT))
-        return tree_cut(outline->tree, node, outline->least_weight);
-    return (Cut){.shown = tree_children(outline->tree, node)};
+    uint8_t state = *state_of(outline, node);
+    Cut all = {.shown = tree_children(outline->tree, node)};
+    if (state & PASSED)
+        return (Cut){.shown = {all.shown.items, 1}};
+    if (state & UNCUT)
+        return all;
+    uint64_t trim = state & TRIMMED ? outline_trim_weight(outline) : 0;
+    Cut cut = tree_cut(outline->tree, node, MAX(trim, outline->least_weight));
+    /* A row that stands for one child saves nothing. */
+    return cut.rest_count == 1 && cut.rest.weight >= outline->least_weight ? all : cut;
 }
 
 NodeId outline_top(const Outline *outline)
@@ -74,9 +116,12 @@ NodeId outline_top(const Outline *outline)
 static Row child_row(Outline *outline, NodeId node, size_t position)
 {
     Cut cut = outline_cut(outline, node);
-    return position < cut.shown.count                      ? cut.shown.items[position]
-           : position == cut.shown.count && cut.rest_count ? node | ROW_REST
-                                                           : ROW_NONE;
+    if (position >= cut.shown.count)
+        return position == cut.shown.count && cut.rest_count ? node | ROW_REST : ROW_NONE;
+    NodeId child = cut.shown.items[position];
+    while (outline_is_passed(outline, child))
+        child = outline_cut(outline, child).shown.items[0];
+    return child;
 }
 
 static bool shows_children(const Outline *outline, Row row)
@@ -111,10 +156,19 @@ static Row previous(Outline *outline, Row row)
 {
     if (row == outline_top(outline))
         return ROW_NONE;
+    while (outline_is_passed(outline, parent_of(outline, row)))
+        row = parent_of(outline, row);
     NodeId parent = parent_of(outline, row);
     size_t position = row & ROW_REST ? outline_cut(outline, parent).shown.count
                                      : tree_position(outline->tree, row);
     return position ? last_below(outline, child_row(outline, parent, position - 1)) : parent;
+}
+
+/* Gives their rows back to the node and to the passed callers next above it. */
+static void stop_passing(Outline *outline, NodeId node)
+{
+    for (; outline_is_passed(outline, node); node = parent_of(outline, node))
+        outline_set_passed(outline, node, false);
 }
 
 void outline_reveal(Outline *outline, NodeId node)
@@ -122,13 +176,17 @@ void outline_reveal(Outline *outline, NodeId node)
     while (outline->zooms.count &&
            !hierarchy_contains(outline->tree, vec_last(&outline->zooms), node))
         outline->zooms.count--;
+    stop_passing(outline, node);
     AUTO_VEC U32Vec path = {0};
     for (; node; node = parent_of(outline, node))
         vec_push(&path, node);
     while (path.count) {
         NodeId child = path.items[--path.count], parent = parent_of(outline, child);
         pass_down(outline, parent);
-        bool too_light = outline->tree->nodes.items[child].total.weight < outline->least_weight;
+        size_t position = tree_position(outline->tree, child);
+        if (position)
+            stop_passing(outline, parent);
+        bool too_light = position >= outline_cut(outline, parent).shown.count;
         *state_of(outline, parent) |= OPEN | (too_light ? UNCUT : 0);
     }
 }
@@ -178,20 +236,42 @@ static U32Vec open_nodes(Outline *outline)
     return open;
 }
 
+/* Takes the marks of how children are shown to the same nodes of the tree that the outline has
+ * moved to. A node stays passed only if its first child still has nearly all of its weight. */
+static void carry_cuts(Outline *outline, Tree *from, const NodeStates *states)
+{
+    Tree *to = outline->tree;
+    AUTO_VEC U32Vec before = {0}, after = {0};
+    for (NodeId node = 0; node < states->count; node++)
+        if (states->items[node] & (UNCUT | TRIMMED | PASSED)) {
+            vec_push(&before, node);
+            vec_push(&after, node);
+        }
+    tree_counterparts(from, after.items, after.count, to);
+    for (size_t at = 0; at < after.count; at++) {
+        NodeId node = after.items[at];
+        uint8_t state = states->items[before.items[at]];
+        *state_of(outline, node) |= state & (UNCUT | TRIMMED);
+        bool is_same =
+            strcmp(tree_label(from, before.items[at])->key, tree_label(to, node)->key) == 0;
+        if (!(state & PASSED) || !is_same || !outline_is_open(outline, node) || !node ||
+            node == hierarchy_first(to))
+            continue;
+        Amount child = to->nodes.items[tree_children(to, node).items[0]].total;
+        if (to->nodes.items[node].total.weight - child.weight < outline_trim_weight(outline))
+            outline_set_passed(outline, node, true);
+    }
+}
+
 void outline_carry(Outline *outline, Tree *to)
 {
     Tree *from = outline->tree;
     AUTO_VEC U32Vec was_open = open_nodes(outline), open = {0};
     tree_carry_open(from, &was_open, to, &open);
-    AUTO_VEC U32Vec uncut = {0};
-    for (NodeId node = 0; node < outline->states.count; node++)
-        if (outline->states.items[node] & UNCUT)
-            vec_push(&uncut, node);
-    hierarchy_carry(from, to, uncut.items, uncut.count);
     outline->was_on_rest = outline->cursor & ROW_REST;
     U32Vec *places = &outline->zooms;
     vec_push(places, row_node(outline->cursor));
-    hierarchy_carry(from, to, places->items, places->count);
+    tree_counterparts(from, places->items, places->count, to);
     NodeId cursor = places->items[--places->count];
     size_t kept = 0;
     VEC_EACH (zoom, places)
@@ -200,12 +280,15 @@ void outline_carry(Outline *outline, Tree *to)
     places->count = kept;
 
     outline->tree = to;
-    outline->states.count = outline->rows.count = outline->least_weight = 0;
+    AUTO_VEC NodeStates states = outline->states;
+    outline->states = (NodeStates){0};
+    outline->rows.count = outline->least_weight = 0;
     outline_set_open(outline, 0, true);
     VEC_EACH (node, &open)
         outline_set_open(outline, *node, true);
-    VEC_EACH (node, &uncut)
-        *state_of(outline, *node) |= UNCUT;
+    carry_cuts(outline, from, &states);
+    VEC_EACH (zoom, places)
+        stop_passing(outline, *zoom);
     put_cursor(outline, cursor);
     outline->scrolling = SCROLL_FILL;
 }
@@ -227,7 +310,7 @@ void outline_set_minimum(Outline *outline, const Browser *browser)
         return;
     }
     VEC_EACH (state, &outline->states)
-        *state &= ~UNCUT;
+        *state &= ~(UNCUT | TRIMMED | PASSED);
     NodeId node = row_node(outline->cursor), top = outline_top(outline);
     while (node != top && outline->tree->nodes.items[node].total.weight < least_weight)
         node = parent_of(outline, node);

@@ -24,6 +24,7 @@ typedef struct {
     NodeStates states;
     uint64_t least_weight; /* lighter children are gathered in one row */
     double min_percent;    /* of the root, which that weight was taken from */
+    double trim_percent;   /* of the root: the same for the nodes that outline_trim opened */
     U32Vec zooms;          /* innermost last */
     Row cursor;
     bool was_on_rest; /* when it was last carried */
@@ -54,6 +55,18 @@ static inline NodeId row_node(Row row)
 
 bool outline_is_open(const Outline *outline, NodeId node);
 void outline_set_open(Outline *outline, NodeId node, bool open);
+
+/* Opens a node, and gathers its children below `trim_percent`. */
+void outline_trim(Outline *outline, NodeId node);
+uint64_t outline_trim_weight(const Outline *outline);
+
+/* A passed node is open but has no row, and shows only its first child, in its place. It gets its
+ * row back when the cursor goes to it or to another of its children. */
+void outline_set_passed(Outline *outline, NodeId node, bool passed);
+bool outline_is_passed(const Outline *outline, NodeId node);
+
+/* The share of the root below which the node's children are gathered. */
+double outline_cut_percent(const Outline *outline, NodeId node);
 
 /* The children that have rows of their own, and the rest. */
 Cut outline_cut(Outline *outline, NodeId node);

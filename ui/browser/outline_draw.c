@@ -25,7 +25,9 @@ static void find_guides(Outline *outline, Row row, Guides *guides)
     for (NodeId node = row_node(row), top = outline_top(outline); node != top;) {
         NodeId parent = tree_parent(outline->tree, node);
         Children siblings = tree_children(outline->tree, parent);
-        if (siblings.count > 1) {
+        if (outline_is_passed(outline, parent)) {
+            row = node == row ? parent : row;
+        } else if (siblings.count > 1) {
             guides->is_branch |= node == row;
             vec_push(&guides->continues, siblings.items[siblings.count - 1] != node);
         }
@@ -68,6 +70,15 @@ static void mark_node(RowEnd *end, const Browser *browser, const Tree *tree, Nod
         row_end_mark(end, STYLE_NOTE, "✎ note");
 }
 
+static void mark_passed_callers(RowEnd *end, const Outline *outline, NodeId node)
+{
+    unsigned count = 0;
+    while (outline_is_passed(outline, node = tree_parent(outline->tree, node)))
+        count++;
+    if (count)
+        row_end_mark(end, STYLE_FAINT, "(via %u call%s)", count, count > 1 ? "s" : "");
+}
+
 static void describe_node(RowEnd *end, Buffer *aside, const Browser *browser, Tree *tree,
                           NodeId node)
 {
@@ -106,8 +117,10 @@ static void draw_row(Outline *outline, const Browser *browser, Canvas canvas, Ro
     if (row & ROW_REST) {
         Cut cut = outline_cut(outline, node);
         columns_draw(&pen, browser, columns_of(outline), &(Values){.total = cut.rest}, whole);
-        buffer_format(&text, "[%zu more, below %.3g%%]", cut.rest_count,
-                      browser_minimum_of_all(browser, tree->nodes.items[0].total));
+        buffer_format(
+            &text, "[%zu more, below %.3g%%]", cut.rest_count,
+            outline_cut_percent(outline, node) *
+                amount_percent(tree->nodes.items[0].total, browser->analysis->selection.sum) / 100);
         end.name = buffer_text(&text);
     } else {
         Values values = tree_values(tree, node);
@@ -117,6 +130,7 @@ static void draw_row(Outline *outline, const Browser *browser, Canvas canvas, Ro
         ViewColumns columns = columns_of(outline);
         columns.wholes = browser->numbers == NUMBERS_OF_ALL ? NULL : &wholes;
         columns_draw(&pen, browser, columns, &values, whole);
+        mark_passed_callers(&end, outline, node);
         describe_node(&end, &text, browser, tree, node);
     }
     pen = pen_at(canvas_part(canvas, pen.x, 0, canvas.width, 1), -outline->scroll, 0);

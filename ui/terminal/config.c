@@ -16,8 +16,12 @@ typedef Error *Setter(Config *config, const char *name, const char *value);
 
 static Error *set_option(Config *config, const char *name, const char *value)
 {
+    Error *error = NULL;
+    if (config->hook && config->hook(config->hook_context, name, value, &error))
+        return error;
     if (strcasecmp(name, "mouse") != 0)
-        return error_new("'%s' is not an option: keys go under [keys] and colours under [colours]",
+        return error_new("'%s' is not an option: those are mouse and the shaping options of "
+                         "--help, while keys go under [keys] and colours under [colours]",
                          name);
     config->mouse = strcasecmp(value, "on") == 0;
     if (!config->mouse && strcasecmp(value, "off") != 0)
@@ -47,7 +51,7 @@ static const struct {
 
 Config config_default(void)
 {
-    return (Config){keymap_default(), theme_default(), true};
+    return (Config){.keymap = keymap_default(), .theme = theme_default(), .mouse = true};
 }
 
 static char *trimmed(char *text)
@@ -115,7 +119,10 @@ Error *config_parse(Config *config, const char *name, const char *text, size_t l
 
 Error *config_load(Config *config)
 {
+    Config given = *config;
     *config = config_default();
+    config->hook = given.hook;
+    config->hook_context = given.hook_context;
     AUTO_FREE char *directory = directory_for_config();
     if (!directory)
         return NULL;

@@ -53,6 +53,8 @@ static void show_among_all(const Browser *browser, CallersState *callers, const 
     if (!outline->tree || callers->root)
         start(browser, callers, 0);
     NodeId row = find_row(outline->tree, wanted);
+    if (!row && !wanted->label && tree_has_children(outline->tree, 0))
+        row = tree_children(outline->tree, 0).items[0];
     if (row) {
         outline_jump(outline, row);
         outline_set_open(outline, row, true);

@@ -1,4 +1,5 @@
 /* The flame graph, hanging from its root so that it reads like the tree. */
+#include "analysis/node_path.h"
 #include "ui/browser/cells.h"
 #include "ui/browser/hierarchy.h"
 #include "ui/browser/subject.h"
@@ -196,7 +197,7 @@ static void reshape(Browser *browser, void *state)
 {
     FlameState *flame = state;
     NodeId places[] = {flame->cursor, flame->zooms.count ? top_of(flame) : 0};
-    hierarchy_carry(flame->tree, browser->analysis->tree, places, COUNT_OF(places));
+    tree_counterparts(flame->tree, places, COUNT_OF(places), browser->analysis->tree);
     flame->tree = browser->analysis->tree;
     flame->zooms.count = flame->boxes.count = 0;
     flame->zoom_is_forced &= places[1] != 0;

@@ -1,4 +1,5 @@
 /* The call tree, from callers down. */
+#include "ui/browser/opening.h"
 #include "ui/browser/outline_draw.h"
 #include "ui/browser/subject.h"
 
@@ -6,30 +7,73 @@ typedef struct {
     Outline outline;
     Outline before_search;
     bool started, reshaped;
+    bool unfitted;     /* it opens when it is drawn, and so knows its height */
+    bool keeps_cursor; /* through that */
+    Buffer origins;
 } TreeState;
 
-static void go_to_hot_code(Outline *outline)
+static void start(TreeState *tree, Tree *shown)
 {
-    outline_reveal(outline, hierarchy_hot_path(outline->tree, 0));
-    outline_jump(outline, hierarchy_opening(outline->tree));
+    Outline *outline = &tree->outline;
+    outline_reset(outline, shown);
+    outline_reveal(outline, hierarchy_hot_path(shown, 0));
+    outline_jump(outline, hierarchy_opening(shown));
+    tree->unfitted = !shown->analysis->diff;
+    tree->keeps_cursor = false;
+}
+
+/* What was inlined into the program's own functions counts as the program. */
+static Origin origin_of(const Analysis *analysis, Id frame)
+{
+    const Frame *frames = analysis->profile->frames.items;
+    for (;; frame = frames[frame].caller) {
+        Origin origin =
+            analysis->labels.items[analysis->function_labels[frames[frame].function]].origin;
+        if (origin == ORIGIN_MINE || !frames[frame].caller)
+            return origin;
+    }
+}
+
+/* Whose instructions ran, which neither a closed row nor a folded one tells. */
+static void describe_origins(const Analysis *analysis, Buffer *out)
+{
+    static const char *const names[ORIGIN_COUNT] = {"program", "libraries", "kernel"};
+    const Profile *profile = analysis->profile;
+    Amount amounts[ORIGIN_COUNT] = {0};
+    EACH_ID (id, &profile->totals) {
+        Id location = profile->stacks.items[profile->totals.items[id].stack].location;
+        if (location)
+            amount_add(&amounts[origin_of(analysis, profile->locations.items[location].frame)],
+                       analysis_amount(analysis, id));
+    }
+    if (!amounts[ORIGIN_LIBRARY].samples && !amounts[ORIGIN_KERNEL].samples)
+        return;
+    for (size_t origin = 0; origin < ORIGIN_COUNT; origin++) {
+        double percent = amount_percent(amounts[origin], analysis->selection.sum);
+        if (percent >= 0.5)
+            buffer_format(out, "%s%s %.0f%%", out->length ? " · " : "", names[origin], percent);
+    }
 }
 
 static void enter(Browser *browser, void *state)
 {
     TreeState *tree = state;
     Outline *outline = &tree->outline;
-    if (!tree->started) {
-        outline_reset(outline, browser->analysis->tree);
-        go_to_hot_code(outline);
-    }
+    const Analysis *analysis = browser->analysis;
+    if (!tree->started)
+        start(tree, analysis->tree);
     NodeId present = row_node(outline->cursor);
     NodeId wanted = hierarchy_find(outline->tree, &browser->subject, present);
     outline_set_minimum(outline, browser);
     if (wanted != present && !tree->reshaped)
         outline_jump(outline, wanted);
-    /* Folded, the whole way from the root is what there is to read. */
-    if ((!tree->started || tree->reshaped) && browser->analysis->shape.library == LIBRARY_FOLD)
+    tree->keeps_cursor |= !tree->reshaped && browser->subject.label;
+    if (tree->reshaped)
         outline->scrolling = SCROLL_FROM_TOP;
+    buffer_truncate(&tree->origins, 0);
+    if (!analysis->diff &&
+        analysis->profile->events.items[analysis->selection.event].kind != EVENT_OFF_CPU)
+        describe_origins(analysis, &tree->origins);
     tree->started = true;
     tree->reshaped = false;
 }
@@ -45,12 +89,22 @@ static void reshape(Browser *browser, void *state)
     /* With nothing left of the old place, as after picking another thread, open as at first. */
     Subject reached = subject_of_node(outline->tree, outline->cursor);
     if (wants_code && !subject_frame(&reached))
-        go_to_hot_code(outline);
+        start(tree, outline->tree);
 }
 
 static void draw(Browser *browser, void *state, Canvas canvas)
 {
-    outline_draw(&((TreeState *)state)->outline, browser, canvas, "");
+    TreeState *tree = state;
+    Outline *outline = &tree->outline;
+    if (tree->unfitted) {
+        NodeId cursor = row_node(outline->cursor);
+        opening_fit(outline, browser, canvas.height - 1);
+        if (tree->keeps_cursor)
+            outline_jump(outline, cursor);
+        outline->scrolling = SCROLL_FROM_TOP;
+        tree->unfitted = false;
+    }
+    outline_draw(outline, browser, canvas, buffer_text(&tree->origins));
 }
 
 static bool handle(Browser *browser, void *state, Request request)
@@ -84,6 +138,7 @@ static bool seek(Browser *browser, void *state, Seek how)
 static void release(void *state)
 {
     TreeState *tree = state;
+    buffer_free(&tree->origins);
     outline_release(&tree->outline);
     outline_release(&tree->before_search);
 }

@@ -39,16 +39,28 @@ void pane_show_text(Screen *screen, const char *title, const char *text)
     pane_show(screen, title, &document);
 }
 
+static void list_key(Document *document, const Screen *screen, Request request)
+{
+    AUTO_BUFFER Buffer keys = {0};
+    keymap_describe(&screen->config.keymap, request, &keys);
+    document_entry(document, buffer_text(&keys), request_info(request)->help);
+}
+
 void pane_show_help(Screen *screen)
 {
+    static const Request essentials[] = {
+        REQUEST_OPEN,     REQUEST_HOT_PATH,       REQUEST_SEARCH,    REQUEST_PAGE,
+        REQUEST_ANNOTATE, REQUEST_VIEW_FUNCTIONS, REQUEST_NEXT_VIEW, REQUEST_LIBRARY,
+        REQUEST_FOCUS,    REQUEST_THREADS,        REQUEST_BACK,      REQUEST_QUIT};
     AUTO_DOCUMENT Document document = {0};
+    document_heading(&document, "Start here");
+    for (size_t at = 0; at < COUNT_OF(essentials); at++)
+        list_key(&document, screen, essentials[at]);
     for (Request request = REQUEST_NONE + 1; request < REQUEST_COUNT; request++) {
         const RequestInfo *info = request_info(request);
         if (info->section)
             document_heading(&document, info->section);
-        AUTO_BUFFER Buffer keys = {0};
-        keymap_describe(&screen->config.keymap, request, &keys);
-        document_entry(&document, buffer_text(&keys), info->help);
+        list_key(&document, screen, request);
     }
     pane_show(screen, "Keys", &document);
 }

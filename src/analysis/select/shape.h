@@ -42,6 +42,7 @@ enum {
     GROUP_NONE,
     GROUP_PROCESS,
     GROUP_THREAD,
+    GROUP_POOL, /* as by command, but names that differ only in their numbers go together */
     GROUP_COUNT
 };
 enum {
@@ -109,6 +110,11 @@ bool shape_undo_step(Shape *shape);
 
 /* Appends a step in words, for a breadcrumb: "focus merge", "hide module libc.so.6". */
 void step_describe(const Step *step, Buffer *out);
+
+static inline bool group_is_by_name(uint32_t group)
+{
+    return group == GROUP_COMMAND || group == GROUP_POOL;
+}
 
 static inline bool shape_has_range(const Shape *shape)
 {

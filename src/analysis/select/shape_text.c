@@ -36,7 +36,7 @@ static const Entry entries[] = {
     {{"library", "show|fold", "fold library and kernel frames"}, CHOICE(library)},
     {{"recursion", "keep|collapse", "merge recursive calls into the first"}, CHOICE(recursion)},
     {{"weight", "period|samples", "what percentages are made of"}, CHOICE(weight)},
-    {{"group", "command|none|process|thread", "split the tree at its top"}, CHOICE(group)},
+    {{"group", "command|none|process|thread|pool", "split the tree at its top"}, CHOICE(group)},
     {{"call-sites", "merge|split", "a row for each calling line"}, CHOICE(call_sites)},
     {{"idle", "apart|include", "count the kernel's idle task"}, CHOICE(idle)},
     {{"event", "NAME", "the event to show"}, TEXT(event)},
@@ -273,6 +273,14 @@ static void print_entry(const Shape *shape, const Entry *entry, ShapeSpelling sp
             append_seconds(&range, shape->to);
         print_option(entry, buffer_text(&range), spelling, out);
     }
+}
+
+void shape_print_resets(const Shape *shape, const Shape *base, Buffer *out)
+{
+    for (const Entry *entry = entries; entry < entries + COUNT_OF(entries); entry++)
+        if (entry->form == FORM_CHOICE && !*(uint32_t *)field_of(shape, entry) &&
+            *(uint32_t *)field_of(base, entry))
+            print_option(entry, choice_word(entry, 0).text, SHAPE_AS_SHELL, out);
 }
 
 void shape_print(const Shape *shape, ShapeSpelling spelling, Buffer *out)

@@ -30,5 +30,8 @@ typedef enum {
 /* Appends the options in which the shape differs from the default. */
 void shape_print(const Shape *shape, ShapeSpelling spelling, Buffer *out);
 
+/* Appends, for a shell, the choices in which the shape has the default and `base` has not. */
+void shape_print_resets(const Shape *shape, const Shape *base, Buffer *out);
+
 /* Appends a word so that a shell reads it back unchanged. */
 void shell_quote(Buffer *out, const char *word);

@@ -6,17 +6,19 @@
 
 #include <string.h>
 
-/* All programs end up in these, so they take a stack only if no other library is on it. */
+/* Other libraries are built on these, so they take a stack only if no other library is on it. */
 static const char STANDARD_PACKAGES[] =
     "[* std core alloc __rustc compiler_builtins hashbrown libc __gnu_cxx __cxxabiv1 libc.so* "
-    "libc-2.* libc.musl* libm.so* libpthread* ld-* libstdc++* libc++* libgcc_s* runtime syscall";
+    "libc-2.* libc.musl* libm.so* libpthread* ld-* libstdc++* libc++* libgcc_s* runtime syscall "
+    "mio bytes futures* parking_lot* lock_api crossbeam*";
 
 static const uint16_t findable_marks = MARK_SUSPICIOUS | MARK_REPAIRED;
 
 /* What is known of one of the links as they were. */
 typedef struct {
-    LinkId first; /* of the run that ends here; 0 if the link is not folded */
-    LinkId shown; /* its copy among the new links, or 0 */
+    LinkId first;   /* of the run that ends here; 0 if the link is not folded */
+    LinkId shown;   /* its copy among the new links, or 0 */
+    LinkId runtime; /* in a run that nothing called: its first frame that is not standard */
     LinkId under_library;
     bool in_kept;           /* it is a kept function, or is inlined into one */
     uint16_t length, marks; /* of the run; the marks are of all but its first */
@@ -108,12 +110,25 @@ static bool is_standard(Folder *folder, LinkId id)
     return folder->standard[function] > 1;
 }
 
-/* Finds, for each link of a run that nothing called, the frame whose library takes the stack. */
+static const char *package_of(const Folder *folder, LinkId id)
+{
+    return analysis_function_package(folder->analysis,
+                                     link_function(folder->analysis, &folder->links[id]));
+}
+
+/* Finds, for each link of a run that nothing called, the frame whose library takes the stack. What
+ * hyper asks of the tokio that runs it is hyper's. */
 static void note_library(Folder *folder, LinkId id, LinkId *takers)
 {
-    LinkId above = folder->runs[id].first == id ? 0 : takers[folder->links[id].parent];
-    bool yields = above && (is_marker(folder, id) ||
-                            (is_standard(folder, id) && !is_standard(folder, above)));
+    Run *run = &folder->runs[id];
+    LinkId parent = run->first == id ? 0 : folder->links[id].parent, above = takers[parent];
+    LinkId runtime = run->runtime = folder->runs[parent].runtime;
+    bool is_minor = is_marker(folder, id) || is_standard(folder, id);
+    if (!runtime && !is_minor)
+        run->runtime = id;
+    bool yields = !runtime ? above && is_marker(folder, id)
+                           : is_minor || (package_of(folder, id) == package_of(folder, runtime) &&
+                                          package_of(folder, id) != package_of(folder, above));
     takers[id] = yields ? above : id;
 }
 
@@ -121,8 +136,7 @@ static LinkId library_row(Folder *folder, LinkId taker)
 {
     Analysis *analysis = folder->analysis;
     LinkId parent = show(folder, folder->links[folder->runs[taker].first].parent);
-    const char *package =
-        analysis_function_package(analysis, link_function(analysis, &folder->links[taker]));
+    const char *package = package_of(folder, taker);
     AUTO_FREE char *name = string_format(*package == '[' ? "%s" : "[%s]", package);
     LabelId label = label_for_text(analysis, LABEL_GROUP, name, NULL);
     analysis->labels.items[label].origin =

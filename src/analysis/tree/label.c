@@ -161,7 +161,7 @@ LabelId *labels_adopt(Analysis *joined, const Analysis *source)
     return labels;
 }
 
-static LabelId label_for_group(Analysis *analysis, const Thread *thread)
+static LabelId label_for_group(Analysis *analysis, const Thread *thread, bool is_pool)
 {
     const Profile *profile = analysis->profile;
     const Process *process = &profile->processes.items[thread->process];
@@ -170,8 +170,12 @@ static LabelId label_for_group(Analysis *analysis, const Thread *thread)
     if (!*key)
         return 0;
     AUTO_BUFFER Buffer name = {0};
+    if (is_pool) {
+        thread_pool_name(key, &name);
+        return label_for_text(analysis, LABEL_GROUP, buffer_text(&name), NULL);
+    }
     buffer_add(&name, key);
-    if (analysis->shape.group != GROUP_COMMAND) {
+    if (!group_is_by_name(analysis->shape.group)) {
         buffer_format(&name, " (%" PRIu32, by_process ? process->pid : thread->tid);
         if (profile->recordings.count > 2)
             buffer_format(&name, " in recording %" PRIu32, process->recording);
@@ -187,8 +191,12 @@ LabelId *labels_for_groups(Analysis *analysis)
     if (analysis->shape.group == GROUP_NONE)
         return labels;
     AUTO_FREE Id *lasts = thread_groups(profile, analysis->shape.group);
+    const Thread *threads = profile->threads.items;
+    AUTO_FREE bool *pools = NEW_ARRAY(bool, profile->threads.count);
+    for (Id id = 1; analysis->shape.group == GROUP_POOL && id < profile->threads.count; id++)
+        pools[lasts[id]] |= strcmp(threads[id].name, threads[lasts[id]].name) != 0;
     for (Id id = (Id)profile->threads.count - 1; id > 0; id--)
-        labels[id] = lasts[id] == id ? label_for_group(analysis, &profile->threads.items[id])
+        labels[id] = lasts[id] == id ? label_for_group(analysis, &threads[id], pools[id])
                                      : labels[lasts[id]];
     return labels;
 }

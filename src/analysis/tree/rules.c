@@ -169,7 +169,11 @@ Rule rules_apply(Rules *rules, Id function, LabelId label)
         .module = profile->modules.items[row->module].path,
         .file = profile->files.items[row->file].path,
     };
-    Rule rule = decide(rules, &subject, row->origin);
+    /* rustc writes a `main` of its own, with no source, that starts the runtime. */
+    bool is_generated = !row->file &&
+                        profile->modules.items[row->module].symbols == SYMBOLS_LINES &&
+                        strcmp(row->raw, "main") == 0;
+    Rule rule = decide(rules, &subject, is_generated ? ORIGIN_LIBRARY : row->origin);
     shown->origin = rule.origin;
     if (!is_address) {
         rules->by_function[function] = rule;

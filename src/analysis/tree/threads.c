@@ -2,20 +2,40 @@
 
 #include "base/memory.h"
 
+#include <ctype.h>
+#include <string.h>
+
+void thread_pool_name(const char *name, Buffer *out)
+{
+    for (const char *at = name; *at;) {
+        size_t digits = strspn(at, "0123456789");
+        bool is_numbering =
+            digits && at != name &&
+            (!at[digits] || (!isalpha((uint8_t)at[-1]) && !isalpha((uint8_t)at[digits])));
+        buffer_append(out, is_numbering ? "*" : at, is_numbering ? 1 : MAX(digits, 1));
+        at += MAX(digits, 1);
+    }
+}
+
 Id *thread_groups(const Profile *profile, uint32_t group)
 {
     Id *lasts = NEW_ARRAY(Id, profile->threads.count);
     Interner keys = {0};
     Map seen = {0};
+    AUTO_BUFFER Buffer pool = {0};
     for (Id id = (Id)profile->threads.count - 1; id > 0; id--) {
         const Thread *thread = &profile->threads.items[id];
         const Process *process = &profile->processes.items[thread->process];
         uint32_t numbers[] = {process->recording, process->pid,
                               group == GROUP_PROCESS ? 0 : thread->tid};
         /* Text input may name threads without numbering them. */
-        bool by_name = group == GROUP_COMMAND || (!process->pid && !thread->tid);
-        uint32_t key = by_name ? interner_add_string(&keys, thread->name, NULL)
-                               : interner_add(&keys, numbers, sizeof numbers, NULL);
+        bool by_name = group_is_by_name(group) || (!process->pid && !thread->tid);
+        buffer_truncate(&pool, 0);
+        if (group == GROUP_POOL)
+            thread_pool_name(thread->name, &pool);
+        uint32_t key =
+            by_name ? interner_add_string(&keys, pool.length ? pool.data : thread->name, NULL)
+                    : interner_add(&keys, numbers, sizeof numbers, NULL);
         lasts[id] = map_get_or_put(&seen, key, id);
     }
     map_free(&seen);

@@ -40,6 +40,9 @@ static Error *run_browse(const Arguments *arguments, int *status)
     TRY(open_profile(arguments, operand_at(arguments, 0), &profile));
     TRY(shape_from_arguments(arguments, profile, &shape));
     start.bookmark = bookmark_from_arguments(arguments, profile);
+    AUTO_BUFFER Buffer options = {0};
+    append_shape_options(&options, arguments);
+    start.options = start.bookmark ? NULL : buffer_text(&options);
     return browse_profile(profile, &start);
 }
 

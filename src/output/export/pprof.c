@@ -119,7 +119,7 @@ static void add_stack(Encoder *encoder, const U32Vec *links, uint32_t *known, Bu
             start--;
         /* The command is a tag already, and no function to the tools that take pprof. */
         if (analysis->labels.items[all[items[start]].label].kind == LABEL_GROUP &&
-            analysis->shape.group == GROUP_COMMAND)
+            group_is_by_name(analysis->shape.group))
             continue;
         uint32_t *id = &known[items[end - 1]];
         if (!*id)

@@ -140,11 +140,11 @@ static void close_browser(Browser *browser)
 TEST(every_view_holds_still_through_a_snapshot)
 {
     static const Scene scenes[] = {
-        {"", "draw", VIEW_TREE, "lj", "[unknown libz+0x1f]", 0},
+        {"", "draw", VIEW_TREE, "j", "[unknown libz+0x1f]", 0},
         {"", "render", VIEW_TREE, "zEj", "malloc", 0},
         {"", "lex", VIEW_TREE, "", "parse", 0},
-        {"", "draw", VIEW_TREE, "ljj\r", "draw", 5},
-        {"", "draw", VIEW_TREE, "ljj", "draw", 5},
+        {"", "draw", VIEW_TREE, "jj\r", "draw", 5},
+        {"", "draw", VIEW_TREE, "jj", "draw", 5},
         {"--thread=app\n--hide=parse\n--names=full", "draw", VIEW_TREE, "", "draw", 0},
         {"--group=thread", "free", VIEW_TREE, "--", "pool (101)", 0},
         {"", "malloc", VIEW_CALLERS, "jl", "parse", 0},
