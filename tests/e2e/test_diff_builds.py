@@ -9,7 +9,7 @@ import rebuilds
 from harness import PROGRAMS, compile_program, import_recording, record, stackview, stackview_json
 from rebuilds import PAIRS, Pair
 
-QUICK = ["rust-cold-inside", "rust-generic-type", "gcc-no-debug-info", "clang-swapped"]
+QUICK = ["rust-generic-type", "gcc-no-debug-info", "clang-swapped"]
 CHECK = ("--fail-above=5", "--by=share")
 
 

@@ -214,9 +214,9 @@ static void align(Run old, Run new)
             choices[SKIP_OLD] = cost_alone(old.items[from]) + costs[cell + width];
         if (to < new.count)
             choices[SKIP_NEW] = cost_alone(new.items[to]) + costs[cell + 1];
-        for (uint8_t move = SKIP_OLD; move <= SKIP_NEW; move++)
+        for (int move = SKIP_OLD; move <= SKIP_NEW; move++)
             if (choices[move] < choices[moves[cell]])
-                moves[cell] = move;
+                moves[cell] = (uint8_t)move;
         costs[cell] = choices[moves[cell]];
     }
     for (size_t from = 0, to = 0; from < old.count && to < new.count;) {
