@@ -273,3 +273,30 @@ def test_a_native_program_gets_no_java_flags(directory):
     said = stackview("info", database).stdout + stackview("check", database, status=None).stdout
     assert "[truncated]" in said and "no perf map" in said
     assert "java" not in said and "node" not in said
+
+
+@pytest.mark.parametrize("source", ["grows.cpp", "locks.rs"])
+def test_an_unoptimised_build_comes_before_what_it_makes_slow(directory, source):
+    recording = record(directory / f"{source}-O0.data", build(directory, source, 0))
+    first = report(import_recording(recording), "summary")["findings"][0]
+    assert first["kind"] == "unoptimised-build"
+    assert ("--release" if source.endswith(".rs") else "-O2") in first["advice"]
+
+
+@pytest.mark.parametrize("arguments", [[], ["loops"]])
+def test_what_only_looks_like_a_mistake_is_no_finding(directory, arguments):
+    program = build(directory, "lookalikes.c", 2)
+    recording = record(directory / f"lookalikes{len(arguments)}.data", program, *arguments)
+    summary = report(import_recording(recording), "summary")
+    assert summary["total"]["samples"] > 100 and summary["findings"] == []
+
+
+def test_unseen_kernel_time_is_ranked_against_what_was_seen(directory, tmp_path):
+    """Allocation is nearly all of the 33% that was seen, so 67% comes before it, and 20% after."""
+    for percent, order in ((67, [0, 1]), (20, [1, 0])):
+        database = shutil.copy(recorded(directory, "scratch.c"), tmp_path / f"{percent}.db")
+        row = f"(SELECT count(*) + 1 FROM warning), 1, 0, '{percent}% in the kernel, not seen', ''"
+        run("sqlite3", database, f"INSERT INTO warning VALUES ({row})")
+        findings = report(database, "summary")["findings"]
+        assert [findings[at]["kind"] for at in order] == ["unseen-kernel", "allocation"]
+        assert findings[order[0]]["percent"] == percent

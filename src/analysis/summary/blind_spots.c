@@ -48,8 +48,11 @@ void find_missing_debug_info(Summary *summary)
 {
     const Profile *profile = summary->analysis->profile;
     AUTO_FREE Amount *amounts = NEW_ARRAY(Amount, profile->modules.count);
-    EACH_ID (id, &profile->locations)
-        amount_add(&amounts[profile->locations.items[id].module], summary->plain_work[id]);
+    EACH_ID (id, &profile->locations) {
+        const Location *location = &profile->locations.items[id];
+        if (!profile->frames.items[location->frame].file)
+            amount_add(&amounts[location->module], summary->plain_work[id]);
+    }
     EACH_ID (id, &profile->modules) {
         const Module *module = &profile->modules.items[id];
         if (module->kind != MODULE_USER || module->symbols == SYMBOLS_LINES || !*module->advice ||

@@ -3,6 +3,7 @@
 #include "arch/instruction.h"
 #include "base/map.h"
 #include "base/memory.h"
+#include "base/span.h"
 
 #include <string.h>
 
@@ -11,7 +12,7 @@ enum {
     MOST_INSTRUCTIONS = 4000, /* of each */
     LONGEST_LOOP = 200,
     /* Unoptimised code uses those for arguments, and hardly any other. */
-    MOST_UNOPTIMISED_REGISTERS = 10,
+    MOST_UNOPTIMISED_REGISTERS = 8,
 };
 
 static const double least_unoptimised_percent = 30, least_loop_percent = 15;
@@ -111,9 +112,36 @@ static CostSite place_of(const Analysis *analysis, Id id)
 
 /* How a function keeps its variables. */
 typedef struct {
-    size_t instructions, on_stack, slots, inlined;
+    size_t instructions, on_stack, reloads, slots, inlined, detours;
     RegisterSet registers;
+    bool calls_trifle;
 } Habits;
+
+static bool is_register(const Operand *operand, Register number)
+{
+    return operand->kind == OPERAND_REGISTER && operand->reg == number;
+}
+
+/* Whether a value from the frame takes one step more than it needs: it is loaded into one register
+ * only to be copied to another, or is stored only to be loaded again. */
+static bool is_detour(const Instruction *first, const Instruction *second)
+{
+    const Operand *slot = instruction_memory(first), *again = instruction_memory(second);
+    if (first->operation == OPERATION_STORE)
+        return second->operation == OPERATION_LOAD && again && again->base == slot->base &&
+               again->value == slot->value && again->index == slot->index;
+    return (first->operation == OPERATION_LOAD || first->operation == OPERATION_LEA) &&
+           second->operation == OPERATION_MOVE &&
+           is_register(&second->operands[1], first->operands[0].reg);
+}
+
+/* Functions that do no more than return their argument, which any optimiser inlines. */
+static bool is_trifle(const char *symbol)
+{
+    return span_among(span_of(symbol),
+                      "_ZN63_$LT$I$u20$as$u20$core..iter..traits..collect..IntoIterator* "
+                      "_ZSt4moveIR* _ZSt7forwardI*");
+}
 
 static Habits habits_of(const ArchitectureInfo *architecture, const FunctionCode *code,
                         const Instructions *instructions)
@@ -127,10 +155,12 @@ static Habits habits_of(const ArchitectureInfo *architecture, const FunctionCode
         has_frame |= each->operation == OPERATION_MOVE &&
                      each->operands[0].reg == architecture->frame_pointer &&
                      each->operands[1].reg == architecture->stack_pointer;
-        if (memory && (memory->read || memory->written) && memory->index == REGISTER_NONE &&
+        if (memory && memory->index == REGISTER_NONE &&
             (memory->base == architecture->stack_pointer ||
              (has_frame && memory->base == architecture->frame_pointer))) {
-            habits.on_stack++;
+            habits.on_stack += memory->read || memory->written;
+            habits.reloads += memory->read && memory->size <= 8;
+            habits.detours += each < &vec_last(instructions) && is_detour(each, each + 1);
             map_put(&slots, (uint64_t)memory->value, 1);
         }
         habits.inlined += span && span->scope;
@@ -138,11 +168,13 @@ static Habits habits_of(const ArchitectureInfo *architecture, const FunctionCode
             habits.registers |= each->written;
     }
     habits.slots = slots.count;
+    VEC_EACH (target, &code->targets)
+        habits.calls_trifle |= is_trifle(target->name);
     return habits;
 }
 
-/* Benchmarks keep variables in memory on purpose. */
-static bool defeats_optimiser(Summary *summary, Id module, const FunctionCode *code)
+/* Benchmarks keep variables in memory on purpose. Without source, so few slots may be just that. */
+static bool defeats_optimiser(Summary *summary, Id module, const FunctionCode *code, Habits habits)
 {
     SourcePlace start = code->scopes.items->definition;
     const SourceExcerpt *source = code_store_source(summary_code(summary), module, start.file);
@@ -156,14 +188,20 @@ static bool defeats_optimiser(Summary *summary, Id module, const FunctionCode *c
         if ((strstr(text, "volatile ") && !strchr(text, '*')) || strstr(text, "DoNotOptimize"))
             return true;
     }
-    return false;
+    return !source && habits.slots < 4;
 }
 
-/* No optimiser sends values to the stack and back while most registers lie idle. */
+/* No optimiser takes many detours, or uses the stack much while most registers lie idle. */
 static bool looks_unoptimised(Habits habits)
 {
-    return habits.on_stack * 4 >= habits.instructions && habits.slots >= 2 &&
-           habits.inlined * 4 <= habits.instructions &&
+    if (habits.calls_trifle)
+        return true;
+    if (habits.slots < 2 || habits.inlined * 4 > habits.instructions)
+        return false;
+    if (habits.detours >= 3 && habits.detours * 16 >= habits.instructions)
+        return true;
+    return habits.on_stack * 4 >= habits.instructions &&
+           habits.reloads * 8 >= habits.instructions &&
            __builtin_popcount(habits.registers) <= MOST_UNOPTIMISED_REGISTERS;
 }
 
@@ -216,16 +254,16 @@ void find_unoptimised_build(Summary *summary)
         amount_add(&read, hot->amount);
         Habits habits = habits_of(architecture_at(profile, hot->location), code, &instructions);
         if (!looks_unoptimised(habits) ||
-            defeats_optimiser(summary, profile->functions.items[hot->function].module, code))
+            defeats_optimiser(summary, profile->functions.items[hot->function].module, code,
+                              habits))
             continue;
         amount_add(&found, hot->amount);
         first = first ? first : hot;
         count++;
         sum.instructions += habits.instructions;
         sum.on_stack += habits.on_stack;
-        sum.slots += habits.slots;
     }
-    if (!first || sum.slots < 3 || amount_percent(found, read) < 60)
+    if (!first || amount_percent(found, read) < 60)
         return;
     /* The functions that were read speak for the rest of their module, if they all agree. */
     const Function *function = &profile->functions.items[first->function];
@@ -246,7 +284,7 @@ void find_unoptimised_build(Summary *summary)
                             .evidence = summary_text(
                                 summary,
                                 "In %zu hot function%s, %zu of %zu instructions move variables "
-                                "to or from the stack while most registers lie idle.",
+                                "to or from the stack, where an optimiser would use registers.",
                                 count, count == 1 ? "" : "s", sum.on_stack, sum.instructions),
                             .advice = optimising_advice(function,
                                                         profile->files.items[function->file].path),
