@@ -21,7 +21,7 @@ perf_package() {
 test_tool_packages() {
     echo "g++ clang lld mold llvm binutils elfutils dwz debuginfod libc6-dbg sqlite3 tmux xz-utils
         zsh fish groff-base g++-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user
-        librust-tokio-dev librust-futures-dev zip bzip2 zstd ncurses-term
+        librust-tokio-dev librust-futures-dev zip bzip2 zstd ncurses-term musl-tools
         libjemalloc2 libmimalloc2.0 libtcmalloc-minimal4"
     perf_package
     for pair in rustc:rustc cargo:cargo go:golang-go node:nodejs javac:default-jdk-headless; do

@@ -59,6 +59,11 @@ static void warn_of_losses(Profile *profile, const PerfStatus *status, const Tal
                      "lower rate (-F)",
                      text_count(status->lost).text);
     }
+    if (tally->has_foreign_dumps)
+        profile_warn(profile, recording, WARNING_DISTORTS, "not unwound",
+                     "the stack dumps of 32-bit Arm programs, of big-endian ones and of other "
+                     "architectures than x86 and aarch64 cannot be unwound; build with frame "
+                     "pointers, and record with -g");
     if (status->throttled)
         profile_warn(profile, recording, WARNING_DISTORTS, "throttled",
                      "the kernel paused sampling %s times because samples came too fast; record "

@@ -49,6 +49,7 @@ class Event:
     fields: int
     stack_size: int
     attribute: bytes
+    registers: int
 
 
 def _padded(data):
@@ -86,15 +87,18 @@ class Recording:
         precise=0,
         period=None,
         max_stack=0,
+        registers=0,
         type_and_config=None,
     ):
-        """`stack_size` selects DWARF mode, `period` a fixed period, `group` leader sampling."""
+        """`stack_size` selects DWARF mode, `period` a fixed period, `group` leader sampling;
+        `registers` is a mask of further ones to sample."""
         base, _, modifiers = name.partition(":")
         kind, config = type_and_config or _TYPE_AND_CONFIG.get(base, (4, 0x1234))
         fields = _IDENTIFIER | _IP | _TID | _TIME | _CPU
         for wanted, bits in (
             (chain or stack_size or lbr, _CHAIN),
             (stack_size, _REGISTERS | _STACK),
+            (registers, _REGISTERS),
             (lbr, _BRANCHES),
             (raw, _RAW),
             (group, _READ),
@@ -105,13 +109,15 @@ class Recording:
         flags = {5: "u" in modifiers, 10: not period, 18: True, 22: stack_size, 26: switches}
         flags.update({15: high, 16: low} if self.big_endian else {15: low, 16: high})
         bits = sum(1 << (63 - at if self.big_endian else at) for at, on in flags.items() if on)
-        registers = ALL_REGISTERS[self.architecture] if stack_size else 0
+        registers |= ALL_REGISTERS[self.architecture] if stack_size else 0
         attribute = self.pack("II", kind, _ATTRIBUTE_SIZE)
         attribute += self.words([config, period or 1000, fields, 12 if group else 4, bits, 0, 0, 0])
         attribute += self.pack(
             "QQI16xH18x", 1 << 11 if lbr else 0, registers, stack_size, max_stack
         )
-        self.events.append(Event(name, 101 + len(self.events), fields, stack_size, attribute))
+        self.events.append(
+            Event(name, 101 + len(self.events), fields, stack_size, attribute, registers)
+        )
         return self.events[-1]
 
     def tracepoint(self, name, arguments, **options):
@@ -245,15 +251,17 @@ class Recording:
             body += self.pack("I", len(raw)) + raw
         if event.fields & _BRANCHES:
             body += self.words([len(branches), *(w for pair in branches for w in (*pair, 0))])
-        if event.fields & _STACK:
+        if event.fields & _REGISTERS:
             body += self._user_state(event, registers, stack[: event.stack_size])
         self.record(9, body, (1 if ip >> 63 else 2) | exact << 14)
 
     def _user_state(self, event, registers, stack):
         if registers is None:
             return self.words([0, 0])
-        mask = ALL_REGISTERS[self.architecture]
+        mask = event.registers
         values = [registers.get(number, 0) for number in range(64) if mask >> number & 1]
+        if not event.fields & _STACK:
+            return self.words([2, *values])
         dump = stack.ljust(event.stack_size, b"\0")
         return self.words([2, *values, len(dump)]) + dump + self.words([len(stack)])
 

@@ -1,11 +1,15 @@
-"""Gives a software-clock recording the artefact that precise hardware events have.
+"""Gives recordings the artefacts that precise hardware events have.
 
-With a precise event (Intel PEBS, AMD IBS) the kernel stores the instruction pointer of the moment
-the event fired, beside the other registers and the stack of the later moment when the interrupt
-arrived. If the program entered a callee in between, an unwinder puts the early function on top of
-the late stack. This works on x86-64 `--call-graph dwarf` recordings of one event.
+With AMD's IBS, and Intel's PEBS on older kernels, the kernel stores the instruction pointer of the
+moment the event fired, beside the other registers and the stack of the later moment when the
+interrupt arrived. If the program entered a callee in between, an unwinder puts the early function
+on top of the late stack. This works on x86-64 `--call-graph dwarf` recordings of one event.
+
+Otherwise PEBS gives the registers of the event too, but they show its instruction done: see
+`retired`.
 """
 
+import dataclasses
 import os
 import re
 import struct
@@ -85,3 +89,16 @@ def add_skid(source, target, binary, leaf, caller, early_addresses):
                 struct.pack_into("<Q", data, place, base + early)
     Path(target).write_bytes(data)
     return changed
+
+
+def retired(moments):
+    """A precise sample for each but the last of a program's successive moments (single_step.py):
+    the address and callers of its own instruction, with the registers and stack of the next."""
+    return [
+        dataclasses.replace(
+            after,
+            registers={**after.registers, REGISTER_IP: before.registers[REGISTER_IP]},
+            callers=before.callers,
+        )
+        for before, after in zip(moments, moments[1:])
+    ]

@@ -2,10 +2,11 @@
 
 import collections
 import re
+import struct
 
 import pytest
 from harness import PROGRAMS, compile_program, folded, import_recording, run, stackview_json
-from perf_writer import USER, Recording
+from perf_writer import ARM64_FP, ARM64_LR, ARM64_PC, ARM64_SP, USER, Recording
 from skid import instructions, symbol_range
 from test_verify import AMBIGUOUS, CALLS, MISSING, false_edges, own_frames
 
@@ -13,6 +14,7 @@ PID, ROUNDS = 7, 12
 COMPILERS = {"gcc": ["aarch64-linux-gnu-gcc"], "clang": ["clang", "--target=aarch64-linux-gnu"]}
 REGISTERS = re.compile(r"PC=(\w+).*?X29=(\w+)\s+X30=(\w+)\s+SP=(\w+)", re.DOTALL)
 SAVES_FRAME = re.compile(r"stp\s+x29, x30, \[sp(?:, #(-?\d+))?\]")
+STORES = re.compile(r"st[pr]\s+(x\d+(?:, x\d+)?), \[sp(?:, #(-?\d+))?\]")
 
 
 def trace(program, code, log):
@@ -66,3 +68,37 @@ def test_every_instruction_is_repaired_to_edges_of_the_source(compiler, tmp_path
     frames = [own_frames(stack) for stack in stacks]
     assert {a for names in frames for a, b in zip(names, names[1:]) if b == MISSING} <= AMBIGUOUS
     assert stackview_json("check", database, "--json")["doubtful"] == 0
+
+
+def stack_dumps(states, code, size=512):
+    """The stack at each state, as far as frame pointers and return addresses were stored there."""
+    memory = {}
+    for pc, frame, link, sp in states:
+        yield struct.pack(f"<{size // 8}Q", *(memory.get(sp + at, 1) for at in range(0, size, 8)))
+        if stored := STORES.match(code[pc]):
+            for at, name in enumerate(stored[1].split(", ")):
+                memory[sp + int(stored[2] or 0) + 8 * at] = {"x29": frame, "x30": link}.get(name, 1)
+
+
+def test_frames_read_from_instructions_are_those_of_the_compilers_rules(tmp_path):
+    flags = ["-O2", "-fomit-frame-pointer", "-no-pie", "-Wl,--build-id"]
+    program = compile_program(*COMPILERS["gcc"], PROGRAMS / "known_calls.c", tmp_path / "a", *flags)
+    bare = tmp_path / "bare"
+    run("aarch64-linux-gnu-objcopy", "-R", ".eh_frame", "-R", ".eh_frame_hdr", program, bare)
+    code, in_main = instructions(program, range(1 << 32)), symbol_range(program, "^main$")
+    states = trace(program, code, tmp_path / "log")
+    within = [at for at, state in enumerate(states) if state[0] in in_main]
+    states = states[within[0] : within[-1]]
+
+    results = []
+    for binary in (program, bare):
+        recording = Recording(architecture="aarch64")
+        event = recording.event(stack_size=512)
+        recording.comm(PID, "a")
+        recording.map_binary(PID, binary)
+        for state, stack in zip(states, stack_dumps(states, code)):
+            registers = dict(zip((ARM64_PC, ARM64_FP, ARM64_LR, ARM64_SP), state))
+            recording.sample(event, PID, state[0], registers=registers, stack=stack)
+        results.append(folded(recording.write(binary.with_suffix(".data")), "--stacks", "recorded"))
+    assert sum(count for stack, count in results[0].items() if stack[1] == "main") > 2000
+    assert results[1] == results[0]

@@ -213,12 +213,14 @@ static bool undo_return(const Walker *walker, Spaces spaces, Unwinder *unwinder,
     return true;
 }
 
-bool precise_step(const Walker *walker, Spaces spaces, Unwinder *unwinder, const Site *leaf,
-                  Site **shown)
+PreciseStep precise_step(const Walker *walker, Spaces spaces, Unwinder *unwinder, const Site *leaf,
+                         Site **shown)
 {
     *shown = NULL;
     if (leaf->flow == FLOW_RETURN)
-        return undo_return(walker, spaces, unwinder, leaf, shown);
+        return undo_return(walker, spaces, unwinder, leaf, shown) ? PRECISE_STEPPED
+               : unwinder->dump_start % CALL_ALIGNMENT            ? PRECISE_UNFIT
+                                                                  : PRECISE_LOST;
     Unwinder trial = *unwinder;
     uint64_t address = unwinder->address + (leaf->flow == FLOW_NEXT ? leaf->length : 0);
     if (leaf->flow == FLOW_CALL)
@@ -226,7 +228,7 @@ bool precise_step(const Walker *walker, Spaces spaces, Unwinder *unwinder, const
             trial.architecture->call_pushes;
     UnwindStep step = step_take(&trial, find(walker, spaces, address, LOCATION_INSTRUCTION));
     if (step != UNWIND_STEPPED || !may_be_return_address(walker, spaces, &trial))
-        return false;
+        return PRECISE_UNFIT;
     *unwinder = trial;
-    return true;
+    return PRECISE_STEPPED;
 }

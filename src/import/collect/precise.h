@@ -5,7 +5,13 @@
 #include "import/collect/walk.h"
 #include "import/unwind/unwind.h"
 
-/* Returns whether it moved the unwinder to the leaf's caller. Then `*shown` is NULL, or the site
+typedef enum {
+    PRECISE_STEPPED,
+    PRECISE_UNFIT, /* the registers seem to be of another moment */
+    PRECISE_LOST,  /* the leaf has returned, and there is no telling where to */
+} PreciseStep;
+
+/* After a step, `*shown` is NULL, or the site
  * that stands for the caller where its function is known but not which of its calls was made. */
-bool precise_step(const Walker *walker, Spaces spaces, Unwinder *unwinder, const Site *leaf,
-                  Site **shown);
+PreciseStep precise_step(const Walker *walker, Spaces spaces, Unwinder *unwinder, const Site *leaf,
+                         Site **shown);

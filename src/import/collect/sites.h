@@ -51,8 +51,9 @@ typedef enum {
     STEP_FRAMELESS,
     STEP_OUT_OF_SIGNAL,
     STEP_OUT_OF_INJECTED_CALL, /* by a row, to an interrupted instruction */
-    STEP_TO_OTHER_STACK,       /* where the dump cannot follow */
-    STEP_NONE,                 /* a thread's entry point */
+    STEP_OUT_OF_CLONE,   /* by a read row, unless the result says that this is the new thread */
+    STEP_TO_OTHER_STACK, /* where the dump cannot follow */
+    STEP_NONE,           /* a thread's entry point */
 } StepMethod;
 
 typedef struct {

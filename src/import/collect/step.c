@@ -1,6 +1,7 @@
 #include "import/collect/step.h"
 
 #include "import/unwind/call_index.h"
+#include "import/unwind/expression.h"
 #include "import/unwind/signal.h"
 #include "symbols/jit.h"
 
@@ -42,7 +43,7 @@ static StepMethod go_runtime_method(const Symbol *function)
 
 Arrival step_arrival(const MappedModule *module, Binary *binary, uint64_t address)
 {
-    if (!architecture_info(binary_architecture(binary)) || !binary_bytes(binary, address - 1).size)
+    if (!architecture_info(binary_architecture(binary)) || !binary_has_code(binary))
         return ARRIVAL_UNKNOWN;
     Scanned call;
     if (call_ends_at(binary, address, &call))
@@ -71,6 +72,29 @@ static bool is_entry_code(Binary *binary, const Symbol *function, uint64_t addre
     return entry && address - entry < ENTRY_CODE_SIZE && (!function || function->start <= entry);
 }
 
+/* Both threads run the instructions after this system call, so no rule can cover them. Where the
+ * function has no name, the new thread's branch gives it away. */
+static bool is_in_clone(Binary *binary, const Symbol *function, uint64_t address)
+{
+    enum {
+        UP_TO_THE_BRANCH = 4
+    };
+    if (function) {
+        const char *name = function->name + strspn(function->name, "_");
+        return strcmp(name, "clone") == 0 || strcmp(name, "clone3") == 0;
+    }
+    const ArchitectureInfo *info = architecture_info(binary_architecture(binary));
+    for (int count = 0; info && count < UP_TO_THE_BRANCH; count++) {
+        Blob code = binary_bytes(binary, address);
+        Scanned found = code.size ? info->scan(code.bytes, code.size, address) : (Scanned){0};
+        const CfiRow *row = found.flow == FLOW_BRANCH ? cfi_row(binary, found.target) : NULL;
+        if (row && row->return_address.kind == CFI_UNDEFINED)
+            return true;
+        address += found.length;
+    }
+    return false;
+}
+
 static const CfiRow *read_row(Sites *sites, Binary *binary, Site *site)
 {
     pthread_mutex_lock(&sites->reader_lock);
@@ -90,15 +114,15 @@ static StepMethod method_without_eh_frame(Sites *sites, Binary *binary, KnownAdd
     bool is_return = site->kind == LOCATION_RETURN;
     const Symbol *function = binary_function_at(binary, site->address - is_return);
     StepMethod of_go = go_runtime_method(function);
-    if (of_go == STEP_NONE || (!known->row && is_entry_code(binary, function, site->address)))
+    if (of_go == STEP_NONE ||
+        (!known->row && is_entry_code(binary, function, site->address - is_return)))
         return STEP_NONE;
     /* Go keeps frame pointers that its rules never mention, and that they therefore lose. */
     known->keeps_frame =
         function && strchr(function->name, '.') && binary_function_named(binary, "runtime.main");
     if (of_go == STEP_TO_OTHER_STACK)
         return of_go;
-    if (known->keeps_frame && is_return && !of_go &&
-        architecture_info(binary_architecture(binary))->call_pushes)
+    if (known->keeps_frame && is_return && !of_go && cfi_architecture(binary)->call_pushes)
         return STEP_BY_FRAME_POINTER;
     if (known->row && !known->keeps_frame)
         return STEP_BY_ROW;
@@ -106,7 +130,11 @@ static StepMethod method_without_eh_frame(Sites *sites, Binary *binary, KnownAdd
         return STEP_FRAMELESS;
     const CfiRow *row = read_row(sites, binary, site);
     known->row = row ? row : known->row;
-    return !known->row ? STEP_BY_FRAME_POINTER : of_go ? of_go : STEP_BY_READ_ROW;
+    if (!known->row)
+        return STEP_BY_FRAME_POINTER;
+    if (!is_return && is_in_clone(binary, function, site->address))
+        return STEP_OUT_OF_CLONE;
+    return of_go ? of_go : STEP_BY_READ_ROW;
 }
 
 void step_decide(Sites *sites, KnownAddress *known)
@@ -123,10 +151,8 @@ void step_decide(Sites *sites, KnownAddress *known)
         known->row = cfi_row(binary, site->address - (site->kind == LOCATION_RETURN));
         if (known->row && known->row->is_in_eh_frame)
             method = STEP_BY_ROW;
-        else if (architecture_info(binary_architecture(binary)))
+        else if (cfi_architecture(binary))
             method = method_without_eh_frame(sites, binary, known);
-        else if (known->row)
-            method = STEP_BY_ROW;
     }
     if (known->row && known->row->return_address.kind == CFI_UNDEFINED)
         method = STEP_NONE;
@@ -140,6 +166,7 @@ void step_decide(Sites *sites, KnownAddress *known)
 UnwindStep step_take(Unwinder *unwinder, const KnownAddress *known)
 {
     UnwindStep step;
+    uint64_t result;
     switch (known->method) {
     case STEP_BY_ROW:
     case STEP_BY_READ_ROW:
@@ -154,6 +181,11 @@ UnwindStep step_take(Unwinder *unwinder, const KnownAddress *known)
         step = unwind_by_row(unwinder, known->row);
         unwinder->interrupted |= step == UNWIND_STEPPED;
         return step;
+    case STEP_OUT_OF_CLONE:
+        return unwind_register(unwinder, unwinder->architecture->result_register, &result) &&
+                       !result
+                   ? UNWIND_OUTERMOST
+                   : unwind_by_row(unwinder, known->row);
     case STEP_TO_OTHER_STACK:
         return UNWIND_BROKEN;
     default:

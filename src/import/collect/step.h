@@ -23,7 +23,7 @@ UnwindStep step_take(Unwinder *unwinder, const KnownAddress *known);
 static inline bool step_is_guess(const KnownAddress *known)
 {
     return known->method == STEP_BY_READ_ROW || known->method == STEP_BY_FRAME_POINTER ||
-           known->method == STEP_TO_OTHER_STACK;
+           known->method == STEP_OUT_OF_CLONE || known->method == STEP_TO_OTHER_STACK;
 }
 
 /* How code came to have a return address in this binary on its stack. */

@@ -135,6 +135,7 @@ static Error *tally_sample(Tally *tally, const Entry *entry, const SiteVec *site
 {
     const PerfRecord *record = entry->record;
     const PerfSample *sample = &record->sample;
+    tally->has_foreign_dumps |= entry->walk.is_foreign;
     if (entry->walk.count) {
         tally->last_stack = stack_row(tally, &entry->walk, sites[entry->walker].items);
         tally->last_sampled = entry->walk.sampled ? location_row(tally, entry->walk.sampled) : 0;

@@ -31,7 +31,7 @@ typedef struct {
     Id recording;
 
     VEC(TalliedEvent) events; /* by PerfEvent.index */
-    bool has_own_off_cpu;
+    bool has_own_off_cpu, has_foreign_dumps;
     Id off_cpu;
     Waits waits;
     uint64_t first_time, last_time;

@@ -142,8 +142,14 @@ static StepMethod unwind_user_stack(const Walker *walker, Unwinder *unwinder,
     if (sample->exact_ip && record->mode == PERF_MODE_USER && unwinder->architecture->call_pushes) {
         Site *site =
             find_site(walker, spaces, PERF_MODE_USER, unwinder->address, LOCATION_INSTRUCTION);
-        if (site->length && precise_step(walker, spaces, unwinder, site, &shown))
+        PreciseStep step =
+            site->length ? precise_step(walker, spaces, unwinder, site, &shown) : PRECISE_UNFIT;
+        if (step != PRECISE_UNFIT)
             add(walker, walk, site);
+        if (step == PRECISE_LOST) {
+            cut(walk, LOCATION_CUT_BROKEN, 0);
+            return STEP_UNDECIDED;
+        }
     }
     for (; walk->count < LIMIT_STACK_DEPTH - 1; shown = NULL) {
         LocationKind kind = unwinder->interrupted ? LOCATION_INSTRUCTION : LOCATION_RETURN;
@@ -288,6 +294,7 @@ Walk walk_sample(const Walker *walker, const PerfRecord *record, Spaces spaces)
         has_both &=
             can_unwind && unwind_register(&unwinder, unwinder.architecture->frame_pointer, &frame);
         StepMethod last = STEP_UNDECIDED;
+        walk.is_foreign = !can_unwind;
         if (can_unwind)
             last = unwind_user_stack(walker, &unwinder, record, spaces, &walk);
         else

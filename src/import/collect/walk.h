@@ -9,6 +9,7 @@ typedef struct {
     size_t first, count; /* in the list of sites, leaf first */
     Site *sampled;       /* the sampled address if it is not the leaf's, else NULL */
     bool is_cut;
+    bool is_foreign; /* it has a dump, of a kind of program that we cannot unwind */
     LocationKind cut;
     uint64_t cut_detail; /* the marker's address */
 } Walk;

@@ -1,6 +1,7 @@
 #include "import/unwind/frame_reader.h"
 
 #include "arch/scan.h"
+#include "base/bisect.h"
 #include "base/memory.h"
 #include "import/unwind/effects.h"
 #include "import/unwind/expression.h"
@@ -180,12 +181,13 @@ static bool has_no_caller(const Effects *effects)
            (top.unknown == info->stack_pointer && (int64_t)top.offset > 0);
 }
 
-/* An entry that is only guessed must lead to a frame that keeps to the ABI. */
-static const CfiRow *read_from(const Reading *reading, uint64_t entry, bool is_guess)
+/* A way that is only guessed must lead to a frame, and at a call to one that keeps to the ABI.
+ */
+static const CfiRow *read_from(const Reading *reading, uint64_t entry, uint64_t goal, bool is_guess)
 {
     const ArchitectureInfo *info = reading->architecture;
     SCOPED(way_search_free)
-    WaySearch search = way_search(reading->binary, entry, reading->address, 0);
+    WaySearch search = way_search(reading->binary, entry, goal, 0);
     if (!way_next(&search))
         return NULL;
     SCOPED(effects_free) Effects effects = effects_none(info);
@@ -202,7 +204,7 @@ static const CfiRow *read_from(const Reading *reading, uint64_t entry, bool is_g
     bool is_aligned = top.unknown != info->stack_pointer ||
                       (info->call_pushes - top.offset) % CALL_ALIGNMENT == 0;
     if (row.cfa.kind == CFI_UNDEFINED || row.return_address.kind == CFI_UNDEFINED ||
-        (is_guess && !is_aligned))
+        (is_guess && !(reading->is_return_address ? is_aligned : top.offset)))
         return NULL;
 
     CfiRule saved[GENERAL_REGISTER_LIMIT];
@@ -218,13 +220,12 @@ static const CfiRow *read_from(const Reading *reading, uint64_t entry, bool is_g
 /* A function can start wherever the code before does not run on, the nearest place first. */
 static const CfiRow *read_from_guessed_entry(const Reading *reading)
 {
-    uint64_t back = LOOK_BACK;
-    while (back && binary_bytes(reading->binary, reading->address - back).size < back)
-        back /= 2;
+    uint64_t back =
+        BISECT(at, LOOK_BACK, binary_bytes(reading->binary, reading->address - at - 1).size > at);
     uint64_t start = reading->address - back;
     const uint8_t *bytes = binary_bytes(reading->binary, start).bytes;
     AUTO_VEC U64Vec entries = {0};
-    bool has_ended = false;
+    bool has_ended = back < LOOK_BACK;
     for (uint64_t at = 0; at < back;) {
         Scanned found = reading->architecture->scan(bytes + at, back - at, start + at);
         if (found.landmark != LANDMARK_PADDING) {
@@ -236,7 +237,7 @@ static const CfiRow *read_from_guessed_entry(const Reading *reading)
     }
     const CfiRow *row = NULL;
     for (size_t tried = 0; !row && tried < MIN(entries.count, ENTRIES_TRIED); tried++)
-        row = read_from(reading, entries.items[entries.count - 1 - tried], true);
+        row = read_from(reading, entries.items[entries.count - 1 - tried], reading->address, true);
     return row;
 }
 
@@ -249,9 +250,13 @@ const CfiRow *frame_reader_row(FrameReader *reader, Binary *binary, uint64_t add
     if (!reading.architecture)
         return NULL;
     const CfiRow *row = read_to_return(&reading);
-    if (!row && function && !strstr(function->name, ".cold"))
-        row = read_from(&reading, function->start, false);
-    if (!row && is_return_address && (!function || function->size_is_guess))
+    bool has_entry = function && !strstr(function->name, ".cold");
+    if (!row && has_entry)
+        row = read_from(&reading, function->start, address, false);
+    /* What only a table leads to has the frame that the jump through it had. */
+    if (!row && has_entry && !function->size_is_guess)
+        row = read_from(&reading, function->start, WAY_TO_TABLE, true);
+    if (!row && (!function || function->size_is_guess))
         row = read_from_guessed_entry(&reading);
     return row;
 }

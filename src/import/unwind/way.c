@@ -41,6 +41,13 @@ static bool has_more(WaySearch *search)
     return search->next < MIN(search->stops.count, MOST_STOPS);
 }
 
+static bool is_goal(uint64_t goal, uint64_t address, const Scanned *found)
+{
+    if (goal == WAY_TO_TABLE)
+        return found->flow == FLOW_JUMP && !found->direct && !found->through_slot;
+    return goal == WAY_TO_RETURN ? found->flow == FLOW_RETURN : address == goal;
+}
+
 bool way_next(WaySearch *search)
 {
     Architecture architecture = binary_architecture(search->binary);
@@ -50,8 +57,7 @@ bool way_next(WaySearch *search)
         Scanned found = code.size
                             ? scan_instruction(architecture, code.bytes, code.size, stop.address)
                             : (Scanned){0};
-        if (search->goal == WAY_TO_RETURN ? found.flow == FLOW_RETURN
-                                          : stop.address == search->goal) {
+        if (is_goal(search->goal, stop.address, &found)) {
             retrace(search, stop);
             return true;
         }

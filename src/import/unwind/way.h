@@ -8,6 +8,7 @@
 #include "symbols/binary.h"
 
 #define WAY_TO_RETURN UINT64_MAX
+#define WAY_TO_TABLE (UINT64_MAX - 1) /* a jump to an address that was computed */
 
 typedef struct {
     uint64_t address;
@@ -24,7 +25,7 @@ typedef struct {
     Map seen;
 } WaySearch;
 
-/* `goal` is an address or WAY_TO_RETURN. No call that ends at `end` returns. */
+/* `goal` is an address or one of the two above. No call that ends at `end` returns. */
 WaySearch way_search(Binary *binary, uint64_t start, uint64_t goal, uint64_t end);
 
 /* Finds the way to the next instruction that is a goal. It gives up after some thousands. */
