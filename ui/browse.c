@@ -6,6 +6,7 @@
 #include "ui/actions/detail.h"
 #include "ui/actions/filters.h"
 #include "ui/actions/handover.h"
+#include "ui/actions/live_view.h"
 #include "ui/actions/notes.h"
 #include "ui/browser/defaults.h"
 #include "ui/browser/reveal.h"
@@ -71,8 +72,8 @@ static void back_out(Browser *browser)
 static void quit(Browser *browser)
 {
     browser->quitting = browser->view < VIEW_TAB_COUNT || !browser_return(browser);
-    if (browser->quitting && !browser->diff)
-        notes_offer_file(browser, "Esc discards the piped profile. Enter saves it as: ");
+    if (browser->quitting && !browser->diff && !browser->live.feed)
+        notes_offer_file(browser, "Esc discards this profile. Enter saves it as: ");
 }
 
 static bool handle_general(Browser *browser, Request request)
@@ -105,7 +106,8 @@ static void dispatch(Browser *browser, Request request)
         return;
     }
     if (handle_view_change(browser, request) || filters_handle(browser, request) ||
-        handover_handle(browser, request) || handle_general(browser, request))
+        handover_handle(browser, request) || live_view_handle(browser, request) ||
+        handle_general(browser, request))
         return;
     browser_say(browser, "%s does nothing in this %s", browser_key(browser, request).text,
                 browser->diff ? "view of a diff" : "view");
@@ -169,23 +171,11 @@ static Error *show_first_view(Browser *browser, const BrowseStart *start)
     return NULL;
 }
 
-static void follow_feed(Browser *browser, const Feed *feed, Profile **snapshot)
-{
-    Profile *newer = feed->next(feed->context);
-    if (!newer || !browser_take_snapshot(browser, newer)) {
-        profile_free(newer);
-        return;
-    }
-    profile_free(*snapshot);
-    *snapshot = newer;
-}
-
 static Error *browse(Browser *browser, Profile *old, const BrowseStart *start)
 {
     browser->screen = (Screen){.draw = frame_draw, .context = browser};
     browser->marks_recursion = true;
-    const Feed *feed = &start->feed;
-    AUTO_PROFILE Profile *snapshot = NULL;
+    const SnapshotFeed *feed = browser->live.feed = start->feed;
     browser->min_percent = old ? 0 : start->min_percent;
     AUTO_SHAPE Shape defaults =
         start->options ? defaults_for_profile(browser->profile) : (Shape){0};
@@ -203,14 +193,15 @@ static Error *browse(Browser *browser, Profile *old, const BrowseStart *start)
     while (!error && !browser->quitting && !browser->screen.hung_up) {
         reveal_update(browser);
         screen_begin(&browser->screen);
-        Action action = feed->next ? screen_wait_or_tick(&browser->screen, feed->interval_ms)
-                                   : screen_wait(&browser->screen);
+        Action action = feed ? screen_wait_or_tick(&browser->screen, feed->interval_ms)
+                             : screen_wait(&browser->screen);
         take_action(browser, action);
         if (action.ticked)
-            follow_feed(browser, feed, &snapshot);
+            live_view_follow(browser);
     }
     screen_close(&browser->screen);
     browser_free(browser);
+    profile_free(browser->live.snapshot);
     return error;
 }
 

@@ -1,14 +1,7 @@
 /* The browser's entry points. Each returns when the user quits, with the terminal restored. */
 #pragma once
 
-#include "analysis/tree/analysis.h"
-
-/* A profile that keeps growing. It is not asked while a dialog is open. */
-typedef struct {
-    Profile *(*next)(void *context); /* a newer snapshot, which the browser frees, or NULL */
-    void *context;
-    int interval_ms;
-} Feed;
+#include "ui/browser/snapshot_feed.h"
 
 typedef struct {
     const Shape *shape;
@@ -19,7 +12,7 @@ typedef struct {
     const char *function;     /* to put the cursor on, or NULL */
     const Bookmark *bookmark; /* to take the view and the cursor from, or NULL */
     double min_percent;
-    Feed feed; /* all zero for a finished profile */
+    const SnapshotFeed *feed; /* NULL for a finished profile */
 } BrowseStart;
 
 /* Whether there is a terminal to browse in. */

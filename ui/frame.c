@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "ui/actions/detail.h"
 #include "ui/actions/filters.h"
+#include "ui/actions/live_view.h"
 #include "ui/actions/notes.h"
 #include "ui/browser/cells.h"
 #include "ui/widgets/document.h"
@@ -114,6 +115,10 @@ static void draw_header(const Browser *browser, Canvas row)
                row.width / (browser->diff ? 5 : 3), CUT_MIDDLE);
     if (browser->diff)
         add_diff_facts(&pen, browser->diff);
+    if (browser->live.feed) {
+        AUTO_FREE char *state = live_view_state(browser);
+        add_fact(&pen, browser->live.is_frozen ? STYLE_WARNING : STYLE_TITLE, "%s", state);
+    }
     add_fact(&pen, STYLE_PLAIN, "%s",
              browser->profile->events.items[browser->analysis->selection.event].name);
     if (!browser->diff)
@@ -212,9 +217,17 @@ static void draw_footer(const Browser *browser, Canvas row)
         {REQUEST_LIBRARY, library},
         {REQUEST_SEARCH, "search"},
         {0}};
+    const Hint live[] = {{REQUEST_FREEZE, browser->live.is_frozen ? "go on" : "freeze"},
+                         {REQUEST_SPAN, browser->live.is_whole ? "newest" : "all"},
+                         {REQUEST_KEEP, "save"},
+                         toggles[0],
+                         toggles[3],
+                         toggles[4],
+                         {0}};
     int help = (int)(text_width(browser_key(browser, REQUEST_HELP).text) + strlen(" help"));
     screen_draw_hints(&browser->screen,
-                      &(Pen){canvas_part(row, 0, 0, row.width - help - 1, 1), 1, 0}, toggles);
+                      &(Pen){canvas_part(row, 0, 0, row.width - help - 1, 1), 1, 0},
+                      browser->live.feed ? live : toggles);
     screen_draw_hints(&browser->screen, &(Pen){row, row.width - help, 0},
                       (const Hint[]){{REQUEST_HELP, "help"}, {0}});
 }

@@ -181,6 +181,15 @@ void target_describe(const Target *target, Buffer *out)
     }
 }
 
+void target_name(const Target *target, Buffer *out)
+{
+    ProcessStat stat = {.name = "machine"};
+    if (target->pids.count)
+        procfs_stat(target->pids.items[0], &stat);
+    const char *name = target->command ? target->command->items[0] : target->cgroup;
+    buffer_add(out, path_base_name(name ? name : stat.name));
+}
+
 void target_free(Target *target)
 {
     vec_free(&target->pids);

@@ -27,4 +27,7 @@ CpuTime target_cpu_time(const Target *target);
 /* Appends a few words that name the target. */
 void target_describe(const Target *target, Buffer *out);
 
+/* Appends one word for it, without a slash. */
+void target_name(const Target *target, Buffer *out);
+
 void target_free(Target *target);

@@ -227,7 +227,7 @@ bool notes_handle(Browser *browser, Request request)
     if (browser->diff || !browser->profile->store)
         return false;
     if ((request == REQUEST_NOTE || request == REQUEST_BOOKMARK) &&
-        !notes_offer_file(browser, "This needs a file. Save the piped profile as: "))
+        !notes_offer_file(browser, "This needs a file. Save the profile as: "))
         return true;
     if (request == REQUEST_NOTE)
         leave_note(browser);

@@ -3,6 +3,7 @@
 
 #include "analysis/search.h"
 #include "analysis/select/pattern.h"
+#include "ui/browser/snapshot_feed.h"
 #include "ui/browser/view.h"
 
 typedef enum {
@@ -25,6 +26,12 @@ typedef struct {
     ViewId view;
     Subject subject;
 } Visit;
+
+typedef struct {
+    const SnapshotFeed *feed; /* NULL for a finished profile */
+    Profile *snapshot;        /* the last that it gave, or NULL */
+    bool is_frozen, is_whole, wants_whole;
+} LiveState;
 
 struct Browser {
     Screen screen;
@@ -53,6 +60,8 @@ struct Browser {
     Numbers numbers;
     double min_percent;
     bool marks_recursion;
+
+    LiveState live;
 
     Buffer message; /* shown until the next key, like the greeting */
     bool greeting;  /* the list of notes and bookmarks at the start */

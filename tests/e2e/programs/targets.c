@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
+#include <poll.h>
 #include <pthread.h>
 #include <stddef.h>
 #include <stdio.h>
@@ -190,6 +191,11 @@ int main(int count, char **words)
         mix_kernel_and_user(number);
     else if (!strcmp(mode, "filtered"))
         run_filtered(words + 2);
+    if (!strcmp(mode, "phases")) {
+        while (!poll(&(struct pollfd){.events = POLLIN}, 1, 0))
+            spin(10);
+        allocate(60000);
+    }
     if (!strcmp(mode, "exec")) {
         await_go();
         mark(3);

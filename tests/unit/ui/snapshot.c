@@ -202,19 +202,29 @@ TEST(a_snapshot_that_the_filters_cannot_take_changes_nothing)
 }
 
 /* Has news at every other tick, and after some of them types the key that quits. */
-static Profile *next_snapshot(void *context)
+static bool has_ended(void *context)
 {
+    return !context;
+}
+
+static Error *next_snapshot(void *context, bool is_whole, const Profile *shown, Profile **newer)
+{
+    assert_true(shown && !is_whole);
     int tick = ++*(int *)context;
     if (tick == 5 && write(pty.master, "q", 1) != 1)
         abort();
-    return tick % 2 ? profile_from_text(tick % 4 == 1 ? later : renumbered) : NULL;
+    *newer = tick % 2 ? profile_from_text(tick % 4 == 1 ? later : renumbered) : NULL;
+    return NULL;
 }
 
 TEST(the_loop_asks_for_snapshots_while_no_key_comes)
 {
     AUTO_PROFILE Profile *profile = profile_from_text(first);
     int ticks = 0;
-    BrowseStart start = {.shape = &(Shape){0}, .feed = {next_snapshot, &ticks, 1}};
+    BrowseStart start = {
+        .shape = &(Shape){0},
+        .feed = &(SnapshotFeed){
+            .next = next_snapshot, .has_ended = has_ended, .context = &ticks, .interval_ms = 1}};
     take_pty();
     Error *error = browse_profile(profile, &start);
     return_pty();
