@@ -68,6 +68,14 @@ def test_callers_without_a_row_are_counted_and_within_reach(tmp_path):
         assert "layer1 " in terminal.cursor_line()
 
 
+def test_callers_that_keep_much_of_the_time_keep_their_rows(tmp_path):
+    """Each of the 30 layers keeps only 3%, but together they keep 90%."""
+    stacks = {" ".join(["app", *DEEP.split()[:depth]]): 3 for depth in range(1, 31)}
+    with Terminal(imported(tmp_path, stacks | {f"app {DEEP} end": 10})) as terminal:
+        totals = [float(row.split()[0]) for row in rows(terminal)]
+        assert all(below >= 0.8 * above for above, below in zip(totals, totals[1:]))
+
+
 def test_a_program_of_ones_own_opens_folded(tmp_path):
     stacks = {"app c_start main c_sort c_merge less": 3, "app c_start main c_sort c_copy": 1}
     database = imported(tmp_path, stacks)

@@ -3,6 +3,8 @@
  * only pass their time on lose their rows. */
 #include "ui/browser/opening.h"
 
+#include "base/memory.h"
+
 static const double percents[] = {50, 40, 30, 25, 20, 15, 12, 10,  9,  8,
                                   7,  6,  5,  4,  3,  2,  1,  0.5, 0.2};
 static const double NOTABLE_PERCENT = 3; /* what is lighter is not worth the row of a caller */
@@ -12,9 +14,10 @@ typedef struct {
     const Browser *browser;
     int height;
     double percent;
-    bool passes, enters_kernel;
+    bool passes, goes_deep;
     size_t wanted; /* the rows that must be on the screen */
     U32Vec passed;
+    bool *in_place; /* by node: see find_in_place */
 } Plan;
 
 static uint64_t weight_of(const Tree *tree, NodeId node)
@@ -46,6 +49,34 @@ static bool is_way_into_kernel(Tree *tree, NodeId node)
     return false;
 }
 
+/* Marks the inlined library functions that call nothing, such as `wrapping_mul`: their time is that
+ * of their caller's own instructions. The caller frees. */
+static bool *find_in_place(const Tree *tree)
+{
+    const Analysis *analysis = tree->analysis;
+    const Profile *profile = analysis->profile;
+    AUTO_FREE uint64_t *weights = NEW_ARRAY(uint64_t, tree->nodes.count);
+    EACH_ID (id, &profile->totals) {
+        const Link *leaf = &analysis->links.items[analysis->leaves[id]];
+        if (leaf->location == profile->stacks.items[profile->totals.items[id].stack].location)
+            weights[leaf->node] += analysis_amount(analysis, id).weight;
+    }
+    bool *in_place = NEW_ARRAY(bool, tree->nodes.count);
+    EACH_ID (node, &tree->nodes) /* but for an interrupt now and then */
+        in_place[node] = weights[node] > weight_of(tree, node) / 10 * 9 &&
+                         !(tree->nodes.items[node].marks & MARK_PHYSICAL) &&
+                         has_origin(tree, node, ORIGIN_LIBRARY);
+    return in_place;
+}
+
+static bool calls_nothing_heavy(const Plan *plan, Children children, uint64_t least)
+{
+    for (size_t at = 0; at < children.count; at++)
+        if (!plan->in_place[children.items[at]])
+            return weight_of(plan->outline->tree, children.items[at]) < least;
+    return true;
+}
+
 /* The way into a library or the kernel says more than its insides do. */
 static bool is_worth_opening(const Plan *plan, NodeId node, uint64_t least)
 {
@@ -56,11 +87,13 @@ static bool is_worth_opening(const Plan *plan, NodeId node, uint64_t least)
     bool is_inside = tree_label(tree, node)->origin != ORIGIN_MINE &&
                      tree_label(tree, children.items[0])->origin != ORIGIN_MINE;
     return weight_of(tree, children.items[0]) / (is_inside ? 2 : 1) >= least &&
-           (plan->enters_kernel || !is_way_into_kernel(tree, node));
+           (plan->goes_deep ||
+            !(is_way_into_kernel(tree, node) || calls_nothing_heavy(plan, children, least)));
 }
 
-/* The first of a branch names it, and so does the library function that the program called. */
-static bool only_passes_on(Tree *tree, NodeId node, uint64_t least)
+/* The first of a branch names it, and so does the library function that the program called. `head`
+ * is the weight of the first of the passed nodes in a row: little of it may drop out of sight. */
+static bool only_passes_on(Tree *tree, NodeId node, uint64_t head, uint64_t least)
 {
     NodeId child = tree_children(tree, node).items[0], parent = tree_parent(tree, node);
     const Label *label = tree_label(tree, node);
@@ -68,7 +101,7 @@ static bool only_passes_on(Tree *tree, NodeId node, uint64_t least)
                          label_is_frame(tree_label(tree, tree_parent(tree, parent)));
     bool is_cut = label->kind == LABEL_MARKER && !label_is_frame(tree_label(tree, parent));
     return label_is_frame(label) && !is_cut && !is_called_out &&
-           weight_of(tree, node) - weight_of(tree, child) < least &&
+           head - weight_of(tree, child) < MIN(least, head / 10 + 1) &&
            tree_cut(tree, parent, least).shown.count == 1;
 }
 
@@ -110,11 +143,14 @@ static bool apply(Plan *plan, double percent)
     NodeId top = outline_top(outline);
     outline_trim(outline, top);
     bool opens = true;
+    uint64_t head = 0;
     for (NodeId node = top; (node = tree_next(tree, node, top, opens));) {
         opens = weight_of(tree, node) >= least && is_worth_opening(plan, node, least);
         if (opens)
             outline_trim(outline, node);
-        if (opens && plan->passes && only_passes_on(tree, node, least)) {
+        if (!outline_is_passed(outline, tree_parent(tree, node)))
+            head = weight_of(tree, node);
+        if (opens && plan->passes && only_passes_on(tree, node, head, least)) {
             outline_set_passed(outline, node, true);
             vec_push(&plan->passed, node);
         } else if (weight_of(tree, node) >= least) {
@@ -174,12 +210,14 @@ static void make_plan(Plan *plan)
 void opening_fit(Outline *outline, const Browser *browser, int height)
 {
     Plan plan = {.outline = outline, .browser = browser, .height = MAX(height, 1)};
+    plan.in_place = find_in_place(outline->tree);
     make_plan(&plan);
     if (plan.wanted * 2 < (size_t)plan.height) {
-        plan.enters_kernel = true;
+        plan.goes_deep = true;
         make_plan(&plan);
     }
     vec_free(&plan.passed);
+    free(plan.in_place);
 
     NodeId hot = hierarchy_opening(outline->tree);
     Row row = outline->cursor;

@@ -61,7 +61,7 @@ static void show_among_all(const Browser *browser, CallersState *callers, const 
     }
 }
 
-/* Opens as far as the callers first part ways. */
+/* Opens as far as the callers first part ways, and when folded, on to the user's own. */
 static void show_alone(const Browser *browser, CallersState *callers, LabelId label)
 {
     start(browser, callers, label);
@@ -71,6 +71,10 @@ static void show_alone(const Browser *browser, CallersState *callers, LabelId la
         outline_set_open(outline, children.items[0], true);
         children = tree_children(outline->tree, children.items[0]);
     }
+    for (size_t at = 0; browser->analysis->shape.library == LIBRARY_FOLD && at < children.count;
+         at++)
+        outline_set_open(outline, children.items[at],
+                         tree_label(outline->tree, children.items[at])->origin != ORIGIN_MINE);
 }
 
 static void enter(Browser *browser, void *state)

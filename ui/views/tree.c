@@ -46,7 +46,9 @@ static void describe_origins(const Analysis *analysis, Buffer *out)
             amount_add(&amounts[origin_of(analysis, profile->locations.items[location].frame)],
                        analysis_amount(analysis, id));
     }
-    if (!amounts[ORIGIN_LIBRARY].samples && !amounts[ORIGIN_KERNEL].samples)
+    Amount others = amounts[ORIGIN_LIBRARY];
+    amount_add(&others, amounts[ORIGIN_KERNEL]);
+    if (amount_percent(others, analysis->selection.sum) < 1)
         return;
     for (size_t origin = 0; origin < ORIGIN_COUNT; origin++) {
         double percent = amount_percent(amounts[origin], analysis->selection.sum);
