@@ -95,7 +95,8 @@ const Table edge_table =
           ENUMERATION(Edge, reason, REASON_COUNT, FORMAT_1_HAS(21)),
           REFERENCE(Edge, caller, location_table), REFERENCE(Edge, callee, location_table),
           NUMBER(Edge, dropped), RUN(Edge, first_inferred, inferred_count, inferred_table),
-          TEXT(Edge, target, KEEP(SYMBOL)), LINES(Edge, aliases, KEEP(SYMBOL)));
+          TEXT(Edge, target, KEEP(SYMBOL)), LINES(Edge, aliases, KEEP(SYMBOL)),
+          ENUMERATION(Edge, basis, BASIS_COUNT, ADDED));
 
 const Table note_table =
     TABLE("note", Note, notes, LINES(Note, path, KEEP(SYMBOL)), LINES(Note, text, KEEP(PROSE)),

@@ -47,6 +47,14 @@ typedef enum {
     REASON_COUNT,
 } Reason;
 
+/* What a repair rests on, where the code at the two ends of its edge leaves a choice. */
+typedef enum {
+    BASIS_CODE,
+    BASIS_SAMPLES,  /* the functions that other samples show at the same return address */
+    BASIS_ARGUMENT, /* the function whose address a caller on the stack passes down */
+    BASIS_COUNT,
+} Basis;
+
 typedef struct {
     uint32_t verdict; /* Verdict */
     uint32_t reason;  /* Reason */
@@ -58,6 +66,7 @@ typedef struct {
     uint32_t inferred_count;
     const char *target;  /* what the call instruction really calls, demangled; "" if unknown */
     const char *aliases; /* the functions that share the callee's code, demangled, one a line */
+    uint32_t basis;      /* Basis */
 } Edge;
 
 typedef struct {

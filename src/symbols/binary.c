@@ -86,6 +86,14 @@ const Symbol *binary_function_named(Binary *binary, const char *name)
     return symbol_table_named(binary_functions(binary), name);
 }
 
+void binary_versions_of(Binary *binary, const char *name, SymbolList *versions)
+{
+    const SymbolTable *functions = binary_functions(binary);
+    VEC_EACH (symbol, &functions->symbols)
+        if (symbol->is_global && strcmp(symbol->name, name) == 0)
+            vec_push(versions, symbol);
+}
+
 bool binary_has_namesakes(Binary *binary, const char *name)
 {
     return binary->dso.file && symbol_table_has_namesakes(binary_functions(binary), name);

@@ -53,6 +53,12 @@ bool binary_slot_target(Binary *binary, uint64_t slot, LinkTarget *target);
 /* Where the PLT stub that holds the address leads. False if there is no stub. */
 bool binary_stub_target(Binary *binary, uint64_t address, LinkTarget *target);
 
+typedef VEC(const Symbol *) SymbolList;
+
+/* Appends the global functions of this name: one for each version of the symbol. It reads all
+ * symbols, so ask binary_has_namesakes first. */
+void binary_versions_of(Binary *binary, const char *name, SymbolList *versions);
+
 /* Whether several functions of the binary bear this name, as static ones may. */
 bool binary_has_namesakes(Binary *binary, const char *name);
 

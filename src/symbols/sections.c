@@ -3,6 +3,8 @@
 #include "base/text.h"
 #include "symbols/binary_fields.h"
 
+#include <string.h>
+
 static bool classify(const GElf_Shdr *header, const char *name, SectionKind *kind)
 {
     if (!(header->sh_flags & SHF_ALLOC) || text_starts_with(name, ".eh_frame"))
@@ -40,6 +42,9 @@ Sections binary_sections(const Binary *binary)
         Section section = {.address = each->header.sh_addr,
                            .contents = elf_file_bytes_at(file, each->header.sh_addr)};
         section.contents.size = MIN(section.contents.size, each->header.sh_size);
+        section.has_stubs = strstr(each->name, "plt") != NULL;
+        if (each->header.sh_type == SHT_DYNSYM && each->header.sh_link < file->sections.count)
+            section.names = file->sections.items[each->header.sh_link].bytes;
         if (section.contents.size && classify(&each->header, each->name, &section.kind))
             vec_push(&sections.list, section);
     }

@@ -14,7 +14,9 @@ typedef enum {
 typedef struct {
     SectionKind kind;
     uint64_t address;
-    Blob contents; /* lives as long as the finder */
+    Blob contents;  /* lives as long as the finder */
+    Blob names;     /* of exports: their string table */
+    bool has_stubs; /* code of the PLT */
 } Section;
 
 typedef struct {

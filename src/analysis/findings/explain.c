@@ -77,7 +77,13 @@ static void tell_repair(const Story *story)
                       story->explainer->names[profile_physical_function(story->profile, location)]);
     }
     buffer_format(story->out, " > %s.", story->callee);
-    if (edge->reason == REASON_MANY_PATHS)
+    if (edge->basis == BASIS_SAMPLES)
+        buffer_add(story->out, " This rests on other samples, and not on the code alone: a pointer "
+                               "is on the way, and they show which functions run below this call.");
+    else if (edge->basis == BASIS_ARGUMENT)
+        buffer_add(story->out, " The pointer's target is taken to be the function that a caller on "
+                               "this stack passes down.");
+    else if (edge->reason == REASON_MANY_PATHS)
         buffer_add(story->out, " The code allows more than one way, so what differs is left open.");
     else if (edge->reason == REASON_INDIRECT_PATH)
         buffer_add(story->out,

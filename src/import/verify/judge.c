@@ -14,13 +14,9 @@ static const char *const switchers[] = {
     "setcontext",
     "__start_context",
     "__startcontext",
-    "__longjmp*",
-    "____longjmp_chk",
     "jump_fcontext",
     "make_fcontext",
     "ontop_fcontext",
-    "_Unwind_Resume*",
-    "_Unwind_RaiseException",
     "__morestack*",
     "runtime.goexit*",
     "runtime.morestack*",
@@ -33,6 +29,11 @@ static const char *const switchers[] = {
     "gogo",
     NULL,
 };
+
+/* These end by taking on the registers of a frame further up, and so lose the frames between. */
+static const char *const unwinders[] = {"__longjmp*",           "____longjmp_chk",
+                                        "_Unwind_Resume*",      "_Unwind_RaiseException",
+                                        "_Unwind_ForcedUnwind", NULL};
 
 static const char *const signal_returns[] = {"__restore_rt", "__kernel_rt_sigreturn", NULL};
 
@@ -75,6 +76,7 @@ StackPlace stack_place(CodeGraph *graph, Id location)
                                  : routine_at(graph, place.location.module, place.location.address);
     if (entered && routine_is_among(entered, signal_returns))
         place.frame = FRAME_SIGNAL;
+    place.is_entry = entered && entered->start == place.location.address;
     const Routine *named = place.routine ? place.routine : entered;
     place.is_outermost = named && routine_is_among(named, outermost);
     return place;
@@ -105,23 +107,32 @@ static Reason find_boundary(const StackPlace *caller, const StackPlace *callee)
         return REASON_JIT;
     if (caller->is_outermost && !caller->routine)
         return REASON_CONTEXT_SWITCH;
-    return caller->routine && callee->routine ? REASON_NONE : REASON_NO_CODE;
+    return (caller->routine || caller->is_entry) && callee->routine ? REASON_NONE : REASON_NO_CODE;
 }
 
 static bool is_switcher(const Routine *routine)
 {
-    return routine->symbol && (routine_is_among(routine, switchers) ||
-                               routine_is_among(routine, routine_architecture(routine)->switchers));
+    return routine && routine->symbol &&
+           (routine_is_among(routine, switchers) || routine_is_among(routine, unwinders) ||
+            routine_is_among(routine, routine_architecture(routine)->switchers));
+}
+
+static Judgement context_switch(const Routine *callee)
+{
+    Judgement judgement = unverifiable(REASON_CONTEXT_SWITCH);
+    if (routine_is_among(callee, unwinders))
+        vec_push(&judgement.route.waypoints, (Waypoint){0});
+    return judgement;
 }
 
 static Judgement judge_without_call(CodeGraph *graph, const StackPlace *caller,
                                     const Routine *callee)
 {
-    if (caller->routine->has_data || caller->routine->kind != ROUTINE_CODE)
+    if (caller->routine && (caller->routine->has_data || caller->routine->kind != ROUTINE_CODE))
         return unverifiable(REASON_NO_CODE);
     Routine *entered = routine_at(graph, caller->location.module, caller->location.address);
-    if (is_switcher(caller->routine) || is_switcher(callee) || (entered && is_switcher(entered)))
-        return unverifiable(REASON_CONTEXT_SWITCH);
+    if (is_switcher(caller->routine) || is_switcher(callee) || is_switcher(entered))
+        return context_switch(callee);
     return (Judgement){.verdict = VERDICT_IMPOSSIBLE, .reason = REASON_NO_CALL};
 }
 
@@ -130,7 +141,10 @@ static Judgement repair(Verdict verdict, Route route)
     Reason reason = route.outcome == ROUTE_ONE    ? REASON_ONE_PATH
                     : route.outcome == ROUTE_MANY ? REASON_MANY_PATHS
                                                   : REASON_INDIRECT_PATH;
-    return (Judgement){.verdict = verdict, .reason = reason, .route = route};
+    return (Judgement){.verdict = verdict,
+                       .reason = reason,
+                       .route = route,
+                       .basis = route.rests_on_samples ? BASIS_SAMPLES : BASIS_CODE};
 }
 
 static Judgement missing_caller(Verdict verdict)
@@ -143,7 +157,8 @@ static Judgement missing_caller(Verdict verdict)
 /* One call, and what is known of both its ends. */
 typedef struct {
     CodeGraph *graph;
-    Routine *destination, *callee;
+    RouteStart start;
+    Routine *callee;
     bool is_linked;
     bool must_skip, may_skip; /* the walk passed, or may have passed, over a caller */
     bool is_frame_unknown;
@@ -164,8 +179,8 @@ static bool is_lazy_binding(const Call *call)
 
 static Judgement judge_without_route(const Call *call, bool lost)
 {
-    if (is_lazy_binding(call) || is_switcher(call->callee) || is_switcher(call->destination))
-        return unverifiable(REASON_CONTEXT_SWITCH);
+    if (is_lazy_binding(call) || is_switcher(call->callee) || is_switcher(call->start.destination))
+        return context_switch(call->callee);
     bool is_nameless_part =
         !call->callee->symbol && frame_is_open(call->callee, call->callee->start);
     if (call->must_skip && is_nameless_part)
@@ -177,14 +192,23 @@ static Judgement judge_without_route(const Call *call, bool lost)
 
 static Judgement judge_pointer_call(const Call *call)
 {
-    if (call->must_skip)
-        return missing_caller(VERDICT_SKIPPED_CALLER);
-    if (routine_pointed_to(call->graph, call->callee) != POINTED_NEVER)
-        return unverifiable(REASON_INDIRECT_CALL);
-    Route route = route_find(call->graph, &call->graph->pointer, call->callee, ROUTE_BY_JUMPS);
-    if (route.outcome == ROUTE_POINTER)
-        return repair(VERDICT_TAIL_CALL, route);
+    RouteStart start = call->start;
+    start.destination = &call->graph->pointer;
+    Route route = route_find(call->graph, &start, call->callee,
+                             call->must_skip ? ROUTE_PAST_FRAME : ROUTE_BY_JUMPS);
+    bool is_found = route.outcome == ROUTE_POINTER;
+    if (is_found && route.waypoints.count) {
+        Judgement judgement =
+            repair(call->must_skip ? VERDICT_SKIPPED_CALLER : VERDICT_TAIL_CALL, route);
+        judgement.depends_on_pointer =
+            !call->must_skip && (route.rests_on_samples || route_has_gap(&route));
+        return judgement;
+    }
     route_free(&route);
+    if (is_found && !call->must_skip)
+        return (Judgement){.verdict = VERDICT_UNVERIFIABLE,
+                           .reason = REASON_INDIRECT_CALL,
+                           .depends_on_pointer = routine_has_entrances(call->graph, call->callee)};
     return call->may_skip ? missing_caller(VERDICT_SKIPPED_CALLER)
                           : judge_without_route(call, false);
 }
@@ -207,24 +231,25 @@ static Judgement weigh_routes(const Call *call, Route *jumps, Route *skips)
         return repair(VERDICT_TAIL_CALL, take(jumps));
     if (skips->outcome >= ROUTE_MANY)
         return repair(VERDICT_SKIPPED_CALLER, take(skips));
-    if (call->destination->kind == ROUTINE_CHOICE && !call->destination->symbol)
+    if (call->start.destination->kind == ROUTINE_CHOICE && !call->start.destination->symbol)
         return judge_pointer_call(call);
-    if (jumps->outcome == ROUTE_POINTER && !is_switcher(call->callee))
-        return repair(VERDICT_TAIL_CALL, take(jumps));
     bool is_skip = call->must_skip ? skips->outcome == ROUTE_LOST
-                                   : call->is_frame_unknown && skips->outcome == ROUTE_POINTER;
+                                   : call->is_frame_unknown && skips->outcome == ROUTE_POINTER &&
+                                         jumps->outcome != ROUTE_POINTER;
     if (is_skip && !is_lazy_binding(call))
         return repair(VERDICT_SKIPPED_CALLER, take(skips));
+    if (jumps->outcome == ROUTE_POINTER && !is_switcher(call->callee))
+        return repair(VERDICT_TAIL_CALL, take(jumps));
     return judge_without_route(call, jumps->outcome == ROUTE_LOST);
 }
 
 static Judgement judge_bound_call(const Call *call)
 {
     SCOPED(route_free)
-    Route jumps = route_find(call->graph, call->destination, call->callee, ROUTE_BY_JUMPS);
+    Route jumps = route_find(call->graph, &call->start, call->callee, ROUTE_BY_JUMPS);
     SCOPED(route_free) Route skips = {0};
     if (call->must_skip || (call->may_skip && jumps.outcome < ROUTE_MANY))
-        skips = route_find(call->graph, call->destination, call->callee, ROUTE_PAST_FRAME);
+        skips = route_find(call->graph, &call->start, call->callee, ROUTE_PAST_FRAME);
     return weigh_routes(call, &jumps, &skips);
 }
 
@@ -254,38 +279,52 @@ static Routine *main_called_by(CodeGraph *graph, const Routine *caller, const Ro
 }
 
 Judgement judge_edge(CodeGraph *graph, const StackPlace *caller, const StackPlace *callee,
-                     bool by_frame_pointers)
+                     const Circumstances *circumstances)
 {
+    bool by_frame_pointers = circumstances->by_frame_pointers;
     Reason boundary = find_boundary(caller, callee);
     if (boundary)
         return unverifiable(boundary);
-    CallSite *site = routine_call_before(caller->routine, caller->location.address);
+    CallSite *site =
+        caller->routine ? routine_call_before(caller->routine, caller->location.address) : NULL;
     if (!site)
         return judge_without_call(graph, caller, callee->routine);
 
     Call call = {.graph = graph,
-                 .destination = call_site_destination(graph, caller->routine, site),
+                 .start = {caller->location.module,
+                           call_site_destination(graph, caller->routine, site),
+                           circumstances->seen},
                  .callee = callee->routine};
-    call.is_linked = site->instruction.direct ? call.destination->kind == ROUTINE_STUB
-                                              : call.destination->kind != ROUTINE_POINTER;
+    call.is_linked = site->instruction.direct ? call.start.destination->kind == ROUTINE_STUB
+                                              : call.start.destination->kind != ROUTINE_POINTER;
     call.must_skip = by_frame_pointers && callee->frame == FRAME_ABSENT;
     /* Without a row the unwinder follows the frame pointer too; and a row may miss an epilogue. */
     call.is_frame_unknown = callee->frame == FRAME_UNKNOWN;
     call.may_skip = call.must_skip || call.is_frame_unknown ||
                     (by_frame_pointers && callee->location.kind == LOCATION_INSTRUCTION);
-    if (call.destination->kind != ROUTINE_POINTER) {
+    if (call.start.destination->kind != ROUTINE_POINTER) {
         Judgement judgement = judge_bound_call(&call);
-        judgement.target = destination_name(graph, call.destination);
+        judgement.target = destination_name(graph, call.start.destination);
         return judgement;
     }
 
+    if (circumstances->argument) {
+        call.start.destination = circumstances->argument;
+        Judgement judgement = judge_bound_call(&call);
+        judgement.basis = BASIS_ARGUMENT;
+        judgement.reason = REASON_INDIRECT_PATH;
+        return judgement.route.waypoints.count ? judgement : unverifiable(REASON_INDIRECT_CALL);
+    }
     Call of_main = call;
-    of_main.destination = main_called_by(graph, caller->routine, callee->routine);
-    if (of_main.destination) {
+    of_main.start.destination = main_called_by(graph, caller->routine, callee->routine);
+    if (of_main.start.destination) {
         Judgement judgement = judge_bound_call(&of_main);
         judgement.target = "main";
         if (judgement.route.waypoints.count)
             return judgement;
+        route_free(&judgement.route);
+        if (judgement.verdict == VERDICT_CONFIRMED)
+            return unverifiable(REASON_INDIRECT_CALL);
     }
     return judge_pointer_call(&call);
 }

@@ -10,6 +10,7 @@ typedef struct {
     ModuleKind module_kind;
     Routine *routine; /* NULL without code */
     FrameState frame;
+    bool is_entry;     /* the address is the first of a function */
     bool is_outermost; /* the first frame of a thread or a coroutine */
 } StackPlace;
 
@@ -20,12 +21,20 @@ typedef struct {
     Reason reason;
     const char *target; /* the symbol that the call names, or NULL; lives with the binaries */
     Route route;        /* the frames to put back */
+    Basis basis;
+    bool depends_on_pointer; /* to know where it led would help */
 } Judgement;
 
-/* `by_frame_pointers` says that the caller was found by following the frame pointer. The caller of
- * this function frees the route. */
+/* What else is known of an edge. */
+typedef struct {
+    bool by_frame_pointers; /* the caller was found by following the frame pointer */
+    Seen seen;              /* below the caller */
+    Routine *argument;      /* where a call through a pointer led, or NULL */
+} Circumstances;
+
+/* The caller of this function frees the route. */
 Judgement judge_edge(CodeGraph *graph, const StackPlace *caller, const StackPlace *callee,
-                     bool by_frame_pointers);
+                     const Circumstances *circumstances);
 
 /* Where the call that a place returns from leads, or NULL if it follows none. */
 Routine *destination_before(CodeGraph *graph, const StackPlace *place);

@@ -1,16 +1,22 @@
 /* How a call or jump through a pointer can reach a function. */
 #pragma once
 
+#include "import/verify/references.h"
 #include "import/verify/routine.h"
 
-typedef enum {
-    POINTED_NEVER,   /* its binary neither holds nor computes its address */
-    POINTED_PERHAPS, /* it is exported or read from the GOT, or we cannot tell */
-    POINTED_SURELY,
-} Pointed;
+/* For a pointer that is used in module `user`, by all that the sampled modules say. */
+Pointed routine_pointed_to(CodeGraph *graph, Routine *routine, Id user);
 
-Pointed routine_pointed_to(CodeGraph *graph, Routine *routine);
+/* Whether a pointer may lead to another function that jumps to it. */
+bool routine_has_entrances(CodeGraph *graph, Routine *routine);
 
-/* The functions that jump to a sampled one, and that a pointer may lead to, directly or by further
- * jumps. At most two are listed. */
-const Routines *routine_entrances(CodeGraph *graph, Routine *routine);
+/* Where a pointer may have led, given that control then came to a goal by jumps alone. */
+typedef struct {
+    Routines routines; /* the goal itself, or functions that jump to it */
+    bool is_open;      /* there may be others */
+    bool is_seen;      /* other samples show those that are not the goal */
+} Targets;
+
+/* The pointer is used in module `user`. `seen` holds the functions that other samples show at the
+ * same return address. The caller frees the routines. */
+Targets pointer_targets(CodeGraph *graph, Id user, const Routines *seen, Routine *goal);

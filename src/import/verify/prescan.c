@@ -6,9 +6,8 @@
 
 typedef struct {
     CodeGraph *graph;
-    U64Vec *starts; /* by module id: of its sampled functions */
+    bool *has_code; /* by module id: a function of it is on a stack */
     Routines callers;
-    bool more_may_come;
 } Prescan;
 
 /* Modules come first, as they are the long tasks. */
@@ -20,29 +19,26 @@ static void run_task(void *context, size_t index, unsigned worker)
     size_t modules = graph->profile->modules.count;
     if (index >= modules)
         routine_sweep(prescan->callers.items[index - modules]);
-    else if (prescan->starts[index].count && !graph->modules[index].references)
-        graph->modules[index].references = references_find(
-            graph->binaries[index], prescan->more_may_come ? NULL : &prescan->starts[index]);
+    else if (prescan->has_code[index] && !graph->modules[index].references)
+        graph->modules[index].references = references_find(graph->binaries[index]);
 }
 
-void prescan_code(CodeGraph *graph, Id first, bool more_may_come, unsigned jobs)
+void prescan_code(CodeGraph *graph, Id first, unsigned jobs)
 {
     const Profile *profile = graph->profile;
-    Prescan prescan = {graph, NEW_ARRAY(U64Vec, profile->modules.count), {0}, more_may_come};
+    Prescan prescan = {graph, NEW_ARRAY(bool, profile->modules.count), {0}};
     for (Id id = first; id < profile->locations.count; id++) {
         const Location *location = &profile->locations.items[id];
         Routine *routine = routine_at(graph, location->module, location_inside(location));
-        if (!routine || routine->is_surveyed)
+        if (!routine)
             continue;
-        vec_push(&prescan.starts[location->module], routine->start);
-        if (location->kind == LOCATION_RETURN) {
+        prescan.has_code[location->module] = true;
+        if (location->kind == LOCATION_RETURN && !routine->is_surveyed) {
             routine->is_surveyed = true;
             vec_push(&prescan.callers, routine);
         }
     }
     parallel_for(profile->modules.count + prescan.callers.count, jobs, run_task, &prescan);
-    EACH_ID (module, &profile->modules)
-        vec_free(&prescan.starts[module]);
-    free(prescan.starts);
+    free(prescan.has_code);
     vec_free(&prescan.callers);
 }

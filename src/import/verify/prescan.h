@@ -4,5 +4,5 @@
 #include "import/verify/routine.h"
 
 /* Sweeps the functions that hold return addresses, from location `first` on, and finds each
- * module's references once. If more locations may come, it keeps what any function would need. */
-void prescan_code(CodeGraph *graph, Id first, bool more_may_come, unsigned jobs);
+ * module's references once. */
+void prescan_code(CodeGraph *graph, Id first, unsigned jobs);

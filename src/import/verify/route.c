@@ -7,6 +7,7 @@
 enum {
     NODE_LIMIT = 512,
     ARC_LIMIT = 16384,
+    LEAP_LIMIT = 64,
     WAYPOINT_LIMIT = 32,
 
     START = 0, /* the recorded call */
@@ -17,8 +18,8 @@ enum {
 /* From the surest to the least sure. */
 typedef enum {
     BY_NAME,
-    BY_POINTER,         /* in the goal's module */
-    BY_FOREIGN_POINTER, /* a callback from another */
+    BY_POINTER, /* a rival to a way by name */
+    BY_UNLIKELY_POINTER,
     BY_UNKNOWN,
 } ArcKind;
 
@@ -33,14 +34,25 @@ typedef struct {
     uint32_t from, to;
     uint64_t exit;
     ArcKind kind;
+    bool is_seen; /* it is there because of other samples */
 } Arc;
+
+/* A call or jump through a pointer. */
+typedef struct {
+    Arc arc;
+    bool past_call;
+} Leap;
 
 typedef struct {
     CodeGraph *graph;
+    const RouteStart *start;
     Routine *goal;
     RouteRule rule;
     VEC(Node) nodes;
     VEC(Arc) arcs;
+    VEC(Leap) leaps;
+    uint32_t expanded, named; /* counts of nodes; `named` are reached without a pointer */
+    bool has_dead_end, is_cut_short;
     Map numbers; /* of nodes, by routine and past_call */
     Arrivals arrivals;
     ArcKind usable; /* and the kinds before it */
@@ -58,22 +70,27 @@ static uint32_t node_for(Search *search, Routine *routine, bool past_call)
     return number;
 }
 
+/* Every function may call one that aborts or unwinds, and that may lead anywhere. */
+static bool is_dead_end(Search *search, Routine *routine)
+{
+    bool is_dead = !routine->is_seen && routine_never_returns(search->graph, routine);
+    search->has_dead_end |= is_dead;
+    return is_dead;
+}
+
 static void add_arcs(Search *search, Arc arc, Routine *destination, bool past_call)
 {
     follow_links(search->graph, destination, search->goal, &search->arrivals);
-
     VEC_EACH (routine, &search->arrivals.routines) {
+        if (past_call && is_dead_end(search, *routine))
+            continue;
         arc.to = node_for(search, *routine, past_call);
         vec_push(&search->arcs, arc);
     }
-    /* A jump by pointer before the call leads to a caller that we cannot name. */
-    bool may_end = past_call || search->rule == ROUTE_BY_JUMPS;
-    const Routine *from = search->nodes.items[arc.from].routine;
-    ArcKind kind = from && from->module != search->goal->module ? BY_FOREIGN_POINTER : BY_POINTER;
-    if (search->arrivals.pointer && may_end)
-        vec_push(&search->arcs, (Arc){arc.from, GOAL, arc.exit, kind});
+    if (search->arrivals.pointer)
+        vec_push(&search->leaps, (Leap){arc, past_call});
     if (search->arrivals.lost || (search->arrivals.pointer && search->rule != ROUTE_BY_JUMPS))
-        vec_push(&search->arcs, (Arc){arc.from, UNKNOWN, arc.exit, BY_UNKNOWN});
+        vec_push(&search->arcs, (Arc){arc.from, UNKNOWN, arc.exit, BY_UNKNOWN, false});
 }
 
 typedef enum {
@@ -101,19 +118,20 @@ static Calls weigh_calls(const Search *search, const Node *node, const Routines 
 static void expand(Search *search, uint32_t number)
 {
     Node node = search->nodes.items[number];
-    if (node.routine->kind != ROUTINE_CODE)
+    if (!node.routine || node.routine->kind != ROUTINE_CODE)
         return;
     CodeGraph *graph = search->graph;
     const Routines *parts = routine_parts(graph, node.routine);
     Calls calls = weigh_calls(search, &node, parts);
     VEC_EACH (part, parts) {
         if ((*part)->has_data)
-            vec_push(&search->arcs, (Arc){number, UNKNOWN, (*part)->start + 1, BY_UNKNOWN});
+            vec_push(&search->arcs, (Arc){number, UNKNOWN, (*part)->start + 1, BY_UNKNOWN, false});
         VEC_EACH (site, &(*part)->sites) {
             bool is_call = site->instruction.flow == FLOW_CALL;
             if (is_call && calls == CALLS_RULED_OUT)
                 continue;
             bool is_too_far = number > NODE_LIMIT || search->arcs.count > ARC_LIMIT;
+            search->is_cut_short |= is_too_far;
             Routine *next = is_too_far || (is_call && calls == CALLS_UNLIKELY)
                                 ? &graph->lost
                                 : call_site_destination(graph, *part, site);
@@ -155,7 +173,7 @@ static void add_gap(Route *route)
 
 static void add_waypoint(const Search *search, uint32_t number, uint32_t only_to, Route *route)
 {
-    if (number == UNKNOWN) {
+    if (!search->nodes.items[number].routine) {
         add_gap(route);
         return;
     }
@@ -218,6 +236,7 @@ static RouteOutcome trace_route(Search *search, ArcKind usable, Route *route)
 {
     search->usable = usable;
     route->waypoints.count = route->exits.count = 0;
+    route->rests_on_samples = false;
     VEC_EACH (node, &search->nodes)
         node->on_route = false;
     for (uint32_t at = START, next = START; at != GOAL; at = next) {
@@ -226,6 +245,9 @@ static RouteOutcome trace_route(Search *search, ArcKind usable, Route *route)
         unsigned ways = successors(search, at, &next);
         if (!ways)
             return ROUTE_NONE;
+        VEC_EACH (arc, &search->arcs)
+            route->rests_on_samples |= arc->from == at && arc->is_seen && is_usable(search, arc) &&
+                                       search->nodes.items[arc->to].reaches_goal;
         if (at != START)
             add_waypoint(search, at, 0, route);
         if (ways > 1 || route->waypoints.count == WAYPOINT_LIMIT) {
@@ -244,65 +266,157 @@ static bool starts_at_goal(const Search *search)
     return false;
 }
 
-/* No pointer leads to the goal itself, so the route ends with a function that jumps to it.
- * False if there is none. */
-static bool add_entrance(const Search *search, Route *route)
+static void expand_new_nodes(Search *search)
 {
-    const Routines *entrances = routine_entrances(search->graph, search->goal);
-    if (!entrances->count)
+    for (; search->expanded < search->nodes.count; search->expanded++)
+        expand(search, search->expanded);
+}
+
+static bool is_reached_by_name(const Search *search, const Routine *routine, bool past_call)
+{
+    uint32_t number = map_get(&search->numbers, map_pair(routine->number, past_call));
+    return number && number < search->named;
+}
+
+/* Adds the ways by which a pointer leads to a function that is known to have run. */
+static void leap_to(Search *search, Leap leap, Routine *function)
+{
+    CodeGraph *graph = search->graph;
+    const Routine *from = search->nodes.items[leap.arc.from].routine;
+    Id module = from ? from->module : search->start->module;
+    const Seen *seen = &search->start->seen;
+    Targets targets =
+        pointer_targets(graph, module, leap.past_call ? &seen->further : &seen->next, function);
+    bool is_goal = function == search->goal && (leap.past_call || search->rule == ROUTE_BY_JUMPS);
+    VEC_EACH (target, &targets.routines) {
+        Arc arc = leap.arc;
+        arc.is_seen = !is_goal || (targets.is_seen && *target != function);
+        bool is_rival = (*target)->module == module && (*target == function || !leap.past_call) &&
+                        routine_pointed_to(graph, *target, module) == POINTED_SURELY &&
+                        !(*target)->resolvers.count;
+        arc.kind = arc.is_seen || is_rival ? BY_POINTER : BY_UNLIKELY_POINTER;
+        if ((*target)->kind == ROUTINE_CODE) {
+            arc.to = node_for(search, *target, leap.past_call);
+            vec_push(&search->arcs, arc);
+        } else {
+            add_arcs(search, arc, *target, leap.past_call);
+        }
+    }
+    if (targets.is_open) {
+        /* A node without a routine is a gap. */
+        Arc arc = {leap.arc.from, (uint32_t)search->nodes.count, leap.arc.exit,
+                   is_goal ? BY_UNLIKELY_POINTER : BY_POINTER, false};
+        vec_push(&search->nodes, (Node){0});
+        vec_push(&search->arcs, arc);
+        arc = (Arc){.from = arc.to, .to = node_for(search, function, leap.past_call)};
+        vec_push(&search->arcs, arc);
+    }
+    vec_free(&targets.routines);
+}
+
+/* With a skipped caller, a pointer may also lead to what calls the goal. Other samples name some.
+ */
+static void follow_leap(Search *search, Leap leap)
+{
+    if (leap.past_call || search->rule == ROUTE_BY_JUMPS)
+        leap_to(search, leap, search->goal);
+    if (search->rule != ROUTE_PAST_FRAME)
+        return;
+    const Seen *seen = &search->start->seen;
+    VEC_EACH (function, leap.past_call ? &seen->further : &seen->next)
+        if ((*function != search->goal || !leap.past_call) &&
+            !is_reached_by_name(search, *function, leap.past_call))
+            leap_to(search, leap, *function);
+}
+
+static void follow_leaps(Search *search)
+{
+    search->named = (uint32_t)search->nodes.count;
+    for (size_t at = 0; at < search->leaps.count; at++) {
+        search->is_cut_short |= at == LEAP_LIMIT;
+        if (at == LEAP_LIMIT)
+            break;
+        follow_leap(search, search->leaps.items[at]);
+        expand_new_nodes(search);
+    }
+}
+
+/* Whether other samples show a skipped caller that may lead to the goal. */
+static bool has_seen_caller(Search *search)
+{
+    search->usable = BY_POINTER;
+    mark_useful(search);
+    VEC_EACH (arc, &search->arcs) {
+        const Node *from = &search->nodes.items[arc->from], *to = &search->nodes.items[arc->to];
+        if (from->routine && !from->past_call && to->reaches_goal && is_usable(search, arc) &&
+            (to->past_call || arc->to == GOAL) &&
+            routines_hold(&search->start->seen.next, from->routine))
+            return true;
+    }
+    return false;
+}
+
+/* A jump through a pointer may lead to any caller, and so rivals every way past the frame, unless
+ * other samples vouch for one. Returns whether they had to. */
+static bool weigh_unknown_callers(Search *search)
+{
+    size_t early = 0;
+    VEC_EACH (leap, &search->leaps)
+        early += !leap->past_call && leap->arc.from < search->named;
+    if (search->rule != ROUTE_PAST_FRAME || !early)
         return false;
-    Routine *entrance = entrances->items[0];
-    if (entrances->count > 1 || routine_pointed_to(search->graph, entrance) == POINTED_NEVER)
-        add_gap(route);
-    if (entrances->count > 1)
+    if (!search->is_cut_short && has_seen_caller(search))
         return true;
-    Waypoint waypoint = {.module = entrance->module, .first_exit = (uint32_t)route->exits.count};
-    VEC_EACH (site, &entrance->sites)
-        if (call_site_jumps_to(search->graph, entrance, site, search->goal))
-            vec_push(&route->exits, site->next);
-    waypoint.exit_count = (uint32_t)route->exits.count - waypoint.first_exit;
-    vec_push(&route->waypoints, waypoint);
-    return true;
+    uint32_t gap = (uint32_t)search->nodes.count;
+    vec_push(&search->nodes, (Node){0});
+    vec_push(&search->arcs, (Arc){.from = gap, .to = GOAL});
+    VEC_EACH (leap, &search->leaps)
+        if (!leap->past_call)
+            vec_push(&search->arcs, (Arc){leap->arc.from, gap, leap->arc.exit, BY_POINTER, false});
+    return false;
 }
 
 static RouteOutcome explore(Search *search, Route *route)
 {
-    for (uint32_t number = UNKNOWN + 1; number < search->nodes.count; number++)
-        expand(search, number);
-    Pointed pointed = routine_pointed_to(search->graph, search->goal);
-    RouteOutcome by_name = trace_route(search, BY_NAME, route);
-    /* Beside a way by name, a pointer counts only if the program surely takes the goal's address.
-     */
-    if (by_name != ROUTE_NONE)
-        return pointed == POINTED_SURELY && !search->goal->is_variant
-                   ? trace_route(search, BY_POINTER, route)
-                   : by_name;
-    bool by_pointer = trace_route(search, BY_POINTER, route) != ROUTE_NONE ||
-                      trace_route(search, BY_FOREIGN_POINTER, route) != ROUTE_NONE;
-    if (by_pointer && (pointed != POINTED_NEVER || add_entrance(search, route)))
-        return ROUTE_POINTER;
-    vec_push(&search->arcs, (Arc){UNKNOWN, GOAL, 0, BY_UNKNOWN});
-    VEC_EACH (arc, &search->arcs)
-        if (arc->to == GOAL && arc->from != UNKNOWN)
-            arc->to = START; /* shown above to lead nowhere */
+    expand_new_nodes(search);
+    follow_leaps(search);
+    bool is_vouched = weigh_unknown_callers(search);
+    bool by_name = trace_route(search, BY_NAME, route) != ROUTE_NONE;
+    RouteOutcome outcome = trace_route(search, by_name ? BY_POINTER : BY_UNLIKELY_POINTER, route);
+    route->rests_on_samples |= is_vouched;
+    if (outcome != ROUTE_NONE)
+        return by_name ? outcome : ROUTE_POINTER;
+    vec_push(&search->arcs, (Arc){UNKNOWN, GOAL, 0, BY_UNKNOWN, false});
+    if (search->has_dead_end && trace_route(search, BY_UNKNOWN, route) == ROUTE_NONE)
+        vec_push(&search->arcs, (Arc){START, UNKNOWN, 0, BY_UNKNOWN, false});
     return trace_route(search, BY_UNKNOWN, route) == ROUTE_NONE ? ROUTE_NONE : ROUTE_LOST;
 }
 
-Route route_find(CodeGraph *graph, Routine *destination, Routine *goal, RouteRule rule)
+Route route_find(CodeGraph *graph, const RouteStart *start, Routine *goal, RouteRule rule)
 {
     Route route = {.outcome = ROUTE_ONE};
-    if (destination == goal && rule == ROUTE_BY_JUMPS)
+    if (start->destination == goal && rule == ROUTE_BY_JUMPS)
         return route;
-    Search search = {.graph = graph, .goal = goal, .rule = rule};
+    Search search = {
+        .graph = graph, .start = start, .goal = goal, .rule = rule, .expanded = UNKNOWN + 1};
     vec_resize(&search.nodes, UNKNOWN + 1);
-    add_arcs(&search, (Arc){.from = START}, destination, false);
+    add_arcs(&search, (Arc){.from = START}, start->destination, false);
     if (!starts_at_goal(&search))
         route.outcome = explore(&search, &route);
     vec_free(&search.nodes);
     vec_free(&search.arcs);
+    vec_free(&search.leaps);
     vec_free(&search.arrivals.routines);
     map_free(&search.numbers);
     return route;
+}
+
+bool route_has_gap(const Route *route)
+{
+    VEC_EACH (waypoint, &route->waypoints)
+        if (!waypoint->exit_count)
+            return true;
+    return false;
 }
 
 void route_free(Route *route)

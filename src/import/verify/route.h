@@ -32,7 +32,22 @@ typedef struct {
     RouteOutcome outcome;
     VEC(Waypoint) waypoints;
     U64Vec exits;
+    bool rests_on_samples;
 } Route;
 
-Route route_find(CodeGraph *graph, Routine *destination, Routine *goal, RouteRule rule);
+/* The functions that other samples show below one return address. */
+typedef struct {
+    Routines next;    /* with only jumps between */
+    Routines further; /* with a skipped caller between */
+} Seen;
+
+/* The recorded call. */
+typedef struct {
+    Id module;
+    Routine *destination;
+    Seen seen;
+} RouteStart;
+
+Route route_find(CodeGraph *graph, const RouteStart *start, Routine *goal, RouteRule rule);
+bool route_has_gap(const Route *route);
 void route_free(Route *route);

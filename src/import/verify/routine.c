@@ -35,6 +35,9 @@ void code_graph_free(CodeGraph *graph)
         vec_free(&(*routine)->sites);
         vec_free(&(*routine)->parts);
         vec_free(&(*routine)->entrances);
+        vec_free(&(*routine)->jumpers);
+        vec_free(&(*routine)->onward);
+        vec_free(&(*routine)->resolvers);
         listing_free((*routine)->listing);
         free(*routine);
     }
@@ -114,12 +117,18 @@ Routine *routine_at(CodeGraph *graph, Id module, uint64_t address)
     return routine;
 }
 
-void routines_add_once(Routines *routines, Routine *routine)
+bool routines_hold(const Routines *routines, const Routine *routine)
 {
     VEC_EACH (known, routines)
         if (*known == routine)
-            return;
-    vec_push(routines, routine);
+            return true;
+    return false;
+}
+
+void routines_add_once(Routines *routines, Routine *routine)
+{
+    if (!routines_hold(routines, routine))
+        vec_push(routines, routine);
 }
 
 static bool may_leave(const Routine *routine, const Scanned *instruction)
@@ -172,13 +181,19 @@ void routine_sweep(Routine *routine)
     }
 }
 
-CallSite *routine_call_before(Routine *routine, uint64_t return_address)
+CallSite *routine_call_holding(Routine *routine, uint64_t address)
 {
     routine_sweep(routine);
-    size_t low = BISECT(at, routine->sites.count, routine->sites.items[at].next < return_address);
+    size_t low = BISECT(at, routine->sites.count, routine->sites.items[at].next <= address);
     CallSite *site = low < routine->sites.count ? &routine->sites.items[low] : NULL;
-    return site && site->next == return_address && site->instruction.flow == FLOW_CALL ? site
-                                                                                       : NULL;
+    return site && site_address(site) <= address && site->instruction.flow == FLOW_CALL ? site
+                                                                                        : NULL;
+}
+
+CallSite *routine_call_before(Routine *routine, uint64_t return_address)
+{
+    CallSite *site = routine_call_holding(routine, return_address - 1);
+    return site && site->next == return_address ? site : NULL;
 }
 
 bool routine_is_named(const Routine *routine, const char *name)

@@ -36,8 +36,10 @@ struct Routine {
     const Symbol *symbol; /* NULL in stripped code */
     const char *import;
     bool is_surveyed;
-    bool is_variant;  /* an IFUNC resolver is known to return it */
-    Routines choices; /* of a stub or a choice */
+    bool is_seen;        /* it is on a recorded stack */
+    bool is_seen_called; /* under a call that names it */
+    Routines resolvers;  /* those of IFUNCs that are known to return it */
+    Routines choices;    /* of a stub or a choice */
 
     /* What routine_sweep finds. */
     bool swept, has_data, returns;
@@ -46,9 +48,11 @@ struct Routine {
     VEC(CallSite) sites;      /* in order of address */
 
     /* Answers that are kept. */
-    Routines entrances; /* see routine_entrances */
-    bool has_entrances;
-    uint8_t pointed;         /* 1 more than routine_pointed_to */
+    Routines jumpers, entrances; /* these and their flags are for import/verify/pointer.h */
+    bool has_jumpers, has_entrances, has_hidden_jumpers, has_hidden_entrances;
+    bool has_onward;
+    Routines onward;         /* see routine_onward */
+    uint8_t pointed[2];      /* 1 more than routine_pointed_to, for others and for the C library */
     Routines parts;          /* see routine_parts */
     struct Listing *listing; /* for import/verify/trace.h */
 };
@@ -56,7 +60,8 @@ struct Routine {
 typedef struct {
     bool is_sampled;
     struct References *references; /* set by prescan_code; may stay NULL */
-    bool definitions_read;         /* these two are for import/verify/icf.h */
+    bool resolvers_read;
+    bool definitions_read; /* these two are for import/verify/icf.h */
     Interner definitions;
 } CodeModule;
 
@@ -82,6 +87,7 @@ Routine *routine_at(CodeGraph *graph, Id module, uint64_t address);
 Routine *routine_keyed(CodeGraph *graph, RoutineKind kind, Id module, uint64_t key, bool *is_new);
 Routine *routine_importing(CodeGraph *graph, const char *name);
 
+bool routines_hold(const Routines *routines, const Routine *routine);
 void routines_add_once(Routines *routines, Routine *routine);
 
 /* Reads the code from start to end, once. Different routines may be swept at the same time. */
@@ -89,6 +95,9 @@ void routine_sweep(Routine *routine);
 
 /* The call instruction that ends at the address, or NULL. */
 CallSite *routine_call_before(Routine *routine, uint64_t return_address);
+
+/* The one that starts at the address or holds it, or NULL. */
+CallSite *routine_call_holding(Routine *routine, uint64_t address);
 
 /* Whether one of its symbols has this name, which may end in "*". */
 bool routine_is_named(const Routine *routine, const char *name);

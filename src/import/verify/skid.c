@@ -46,7 +46,10 @@ static Skid find_by_route(CodeGraph *graph, const Caller *callers, size_t count,
             destination = callers[at - 1].place.routine;
         if (!destination)
             continue;
-        Route route = route_find(graph, destination, sampled, rule);
+        Route route = route_find(
+            graph,
+            &(RouteStart){.module = callers[at].place.location.module, .destination = destination},
+            sampled, rule);
         if (route.outcome >= ROUTE_MANY)
             return (Skid){.reason = rule == ROUTE_BY_JUMPS ? REASON_ON_STACK : REASON_RETURNED,
                           .dropped = at,

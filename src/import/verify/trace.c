@@ -213,6 +213,8 @@ static void add_origin(const Tracer *tracer, RegisterAt writer, Origins *origins
             origins->slots[origins->slot_count++] = slot;
     } else {
         origins->has_other = true;
+        origins->is_field |= loads;
+        origins->field_offset = loads ? line->value : origins->field_offset;
         origins->is_switch |=
             line->operation == OPERATION_ADD && follows_table_read(tracer, writer.line);
     }
@@ -230,6 +232,12 @@ static bool is_table_of_cases(const Routine *routine, const Operand *table)
     return first > routine->start && first < routine->end;
 }
 
+static uint32_t line_at(const Tracer *tracer, uint64_t offset)
+{
+    const Line *lines = tracer->listing->lines.items;
+    return (uint32_t)BISECT(at, tracer->listing->lines.count - 1, lines[at].offset < offset);
+}
+
 Origins trace_site(CodeGraph *graph, Routine *routine, const CallSite *site)
 {
     Tracer tracer = tracer_for(graph, routine);
@@ -238,39 +246,60 @@ Origins trace_site(CodeGraph *graph, Routine *routine, const CallSite *site)
     decode(&tracer, offset, &instruction);
     const Operand *operand = &instruction.operands[0];
     Origins origins = {.has_other = true};
-    if (operand->kind == OPERAND_MEMORY)
+    if (operand->kind == OPERAND_MEMORY) {
         origins.is_switch = is_table_of_cases(routine, operand);
+        origins.is_field = operand->base != REGISTER_NONE && operand->index == REGISTER_NONE;
+        origins.field_offset = operand->value;
+    }
     if (operand->kind != OPERAND_REGISTER || operand->reg < 0 ||
         operand->reg >= GENERAL_REGISTER_LIMIT)
         return origins;
     need_listing(&tracer);
     AUTO_VEC Places writers = {0};
-    const Line *lines = tracer.listing->lines.items;
-    size_t line = BISECT(at, tracer.listing->lines.count - 1, lines[at].offset < offset);
-    RegisterAt start = {(uint32_t)line, operand->reg};
+    RegisterAt start = {line_at(&tracer, offset), operand->reg};
     origins.has_other = !find_writers(&tracer, start, &writers) || !writers.count;
     VEC_EACH (writer, &writers)
         add_origin(&tracer, *writer, &origins);
     return origins;
 }
 
+static void add_taken_address(const Tracer *tracer, uint32_t number, U64Vec *addresses)
+{
+    Instruction instruction;
+    decode(tracer, tracer->listing->lines.items[number].offset, &instruction);
+    const Operand *second = &instruction.operands[1], *third = &instruction.operands[2];
+    bool is_constant = second->kind == OPERAND_IMMEDIATE ||
+                       (instruction.operation == OPERATION_LEA && second->base == REGISTER_NONE);
+    uint64_t page = instruction.operation == OPERATION_ADD && third->kind == OPERAND_IMMEDIATE
+                        ? page_in(tracer, number, second->reg)
+                        : 0;
+    if (page)
+        vec_push(addresses, page + third->value);
+    else if (is_constant && instruction.flow == FLOW_NEXT)
+        vec_push(addresses, (uint64_t)second->value);
+}
+
 void trace_taken_addresses(CodeGraph *graph, Routine *routine, U64Vec *addresses)
 {
     Tracer tracer = tracer_for(graph, routine);
     need_listing(&tracer);
-    for (uint32_t number = 0; number < MIN(tracer.listing->lines.count, STEP_LIMIT); number++) {
-        Instruction instruction;
-        decode(&tracer, tracer.listing->lines.items[number].offset, &instruction);
-        const Operand *second = &instruction.operands[1], *third = &instruction.operands[2];
-        bool is_constant =
-            second->kind == OPERAND_IMMEDIATE ||
-            (instruction.operation == OPERATION_LEA && second->base == REGISTER_NONE);
-        uint64_t page = instruction.operation == OPERATION_ADD && third->kind == OPERAND_IMMEDIATE
-                            ? page_in(&tracer, number, second->reg)
-                            : 0;
-        if (page)
-            vec_push(addresses, page + third->value);
-        else if (is_constant && instruction.flow == FLOW_NEXT)
-            vec_push(addresses, (uint64_t)second->value);
+    for (uint32_t number = 0; number < MIN(tracer.listing->lines.count, STEP_LIMIT); number++)
+        add_taken_address(&tracer, number, addresses);
+}
+
+void trace_arguments(CodeGraph *graph, Routine *routine, const CallSite *site, U64Vec *addresses)
+{
+    Tracer tracer = tracer_for(graph, routine);
+    need_listing(&tracer);
+    uint32_t line = line_at(&tracer, site_address(site) - routine->start);
+    RegisterSet arguments = decoded_line(&tracer, line)->written;
+    AUTO_VEC Places writers = {0};
+    for (Register reg = 0; reg < GENERAL_REGISTER_LIMIT; reg++)
+        if (arguments >> reg & 1 && reg != routine_architecture(routine)->stack_pointer)
+            find_writers(&tracer, (RegisterAt){line, reg}, &writers);
+    VEC_EACH (writer, &writers) {
+        Operation operation = decoded_line(&tracer, writer->line)->operation;
+        if (operation != OPERATION_ADRP && operation != OPERATION_AND)
+            add_taken_address(&tracer, writer->line, addresses);
     }
 }

@@ -2,12 +2,15 @@
 
 #include "base/bounds.h"
 #include "base/memory.h"
+#include "import/verify/argument.h"
+#include "import/verify/call_address.h"
 #include "import/verify/edge_writer.h"
 #include "import/verify/icf.h"
 #include "import/verify/judge.h"
 #include "import/verify/prescan.h"
 #include "import/verify/skid.h"
 #include "import/verify/truncation.h"
+#include "import/verify/witness.h"
 #include "symbols/namesakes.h"
 
 /* How the samples at or below a stack were recorded, and what is known of the stack so far. */
@@ -17,6 +20,11 @@ enum {
     MAY_SKID = 1 << 2, /* a sample ends here, and its address may be older than its stack */
     ALL_JUNK = 1 << 3, /* no frame down to here is in any mapping */
 };
+
+typedef struct {
+    Routine *routine;
+    bool is_frameless;
+} Callee;
 
 struct Verifier {
     ProfileBuilder *builder;
@@ -29,8 +37,12 @@ struct Verifier {
     VEC(uint8_t) facts; /* by stack id */
     U32Vec classes;     /* by location id: those of one class get the same verdict as callees */
     Interner class_keys;
-    Map edges;          /* by the caller's location, and the callee's class and mode */
-    Interner rare_keys; /* of edges that depend on the stack above */
+    VEC(Callee) callees; /* by class */
+    Witnesses witnesses;
+    Map arguments;
+    VEC(bool) depends_on_pointer; /* by edge id */
+    Map edges;                    /* by the caller's location, and the callee's class and mode */
+    Interner rare_keys;           /* of edges that depend on the stack above */
     U32Vec rare_edges;
     Map folded_lists; /* by routine: the number of its list in `lists` */
     Interner lists;
@@ -73,10 +85,43 @@ static uint32_t class_of(Verifier *verifier, Id location)
                           place.location.kind,
                           place.frame,
                           place.is_outermost};
-        verifier->classes.items[location] =
-            interner_add(&verifier->class_keys, key, sizeof key, NULL);
+        uint32_t number = interner_add(&verifier->class_keys, key, sizeof key, NULL);
+        verifier->classes.items[location] = number;
+        vec_resize(&verifier->callees, verifier->class_keys.keys.count + 1);
+        verifier->callees.items[number] = (Callee){place.routine, place.frame == FRAME_ABSENT};
     }
     return verifier->classes.items[location];
+}
+
+static Callee callee_at(Verifier *verifier, Id location)
+{
+    uint32_t number = class_of(verifier, location);
+    return verifier->callees.items[number];
+}
+
+static bool is_by_frame_pointers(const Verifier *verifier, Id stack)
+{
+    return (verifier->facts.items[stack] & (BY_FRAME_POINTERS | BY_DWARF)) == BY_FRAME_POINTERS;
+}
+
+static void gather_witnesses(Verifier *verifier)
+{
+    const Profile *profile = verifier->profile;
+    /* By the caller's location. Most have only one callee. */
+    AUTO_FREE uint32_t *last_class = NEW_ARRAY(uint32_t, profile->locations.count);
+    for (Id id = verifier->next_stack; id < profile->stacks.count; id++) {
+        Stack stack = profile->stacks.items[id];
+        Id caller = profile->stacks.items[stack.parent].location;
+        uint32_t number = class_of(verifier, stack.location);
+        if (last_class[caller] == number)
+            continue;
+        last_class[caller] = number;
+        Callee callee = verifier->callees.items[number];
+        bool has_skipped = callee.is_frameless && is_by_frame_pointers(verifier, id);
+        if (callee.routine)
+            witnesses_note(&verifier->witnesses, verifier->graph, caller, callee.routine,
+                           has_skipped);
+    }
 }
 
 /* The functions that share a routine's code, or NULL. */
@@ -95,17 +140,19 @@ static const char *folded_functions(Verifier *verifier, const Routine *routine)
     return *list ? list : NULL;
 }
 
-static Id add_call_edge(Verifier *verifier, Id from, Id to, bool by_frame_pointers)
+static Id add_call_edge(Verifier *verifier, Id from, Id to, Circumstances circumstances)
 {
     StackPlace caller = stack_place(verifier->graph, from),
                callee = stack_place(verifier->graph, to);
-    Judgement judgement = judge_edge(verifier->graph, &caller, &callee, by_frame_pointers);
+    circumstances.seen = witnesses_below(&verifier->witnesses, from);
+    Judgement judgement = judge_edge(verifier->graph, &caller, &callee, &circumstances);
     Edge edge = {.verdict = judgement.verdict,
                  .reason = judgement.reason,
                  .caller = from,
                  .callee = to,
                  .target = judgement.verdict == VERDICT_CONFIRMED ? NULL : judgement.target,
-                 .aliases = folded_functions(verifier, callee.routine)};
+                 .aliases = folded_functions(verifier, callee.routine),
+                 .basis = judgement.basis};
     AUTO_BUFFER Buffer called = {0};
     if (edge.aliases &&
         (edge.verdict == VERDICT_CONFIRMED || edge.reason == REASON_INDIRECT_CALL)) {
@@ -117,6 +164,8 @@ static Id add_call_edge(Verifier *verifier, Id from, Id to, bool by_frame_pointe
     Id id = edge_writer_add(&verifier->writer, edge);
     edge_writer_infer_route(&verifier->writer, &judgement.route);
     route_free(&judgement.route);
+    vec_resize(&verifier->depends_on_pointer, id + 1);
+    verifier->depends_on_pointer.items[id] = judgement.depends_on_pointer;
     return id;
 }
 
@@ -144,7 +193,8 @@ static Id edge_between(Verifier *verifier, Id from, Id to, bool by_frame_pointer
     if (!id) {
         bool is_cut = location_kind_is_cut(verifier->profile->locations.items[from].kind);
         id = is_cut ? add_cut_edge(verifier, from, to)
-                    : add_call_edge(verifier, from, to, by_frame_pointers);
+                    : add_call_edge(verifier, from, to,
+                                    (Circumstances){.by_frame_pointers = by_frame_pointers});
         map_put(&verifier->edges, key, id);
     }
     return id;
@@ -213,6 +263,21 @@ static Id skid_edge(Verifier *verifier, Id stack, Id plain)
     return *id;
 }
 
+/* Returns `plain` unless a caller on the stack says where the pointer led. */
+static Id argument_edge(Verifier *verifier, Id id, Id plain)
+{
+    Stack stack = verifier->profile->stacks.items[id];
+    Routine *argument = argument_leading_to(verifier->graph, &verifier->arguments, id, plain,
+                                            callee_at(verifier, stack.location).routine);
+    if (!argument)
+        return plain;
+    Id *edge = rare_edge(verifier, VERDICT_TAIL_CALL, (Id[]){plain, argument->number}, 2);
+    if (!*edge)
+        *edge = add_call_edge(verifier, verifier->profile->edges.items[plain].caller,
+                              stack.location, (Circumstances){.argument = argument});
+    return *edge;
+}
+
 /* An edge that the code does not explain may be the work of skid, or of a function that reused the
  * frame pointer. */
 static Id reconsider(Verifier *verifier, Id stack, Id plain, bool by_frame_pointers)
@@ -239,7 +304,7 @@ static Id verify_stack(Verifier *verifier, Id id)
     const Profile *profile = verifier->profile;
     Stack stack = profile->stacks.items[id];
     unsigned modes = verifier->facts.items[id] & (BY_FRAME_POINTERS | BY_DWARF);
-    bool by_frame_pointers = modes == BY_FRAME_POINTERS;
+    bool by_frame_pointers = is_by_frame_pointers(verifier, id);
     if (by_frame_pointers && (!stack.parent || verifier->facts.items[stack.parent] & ALL_JUNK)) {
         const Location *location = &profile->locations.items[stack.location];
         if (!location_kind_is_code(location->kind))
@@ -252,6 +317,8 @@ static Id verify_stack(Verifier *verifier, Id id)
         return 0;
     Id caller = profile->stacks.items[stack.parent].location;
     Id edge = edge_between(verifier, caller, stack.location, by_frame_pointers);
+    if (edge < verifier->depends_on_pointer.count && verifier->depends_on_pointer.items[edge])
+        return argument_edge(verifier, id, edge);
     const Edge *row = &profile->edges.items[edge];
     bool is_unexplained = row->verdict == VERDICT_IMPOSSIBLE || row->reason == REASON_NO_CODE;
     return is_unexplained ? reconsider(verifier, id, edge, by_frame_pointers) : edge;
@@ -286,6 +353,10 @@ static void verifier_clear(Verifier *verifier)
     vec_free(&verifier->facts);
     vec_free(&verifier->classes);
     interner_free(&verifier->class_keys);
+    vec_free(&verifier->callees);
+    map_free(&verifier->arguments);
+    witnesses_free(&verifier->witnesses);
+    vec_free(&verifier->depends_on_pointer);
     map_free(&verifier->edges);
     interner_free(&verifier->rare_keys);
     vec_free(&verifier->rare_edges);
@@ -318,11 +389,14 @@ static Error *catch_up(Verifier *verifier, Binary *const *binaries, LocationName
     Profile *profile = verifier->builder->profile;
     if (!verifier->graph || verifier->graph->module_count != profile->modules.count)
         start_afresh(verifier, binaries);
+    prescan_code(verifier->graph, verifier->next_location, verifier->jobs);
+    if (!verifier->more_may_come && call_addresses_convert(verifier->graph, verifier->builder))
+        TRY(namer.name_new_locations(namer.context));
+    verifier->next_location = (Id)profile->locations.count;
     AUTO_VEC U32Vec changed = {0};
     gather_facts(verifier, &changed);
     vec_resize(&verifier->classes, profile->locations.count);
-    prescan_code(verifier->graph, verifier->next_location, verifier->more_may_come, verifier->jobs);
-    verifier->next_location = (Id)profile->locations.count;
+    gather_witnesses(verifier);
     VEC_EACH (id, &changed)
         profile->stacks.items[*id].edge = verify_stack(verifier, *id);
     for (Id id; (id = verifier->next_stack) < profile->stacks.count; verifier->next_stack++) {
