@@ -1,6 +1,7 @@
 """Code that runs from memory other than a plain mapping of its file, in written recordings."""
 
 import platform
+import shutil
 import struct
 
 import pytest
@@ -36,9 +37,9 @@ class Run:
         (self.directory / "jit-7.dump").write_bytes(header + b"".join(records))
         self.recording.mmap(7, "/there/jit-7.dump", ARENA - PAGE, PAGE, time=2 * SECOND)
 
-    def check(self):
+    def check(self, *options):
         written = self.recording.write(self.directory / "perf.data")
-        database = import_recording(written, "--debug-dir", self.directory)
+        database = import_recording(written, "--debug-dir", self.directory, *options)
         expected = {}
         for name, weight in self.expected.values():
             expected[name] = expected.get(name, 0) + weight
@@ -194,3 +195,10 @@ def test_mappings_as_perf_inject_rewrites_them(run, library, monkeypatch):
     run.recording.mmap(7, "/tmp/perf-vdso.so-Ab12Cd", PROGRAM, PAGE)
     run.sample(None, PROGRAM)
     assert symbols.module(run.check(), "vdso]")
+
+
+def test_a_binary_that_was_loaded_from_a_memfd_is_no_generated_code(run, library):
+    path, starts = library
+    run.recording.mmap(7, "/memfd:plugin (deleted)", LIBRARY + PAGE, 4 * PAGE, PAGE)
+    run.sample("b", LIBRARY + starts["b"])
+    run.check("--binary", shutil.copy(path, run.directory / "memfd:plugin"))

@@ -148,7 +148,8 @@ static bool is_anonymous(const PerfMmap *mmap)
     /* `perf inject -B` calls such memory by its perf map. */
     if (text_starts_with(mmap->path, "/tmp/perf-") && text_ends_with(mmap->path, ".map"))
         return true;
-    return !*mmap->path || (text_starts_with(mmap->path, "/memfd:") && !mmap->build_id_size);
+    return !*mmap->path ||
+           (text_starts_with(mmap->path, "/memfd:") && !mmap->build_id_size && !mmap->is_private);
 }
 
 /* Huge-page loaders copy text to other memory at the same address. The kernel does not report

@@ -202,9 +202,8 @@ bool *modules_refresh(Modules *modules, const Profile *profile)
     vec_resize(&modules->binaries, profile->modules.count);
     bool *is_renamed = NEW_ARRAY(bool, profile->modules.count);
     VEC_EACH (entry, &modules->all)
-        if ((*entry)->binary && (*entry)->request.kind == MODULE_JIT &&
-            jit_refresh((*entry)->binary))
-            is_renamed[(*entry)->row] = (*entry)->row;
+        if ((*entry)->row && (*entry)->request.kind == MODULE_JIT && jit_refresh((*entry)->binary))
+            is_renamed[(*entry)->row] = true;
     return is_renamed;
 }
 

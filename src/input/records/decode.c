@@ -183,7 +183,7 @@ static void take_mmap(Cursor *body, const RawRecord *raw, PerfRecord *record)
     if (raw->type == RECORD_MMAP2) {
         take_file_identity(body, raw->misc, mapping);
         uint32_t protection = cursor_u32(body);
-        cursor_u32(body); /* flags */
+        mapping->is_private = cursor_u32(body) & MAP_PRIVATE;
         /* Some old versions of perf leave it 0 in the records that they make up. */
         if (protection)
             mapping->protection = protection;

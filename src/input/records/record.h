@@ -49,6 +49,7 @@ typedef struct {
     uint32_t protection;    /* PROT_ bits; old records tell only whether the memory is executable */
     uint32_t build_id_size; /* 0 if the record has none */
     const uint8_t *build_id;
+    bool is_private; /* as a loader maps a binary; false if shared, or not recorded */
 } PerfMmap;
 
 typedef struct {
