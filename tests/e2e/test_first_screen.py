@@ -125,10 +125,12 @@ def configured(directory, text):
 
 def test_the_configuration_file_shapes_the_browser_alone(tmp_path):
     database = make_database(tmp_path / "app.db")
-    env = configured(tmp_path, "library = show\n--Names = full\n[options]\nhide = ^serve$\n")
+    env = configured(
+        tmp_path, "library = show\n--Names = full\n[options]\nhide = ^serve$|a#1 # no\n"
+    )
     with Terminal(database, "--names=short", env=env) as terminal:
         assert "library:show" in terminal.text() and "names:short" in terminal.text()
-        assert "hide /^serve$/" in terminal.text() and "66.0 serve" not in rows(terminal)
+        assert "hide /^serve$|a#1/" in terminal.text() and "66.0 serve" not in rows(terminal)
     assert "serve" in stackview(database, env={**os.environ, **env}).stdout
 
 

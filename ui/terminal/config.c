@@ -4,6 +4,7 @@
 #include "base/os/file.h"
 #include "base/text.h"
 
+#include <ctype.h>
 #include <string.h>
 #include <strings.h>
 #include <unistd.h>
@@ -76,6 +77,10 @@ static Error *parse_line(Config *config, Setter **set, const char *text, size_t 
     AUTO_FREE char *copy = string_copy_n(text, length);
     plain_spaces(copy);
     char *comment = strchr(copy, '#');
+    /* Names such as {closure#1} are the values of options. */
+    while (comment && *set == set_option && comment != copy && isalpha((uint8_t)comment[-1]) &&
+           isdigit((uint8_t)comment[1]))
+        comment = strchr(comment + 1, '#');
     if (comment)
         *comment = '\0';
     char *line = trimmed(copy);

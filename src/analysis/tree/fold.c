@@ -28,10 +28,11 @@ typedef struct {
     Analysis *analysis;
     const Link *links; /* as they were */
     Run *runs;
-    bool *kept;         /* by label; NULL if none is */
-    bool *leads_to_own; /* by link; NULL like the last */
-    uint8_t *standard;  /* by function: 0 until known, then 1 + whether it is */
-    Map library_rows;   /* by new parent and label */
+    bool *kept;             /* by label; NULL if none is */
+    bool *leads_to_own;     /* by link; NULL like the last */
+    uint8_t *standard;      /* by function: 0 until known, then 1 + whether it is */
+    const char **libraries; /* by function; NULL until known */
+    Map library_rows;       /* by new parent and label */
     U32Vec chain;
 } Folder;
 
@@ -95,12 +96,28 @@ static LinkId hide_in(Folder *folder, LinkId shown, unsigned frames, uint16_t ma
     return shown;
 }
 
+/* A shared library is one, however many namespaces and classes it has; a crate is one by itself. */
+static const char *library_of(const Folder *folder, LinkId id)
+{
+    const Profile *profile = folder->analysis->profile;
+    Id function = link_function(folder->analysis, &folder->links[id]);
+    if (!folder->libraries[function]) {
+        const Function *row = &profile->functions.items[function];
+        const char *module = path_base_name(profile->modules.items[row->module].path);
+        bool is_shared =
+            strstr(module, ".so") && !text_ends_with(profile->files.items[row->file].path, ".rs");
+        folder->libraries[function] =
+            is_shared ? module : analysis_function_package(folder->analysis, function);
+    }
+    return folder->libraries[function];
+}
+
 static bool is_standard(Folder *folder, LinkId id)
 {
     const Profile *profile = folder->analysis->profile;
     Id function = link_function(folder->analysis, &folder->links[id]);
     if (!folder->standard[function]) {
-        const char *package = analysis_function_package(folder->analysis, function);
+        const char *package = library_of(folder, id);
         const char *module = profile->modules.items[profile->functions.items[function].module].path;
         /* Start-up code and stubs go by the name of the program that they are linked into. */
         bool is_glue = strcmp(package, path_base_name(module)) == 0 && !strstr(package, ".so");
@@ -108,12 +125,6 @@ static bool is_standard(Folder *folder, LinkId id)
             is_glue || span_among(span_of(package), STANDARD_PACKAGES) ? 2 : 1;
     }
     return folder->standard[function] > 1;
-}
-
-static const char *package_of(const Folder *folder, LinkId id)
-{
-    return analysis_function_package(folder->analysis,
-                                     link_function(folder->analysis, &folder->links[id]));
 }
 
 /* Finds, for each link of a run that nothing called, the frame whose library takes the stack. What
@@ -127,8 +138,8 @@ static void note_library(Folder *folder, LinkId id, LinkId *takers)
     if (!runtime && !is_minor)
         run->runtime = id;
     bool yields = !runtime ? above && is_marker(folder, id)
-                           : is_minor || (package_of(folder, id) == package_of(folder, runtime) &&
-                                          package_of(folder, id) != package_of(folder, above));
+                           : is_minor || (library_of(folder, id) == library_of(folder, runtime) &&
+                                          library_of(folder, id) != library_of(folder, above));
     takers[id] = yields ? above : id;
 }
 
@@ -136,7 +147,7 @@ static LinkId library_row(Folder *folder, LinkId taker)
 {
     Analysis *analysis = folder->analysis;
     LinkId parent = show(folder, folder->links[folder->runs[taker].first].parent);
-    const char *package = package_of(folder, taker);
+    const char *package = library_of(folder, taker);
     AUTO_FREE char *name = string_format(*package == '[' ? "%s" : "[%s]", package);
     LabelId label = label_for_text(analysis, LABEL_GROUP, name, NULL);
     analysis->labels.items[label].origin =
@@ -213,7 +224,12 @@ void links_fold(Analysis *analysis)
     AUTO_FREE Run *runs = NEW_ARRAY(Run, count);
     AUTO_FREE LinkId *takers = NEW_ARRAY(LinkId, count);
     AUTO_FREE uint8_t *standard = NEW_ARRAY(uint8_t, analysis->profile->functions.count);
-    Folder folder = {.analysis = analysis, .links = links, .runs = runs, .standard = standard};
+    AUTO_FREE const char **libraries = NEW_ARRAY(const char *, analysis->profile->functions.count);
+    Folder folder = {.analysis = analysis,
+                     .links = links,
+                     .runs = runs,
+                     .standard = standard,
+                     .libraries = libraries};
     if (analysis->shape.kept.count)
         find_kept(&folder);
     analysis->links = (__typeof__(analysis->links)){0};

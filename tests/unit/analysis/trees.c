@@ -149,6 +149,13 @@ TEST(a_stack_without_the_users_code_goes_under_its_library)
                   "app;[tokio];tokio::park 3\napp;handle 2\napp;[libc.so.6];free 1\n");
 }
 
+TEST(a_shared_library_is_one_row_whatever_its_classes)
+{
+    assert_shaped("~Parser::run@libx.so.1 2\n~Lexer::next@libx.so.1 1",
+                  "--library=fold --names=full",
+                  "app;[libx.so.1];Parser::run 2\napp;[libx.so.1];Lexer::next 1\n");
+}
+
 static void assert_rows(const FlatRows *rows, const char *expected)
 {
     AUTO_BUFFER Buffer text = {0};
@@ -359,6 +366,7 @@ int main(void)
         cmocka_unit_test(folded_rows_count_what_they_hide_and_open_in_place),
         cmocka_unit_test(a_stack_without_the_users_code_goes_under_its_library),
         cmocka_unit_test(a_folded_function_is_found_whole_and_traced_to_the_users_lines),
+        cmocka_unit_test(a_shared_library_is_one_row_whatever_its_classes),
         cmocka_unit_test(overrides_decide_what_is_library),
         cmocka_unit_test(focus_steps_nest_in_order_and_keep_callers_for_the_callers_tree),
         cmocka_unit_test(groups_split_the_top),
