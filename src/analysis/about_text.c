@@ -78,17 +78,31 @@ static void add_overview(Buffer *out, const Profile *profile, const About *about
                   about->has_types ? ", data types" : "");
 }
 
+static void add_tag_keys(Buffer *out, const Profile *profile, Id event)
+{
+    size_t count = 0;
+    VEC_EACH (key, &profile->tag_keys)
+        if (key->event == event) {
+            buffer_format(out, "%*s%s", count ? 2 : 41, count ? ", " : "tags: ", key->name);
+            count++;
+        }
+    buffer_add(out, count ? "\n" : "");
+}
+
 static void add_events(Buffer *out, const Profile *profile, const About *about)
 {
     buffer_format(out, "\nEvents\n%12s %18s\n", "Samples", "Weight");
     EACH_ID (id, &profile->events) {
         const Event *event = &profile->events.items[id];
-        Selection units = {.scale = event->scale, .is_time = event->kind != EVENT_COUNT_OF_THINGS};
+        Selection units = {.scale = event->scale,
+                           .is_time = event->kind != EVENT_COUNT_OF_THINGS,
+                           .unit = event->unit};
         bool is_default = id == about->main_event && profile->events.count > 2;
         buffer_format(out, "%12s %18s  %s%s%s\n",
                       selection_samples_text(&units, about->events[id].samples).text,
                       selection_weight_text(&units, about->events[id].weight).text, event->name,
                       is_default ? " (shown by default)" : "", event->derived ? " (derived)" : "");
+        add_tag_keys(out, profile, id);
     }
     AUTO_FREE char *caveat = event_hybrid_caveat(profile, about->main_event);
     if (caveat)

@@ -1,6 +1,7 @@
 #include "analysis/timeline.h"
 
 #include "analysis/select/event.h"
+#include "analysis/select/tag_query.h"
 #include "analysis/tree/threads.h"
 #include "base/memory.h"
 
@@ -16,9 +17,10 @@ typedef struct {
     bool by_samples;
     size_t bucket; /* of the last sample, which the next most often shares */
     uint64_t bucket_start, bucket_end;
-    uint8_t *roles;  /* by total */
-    Id *threads;     /* by thread: the row that names its lane */
-    uint32_t *lanes; /* by that row: 1 + the lane's index, or 0 */
+    uint8_t *roles;        /* by total */
+    Id *threads;           /* by thread: the row that names its lane */
+    uint32_t *lanes;       /* by that row: 1 + the lane's index, or 0 */
+    const TagQuery *query; /* for the running event */
 } Scan;
 
 uint64_t timeline_bucket_start(const Timeline *timeline, size_t bucket)
@@ -77,7 +79,10 @@ static void add_running(Scan *scan, const Sample *sample)
         scan->bucket_start = timeline_bucket_start(timeline, scan->bucket);
         scan->bucket_end = timeline_bucket_start(timeline, scan->bucket + 1);
     }
-    lane_of(scan, sample->total)->running[scan->bucket] += scan->by_samples ? 1 : sample->weight;
+    Id tags = sample_tags(scan->profile, sample);
+    uint64_t weight = scan->query->weights ? scan->query->weights[tags] : sample->weight;
+    if (tag_query_passes(scan->query, tags))
+        lane_of(scan, sample->total)->running[scan->bucket] += scan->by_samples ? 1 : weight;
 }
 
 static Error *take_samples(void *context, const Sample *samples, size_t count)
@@ -165,6 +170,10 @@ Error *timeline_build(const Analysis *analysis, uint64_t from, uint64_t to, size
         .all = lane_new(0, MAX(buckets, 1)),
     };
     TRY(timeline_check(profile));
+    SCOPED(tag_query_free) TagQuery query = {0};
+    TRY(tag_query_build(profile, &analysis->shape, event, &query));
+    if (query.weights)
+        timeline->is_time = strcmp(query.unit, "nanoseconds") == 0;
 
     AUTO_FREE uint8_t *roles = NEW_ARRAY(uint8_t, profile->totals.count);
     if (event != waiting)
@@ -176,6 +185,7 @@ Error *timeline_build(const Analysis *analysis, uint64_t from, uint64_t to, size
     Scan scan = {.profile = profile,
                  .timeline = timeline,
                  .by_samples = by_samples,
+                 .query = &query,
                  .roles = roles,
                  .threads = threads,
                  .lanes = lanes};

@@ -226,6 +226,7 @@ typedef struct {
     Id waker, waker_stack; /* a thread, and where it was; that may be unknown */
     /* These waits' stacks were not caught. All but their thread and times is from a like wait. */
     uint32_t estimated;
+    Id tags; /* see tag.h */
 } StackTotal;
 
 /* Samples stay in the database: see ProfileStore. Folded text has totals but no samples. An
@@ -237,6 +238,7 @@ typedef struct {
     int32_t cpu; /* -1 if not recorded */
     /* For `wall`: the nanoseconds from the wake-up to the wait's end, spent waiting for a CPU. */
     uint64_t delay;
+    Id tags; /* 0 if they are its total's */
 } Sample;
 
 /* Cuts a sample of an off-CPU event to the part of its wait that lies in the range. Returns false,

@@ -9,6 +9,7 @@
 #include "profile/core.h"
 #include "profile/note.h"
 #include "profile/store.h"
+#include "profile/tag.h"
 #include "profile/verdict.h"
 
 struct Profile {
@@ -25,6 +26,8 @@ struct Profile {
     VEC(Location) locations;
     VEC(Stack) stacks;
     VEC(WaitObject) wait_objects;
+    VEC(TagKey) tag_keys;
+    VEC(Tag) tags;
     VEC(StackTotal) totals;
     VEC(Edge) edges;
     VEC(Inferred) inferred;

@@ -70,6 +70,15 @@ const Table wait_object_table =
                 REFERENCE(WaitObject, process, process_table, REQUIRED), NUMBER(WaitObject, number),
                 NUMBER(WaitObject, address, PRIVATE), TEXT(WaitObject, name, KEEP(SYMBOL)));
 
+static const Table tag_key_table =
+    ADDED_TABLE("tag_key", TagKey, tag_keys, REFERENCE(TagKey, event, event_table, REQUIRED),
+                TEXT(TagKey, name), TEXT(TagKey, unit), ENUMERATION(TagKey, kind, TAG_KIND_COUNT));
+
+static const Table tag_table =
+    ADDED_TABLE("tag", Tag, tags, REFERENCE(Tag, parent, tag_table, EARLIER),
+                REFERENCE(Tag, key, tag_key_table, REQUIRED), NUMBER(Tag, number, PRIVATE),
+                TEXT(Tag, text), ENUMERATION(Tag, is_other, 2));
+
 const Table total_table =
     TABLE("stack_total", StackTotal, totals, REFERENCE(StackTotal, event, event_table, REQUIRED),
           REFERENCE(StackTotal, thread, thread_table, REQUIRED),
@@ -80,12 +89,14 @@ const Table total_table =
           ENUMERATION(StackTotal, ending, WAIT_ENDING_COUNT, ADDED),
           REFERENCE(StackTotal, waker, thread_table, ADDED),
           REFERENCE(StackTotal, waker_stack, stack_table, ADDED),
-          ENUMERATION(StackTotal, estimated, 2, ADDED));
+          ENUMERATION(StackTotal, estimated, 2, ADDED),
+          REFERENCE(StackTotal, tags, tag_table, ADDED, PRIVATE));
 
 const Table sample_table = {
     "sample", sizeof(Sample),
     COLUMNS(NUMBER(Sample, time), REFERENCE(Sample, total, total_table, REQUIRED),
-            NUMBER(Sample, cpu), NUMBER(Sample, weight), NUMBER(Sample, delay, ADDED))};
+            NUMBER(Sample, cpu), NUMBER(Sample, weight), NUMBER(Sample, delay, ADDED),
+            REFERENCE(Sample, tags, tag_table, ADDED, PRIVATE))};
 
 static const Table inferred_table =
     TABLE("inferred", Inferred, inferred, REFERENCE(Inferred, location, location_table, REQUIRED));
@@ -149,6 +160,8 @@ const Table *const *all_tables(void)
                                           &thread_table,
                                           &stack_table,
                                           &wait_object_table,
+                                          &tag_key_table,
+                                          &tag_table,
                                           &total_table,
                                           &note_table,
                                           &bookmark_table,

@@ -37,7 +37,7 @@ static void switch_basis(Browser *browser)
 static bool has_filter(const Shape *shape)
 {
     return shape->steps.count || shape->threads.count || shape->processes.count ||
-           shape->recordings.count || shape_has_range(shape);
+           shape->recordings.count || shape->tags.count || shape_has_range(shape);
 }
 
 static void clear_filters(Shape *shape)
@@ -47,6 +47,7 @@ static void clear_filters(Shape *shape)
     text_list_clear(&shape->threads);
     text_list_clear(&shape->processes);
     text_list_clear(&shape->recordings);
+    text_list_clear(&shape->tags);
     shape->from = shape->to = 0;
 }
 
@@ -188,6 +189,10 @@ static void describe_settings(const Browser *browser, Buffer *out)
             buffer_format(out, "%s:%s", toggles[at].option, choice.text);
         }
     }
+    if (shape->weigh_by && shape->weight == WEIGHT_PERIOD) {
+        crumb(out, " · ");
+        buffer_format(out, "weighed by %s", shape->weigh_by);
+    }
     if (browser->numbers != NUMBERS_OF_ALL) {
         crumb(out, " · ");
         bool is_time = browser->numbers == NUMBERS_WEIGHT && browser->analysis->selection.is_time;
@@ -215,6 +220,7 @@ bool filters_describe(const Browser *browser, Buffer *out)
     describe_list(out, "recording", &shape->recordings);
     describe_list(out, "process", &shape->processes);
     describe_list(out, "thread", &shape->threads);
+    describe_list(out, "tag", &shape->tags);
     if (shape_has_range(shape)) {
         crumb(out, " › ");
         buffer_format(out, "time %.3f s to ", (double)shape->from / 1e9);

@@ -1,6 +1,7 @@
 #include "analysis/columns/column_plan.h"
 
 #include "analysis/select/event.h"
+#include "analysis/select/tag_query.h"
 #include "base/memory.h"
 #include "profile/copy/bookmark.h"
 
@@ -39,11 +40,11 @@ static Id event_called(const Profile *profile, const char *name, size_t length)
     return 0;
 }
 
-static void add_all_events(const Profile *profile, ColumnPlan *plan)
+static void add_all_events(const Profile *profile, const Shape *shape, ColumnPlan *plan)
 {
     AUTO_FREE Amount *amounts = event_amounts(profile);
     bool has_waits = selection_waiting_event(profile);
-    Id main = selection_main_event(profile);
+    Id main = tag_query_event(profile, shape, selection_main_event(profile));
     bool is_first = !plan->columns.count;
     EACH_ID (id, &profile->events) {
         const Event *event = &profile->events.items[id];
@@ -85,7 +86,7 @@ static Error *add_word(const Profile *profile, const Shape *shape, const char *w
 {
     Id event = event_called(profile, word, strlen(word));
     if (!event && strcmp(word, "all") == 0) {
-        add_all_events(profile, plan);
+        add_all_events(profile, shape, plan);
     } else if (!event && strcmp(word, "recordings") == 0) {
         add_recordings(profile, shape, plan);
     } else {
@@ -183,11 +184,11 @@ void column_plan_suggest(const Profile *profile, Shape *shape)
     if (shape->event || shape->columns.count)
         return;
     SCOPED(column_plan_free) ColumnPlan plan = {0};
-    add_all_events(profile, &plan);
+    add_all_events(profile, shape, &plan);
     if (plan.columns.count > 1 && plan.columns.count <= MOST_SUGGESTED) {
         text_list_add(&shape->columns, "all");
     } else if (plan.columns.count > 1) {
-        text_list_add(&shape->columns, profile->events.items[selection_main_event(profile)].name);
+        vec_push(&shape->columns, column_plan_name(&plan, plan.lead, profile));
         for (size_t at = 0; shape->columns.count < MOST_SUGGESTED; at++)
             if (at != plan.lead)
                 vec_push(&shape->columns, column_plan_name(&plan, at, profile));

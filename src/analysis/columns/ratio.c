@@ -37,7 +37,8 @@ static const Event *counted(const Analysis *analysis, size_t column, const char 
     const Shape *own = &analysis->columns.items[column].source->shape;
     bool fits = event_has_base(event, names[0]) || (names[1] && event_has_base(event, names[1]));
     /* Text without periods weighs each sample as 1, and a ratio of samples means nothing. */
-    return fits && own->weight == WEIGHT_PERIOD && selection->all.weight != selection->all.samples
+    return fits && own->weight == WEIGHT_PERIOD && !selection->is_weighed &&
+                   selection->all.weight != selection->all.samples
                ? event
                : NULL;
 }

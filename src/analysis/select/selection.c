@@ -1,6 +1,7 @@
 #include "analysis/select/selection.h"
 
 #include "analysis/select/event.h"
+#include "analysis/select/tag_query.h"
 #include "base/memory.h"
 #include "profile/copy/bookmark.h"
 
@@ -67,7 +68,17 @@ typedef struct {
     Selection *selection;
     uint64_t from, to;
     bool is_waiting;
+    const TagQuery *query;
 } RangeScan;
+
+/* Sticks at a value that add_up refuses. */
+static void add_weighed(Amount *sum, uint64_t samples, uint64_t each)
+{
+    uint64_t weight;
+    bool overflows = __builtin_mul_overflow(samples, each, &weight) ||
+                     __builtin_add_overflow(sum->weight, weight, &weight);
+    *sum = (Amount){sum->samples + samples, overflows ? UINT64_MAX : weight};
+}
 
 static Error *take_samples(void *context, const Sample *samples, size_t count)
 {
@@ -80,31 +91,47 @@ static Error *take_samples(void *context, const Sample *samples, size_t count)
         Sample part = *sample;
         if (scan->is_waiting && !sample_clip_wait(&part, scan->from, scan->to))
             continue;
-        amount_add(&selection->amounts[sample->total], (Amount){selection->scale, part.weight});
+        Id tags = sample_tags(scan->profile, sample);
+        if (!tag_query_passes(scan->query, tags))
+            continue;
+        Amount *amount = &selection->amounts[sample->total];
+        if (scan->query->weights)
+            add_weighed(amount, selection->scale, scan->query->weights[tags]);
+        else
+            amount_add(amount, (Amount){selection->scale, part.weight});
     }
     return NULL;
 }
 
-static Error *scan_range(Profile *profile, const Shape *shape, const Progress *progress,
-                         Selection *selection)
+static Error *scan_range(Profile *profile, const Shape *shape, const TagQuery *query,
+                         const Progress *progress, Selection *selection)
 {
-    if (!profile_has_times(profile))
+    if (!shape_has_range(shape) && !profile->store)
+        return error_new("this tag has too many values to use before the recording has ended");
+    if (shape_has_range(shape) && !profile_has_times(profile))
         return error_new("the profile has no times, so --time cannot apply");
     if (shape->from > profile_duration(profile))
         return error_new("--time starts after the recording ends; it counts from the start, and "
                          "the recording lasts %s",
                          text_duration(profile_duration(profile)).text);
-    RangeScan scan = {profile, selection, shape->from, shape->to ? shape->to : UINT64_MAX,
-                      profile->events.items[selection->event].kind == EVENT_OFF_CPU};
+    RangeScan scan = {profile,
+                      selection,
+                      shape->from,
+                      shape->to ? shape->to : UINT64_MAX,
+                      profile->events.items[selection->event].kind == EVENT_OFF_CPU &&
+                          shape_has_range(shape),
+                      query};
     /* A wait is stored at its end, which may lie any time after the range. */
     return profile->store->scan_samples(profile, scan.from, scan.is_waiting ? UINT64_MAX : scan.to,
                                         (SampleSink){take_samples, &scan}, progress);
 }
 
 /* Sums the amounts, taking them from the totals unless a scan has filled them in. */
-static void add_up(const Profile *profile, const Shape *shape, Selection *selection)
+static Error *add_up(const Profile *profile, const Shape *shape, const TagQuery *query,
+                     Selection *selection)
 {
-    bool by_samples = shape->weight == WEIGHT_SAMPLES, scanned = shape_has_range(shape);
+    bool by_samples = shape->weight == WEIGHT_SAMPLES,
+         scanned = shape_has_range(shape) || query->needs_samples;
     EACH_ID (id, &profile->totals) {
         const StackTotal *total = &profile->totals.items[id];
         if (total->event != selection->event || !total->samples)
@@ -114,10 +141,18 @@ static void add_up(const Profile *profile, const Shape *shape, Selection *select
         if (!selection->threads[total->thread])
             continue;
         Amount *amount = &selection->amounts[id];
-        if (!scanned)
+        if (!scanned && !tag_query_passes(query, total->tags))
+            continue;
+        if (!scanned && query->weights)
+            add_weighed(amount, total->samples, query->weights[total->tags]);
+        else if (!scanned)
             *amount = whole;
         else if (by_samples)
             amount->weight = amount->samples;
+        if (query->weights && amount->weight > INT64_MAX - selection->sum.weight)
+            return error_new("--weigh-by: the values of %s add up to more than 2^63; leave out the "
+                             "largest with --tag",
+                             shape->weigh_by);
         amount_add(&selection->sum, *amount);
         const Thread *thread = &profile->threads.items[total->thread];
         if (amount->samples)
@@ -126,6 +161,7 @@ static void add_up(const Profile *profile, const Shape *shape, Selection *select
         if (thread->idle)
             amount_add(&selection->idle, *amount);
     }
+    return NULL;
 }
 
 static void set_idle_apart(const Profile *profile, const Shape *shape, Selection *selection)
@@ -153,7 +189,7 @@ Error *selection_build(Profile *profile, const Shape *shape, const Progress *pro
     if (shape->event)
         TRY(event_find(profile, shape->event, &selection->event));
     else
-        selection->event = selection_main_event(profile);
+        selection->event = tag_query_event(profile, shape, selection_main_event(profile));
     const Event *event = &profile->events.items[selection->event];
     selection->is_time = event->kind != EVENT_COUNT_OF_THINGS && shape->weight == WEIGHT_PERIOD;
     if (event->unit && *event->unit && shape->weight == WEIGHT_PERIOD)
@@ -162,9 +198,16 @@ Error *selection_build(Profile *profile, const Shape *shape, const Progress *pro
     selection->caveat = event_hybrid_caveat(profile, selection->event);
 
     TRY(pick_threads(profile, shape, selection->threads));
-    if (shape_has_range(shape))
-        TRY(scan_range(profile, shape, progress, selection));
-    add_up(profile, shape, selection);
+    SCOPED(tag_query_free) TagQuery query = {0};
+    TRY(tag_query_build(profile, shape, selection->event, &query));
+    if (query.weights) {
+        selection->is_time = strcmp(query.unit, "nanoseconds") == 0;
+        selection->unit = *query.unit && !selection->is_time ? query.unit : NULL;
+        selection->is_weighed = true;
+    }
+    if (shape_has_range(shape) || query.needs_samples)
+        TRY(scan_range(profile, shape, &query, progress, selection));
+    TRY(add_up(profile, shape, &query, selection));
     set_idle_apart(profile, shape, selection);
     return NULL;
 }
@@ -199,11 +242,17 @@ static bool same_list(const TextList *left, const TextList *right)
     return same;
 }
 
+static bool same_text(const char *left, const char *right)
+{
+    return strcmp(left ? left : "", right ? right : "") == 0;
+}
+
 bool selection_is_same(const Shape *left, const Shape *right)
 {
-    return strcmp(left->event ? left->event : "", right->event ? right->event : "") == 0 &&
-           left->weight == right->weight && left->idle == right->idle &&
-           left->from == right->from && left->to == right->to &&
+    return same_text(left->event, right->event) && same_list(&left->tags, &right->tags) &&
+           same_text(left->weigh_by, right->weigh_by) &&
+           same_text(left->group_by, right->group_by) && left->weight == right->weight &&
+           left->idle == right->idle && left->from == right->from && left->to == right->to &&
            same_list(&left->threads, &right->threads) &&
            same_list(&left->processes, &right->processes) &&
            same_list(&left->recordings, &right->recordings);

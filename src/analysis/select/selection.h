@@ -1,4 +1,4 @@
-/* The samples that a shape's event, threads, processes, recordings and time range pick. */
+/* The samples that a shape's event, threads, processes, recordings, tags and time range pick. */
 #pragma once
 
 #include "analysis/select/shape.h"
@@ -25,6 +25,7 @@ static inline double amount_percent(Amount part, Amount whole)
 typedef struct {
     Id event;            /* 0 only in a profile without events */
     bool is_time;        /* weights are nanoseconds */
+    bool is_weighed;     /* by a tag, instead of by periods */
     const char *unit;    /* of other weights, such as "bytes"; NULL for a plain count */
     uint32_t scale;      /* the event's, at least 1 */
     bool *threads;       /* by thread id: whether it is picked */
@@ -36,8 +37,8 @@ typedef struct {
     uint64_t recordings; /* a bit, by id modulo 64, for each that has samples in `sum` */
 } Selection;
 
-/* Fails if the shape names what the profile lacks. Only a time range reads samples and reports
- * progress. The selection needs selection_free on failure too. */
+/* Fails if the shape names what the profile lacks. Only a time range, or a tag with very many
+ * values, reads samples and reports progress. The selection needs selection_free on failure too. */
 MUST_USE Error *selection_build(Profile *profile, const Shape *shape, const Progress *progress,
                                 Selection *selection);
 Selection selection_copy(const Profile *profile, const Selection *selection);

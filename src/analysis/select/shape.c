@@ -35,12 +35,20 @@ bool shape_undo_step(Shape *shape)
     return true;
 }
 
+static char *text_copy(const char *text)
+{
+    return text ? string_copy(text) : NULL;
+}
+
 Shape shape_copy(const Shape *shape)
 {
     Shape copy = *shape;
-    copy.event = shape->event ? string_copy(shape->event) : NULL;
+    copy.event = text_copy(shape->event);
     copy.columns = text_list_copy(&shape->columns);
-    copy.sort_by = shape->sort_by ? string_copy(shape->sort_by) : NULL;
+    copy.sort_by = text_copy(shape->sort_by);
+    copy.tags = text_list_copy(&shape->tags);
+    copy.group_by = text_copy(shape->group_by);
+    copy.weigh_by = text_copy(shape->weigh_by);
     copy.threads = text_list_copy(&shape->threads);
     copy.processes = text_list_copy(&shape->processes);
     copy.recordings = text_list_copy(&shape->recordings);
@@ -64,6 +72,9 @@ void shape_free(Shape *shape)
 {
     shape_clear_columns(shape);
     free(shape->event);
+    text_list_clear(&shape->tags);
+    free(shape->group_by);
+    free(shape->weigh_by);
     text_list_clear(&shape->threads);
     text_list_clear(&shape->processes);
     text_list_clear(&shape->recordings);

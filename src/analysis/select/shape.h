@@ -81,6 +81,8 @@ typedef struct {
     char *event;                             /* NULL for the profile's main event */
     TextList columns;                        /* each as typed, with its commas: see column_plan.h */
     char *sort_by;                           /* a column's name, or NULL */
+    TextList tags;                           /* conditions, such as "fd=1": see tag_query.h */
+    char *group_by, *weigh_by;               /* keys of tags, or NULL */
     TextList threads, processes, recordings; /* each empty for all */
     uint64_t from, to;                       /* nanoseconds; `to` is 0 for the end */
     TextList mine, not_mine;                 /* regular expressions */

@@ -1,6 +1,7 @@
 #include "analysis/select/shape_text.h"
 
 #include "analysis/select/pattern.h"
+#include "analysis/select/tag_query.h"
 #include "base/memory.h"
 
 #include <ctype.h>
@@ -47,6 +48,12 @@ static const Entry entries[] = {
     {{"process", "PID|NAME", "only this process; repeatable"}, LIST(processes)},
     {{"recording", "NUMBER|NAME", "only this part of a merged file; repeatable"}, LIST(recordings)},
     {{"time", "FROM-TO", "only this range, in seconds from the start"}, .form = FORM_TIME},
+    {{"tag", "KEY=VALUE",
+      "only samples with this tracepoint argument or label; also !=, <, >; repeatable"},
+     LIST(tags)},
+    {{"group-by", "KEY", "split the tree at its top by this tag"}, TEXT(group_by)},
+    {{"weigh-by", "KEY", "weigh each sample by this tag, such as a count of bytes"},
+     TEXT(weigh_by)},
     {{"mine", "REGEX", "count these functions, files or modules as your own; repeatable"},
      LIST(mine)},
     {{"not-mine", "REGEX", "count them as library code; repeatable"}, LIST(not_mine)},
@@ -176,6 +183,8 @@ static Error *set_entry(Shape *shape, const Entry *entry, const char *value)
         TRY(pattern_new(value, &pattern));
         pattern_free(pattern);
     }
+    if (strcmp(entry->option.name, "tag") == 0)
+        TRY(tag_condition_check(value));
     switch (entry->form) {
     case FORM_CHOICE:
         return set_choice(shape, entry, value);

@@ -35,5 +35,6 @@ static inline Amount values_amount(const Values *values, size_t column, Part par
 /* The column that a diff derives from its two. */
 Change values_change(const Values *values, Part part);
 
-/* Negative if `left` comes first: the heavier in the first column, or in a diff by change. */
+/* Negative if `left` comes first: the heavier in the first column, then in the second; or in a diff
+ * by change. */
 int values_compare(const Values *left, const Values *right, Part part);

@@ -6,6 +6,7 @@
  * Lists and the inverted tree work on the links, so they agree with the tree by construction. */
 #include "analysis/tree/analysis.h"
 
+#include "analysis/select/tag_query.h"
 #include "analysis/tree/diff_places.h"
 #include "analysis/tree/expand.h"
 #include "analysis/tree/links.h"
@@ -69,10 +70,11 @@ const Analysis *analysis_canonical(const Analysis *analysis)
         return catalog->canonical;
     drop_canonical(catalog);
     /* Under raw names, stripped code has the same keys whether or not its bounds are known. */
-    Shape shape = {.names = SHAPE_NAMES_RAW,
-                   .group = GROUP_NONE,
-                   .idle = IDLE_INCLUDE,
-                   .event = analysis_lead(analysis)->shape.event};
+    /* A tag may have chosen the event. */
+    const char *name = analysis->profile->events.items[analysis->selection.event].name;
+    AUTO_FREE char *event = *name ? string_copy(name) : NULL;
+    Shape shape = {
+        .names = SHAPE_NAMES_RAW, .group = GROUP_NONE, .idle = IDLE_INCLUDE, .event = event};
     error_free(analysis_new(analysis->profile, &shape, analysis, NULL, &catalog->canonical));
     catalog->users -= catalog->canonical != NULL;
     return catalog->canonical;
@@ -158,6 +160,13 @@ void analysis_caveats(const Analysis *analysis, Buffer *out)
     const Selection *selection = &analysis->selection;
     if (selection->caveat)
         buffer_format(out, "%s\n", selection->caveat);
+    const Analysis *lead = analysis_lead(analysis);
+    tag_query_caveats(lead->profile, &lead->shape, selection->event, out);
+    if (lead->cache->has_other_tags)
+        buffer_format(out,
+                      "%s has too many values for a row each: those that a recording met last are "
+                      "in (other), where --tag still finds them\n",
+                      analysis->shape.group_by);
     /* A merged file may have the same warning once for each recording. */
     Interner said = {0};
     VEC_EACH (warning, &analysis->profile->warnings) {

@@ -252,11 +252,14 @@ static void start_group(Expander *expander, LabelId label)
 static uint32_t *list_ends(Analysis *analysis)
 {
     AUTO_FREE LabelId *groups = labels_for_groups(analysis);
+    AUTO_FREE LabelId *by_tags = labels_for_tags(analysis);
     const Profile *profile = analysis->profile;
+    const StackTotal *totals = profile->totals.items;
     const Amount *amounts = analysis->selection.amounts;
     uint32_t *stops = NEW_ARRAY(uint32_t, analysis->labels.count + 1);
     EACH_ID (id, &profile->totals)
-        stops[groups[profile->totals.items[id].thread] + 1] += amounts[id].samples != 0;
+        stops[(by_tags ? by_tags[totals[id].tags] : groups[totals[id].thread]) + 1] +=
+            amounts[id].samples != 0;
     for (size_t label = 0; label < analysis->labels.count; label++)
         stops[label + 1] += stops[label];
 
@@ -268,9 +271,9 @@ static uint32_t *list_ends(Analysis *analysis)
         __builtin_prefetch(
             &amounts[keys[MIN(at + 2 * LOOK_AHEAD, profile->totals.count - 1)].total]);
         TotalKey key = keys[at];
+        LabelId group = by_tags ? by_tags[totals[key.total].tags] : groups[key.thread];
         if (amounts[key.total].samples)
-            cache->ends.items[stops[groups[key.thread]]++] =
-                (End){key.total, key.stack, amounts[key.total]};
+            cache->ends.items[stops[group]++] = (End){key.total, key.stack, amounts[key.total]};
     }
     return stops;
 }

@@ -1,5 +1,6 @@
 #include "analysis/tree/label.h"
 
+#include "analysis/select/tag_query.h"
 #include "analysis/tree/links.h"
 #include "analysis/tree/threads.h"
 #include "base/memory.h"
@@ -198,6 +199,30 @@ LabelId *labels_for_groups(Analysis *analysis)
     for (Id id = (Id)profile->threads.count - 1; id > 0; id--)
         labels[id] = lasts[id] == id ? label_for_group(analysis, &threads[id], pools[id])
                                      : labels[lasts[id]];
+    return labels;
+}
+
+LabelId *labels_for_tags(Analysis *analysis)
+{
+    const Profile *profile = analysis->profile;
+    const char *key = analysis->shape.group_by;
+    if (!key || !tag_key_find(profile, analysis->selection.event, key))
+        return NULL;
+    AUTO_FREE Id *rows = tag_rows_of(profile, key);
+    LabelId *labels = NEW_ARRAY(LabelId, profile->tags.count);
+    AUTO_BUFFER Buffer name = {0};
+    EACH_ID (id, &profile->totals) {
+        Id tags = profile->totals.items[id].tags;
+        if (labels[tags] || !analysis->selection.amounts[id].samples)
+            continue;
+        buffer_truncate(&name, 0);
+        if (rows[tags])
+            tag_describe(profile, rows[tags], &name);
+        else
+            buffer_format(&name, "[no %s]", key);
+        analysis->cache->has_other_tags |= profile->tags.items[rows[tags]].is_other;
+        labels[tags] = label_for_text(analysis, LABEL_GROUP, buffer_text(&name), NULL);
+    }
     return labels;
 }
 

@@ -12,7 +12,7 @@ typedef uint32_t LabelId;
 
 typedef enum {
     LABEL_ROOT,
-    LABEL_GROUP, /* a command, process or thread */
+    LABEL_GROUP, /* a command, process, thread, or value of a tag */
     LABEL_FUNCTION,
     LABEL_UNKNOWN, /* "[unknown libz.so.1+0x4f10]" */
     LABEL_MARKER,  /* "[truncated]", "[missing caller]", "[no frames]" */
@@ -44,6 +44,10 @@ LabelId *labels_adopt(Analysis *joined, const Analysis *source);
 
 /* The group of each thread id, or 0 for none. The caller frees. */
 LabelId *labels_for_groups(Analysis *analysis);
+
+/* The group of each list of tags that a selected total has; NULL unless --group-by applies. The
+ * caller frees. */
+LabelId *labels_for_tags(Analysis *analysis);
 
 /* The analysis whose profile a function came from. Turns the id into that profile's. */
 const Analysis *analysis_function_source(const Analysis *analysis, Id *function);

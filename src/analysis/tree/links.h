@@ -26,6 +26,7 @@ typedef struct AnalysisCache {
     Interner extra_names; /* of the labels that are not one of the profile's functions */
     U32Vec extra_labels;
     bool *steps_used;     /* by step: whether it matched a frame */
+    bool has_other_tags;  /* --group-by made a group for the values that are not told apart */
     LinkId *collapsed_to; /* by link: the caller that it merges with, else itself; or NULL */
     uint16_t *nestings;   /* by link: how deep it is in itself, or 0; NULL like the last */
 

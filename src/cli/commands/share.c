@@ -135,6 +135,7 @@ static void print_contents(const char *path, const Profile *copy, bool redacted)
     print_count("functions", copy->functions.count, "name, line numbers and sampled addresses");
     print_count("source files", copy->files.count, "path");
     print_count("stacks", copy->totals.count, "with their samples");
+    print_count("tags", copy->tag_keys.count, "with their values, such as tracepoints' arguments");
     print_count("warnings", copy->warnings.count, "");
     print_count("notes", copy->notes.count, "with their text");
     print_count("bookmarks", copy->bookmarks.count, "");
@@ -146,8 +147,8 @@ static void print_contents(const char *path, const Profile *copy, bool redacted)
     print_count("type layouts", copy->annotations.types.count, "");
     if (redacted)
         puts("Removed: host and user names, command lines, source text, machine code, type\n"
-             "layouts, and the names of directories and threads that are not known to be\n"
-             "harmless. Read the notes before you publish them.");
+             "layouts, tags, and the names of directories and threads that are not known to\n"
+             "be harmless. Read the notes before you publish them.");
 }
 
 static Error *run_share(const Arguments *arguments, int *status)

@@ -100,7 +100,7 @@ static Id stack_row(Tally *tally, const Walk *walk, Site *const *sites)
     return stack;
 }
 
-static Error *add_sample(Tally *tally, StackTotal amount, uint64_t time, int32_t cpu)
+static Error *add_sample(Tally *tally, StackTotal amount, uint64_t time, int32_t cpu, Id tags)
 {
     Id total = builder_count(tally->builder, amount);
     if (!total)
@@ -110,7 +110,8 @@ static Error *add_sample(Tally *tally, StackTotal amount, uint64_t time, int32_t
     vec_push(&tally->pending, (Sample){.time = MIN(since_start, INT64_MAX),
                                        .weight = amount.weight,
                                        .total = total,
-                                       .cpu = cpu});
+                                       .cpu = cpu,
+                                       .tags = tags});
     return NULL;
 }
 
@@ -128,7 +129,17 @@ static Error *add_wait(Tally *tally, const Wait *wait)
                          .sampled = 0,
                          .samples = 1,
                          .weight = wait->end - wait->start};
-    return add_sample(tally, amount, wait->end, -1);
+    return add_sample(tally, amount, wait->end, -1, 0);
+}
+
+/* A group's raw data is its leader's. */
+static TagLists tags_of(Tally *tally, const PerfSample *sample, Id event)
+{
+    if (!sample->raw.left || sample->event != sample->layout || !sample->layout->format)
+        return (TagLists){0};
+    tally->tags.profile = tally->builder->profile;
+    return argument_tags_take(&tally->events.items[sample->event->index].arguments, &tally->tags,
+                              event, sample);
 }
 
 static Error *tally_sample(Tally *tally, const Entry *entry, const SiteVec *sites)
@@ -146,7 +157,9 @@ static Error *tally_sample(Tally *tally, const Entry *entry, const SiteVec *site
                          .sampled = tally->last_sampled,
                          .samples = 1,
                          .weight = sample->weight};
-    TRY(add_sample(tally, amount, record->time, record->cpu));
+    TagLists tags = tags_of(tally, sample, amount.event);
+    amount.tags = tags.of_total;
+    TRY(add_sample(tally, amount, record->time, record->cpu, tags.of_sample));
 
     Wait wait;
     if (tally->events.items[sample->event->index].marks_switch && sample->event == sample->layout &&
@@ -207,6 +220,9 @@ void tally_forget(Tally *tally, Sample *kept, size_t count)
 
 void tally_free(Tally *tally)
 {
+    VEC_EACH (event, &tally->events)
+        argument_tags_free(&event->arguments);
+    tag_builder_free(&tally->tags);
     vec_free(&tally->events);
     waits_free(&tally->waits);
     vec_free(&tally->last_path);

@@ -2,6 +2,7 @@
  * depend on how the work was shared out. */
 #pragma once
 
+#include "import/collect/argument_tags.h"
 #include "import/collect/waits.h"
 #include "import/collect/walk.h"
 
@@ -17,6 +18,7 @@ typedef struct {
 typedef struct {
     Id row;
     bool marks_switch;
+    ArgumentTags arguments;
 } TalliedEvent;
 
 typedef struct {
@@ -38,6 +40,7 @@ typedef struct {
     VEC(PathStep) last_path; /* the last stack, from its root */
     Id last_stack, last_sampled;
     VEC(Sample) pending;
+    TagBuilder tags;
 } Tally;
 
 /* Gives a row to each event of the header that is new, and brings names up to date. Call it while

@@ -9,6 +9,9 @@ enum {
     PERF_LIMIT_BUILD_IDS = 1 << 18,
     PERF_LIMIT_DIRECTORY_FILES = 4096,
     PERF_LIMIT_FORMAT_SIZE = 16 << 10, /* of the text that lists a tracepoint's arguments */
+    PERF_LIMIT_ARGUMENTS = 64,
+    PERF_LIMIT_ARGUMENT_TEXT = 1024,
+    PERF_LIMIT_ARGUMENT_BYTES = 32, /* of an array that is neither text nor a few words */
 
     /* Records that wait for their turn: sorted runs, deferred chains, and bytes in memory. */
     PERF_LIMIT_RUNS = 1 << 19,

@@ -1,6 +1,8 @@
 #include "input/records/tracepoints.h"
 
 #include "base/memory.h"
+#include "base/span.h"
+#include "base/text.h"
 #include "input/records/bounds.h"
 
 #include <limits.h>
@@ -75,18 +77,108 @@ void tracepoints_free(Catalogue *catalogue)
     tep_free(catalogue->formats);
 }
 
-bool tracepoints_argument(const PerfSample *sample, const char *name, uint64_t *value)
+/* A system call's arguments all take a word and are called unsigned, so only the type tells. */
+static void narrow_to_type(TracepointField *field)
 {
-    struct tep_event *format = sample->layout->format;
-    const struct tep_format_field *field = format ? tep_find_field(format, name) : NULL;
-    if (!field || field->flags & TEP_FIELD_IS_ARRAY)
-        return false;
-    Cursor raw = sample->raw;
-    cursor_take(&raw, (uint64_t)field->offset);
-    size_t before = raw.left;
+    Span type = span_of(field->type + (text_starts_with(field->type, "const ") ? 6 : 0));
+    if (field->size != 8)
+        return;
+    if (span_among(type, "int pid_t clockid_t key_t timer_t mqd_t __s32 s32"))
+        *field = (TracepointField){field->name,   field->type, field->element, FIELD_SIGNED,
+                                   field->offset, 8,           .bits = 32};
+    else if (span_is(type, "unsigned int") || span_among(type, "unsigned u32 __u32 uid_t gid_t"))
+        field->bits = 32;
+    else if (span_is(type, "umode_t"))
+        field->bits = 16;
+}
+
+static bool is_number_size(unsigned size)
+{
+    return size == 1 || size == 2 || size == 4 || size == 8;
+}
+
+static void add_field(TracepointFields *fields, const struct tep_format_field *from)
+{
+    enum {
+        MOST_ELEMENTS = 8
+    };
+    TracepointField field = {from->name,
+                             from->type,
+                             -1,
+                             from->flags & TEP_FIELD_IS_SIGNED ? FIELD_SIGNED : FIELD_UNSIGNED,
+                             (uint32_t)from->offset,
+                             (uint32_t)from->size,
+                             8 * (uint32_t)from->size,
+                             from->flags & TEP_FIELD_IS_DYNAMIC,
+                             from->flags & TEP_FIELD_IS_RELATIVE};
+    bool is_array = from->flags & (TEP_FIELD_IS_ARRAY | TEP_FIELD_IS_DYNAMIC);
+    if (is_array && !field.is_dynamic && from->arraylen && from->arraylen <= MOST_ELEMENTS &&
+        field.size == 8 * from->arraylen && !(from->flags & TEP_FIELD_IS_STRING)) {
+        field.size = 8;
+        field.bits = 64;
+        for (field.element = 0; field.element < (int)from->arraylen; field.element++) {
+            vec_push(fields, field);
+            field.offset += field.size;
+        }
+        return;
+    }
+    /* The library takes any array of bytes for a string, even an IP address. */
+    if (is_array || !is_number_size(field.size))
+        field.form = strstr(field.type, "char") && !strstr(field.type, "unsigned") ? FIELD_STRING
+                                                                                   : FIELD_BYTES;
+    else
+        narrow_to_type(&field);
+    vec_push(fields, field);
+}
+
+const char *tracepoints_list_fields(const PerfEvent *event, TracepointFields *fields)
+{
+    for (const struct tep_format_field *field = event->format->format.fields; field;
+         field = field->next)
+        if (field->name && field->type && strcmp(field->name, "__syscall_nr") != 0)
+            add_field(fields, field);
+    fields->count = MIN(fields->count, PERF_LIMIT_ARGUMENTS);
+    return event->format->name;
+}
+
+bool tracepoints_number(const TracepointField *field, Cursor raw, uint64_t *value)
+{
+    cursor_take(&raw, field->offset);
     *value = field->size == 8   ? cursor_u64(&raw)
              : field->size == 4 ? cursor_u32(&raw)
              : field->size == 2 ? cursor_u16(&raw)
                                 : cursor_u8(&raw);
-    return !raw.overrun && before - raw.left == (size_t)field->size;
+    uint64_t sign = UINT64_C(1) << (field->bits - 1);
+    *value &= sign | (sign - 1);
+    if (field->form == FIELD_SIGNED && *value & sign)
+        *value |= ~(sign - 1);
+    return !raw.overrun;
+}
+
+bool tracepoints_bytes(const TracepointField *field, Cursor raw, Cursor *bytes)
+{
+    uint64_t offset = field->offset, size = field->size;
+    if (field->is_dynamic) {
+        Cursor place = raw;
+        cursor_take(&place, offset);
+        uint32_t packed = cursor_u32(&place);
+        if (place.overrun)
+            return false;
+        offset = (packed & 0xffff) + (field->is_relative ? offset + size : 0);
+        size = packed >> 16;
+    }
+    cursor_take(&raw, offset);
+    *bytes = cursor_slice(&raw, size || field->is_dynamic ? size : raw.left);
+    return !raw.overrun;
+}
+
+bool tracepoints_argument(const PerfSample *sample, const char *name, uint64_t *value)
+{
+    struct tep_event *format = sample->layout->format;
+    const struct tep_format_field *field = format ? tep_find_field(format, name) : NULL;
+    if (!field || field->flags & TEP_FIELD_IS_ARRAY || !is_number_size((unsigned)field->size))
+        return false;
+    uint32_t size = (uint32_t)field->size;
+    TracepointField number = {.offset = (uint32_t)field->offset, .size = size, .bits = 8 * size};
+    return tracepoints_number(&number, sample->raw, value);
 }

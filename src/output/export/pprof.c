@@ -221,7 +221,7 @@ static void add_value_types(Encoder *encoder)
     const char *type = event->kind == EVENT_CPU_TIME                          ? "cpu"
                        : !*event->name || strcmp(event->name, "samples") == 0 ? "weight"
                                                                               : event->name;
-    const char *unit = selection->is_time ? "nanoseconds" : "count";
+    const char *unit = selection_unit_name(selection, &encoder->analysis->shape);
     add_value_type(encoder, PROFILE_SAMPLE_TYPE, "samples", "count");
     if (!has_periods(encoder))
         return;

@@ -73,7 +73,9 @@ void export_speedscope(const Analysis *analysis, FILE *out)
     json_open_object(&json, NULL);
     json_string(&json, "type", "sampled");
     json_string(&json, "name", title);
-    json_string(&json, "unit", analysis->selection.is_time ? "nanoseconds" : "none");
+    const char *unit = selection_unit_name(&analysis->selection, &analysis->shape);
+    json_string(&json, "unit",
+                analysis->selection.is_time || strcmp(unit, "bytes") == 0 ? unit : "none");
     json_unsigned(&json, "startValue", 0);
     write_weight(&json, "endValue", analysis, analysis->tree->nodes.items[0].total);
     write_samples(&json, analysis, &shown);

@@ -42,10 +42,18 @@ static void json_events(Json *json, const Profile *profile, const About *about)
         json_string(json, "name", event->name);
         json_scaled(json, "samples", about->events[id].samples, event->scale);
         json_scaled(json, "weight", about->events[id].weight, event->scale);
-        json_string(json, "unit", event->kind == EVENT_COUNT_OF_THINGS ? "count" : "nanoseconds");
+        json_string(json, "unit",
+                    event->kind != EVENT_COUNT_OF_THINGS ? "nanoseconds"
+                    : *event->unit                       ? event->unit
+                                                         : "count");
         json_bool(json, "default", id == about->main_event);
         json_bool(json, "derived", event->derived);
         json_bool(json, "precise", event->precise);
+        json_open_array(json, "tags");
+        VEC_EACH (key, &profile->tag_keys)
+            if (key->event == id)
+                json_string(json, NULL, key->name);
+        json_close_array(json);
         json_close_object(json);
     }
     json_close_array(json);

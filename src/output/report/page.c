@@ -71,6 +71,14 @@ void describe_selection(const Analysis *analysis, Buffer *out)
         buffer_format(out, " of %s",
                       selection_samples_text(selection, selection->all.samples).text);
     buffer_add(out, selection->all.samples == selection->scale ? " sample" : " samples");
+    VEC_EACH (condition, &analysis->shape.tags)
+        buffer_format(out, "%s%s", condition == analysis->shape.tags.items ? " with " : " ",
+                      *condition);
+    if (selection->is_weighed) {
+        buffer_format(out, ", weighed by %s: %s in all", analysis->shape.weigh_by,
+                      selection_weight_text(selection, selection->sum.weight).text);
+        return;
+    }
     if (selection->sum.weight == selection->sum.samples && !selection->unit)
         return;
     NumberText weight = selection_weight_text(selection, selection->sum.weight);

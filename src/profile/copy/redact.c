@@ -171,6 +171,10 @@ static void append_options(Redactor *redactor, Buffer *out, const char *text)
             continue;
         span_append(out, name);
         buffer_add_char(out, '=');
+        if (span_is(name, "--tag")) {
+            buffer_add(out, "redacted=0\n");
+            continue;
+        }
         append_kept(redactor, out, buffer_text(&whole),
                     span_to_decimal(value, &(uint64_t){0})   ? KEEP_ALL
                     : span_among(name, "--thread --process") ? KEEP_TASK
