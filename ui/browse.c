@@ -13,6 +13,7 @@
 #include "ui/browser/seek.h"
 #include "ui/browser/subject.h"
 #include "ui/frame.h"
+#include "ui/tabs.h"
 #include "ui/widgets/pane.h"
 
 bool browse_is_possible(void)
@@ -31,7 +32,7 @@ static bool switch_view(Browser *browser, ViewId id)
     if (id < VIEW_TAB_COUNT) {
         browser->visits.count = 0;
         browser_show(browser, id, browser->has_chosen ? subject : (Subject){0});
-    } else if (subject_frame(&subject) || id == VIEW_LINES) {
+    } else if (subject_frame(&subject) || id == VIEW_LINES || id == VIEW_SUMMARY) {
         browser_visit(browser, id, subject);
     } else {
         browser_say(browser, "Select a function first");
@@ -44,17 +45,18 @@ static bool cycle_view(Browser *browser, bool forward)
     ViewId id = browser->view < VIEW_TAB_COUNT ? browser->view : (ViewId)(VIEW_TAB_COUNT - forward);
     do
         id = (id + (forward ? 1 : VIEW_TAB_COUNT - 1)) % VIEW_TAB_COUNT;
-    while (!browser_view(browser, id));
+    while (!tabs_offer(browser, id));
     return switch_view(browser, id);
 }
 
 static bool handle_view_change(Browser *browser, Request request)
 {
-    if (request >= REQUEST_VIEW_TREE && request <= REQUEST_VIEW_TYPES)
+    if (request >= REQUEST_VIEW_TREE && request < REQUEST_VIEW_TREE + VIEW_TAB_COUNT)
         return switch_view(browser, (ViewId)(request - REQUEST_VIEW_TREE));
     if (request == REQUEST_NEXT_VIEW || request == REQUEST_PREVIOUS_VIEW)
         return cycle_view(browser, request == REQUEST_NEXT_VIEW);
-    return (request == REQUEST_PAGE && switch_view(browser, VIEW_PAGE)) ||
+    return (request == REQUEST_SUMMARY && switch_view(browser, VIEW_SUMMARY)) ||
+           (request == REQUEST_PAGE && switch_view(browser, VIEW_PAGE)) ||
            (request == REQUEST_LINES && switch_view(browser, VIEW_LINES)) ||
            (request == REQUEST_ANNOTATE && switch_view(browser, VIEW_ANNOTATE));
 }
@@ -118,8 +120,8 @@ static void click(Browser *browser, int x, int y)
     const View *view = browser_view(browser, browser->view);
     Canvas body = browser->body;
     browser->has_chosen |= y >= body.top;
-    if (browser->tabs.height && y == browser->tabs.top && frame_tab_at(browser, x) != VIEW_COUNT)
-        switch_view(browser, frame_tab_at(browser, x));
+    if (browser->tabs.height && y == browser->tabs.top && tabs_at(browser, x) != VIEW_COUNT)
+        switch_view(browser, tabs_at(browser, x));
     else if (y >= body.top && y < body.top + body.height && view->click &&
              view->click(browser, browser->states[browser->view], x, y - body.top))
         dispatch(browser, REQUEST_OPEN);

@@ -8,6 +8,8 @@
 #include "ui/actions/live_view.h"
 #include "ui/actions/notes.h"
 #include "ui/browser/cells.h"
+#include "ui/browser/headline.h"
+#include "ui/tabs.h"
 #include "ui/widgets/document.h"
 
 #include <string.h>
@@ -125,44 +127,6 @@ static void draw_header(const Browser *browser, Canvas row)
         add_profile_facts(&pen, browser);
 }
 
-static char *tab_text(const Browser *browser, ViewId id)
-{
-    const char *title = browser_view(browser, id)->title;
-    return string_format(id == browser->view ? "[%s %s]" : " %s %s ",
-                         browser_key(browser, REQUEST_VIEW_TREE + id).text, title);
-}
-
-ViewId frame_tab_at(const Browser *browser, int x)
-{
-    for (ViewId id = 0; id < VIEW_TAB_COUNT; id++) {
-        if (!browser_view(browser, id))
-            continue;
-        AUTO_FREE char *text = tab_text(browser, id);
-        x -= (int)text_width(text);
-        if (x < 0)
-            return id;
-    }
-    return VIEW_COUNT;
-}
-
-static void draw_tabs(const Browser *browser, Canvas row)
-{
-    Pen pen = pen_at(row, 0, 0);
-    for (ViewId id = 0; id < VIEW_TAB_COUNT; id++) {
-        if (!browser_view(browser, id))
-            continue;
-        AUTO_FREE char *text = tab_text(browser, id);
-        pen_text(&pen, id == browser->view ? STYLE_TAB : STYLE_PLAIN, text);
-    }
-    if (browser->view >= VIEW_TAB_COUNT)
-        pen_format(&pen, STYLE_TAB, "[%s]", browser_view(browser, browser->view)->title);
-    double percent = browser->doubtful * 100;
-    AUTO_FREE char *doubt =
-        string_format("%s%.1f%% doubtful", percent < 0.05 ? "<" : "", MAX(percent, 0.1));
-    if (percent > 0 && (int)text_width(doubt) < pen_room(&pen))
-        pen_right(&pen, percent >= 5 ? STYLE_WARNING : STYLE_FAINT, doubt, pen_room(&pen) - 1);
-}
-
 static void draw_breadcrumb(const Browser *browser, Canvas *canvas)
 {
     AUTO_BUFFER Buffer trail = {0};
@@ -269,11 +233,13 @@ void frame_draw(void *context, Canvas canvas)
     Canvas whole = canvas;
     draw_header(browser, canvas_take_top(&canvas, whole.height >= HEIGHT_FOR_HEADER));
     browser->tabs = canvas_take_top(&canvas, whole.height >= HEIGHT_FOR_TABS);
-    draw_tabs(browser, browser->tabs);
+    tabs_draw(browser, browser->tabs);
     if (whole.height >= HEIGHT_FOR_TABS)
         draw_breadcrumb(browser, &canvas);
     draw_footer(browser, canvas_take_bottom(&canvas, whole.height >= HEIGHT_FOR_FOOTER));
     bool detailed = whole.height >= HEIGHT_FOR_DETAIL;
+    if (detailed && browser->view == VIEW_TREE && !browser->diff)
+        headline_draw(browser, &canvas);
     Canvas detail = canvas_take_bottom(&canvas, detailed ? DETAIL_ROWS : 0);
     draw_rule(browser, canvas_take_bottom(&canvas, detailed));
     if (browser->greeting && detailed)

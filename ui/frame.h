@@ -5,6 +5,3 @@
 
 /* For Screen.draw; the context is the Browser. */
 void frame_draw(void *context, Canvas canvas);
-
-/* The view whose tab is at a column, or VIEW_COUNT. */
-ViewId frame_tab_at(const Browser *browser, int x);

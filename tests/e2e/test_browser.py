@@ -67,7 +67,10 @@ def test_the_tree_opens_on_hot_code(database):
             "13.5% walk",
         ]
         assert "parse" in terminal.cursor_line() and "450 samples, 300 self" in terminal.text()
-        assert terminal.cell("parse").reverse and terminal.cell("[1 Tree]").reverse
+        row = terminal.cursor_line()
+        assert (
+            terminal.cell(row[row.index("parse") :]).reverse and terminal.cell("[1 Tree]").reverse
+        )
         assert terminal.cell("30.0%").fg == "red" and terminal.cell("30.0%").bg == "default"
         terminal.press("LE")
         assert terminal.cell("serve").bold and not terminal.cell("malloc").bold

@@ -18,6 +18,7 @@ from harness import (
     stackview_json,
     unavailable,
 )
+from terminal import BACKSPACE, DOWN, ENTER, Terminal
 
 MISTAKES = {
     "scratch.c": "allocation",
@@ -300,3 +301,38 @@ def test_unseen_kernel_time_is_ranked_against_what_was_seen(directory, tmp_path)
         findings = report(database, "summary")["findings"]
         assert [findings[at]["kind"] for at in order] == ["unseen-kernel", "allocation"]
         assert findings[order[0]]["percent"] == percent
+
+
+def test_the_first_screen_names_the_mistake_and_enter_leads_to_its_source(directory):
+    (line,) = marked_lines("keys.c")
+    with Terminal(recorded(directory, "keys.c")) as terminal:
+        assert re.match(rf" Formatting \(\d+%\) in planted, keys.c:{line} ", terminal.lines()[2])
+        assert "7 Costs" in terminal.lines()[1]
+        terminal.press("0")
+        assert "Formatting" in terminal.cursor_line() and "Build text only" in terminal.text()
+        terminal.press(ENTER)
+        assert "[7 Costs]" in terminal.text() and f"keys.c:{line}" in terminal.cursor_line()
+        terminal.press(ENTER)
+        assert "snprintf" in terminal.cursor_line() and "snprintf(key" in terminal.text()
+        terminal.press(BACKSPACE)
+        assert f"keys.c:{line}" in terminal.cursor_line()
+        terminal.press(BACKSPACE)
+        assert "[Summary]" in terminal.text()
+
+
+def test_findings_and_costs_follow_the_filters(tmp_path):
+    (tmp_path / "a.folded").write_text(STACKS)
+    with Terminal(tmp_path / "a.folded") as terminal:
+        assert "Allocation (40%) in load" in terminal.lines()[2]
+        assert "Timeline" not in terminal.lines()[1]
+        terminal.press("7", DOWN)
+        assert "50.0%" in terminal.cursor_line() and "load" in terminal.cursor_line()
+        terminal.press("X", "1")
+        assert "Formatting (15%) in show" in terminal.text()
+
+
+@pytest.mark.parametrize("width", [80, 60, 30])
+def test_every_tab_fits_beside_a_visited_view(directory, width):
+    database = recorded(directory, "keys.c")
+    with Terminal(database, "--view", "summary", size=(width, 24), ready="Finding") as terminal:
+        assert re.match(r"1.* 2.* 3.* 4.* 5.* 6.* 7.* \[Summary\]", terminal.lines()[1].strip())

@@ -7,6 +7,7 @@
 #include "analysis/timeline.h"
 #include "analysis/tree/threads.h"
 #include "base/memory.h"
+#include "ui/browser/headline.h"
 #include "ui/browser/reveal.h"
 #include "ui/browser/seek.h"
 #include "ui/browser/subject.h"
@@ -18,7 +19,8 @@ static const View *const views[VIEW_COUNT] = {
     [VIEW_FUNCTIONS] = &functions_view, [VIEW_FLAME] = &flame_view,
     [VIEW_TIMELINE] = &timeline_view,   [VIEW_PAGE] = &page_view,
     [VIEW_LINES] = &lines_view,         [VIEW_TYPES] = &types_view,
-    [VIEW_ANNOTATE] = &annotate_view,
+    [VIEW_ANNOTATE] = &annotate_view,   [VIEW_COSTS] = &costs_view,
+    [VIEW_SUMMARY] = &summary_view,
 };
 
 const View *browser_view(const Browser *browser, ViewId id)
@@ -130,7 +132,9 @@ Error *browser_analyse(Browser *browser, Profile *old, const Shape *shape)
 
     if (earlier && analysis_lead_profile(earlier) != browser->profile)
         browser->superseded = earlier;
-    if (!earlier || !show_same_samples(earlier, browser->analysis))
+    bool same_samples = earlier && show_same_samples(earlier, browser->analysis);
+    headline_forget(browser, same_samples);
+    if (!same_samples)
         browser->doubtful = doubtful_share(browser->analysis);
     AUTO_VEC ThreadRows threads = {0};
     thread_list(browser->analysis, GROUP_THREAD, true, &threads);
@@ -230,6 +234,7 @@ void browser_free(Browser *browser)
         free(browser->states[id]);
     }
     seek_set(browser, NULL);
+    headline_forget(browser, false);
     analysis_free(browser->analysis);
     VEC_EACH (shape, &browser->earlier_shapes)
         shape_free(shape);

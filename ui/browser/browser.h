@@ -3,6 +3,7 @@
 
 #include "analysis/search.h"
 #include "analysis/select/pattern.h"
+#include "analysis/summary/summary.h"
 #include "ui/browser/snapshot_feed.h"
 #include "ui/browser/view.h"
 
@@ -45,6 +46,10 @@ struct Browser {
     double doubtful;            /* the share of samples */
     size_t thread_count;        /* with samples in the view */
     U32Vec note_nodes;          /* by note id: where it hangs in the top-down tree, or 0 */
+
+    Summary *summary; /* see headline.h */
+    char *headline;
+    CostKind wanted_cost; /* for the view of costs to open on */
 
     ViewId view;
     void *states[VIEW_COUNT]; /* NULL until the view is first entered */

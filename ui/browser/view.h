@@ -43,6 +43,9 @@ typedef struct {
 
     /* The rest may be NULL. */
 
+    /* Whether the file has anything for it. If not, it gets no tab. */
+    bool (*has_content)(const Browser *browser);
+
     /* Frees what the state owns. */
     void (*release)(void *state);
 
@@ -75,12 +78,14 @@ typedef enum {
     VIEW_FLAME,
     VIEW_TIMELINE,
     VIEW_TYPES,
+    VIEW_COSTS,
     VIEW_TAB_COUNT,
-    VIEW_PAGE = VIEW_TAB_COUNT, /* these are opened on one function */
+    VIEW_PAGE = VIEW_TAB_COUNT, /* these are visited, most on one function */
     VIEW_LINES,
     VIEW_ANNOTATE,
+    VIEW_SUMMARY,
     VIEW_COUNT,
 } ViewId;
 
 extern const View tree_view, callers_view, functions_view, flame_view, timeline_view, types_view,
-    page_view, lines_view, annotate_view;
+    page_view, lines_view, annotate_view, costs_view, summary_view;

@@ -7,7 +7,8 @@
 
 static const RequestInfo requests[REQUEST_COUNT] = {
     [REQUEST_NONE] = {"", "", "", NULL},
-    [REQUEST_SEARCH] = {"search", "/", "search names as you type (a regular expression)", "Ask"},
+    [REQUEST_SUMMARY] = {"summary", "0", "summary: the few findings that matter", "Ask"},
+    [REQUEST_SEARCH] = {"search", "/", "search names as you type (a regular expression)", NULL},
     [REQUEST_NEXT_MATCH] = {"next-match", "n", "next match", NULL},
     [REQUEST_PREVIOUS_MATCH] = {"previous-match", "N", "previous match", NULL},
     [REQUEST_PAGE] = {"function-page", "p", "who calls this function, and what it calls", NULL},
@@ -24,6 +25,7 @@ static const RequestInfo requests[REQUEST_COUNT] = {
     [REQUEST_VIEW_TIMELINE] = {"timeline", "5",
                                "timeline: what ran when; Enter shows the selected time", NULL},
     [REQUEST_VIEW_TYPES] = {"types", "6", "data types and their fields", NULL},
+    [REQUEST_VIEW_COSTS] = {"costs", "7", "costs by kind: allocation, copying, hashing...", NULL},
     [REQUEST_NEXT_VIEW] = {"next-view", "Tab", "next view", NULL},
     [REQUEST_PREVIOUS_VIEW] = {"previous-view", "Shift-Tab", "previous view", NULL},
     [REQUEST_VARY] = {"vary", "v", "by function, module or file; source, instructions or both",

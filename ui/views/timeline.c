@@ -1,5 +1,6 @@
 /* Activity over time: a chart of all threads, a lane for each, and a range to filter by. */
 #include "analysis/timeline.h"
+#include "analysis/select/event.h"
 #include "base/memory.h"
 #include "ui/browser/cells.h"
 #include "ui/browser/hierarchy.h"
@@ -343,6 +344,11 @@ static bool click(Browser *browser, void *state, int x, int y)
     return again;
 }
 
+static bool has_content(const Browser *browser)
+{
+    return profile_has_times(browser->profile);
+}
+
 const View timeline_view = {
     .name = "timeline",
     .title = "Timeline",
@@ -357,6 +363,7 @@ const View timeline_view = {
     .draw = draw,
     .handle = handle,
     .subject = subject,
+    .has_content = has_content,
     .release = release,
     .click = click,
     .describe = describe,

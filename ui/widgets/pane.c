@@ -48,10 +48,10 @@ static void list_key(Document *document, const Screen *screen, Request request)
 
 void pane_show_help(Screen *screen)
 {
-    static const Request essentials[] = {
-        REQUEST_OPEN,     REQUEST_HOT_PATH,       REQUEST_SEARCH,    REQUEST_PAGE,
-        REQUEST_ANNOTATE, REQUEST_VIEW_FUNCTIONS, REQUEST_NEXT_VIEW, REQUEST_LIBRARY,
-        REQUEST_FOCUS,    REQUEST_THREADS,        REQUEST_BACK,      REQUEST_QUIT};
+    static const Request essentials[] = {REQUEST_SUMMARY,   REQUEST_OPEN,    REQUEST_HOT_PATH,
+                                         REQUEST_SEARCH,    REQUEST_PAGE,    REQUEST_ANNOTATE,
+                                         REQUEST_NEXT_VIEW, REQUEST_LIBRARY, REQUEST_FOCUS,
+                                         REQUEST_THREADS,   REQUEST_BACK,    REQUEST_QUIT};
     AUTO_DOCUMENT Document document = {0};
     document_heading(&document, "Start here");
     for (size_t at = 0; at < COUNT_OF(essentials); at++)

@@ -100,14 +100,22 @@ void summary_describe_place(const Summary *summary, const CostSite *place, Buffe
                       place->line);
 }
 
-void summary_describe(const Summary *summary, const Diagnosis *diagnosis, Buffer *out)
+void summary_describe(const Summary *summary, const Diagnosis *diagnosis, bool with_share,
+                      Buffer *out)
 {
+    const CostSite *place = &diagnosis->place;
+    const char *basis = diagnosis->basis;
     buffer_add(out, diagnosis->title);
-    if (diagnosis->place.label || diagnosis->place.module)
-        buffer_add(out, " in ");
-    summary_describe_place(summary, &diagnosis->place, out);
-    if (diagnosis->basis)
-        buffer_format(out, " (share %s)", diagnosis->basis);
+    if (with_share)
+        buffer_format(out, " (%.0f%%%s%s)", diagnosis->percent, basis ? " " : "",
+                      basis ? basis : "");
+    bool is_part = place->amount.samples &&
+                   summary_percent(summary, place->amount) < 0.75 * diagnosis->percent;
+    if (place->label || place->module)
+        buffer_add(out, is_part ? ", led by " : " in ");
+    summary_describe_place(summary, place, out);
+    if (basis && !with_share)
+        buffer_format(out, " (share %s)", basis);
 }
 
 const char *summary_silence(const Summary *summary)

@@ -12,7 +12,7 @@ typedef struct {
     double percent;       /* of the selection, unless `basis` names something else */
     const char *basis;    /* NULL, or as in "of all CPU time" */
     double rank;          /* what it is ordered by, as a share of the selection; 0 for `percent` */
-    CostSite place;       /* all zero if it has none; `via` and `amount` are not used */
+    CostSite place;       /* all zero if it has none; `amount`, if set, is its part of the whole */
     uint64_t address;     /* of an instruction there, or 0 */
     const char *evidence; /* whole sentences */
     const char *advice;   /* one sentence */
@@ -45,8 +45,9 @@ void summary_free_variable(Summary **summary);
 /* Appends "parse, main.c:12", as much of that as is known, else the module, else nothing. */
 void summary_describe_place(const Summary *summary, const CostSite *place, Buffer *out);
 
-/* Appends a finding's line, without its share: "Allocation in parse, main.c:12". */
-void summary_describe(const Summary *summary, const Diagnosis *diagnosis, Buffer *out);
+/* Appends a finding's line: "Allocation (20%) in parse, main.c:12". */
+void summary_describe(const Summary *summary, const Diagnosis *diagnosis, bool with_share,
+                      Buffer *out);
 
 /* What to say when there is no finding. */
 const char *summary_silence(const Summary *summary);

@@ -58,7 +58,7 @@ const Command browse_command = {
     .most_operands = 1,
     .options =
         (const Option[]){
-            {"view", "tree|callers|flat|flame|timeline|types|function|lines|annotate",
+            {"view", "tree|callers|flat|flame|timeline|types|costs|summary|function|lines|annotate",
              "the view to open", 0},
             {"function", "FUNCTION", "the function to select", 0},
             {"min-percent", "P", "gather rows below this share of the view's root", 0},

@@ -27,7 +27,7 @@ static void json_diagnosis(const Page *page, const Summary *summary, const Diagn
 static void write_diagnosis(const Page *page, const Summary *summary, const Diagnosis *diagnosis)
 {
     AUTO_BUFFER Buffer line = {0};
-    summary_describe(summary, diagnosis, &line);
+    summary_describe(summary, diagnosis, false, &line);
     fprintf(page->out, "\n%5.1f%%  %s\n        %s\n        %s\n", percent_of(page, diagnosis),
             buffer_text(&line), diagnosis->evidence, diagnosis->advice);
 }

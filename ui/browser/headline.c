@@ -1,0 +1,44 @@
+#include "ui/browser/headline.h"
+
+#include "base/memory.h"
+
+#include <string.h>
+
+const Summary *headline_summary(Browser *browser)
+{
+    if (!browser->summary)
+        browser->summary = summary_new(browser->analysis);
+    return browser->summary;
+}
+
+void headline_forget(Browser *browser, bool same_samples)
+{
+    summary_free(browser->summary);
+    browser->summary = NULL;
+    if (same_samples)
+        return;
+    free(browser->headline);
+    browser->headline = NULL;
+}
+
+static char *make_headline(const Summary *summary)
+{
+    AUTO_BUFFER Buffer line = {0};
+    if (summary->diagnoses.count)
+        summary_describe(summary, summary->diagnoses.items, true, &line);
+    return string_copy(buffer_text(&line));
+}
+
+void headline_draw(Browser *browser, Canvas *canvas)
+{
+    if (!browser->headline)
+        browser->headline = make_headline(headline_summary(browser));
+    if (!*browser->headline)
+        return;
+    Canvas row = canvas_take_top(canvas, 1);
+    int hint = (int)(text_width(browser_key(browser, REQUEST_SUMMARY).text) + strlen(" summary "));
+    Pen pen = pen_at(row, 1, 0);
+    pen_fitted(&pen, STYLE_WARNING, browser->headline, row.width - hint - 3, CUT_MIDDLE);
+    screen_draw_hints(&browser->screen, &(Pen){row, row.width - hint, 0},
+                      (const Hint[]){{REQUEST_SUMMARY, "summary"}, {0}});
+}

@@ -1,0 +1,241 @@
+/* The kinds of cost, each above the lines that pay most of it. */
+#include "ui/browser/cells.h"
+#include "ui/browser/headline.h"
+#include "ui/browser/subject.h"
+
+enum {
+    BAR_WIDTH = 5,
+    SITES_AT_FIRST = 3
+};
+
+typedef enum {
+    ROW_KIND,
+    ROW_SITE,
+    ROW_REST
+} RowType;
+
+typedef struct {
+    RowType type;
+    CostKind kind;
+    CostSite site; /* of other rows, only the amount */
+    size_t count;  /* of the sites that the rest stands for */
+} Row;
+
+typedef struct {
+    VEC(Row) rows;
+    List list, before_search;
+    bool shows_all[COST_KIND_COUNT];
+} CostsView;
+
+static const Row *chosen(const CostsView *view)
+{
+    return view->list.cursor < view->rows.count ? &view->rows.items[view->list.cursor] : NULL;
+}
+
+static bool is_at(const CostSite *site, const Row *row)
+{
+    return site->label == row->site.label && site->file == row->site.file &&
+           site->line == row->site.line;
+}
+
+static void add_kind(CostsView *view, Browser *browser, CostKind kind, const Row *held)
+{
+    const Costs *costs = &headline_summary(browser)->costs;
+    Amount root = browser->analysis->tree->nodes.items[0].total;
+    AUTO_VEC CostSites sites = {0};
+    costs_sites(costs, kind, &sites);
+    if (held->kind == kind)
+        view->list.cursor = view->rows.count;
+    vec_push(&view->rows, (Row){ROW_KIND, kind, {.amount = costs->kinds[kind]}, 0});
+    Row rest = {.type = ROW_REST, .kind = kind};
+    for (size_t at = 0; at < sites.count; at++) {
+        const CostSite *site = &sites.items[at];
+        bool is_held = held->kind == kind && held->type == ROW_SITE && is_at(site, held);
+        if (is_held)
+            view->list.cursor = view->rows.count;
+        if (is_held || view->shows_all[kind] || !at ||
+            (at < SITES_AT_FIRST && amount_percent(site->amount, root) >= browser->min_percent)) {
+            vec_push(&view->rows, (Row){ROW_SITE, kind, *site, 0});
+        } else {
+            rest.count++;
+            amount_add(&rest.site.amount, site->amount);
+        }
+    }
+    if (rest.count)
+        vec_push(&view->rows, rest);
+}
+
+static void enter(Browser *browser, void *state)
+{
+    CostsView *view = state;
+    Row held = chosen(view) ? *chosen(view) : (Row){0};
+    const Subject *wanted = &browser->subject;
+    if (browser->wanted_cost)
+        held = (Row){wanted->label ? ROW_SITE : ROW_KIND,
+                     browser->wanted_cost,
+                     {.label = wanted->label, .file = wanted->file, .line = wanted->line},
+                     0};
+    browser->wanted_cost = COST_NONE;
+    CostKind ranking[COST_KIND_COUNT];
+    size_t count = costs_ranking(&headline_summary(browser)->costs, ranking);
+    view->rows.count = view->list.cursor = 0;
+    for (size_t at = 0; at < count; at++)
+        add_kind(view, browser, ranking[at], &held);
+}
+
+static void draw_row(Browser *browser, const Row *row, bool selected, Canvas canvas)
+{
+    const Analysis *analysis = browser->analysis;
+    const Costs *costs = &headline_summary(browser)->costs;
+    const CostSite *site = &row->site;
+    AUTO_BUFFER Buffer text = {0};
+    RowEnd end = {.name = cost_kind_name(row->kind), .style = STYLE_TITLE, .selected = selected};
+    if (row->type == ROW_REST) {
+        buffer_format(&text, "(%s more)", text_count(row->count).text);
+        end.name = buffer_text(&text);
+        end.style = STYLE_FAINT;
+    } else if (row->type == ROW_SITE) {
+        place_text(analysis->profile, site->module, (NodePlace){site->file, site->line}, &text);
+        end.name = cost_site_name(costs, site);
+        end.style = site->label ? label_style(browser, site->label) : STYLE_LIBRARY;
+        row_end_mark(&end, STYLE_FAINT, "%s", buffer_text(&text));
+        end.aside = cost_site_via(costs, site);
+        end.aside_style = STYLE_LIBRARY;
+    }
+    Pen pen = pen_at(canvas, 1, 0);
+    Amount whole = analysis->selection.sum;
+    pen_format(&pen, STYLE_PLAIN, "%7s ", amount_text(browser, site->amount, whole).text);
+    pen_bar(&pen, STYLE_BAR, amount_percent(site->amount, whole) / 100, BAR_WIDTH);
+    pen.x += row->type == ROW_KIND ? 1 : 3;
+    row_end_draw(&end, canvas, pen);
+}
+
+static void draw(Browser *browser, void *state, Canvas canvas)
+{
+    CostsView *view = state;
+    if (!view->rows.count) {
+        draw_notice(canvas, "No sample is in allocation, copying or another known kind of cost.");
+        return;
+    }
+    Pen pen = pen_at(canvas_take_top(&canvas, canvas.height > 1), 1, 0);
+    pen_format(&pen, STYLE_HEADING, "%7s %*s ", "Share", BAR_WIDTH, "");
+    pen_fitted(&pen, STYLE_FAINT, "kinds of cost, your lines that pay them, and what those call",
+               pen_room(&pen), CUT_END);
+    List *list = &view->list;
+    list_fit(list, view->rows.count, canvas.height);
+    for (int y = 0; y < canvas.height && list->top + y < view->rows.count; y++)
+        draw_row(browser, &view->rows.items[list->top + y], list->top + y == list->cursor,
+                 canvas_part(canvas, 0, y, canvas.width, 1));
+}
+
+static Subject subject(Browser *browser, void *state)
+{
+    const Row *row = chosen(state);
+    CostSite site = row ? row->site : (CostSite){0};
+    Subject subject = subject_of_label(browser->analysis, site.label);
+    subject.module = site.module;
+    subject.file = site.file;
+    subject.line = site.line;
+    subject.values = (Values){.total = site.amount};
+    return subject;
+}
+
+static bool handle(Browser *browser, void *state, Request request)
+{
+    CostsView *view = state;
+    const Row *row = chosen(view);
+    bool toggles = request == REQUEST_OPEN || request == REQUEST_MARK;
+    if (!row || (!toggles && request != REQUEST_LEFT && request != REQUEST_RIGHT))
+        return list_move(&view->list, view->rows.count, request);
+    if (request == REQUEST_OPEN && row->type == ROW_SITE) {
+        if (browser->analysis->labels.items[row->site.label].kind == LABEL_FUNCTION)
+            browser_visit(browser, VIEW_ANNOTATE, subject(browser, state));
+        else
+            browser_say(browser, "No named function of yours is on these stacks");
+        return true;
+    }
+    size_t cursor = view->list.cursor;
+    bool was_rest = row->type == ROW_REST;
+    bool shows_all = toggles ? !view->shows_all[row->kind] : request == REQUEST_RIGHT;
+    view->shows_all[row->kind] = shows_all;
+    enter(browser, state);
+    if (was_rest && shows_all)
+        view->list.cursor = cursor;
+    return true;
+}
+
+typedef struct {
+    const Browser *browser;
+    const CostsView *view;
+} Seeker;
+
+static bool row_matches(const void *context, size_t at)
+{
+    const Seeker *seeker = context;
+    const Row *row = &seeker->view->rows.items[at];
+    if (row->type == ROW_KIND)
+        return browser_matches(seeker->browser, cost_kind_name(row->kind));
+    return row->site.label && label_matches(seeker->browser, row->site.label);
+}
+
+static bool seek(Browser *browser, void *state, Seek how)
+{
+    CostsView *view = state;
+    return list_seek(&view->list, &view->before_search, view->rows.count, how, row_matches,
+                     &(Seeker){browser, view});
+}
+
+static bool click(Browser *browser, void *state, int x, int y)
+{
+    (void)browser, (void)x;
+    CostsView *view = state;
+    return list_click(&view->list, view->rows.count, y - 1);
+}
+
+static void describe(Browser *browser, void *state, Canvas canvas)
+{
+    const Row *row = chosen(state);
+    if (!row || canvas.height < 3)
+        return;
+    const Profile *profile = browser->analysis->profile;
+    Pen pen = pen_at(canvas, 1, 0);
+    pen_format(&pen, STYLE_TITLE, "%s: ", cost_kind_name(row->kind));
+    pen_fitted(&pen, STYLE_PLAIN, cost_kind_meaning(row->kind), pen_room(&pen), CUT_END);
+    pen = pen_at(canvas, 1, 1);
+    pen_format(
+        &pen, STYLE_PLAIN, "%s samples  ",
+        selection_samples_text(&browser->analysis->selection, row->site.amount.samples).text);
+    AUTO_BUFFER Buffer place = {0};
+    if (row->site.file)
+        buffer_format(&place, "%s:%u", profile->files.items[row->site.file].path, row->site.line);
+    pen_fitted(&pen, STYLE_FAINT, buffer_text(&place), pen_room(&pen) - 1, CUT_FRONT);
+    const char *via = cost_site_via(&headline_summary(browser)->costs, &row->site);
+    if (via) {
+        pen = pen_at(canvas, 1, 2);
+        pen_text(&pen, STYLE_FAINT, "mostly through ");
+        pen_name(&pen, STYLE_PLAIN, via, pen_room(&pen) - 1);
+    }
+}
+
+static void release(void *state)
+{
+    vec_free(&((CostsView *)state)->rows);
+}
+
+const View costs_view = {
+    .name = "costs",
+    .title = "Costs",
+    .state_size = sizeof(CostsView),
+    .hints = (const Hint[]){{REQUEST_OPEN, "source, or all lines"},
+                            {REQUEST_EDIT, "edit"},
+                            {REQUEST_SUMMARY, "summary"},
+                            {0}},
+    .enter = enter,
+    .draw = draw,
+    .handle = handle,
+    .subject = subject,
+    .release = release,
+    .click = click,
+    .seek = seek,
+    .describe = describe,
+};
