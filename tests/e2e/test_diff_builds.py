@@ -8,6 +8,7 @@ import pytest
 import rebuilds
 from harness import PROGRAMS, compile_program, import_recording, record, stackview, stackview_json
 from rebuilds import PAIRS, Pair
+from terminal import Terminal
 
 QUICK = ["rust-generic-type", "gcc-no-debug-info", "clang-swapped"]
 CHECK = ("--fail-above=5", "--by=share")
@@ -107,6 +108,10 @@ def test_the_cause_is_the_users_function(regressed):
     assert [diff["elapsed"]["old"], diff["elapsed"]["new"]] == durations
     text = stackview("diff", *sides).stdout
     assert f"in look_up (regressed.cpp:{line}), mostly under unordered_map::find" in text
+    with Terminal("diff", *sides) as terminal:
+        assert " look_up " in terminal.cursor_line() and "in look_up" in terminal.line_with(
+            "cause:"
+        )
     same = explained(sides[0], sides[0], "--time=0-10")
     assert same["cause"] is None and same["elapsed"] is None
 

@@ -1,7 +1,9 @@
 /* The flat list of functions, or of modules, files or packages that open into theirs. */
+#include "analysis/diff/cause.h"
 #include "base/memory.h"
 #include "ui/browser/subject.h"
 #include "ui/browser/table.h"
+#include "ui/widgets/document.h"
 
 #include <string.h>
 
@@ -13,6 +15,8 @@ typedef struct {
     Buffer group_name;
     size_t below_minimum;
     List before_search;
+    Buffer cause; /* of a diff, in lines */
+    bool has_opened;
 } FunctionsState;
 
 static bool lists_groups(const FunctionsState *functions)
@@ -79,6 +83,24 @@ static void fill(const Browser *browser, FunctionsState *functions, const Subjec
     }
 }
 
+/* A diff opens on its cause. One that changed through the library code below it is far down by
+ * self, so the list is then by total. */
+static void enter_diff(const Browser *browser, FunctionsState *functions)
+{
+    SCOPED(cause_free) Cause cause = cause_find(browser->analysis);
+    buffer_truncate(&functions->cause, 0);
+    cause_describe(browser->analysis, &cause, &functions->cause);
+    bool opens = !functions->has_opened && !browser->subject.label;
+    functions->has_opened = true;
+    if (!opens || !cause.label)
+        return;
+    Subject subject = subject_of_label(browser->analysis, cause.label);
+    const FlatRow *first = table_selected(&functions->table);
+    if (first && first->label != cause.label)
+        functions->table.order = FLAT_SORT_TOTAL;
+    fill(browser, functions, &subject);
+}
+
 static void enter(Browser *browser, void *state)
 {
     FunctionsState *functions = state;
@@ -86,6 +108,8 @@ static void enter(Browser *browser, void *state)
     if (subject_frame(subject) || (!functions->inside && (subject->module || subject->file)))
         choose_group(browser, functions, group_of(functions, subject));
     fill(browser, functions, &browser->subject);
+    if (browser->diff)
+        enter_diff(browser, functions);
 }
 
 static void reshape(Browser *browser, void *state)
@@ -115,6 +139,21 @@ static void name_group(const Browser *browser, const Table *table, size_t row, P
     end->aside = buffer_text(text);
 }
 
+/* Takes its rows from the bottom of the canvas. */
+static void draw_cause(const Buffer *cause, Canvas *canvas)
+{
+    AUTO_DOCUMENT Document document = {0};
+    AUTO_VEC Passages rows = {0};
+    AUTO_FREE char *text = string_copy_n(cause->data, cause->length - 1);
+    document_text(&document, STYLE_NOTE, text);
+    document_wrap(&document, canvas->width - 2, &rows);
+    Canvas room =
+        canvas_take_bottom(canvas, (int)MIN(rows.count + 1, (size_t)canvas->height * 2 / 5));
+    canvas_fill(canvas_take_top(&room, room.height > 1), STYLE_FAINT, "─");
+    for (int y = 0; y < room.height; y++)
+        passage_draw(&rows.items[y], pen_at(room, 1, y));
+}
+
 static void draw(Browser *browser, void *state, Canvas canvas)
 {
     static const char *const kinds[] = {"functions", "modules", "source files", "packages"};
@@ -132,6 +171,8 @@ static void draw(Browser *browser, void *state, Canvas canvas)
             browser_minimum_of_all(browser, browser->analysis->tree->nodes.items[0].total));
     if (browser->diff && functions->table.order != FLAT_SORT_NAME)
         buffer_add(&caption, ", slower first; ≈ is within noise");
+    if (functions->cause.length)
+        draw_cause(&functions->cause, &canvas);
     table_draw(&functions->table, browser, canvas, buffer_text(&caption),
                browser->analysis->selection.sum, lists_groups(functions) ? name_group : NULL);
 }
@@ -196,6 +237,7 @@ static void release(void *state)
     FunctionsState *functions = state;
     table_release(&functions->table);
     buffer_free(&functions->group_name);
+    buffer_free(&functions->cause);
 }
 
 const View functions_view = {
