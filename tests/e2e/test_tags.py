@@ -1,6 +1,7 @@
 """Filtering, splitting and weighing by a tracepoint's arguments."""
 
 import collections
+import re
 import struct
 
 import pytest
@@ -149,6 +150,16 @@ def test_copies_keep_tags_unless_they_are_redacted(database, tmp_path):
     assert b"kept" in public and b"secret-plan" not in public
     assert struct.pack(">Q", CALLS[-1].buf)[2:] not in public
     assert report(tmp_path / "public.db", "--event", WRITE)["samples"] == len(CALLS)
+
+
+def test_the_browser_splits_weighs_and_filters(database):
+    with Terminal(database, "--event", WRITE) as browser:
+        browser.press("1", "#", ENTER)
+        assert re.search(r"33.3%.*fd=-1", browser.text())
+        browser.press("#", "/", "weigh by count", ENTER, ENTER)
+        browser.press("#", "/", "filter by fd", ENTER, ENTER, ">0", ENTER)
+        assert "tag fd>0 · weighed by count" in browser.text()
+        assert re.search(r"100.0%.*fd=1", browser.text()) and "fd=-1" not in browser.text()
 
 
 def test_a_programs_own_writes(tmp_path):

@@ -3,6 +3,7 @@
 #include "analysis/select/shape_text.h"
 #include "base/memory.h"
 #include "ui/actions/choices.h"
+#include "ui/actions/tags.h"
 #include "ui/browser/subject.h"
 #include "ui/widgets/prompt.h"
 
@@ -134,6 +135,8 @@ static bool handle_filter(Browser *browser, Request request)
         add_step(browser, STEP_DROP, false);
     else if (request == REQUEST_UNFOLD)
         unfold(browser);
+    else if (request == REQUEST_TAGS)
+        tags_pick(browser);
     else if (request == REQUEST_RESET)
         reset(browser);
     else if (request != REQUEST_UNDO)

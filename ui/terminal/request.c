@@ -83,6 +83,7 @@ static const RequestInfo requests[REQUEST_COUNT] = {
     [REQUEST_PROCESSES] = {"processes", "P", "pick processes", NULL},
     [REQUEST_RECORDINGS] = {"recordings", "D", "pick recordings of a merged file", NULL},
     [REQUEST_EVENT] = {"event", "e", "pick an event, or several side by side", NULL},
+    [REQUEST_TAGS] = {"tags", "Hash", "split, weigh or filter by a tracepoint's argument", NULL},
     [REQUEST_GROUP] = {"group", "T", "split the tree by command, process or thread", NULL},
     [REQUEST_UNDO] = {"undo", "u", "undo the last filter", NULL},
     [REQUEST_RESET] = {"reset", "U", "remove all filters", NULL},

@@ -96,8 +96,9 @@ TEST(a_shaping_option_keeps_its_first_value_exactly_if_its_help_says_repeatable)
             assert_null(strstr(option->help, "repeatable"));
             continue;
         }
-        assert_ok(shape_set(&shape, option->name, "1-2"));
-        assert_ok(shape_set(&shape, option->name, "3-4"));
+        bool has_key = strchr(option->argument, '=');
+        assert_ok(shape_set(&shape, option->name, has_key ? "key=1-2" : "1-2"));
+        assert_ok(shape_set(&shape, option->name, has_key ? "key=3-4" : "3-4"));
         AUTO_BUFFER Buffer kept = {0};
         shape_print(&shape, SHAPE_AS_LINES, &kept);
         assert_non_null(strstr(buffer_text(&kept), "=3-4"));
