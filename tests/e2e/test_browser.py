@@ -68,14 +68,14 @@ def test_the_tree_opens_on_hot_code(database):
         ]
         assert "parse" in terminal.cursor_line() and "450 samples, 300 self" in terminal.text()
         row = terminal.cursor_line()
-        assert (
-            terminal.cell(row[row.index("parse") :]).reverse and terminal.cell("[1 Tree]").reverse
-        )
+        assert terminal.screen.buffer[terminal.find(row)[1]][row.index("parse")].reverse
+        assert terminal.cell("[1 Tree]").reverse
         assert terminal.cell("30.0%").fg == "red" and terminal.cell("30.0%").bg == "default"
         terminal.press("LE")
         assert terminal.cell("serve").bold and not terminal.cell("malloc").bold
         assert terminal.cell("page_fault").fg == "magenta"
-        assert terminal.find("malloc")[0] == terminal.find("parse")[0] == terminal.find("page_f")[0]
+        assert terminal.find("malloc")[0] == terminal.find("page_f")[0]
+        assert terminal.find("malloc")[0] == terminal.cursor_line().index("parse")
 
 
 def test_moving_opening_and_zooming(browser):
