@@ -37,8 +37,13 @@ void headline_draw(Browser *browser, Canvas *canvas)
         return;
     Canvas row = canvas_take_top(canvas, 1);
     int hint = (int)(text_width(browser_key(browser, REQUEST_SUMMARY).text) + strlen(" summary "));
-    Pen pen = pen_at(row, 1, 0);
-    pen_fitted(&pen, STYLE_WARNING, browser->headline, row.width - hint - 3, CUT_MIDDLE);
+    /* Where it is too long, the function's name gives way, and not the share or the line. */
+    const char *close = strchrnul(browser->headline, ')');
+    AUTO_FREE char *head =
+        string_copy_n(browser->headline, (size_t)(close - browser->headline) + 1);
+    Pen pen = pen_at(canvas_part(row, 0, 0, row.width - hint - 2, 1), 1, 0);
+    pen_text(&pen, STYLE_WARNING, head);
+    pen_fitted(&pen, STYLE_WARNING, close + (*close != 0), pen_room(&pen), CUT_MIDDLE);
     screen_draw_hints(&browser->screen, &(Pen){row, row.width - hint, 0},
                       (const Hint[]){{REQUEST_SUMMARY, "summary"}, {0}});
 }

@@ -46,7 +46,7 @@ static int draw_diagnosis(const Summary *summary, size_t at, bool selected, Canv
         summary_describe(summary, diagnosis, false, &line);
         Pen pen = pen_at(canvas, 1, 0);
         pen_format(&pen, STYLE_HOT, "%5.1f%%  ", diagnosis->percent);
-        pen_fitted(&pen, STYLE_TITLE, buffer_text(&line), pen_room(&pen) - 1, CUT_MIDDLE);
+        pen_fitted(&pen, STYLE_TITLE, buffer_text(&line), pen_room(&pen) - 1, CUT_END);
         if (selected)
             list_draw_cursor(canvas, 0, TEXT_COLUMN, pen.x);
     }

@@ -88,7 +88,8 @@ static Amount find_siphash(const Summary *summary, Map *sites)
             amount_add(&amount, charge->amount);
             map_put(sites, charge->site, 1);
         }
-    if (!summary_is_heavy(summary, amount, least_cause_percent / 2))
+    if (amount_percent(amount, summary->analysis->tree->nodes.items[0].total) <
+        least_cause_percent / 2)
         map_free(sites);
     return amount;
 }

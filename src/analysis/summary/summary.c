@@ -95,9 +95,11 @@ void summary_describe_place(const Summary *summary, const CostSite *place, Buffe
         return;
     }
     buffer_add(out, label->name);
-    if (place->file && place->line)
-        buffer_format(out, ", %s:%u", path_base_name(profile->files.items[place->file].path),
-                      place->line);
+    AUTO_FREE char *line =
+        string_format("%s:%u", path_base_name(profile->files.items[place->file].path), place->line);
+    const char *in_name = strstr(label->name, line); /* as in a closure's */
+    if (place->file && place->line && !(in_name && in_name[strlen(line)] == '}'))
+        buffer_format(out, ", %s", line);
 }
 
 void summary_describe(const Summary *summary, const Diagnosis *diagnosis, bool with_share,
