@@ -189,7 +189,8 @@ static Error *browse(Browser *browser, Profile *old, const BrowseStart *start)
     if (!old && !start->bookmark)
         column_plan_suggest(browser->profile, &shape);
     if (!error)
-        error = browser_analyse(browser, old, &shape);
+        error = defaults_blame(start->options ? &defaults : &(Shape){0},
+                               browser_analyse(browser, old, &shape));
     if (!error)
         error = show_first_view(browser, start);
     while (!error && !browser->quitting && !browser->screen.hung_up) {

@@ -142,6 +142,13 @@ def test_a_wrong_shaping_option_is_told_with_its_line(tmp_path, line, cause):
         assert b"config:2: " in terminal.output and cause.encode() in terminal.output
 
 
+def test_a_configured_filter_that_the_profile_cannot_take_is_traced_to_the_file(tmp_path):
+    env = configured(tmp_path, "thread = absent\n")
+    with Terminal(make_database(tmp_path / "app.db"), env=env, ready=None) as terminal:
+        assert terminal.wait_for_exit() != 0
+        assert b"--thread=absent from the configuration file" in terminal.output
+
+
 def test_help_starts_with_a_dozen_keys(tmp_path):
     with Terminal(imported(tmp_path, {"app main": 1})) as terminal:
         terminal.press("?")

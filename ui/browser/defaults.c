@@ -49,3 +49,13 @@ bool defaults_configure(void *shape, const char *name, const char *value, Error 
         }
     return false;
 }
+
+Error *defaults_blame(const Shape *defaults, Error *error)
+{
+    Shape configured = *defaults;
+    configured.library = configured.group = 0;
+    AUTO_BUFFER Buffer options = {0};
+    shape_print(&configured, SHAPE_AS_SHELL, &options);
+    return options.length ? error_context(error, "with%s from the configuration file", options.data)
+                          : error;
+}

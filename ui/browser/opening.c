@@ -172,6 +172,22 @@ static void lower_to(Plan *plan, double lowest)
     apply(plan, best);
 }
 
+/* Whether nothing notable lies just below the screen, not even among gathered rows. */
+static bool is_complete(const Plan *plan)
+{
+    Outline *outline = plan->outline;
+    uint64_t notable = weight_at_percent(outline->tree->nodes.items[0].total, NOTABLE_PERCENT);
+    Row row = outline_top(outline);
+    for (int y = 0; y < 2 * plan->height && row != ROW_NONE;
+         y++, row = outline_next(outline, row)) {
+        uint64_t weight = row & ROW_REST ? outline_cut(outline, row_node(row)).rest.weight
+                                         : weight_of(outline->tree, row);
+        if (y >= plan->height && weight >= notable)
+            return false;
+    }
+    return true;
+}
+
 /* Gives spare rows back to the user's own callers, from the innermost. */
 static void restore_callers(Plan *plan)
 {
@@ -183,7 +199,7 @@ static void restore_callers(Plan *plan)
         tries++;
         plan->wanted++;
         outline_set_passed(outline, node, false);
-        if (!fits(plan)) {
+        if (!fits(plan) || !is_complete(plan)) {
             outline_set_passed(outline, node, true);
             plan->wanted--;
         }

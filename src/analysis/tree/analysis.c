@@ -1,7 +1,7 @@
 /* How an analysis is made.
  *
- *   selection -> expand (links: repair, inline, hide, focus, drop) -> fold (library)
- *             -> prune -> collapse (recursion) -> merge (nodes of the top-down tree)
+ *   selection -> expand (links: repair, inline, hide, focus, drop) -> prune
+ *             -> fold (library) -> collapse (recursion) -> merge (nodes of the top-down tree)
  *
  * Lists and the inverted tree work on the links, so they agree with the tree by construction. */
 #include "analysis/tree/analysis.h"
