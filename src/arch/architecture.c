@@ -55,6 +55,15 @@ Architecture architecture_of_perf_registers(uint64_t mask)
     return ARCHITECTURE_OTHER;
 }
 
+bool architecture_samples_link_register(Architecture architecture, uint64_t perf_mask)
+{
+    const ArchitectureInfo *info = table[architecture];
+    for (unsigned at = 0; info && !info->call_pushes && at < info->perf_registers; at++)
+        if ((info->perf_order ? info->perf_order[at] : at) == info->link_register)
+            return perf_mask >> at & 1;
+    return false;
+}
+
 uint64_t architecture_symbol_address(uint16_t elf_machine, uint64_t value)
 {
     return elf_machine == EM_ARM ? value & ~(uint64_t)1 : value; /* the mark of Thumb code */

@@ -96,5 +96,8 @@ Architecture architecture_of_elf(uint16_t elf_machine);
 Architecture architecture_of_perf_registers(uint64_t mask);
 Architecture architecture_of_host(void);
 
+/* Whether a call leaves its return address in one of these registers of perf's. */
+bool architecture_samples_link_register(Architecture architecture, uint64_t perf_mask);
+
 /* Where the code of a function symbol starts, on any ELF machine. */
 uint64_t architecture_symbol_address(uint16_t elf_machine, uint64_t value);

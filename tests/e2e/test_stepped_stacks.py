@@ -1,9 +1,10 @@
 """A sample at every instruction of a program, against the calls and returns that it really made."""
 
 import collections
+import struct
 
 import pytest
-from harness import PROGRAMS, compile_program, run
+from harness import PROGRAMS, compile_program, folded, run
 from single_step import FIRST_CUT, RETURN, found_stacks, trace, write_moments
 from skid import retired, symbol_range
 
@@ -120,3 +121,14 @@ def test_hand_written_assembly(tmp_path):
     program = compile_program("gcc", tmp_path / "a.s", tmp_path / "a", "-static", "-nostdlib")
     assert ".eh_frame" not in run("readelf", "-SW", program).stdout
     assert tally(outcomes(tmp_path, trace(program), precise=False)) == 1
+
+
+def test_a_return_address_whose_call_leads_elsewhere_is_no_caller(tmp_path):
+    (tmp_path / "a.s").write_text(ASSEMBLY)
+    program = compile_program("gcc", tmp_path / "a.s", tmp_path / "a", "-static", "-nostdlib")
+    traced, function = trace(program), symbol_range(program, "^dispatching$")
+    moment = next(each for each in traced.moments if each.registers[8] == function.start + 1)
+    stale = next(each.callers[-1] for each in traced.moments if len(each.callers) == 3)
+    moment.stack = struct.pack("<2Q", 0, stale) + moment.stack[16:]
+    recording = write_moments(tmp_path / "a.data", traced.mappings, [moment])
+    assert folded(recording) == {("traced", "[truncated]", "dispatching"): 1}

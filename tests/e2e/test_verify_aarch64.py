@@ -1,6 +1,5 @@
 """Repairs on aarch64, with a sample at every instruction that qemu sees a program run."""
 
-import collections
 import re
 import struct
 
@@ -15,6 +14,14 @@ COMPILERS = {"gcc": ["aarch64-linux-gnu-gcc"], "clang": ["clang", "--target=aarc
 REGISTERS = re.compile(r"PC=(\w+).*?X29=(\w+)\s+X30=(\w+)\s+SP=(\w+)", re.DOTALL)
 SAVES_FRAME = re.compile(r"stp\s+x29, x30, \[sp(?:, #(-?\d+))?\]")
 STORES = re.compile(r"st[pr]\s+(x\d+(?:, x\d+)?), \[sp(?:, #(-?\d+))?\]")
+POINTERS = """
+volatile int sink;
+void leaf(void) { sink++; }
+void (*volatile to_leaf)(void) = leaf;
+void middle(void) { to_leaf(); sink++; }
+void (*volatile to_middle)(void) = middle;
+void _start(void) { to_middle(); sink++; }
+"""
 
 
 def trace(program, code, log):
@@ -41,7 +48,8 @@ def kernel_chains(states, code):
 
 
 @pytest.mark.parametrize("compiler", COMPILERS)
-def test_every_instruction_is_repaired_to_edges_of_the_source(compiler, tmp_path):
+@pytest.mark.parametrize("with_link", [False, True], ids=["chain alone", "link register"])
+def test_every_instruction_is_repaired_to_edges_of_the_source(compiler, with_link, tmp_path):
     command, *target = COMPILERS[compiler]
     flags = [*target, "-O2", "-g", "-fno-omit-frame-pointer", "-no-pie"]
     program = compile_program(command, PROGRAMS / "known_calls.c", tmp_path / "known", *flags)
@@ -50,15 +58,14 @@ def test_every_instruction_is_repaired_to_edges_of_the_source(compiler, tmp_path
     states = trace(program, code, tmp_path / "log")
     while states[-1][0] not in in_main:
         states.pop()
-    chains = collections.Counter(kernel_chains(states, code))
 
     recording = Recording(architecture="aarch64")
-    event = recording.event("cycles:u", chain=True)
+    event = recording.event("cycles:u", chain=True, registers=with_link << ARM64_LR)
     recording.comm(PID, "known")
     recording.map_binary(PID, program)
-    for chain in chains.elements():
+    for chain, (_, _, link, _) in zip(kernel_chains(states, code), states):
         if chain[-1] in in_main:
-            recording.sample(event, PID, chain[0], chain=[USER, *chain])
+            recording.sample(event, PID, chain[0], chain=[USER, *chain], registers={ARM64_LR: link})
     recording.write(tmp_path / "known.data")
     database = import_recording(tmp_path / "known.data", "--binary", program)
 
@@ -102,3 +109,25 @@ def test_frames_read_from_instructions_are_those_of_the_compilers_rules(tmp_path
         results.append(folded(recording.write(binary.with_suffix(".data")), "--stacks", "recorded"))
     assert sum(count for stack, count in results[0].items() if stack[1] == "main") > 2000
     assert results[1] == results[0]
+
+
+def test_the_link_register_names_the_caller_of_a_leaf_below_a_pointer(tmp_path):
+    (tmp_path / "a.c").write_text(POINTERS)
+    flags = ["-O2", "-static", "-nostdlib", "-Wl,--build-id"]
+    program = compile_program(*COMPILERS["gcc"], tmp_path / "a.c", tmp_path / "a", *flags)
+    in_middle, in_start = (
+        next(at + 4 for at, text in instructions(program, span).items() if "blr" in text)
+        for span in (symbol_range(program, "^middle$"), symbol_range(program, "^_start$"))
+    )
+    leaf = symbol_range(program, "^leaf$").start
+    recording = Recording(architecture="aarch64")
+    event = recording.event(chain=True, registers=1 << ARM64_LR)
+    recording.comm(PID, "a")
+    recording.map_binary(PID, program)
+    for ip in (leaf, in_middle):
+        registers = {ARM64_LR: in_middle | 0x2A << 48}
+        recording.sample(event, PID, ip, chain=[USER, ip, in_start], registers=registers)
+    assert folded(recording.write(tmp_path / "a.data")) == {
+        ("a", "_start", "middle", "leaf"): 1,
+        ("a", "_start", "middle"): 1,
+    }

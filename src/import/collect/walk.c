@@ -66,14 +66,62 @@ static bool chain_goes_on(const Walker *walker, Spaces spaces, uint64_t address,
     return known->keeps_frame;
 }
 
+/* The kernel's width of addresses is not recorded, but it covers all code. */
+static void widen_addresses(Unwinder *unwinder, Spaces spaces)
+{
+    while (unwinder->address_bits != UINT64_MAX &&
+           address_space_next(spaces.user->mapped, unwinder->address_bits + 1))
+        unwinder->address_bits = unwinder->address_bits << 1 | 1;
+}
+
+static bool start_unwinder(Unwinder *unwinder, Architecture architecture, const PerfSample *sample,
+                           Spaces spaces)
+{
+    const ArchitectureInfo *info = architecture_info(architecture);
+    if (info && sample->abi == PERF_ABI_32)
+        info = info->narrow;
+    if (!info || sample->registers.swap != (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__))
+        return false;
+    bool is_whole =
+        unwind_start(unwinder, info, sample->layout->user_registers, sample->registers.at,
+                     sample->registers.left, sample->stack.at, sample->stack.left);
+    widen_addresses(unwinder, spaces);
+    return is_whole;
+}
+
+/* A function that has not stored its return address has no frame either, so that the kernel passes
+ * over its caller. That is in the link register, which perf samples along with the chain. `chain`
+ * is what follows the function's own address. */
+static void add_linked_caller(const Walker *walker, const PerfSample *sample, uint64_t address,
+                              PerfChain chain, Spaces spaces, Walk *walk)
+{
+    if (!architecture_samples_link_register(walker->architecture, sample->layout->user_registers))
+        return;
+    Unwinder unwinder = {0};
+    start_unwinder(&unwinder, walker->architecture, sample, spaces);
+    const KnownAddress *known = find_step(walker, spaces, address, LOCATION_INSTRUCTION);
+    bool is_in_register = known->method == STEP_FRAMELESS ||
+                          (known->row && known->row->return_address.kind == CFI_REGISTER);
+    if (!is_in_register || !unwinder.architecture ||
+        !unwind_register(&unwinder, unwinder.architecture->link_register, &address))
+        return;
+    address &= unwinder.address_bits;
+    Site *site = find_site(walker, spaces, PERF_MODE_USER, address, LOCATION_RETURN);
+    /* clang's rules may come late in a prologue. */
+    PerfFrame next;
+    bool is_next = perf_chain_next(&chain, &next) && next.address == address;
+    if (site->is_mapped && site->arrival <= ARRIVAL_BY_CALL && !is_next)
+        add(walker, walk, site);
+}
+
 /* Takes the chain's frames, or with `kernel_only` those before the user's, and passes over the
  * first of these. Returns whether it took any of the user's. */
 static bool follow_chain(const Walker *walker, const PerfSample *sample, PerfChain *chain,
                          Spaces spaces, bool kernel_only, Walk *walk)
 {
     PerfFrame frame, last = {0};
-    size_t user_frames = 0;
-    while (walk->count < LIMIT_STACK_DEPTH - 2 && perf_chain_next(chain, &frame) &&
+    size_t frames = 0, user_frames = 0;
+    while (walk->count < LIMIT_STACK_DEPTH - 3 && perf_chain_next(chain, &frame) &&
            !(kernel_only && frame.mode == PERF_MODE_USER)) {
         LocationKind kind =
             frame.kind == PERF_FRAME_RETURN ? LOCATION_RETURN : LOCATION_INSTRUCTION;
@@ -84,14 +132,17 @@ static bool follow_chain(const Walker *walker, const PerfSample *sample, PerfCha
             return true;
         }
         add(walker, walk, site);
+        if (kind == LOCATION_INSTRUCTION && frame.mode == PERF_MODE_USER && !chain->uses_branches)
+            add_linked_caller(walker, sample, frame.address, *chain, spaces, walk);
+        frames++;
         user_frames += frame.mode == PERF_MODE_USER;
         last = frame;
     }
     if (!kernel_only && sample->layout->has_user_chain &&
-        may_be_full(sample, walk->count, user_frames) &&
+        may_be_full(sample, frames, user_frames) &&
         (sample->layout->max_stack || last.mode != PERF_MODE_USER ||
          chain_goes_on(walker, spaces, last.address,
-                       sample->deferred.left ? KERNEL_DEFAULT_MAX_STACK : walk->count)))
+                       sample->deferred.left ? KERNEL_DEFAULT_MAX_STACK : frames)))
         cut(walk, LOCATION_CUT_DEPTH, 0);
     return user_frames;
 }
@@ -181,29 +232,6 @@ static StepMethod unwind_user_stack(const Walker *walker, Unwinder *unwinder,
     }
     cut(walk, LOCATION_CUT_DEPTH, 0);
     return STEP_UNDECIDED;
-}
-
-/* The kernel's width of addresses is not recorded, but it covers all code. */
-static void widen_addresses(Unwinder *unwinder, Spaces spaces)
-{
-    while (unwinder->address_bits != UINT64_MAX &&
-           address_space_next(spaces.user->mapped, unwinder->address_bits + 1))
-        unwinder->address_bits = unwinder->address_bits << 1 | 1;
-}
-
-static bool start_unwinder(Unwinder *unwinder, Architecture architecture, const PerfSample *sample,
-                           Spaces spaces)
-{
-    const ArchitectureInfo *info = architecture_info(architecture);
-    if (info && sample->abi == PERF_ABI_32)
-        info = info->narrow;
-    if (!info || sample->registers.swap != (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__))
-        return false;
-    bool is_whole =
-        unwind_start(unwinder, info, sample->layout->user_registers, sample->registers.at,
-                     sample->registers.left, sample->stack.at, sample->stack.left);
-    widen_addresses(unwinder, spaces);
-    return is_whole;
 }
 
 static void prefetch(Cursor bytes)

@@ -62,3 +62,9 @@ bool frame_is_open(const Routine *routine, uint64_t address)
     return row && row->cfa.kind == CFI_REGISTER &&
            (row->cfa.base != info->stack_pointer || row->cfa.offset != info->call_pushes);
 }
+
+bool frame_returns_by_register(const Routine *routine, uint64_t address)
+{
+    const CfiRow *row = cfi_row(routine->binary, address);
+    return row ? row->return_address.kind == CFI_REGISTER : routine->kind == ROUTINE_STUB;
+}

@@ -20,3 +20,6 @@ bool frame_is_set_before(const Routine *routine, uint64_t address);
 /* Whether the function has anything of its own on the stack there. A tail call leaves nothing, and
  * nor has a function anything at its entry. False if that is unknown. */
 bool frame_is_open(const Routine *routine, uint64_t address);
+
+/* Whether its return address is still, or again, in the link register. */
+bool frame_returns_by_register(const Routine *routine, uint64_t address);

@@ -11,14 +11,16 @@
 #include "import/verify/skid.h"
 #include "import/verify/truncation.h"
 #include "import/verify/witness.h"
+#include "symbols/cfi.h"
 #include "symbols/namesakes.h"
 
 /* How the samples at or below a stack were recorded, and what is known of the stack so far. */
 enum {
     BY_FRAME_POINTERS = 1 << 0,
     BY_DWARF = 1 << 1,
-    MAY_SKID = 1 << 2, /* a sample ends here, and its address may be older than its stack */
-    ALL_JUNK = 1 << 3, /* no frame down to here is in any mapping */
+    MAY_SKID = 1 << 2,         /* a sample ends here, and its address may be older than its stack */
+    ALL_JUNK = 1 << 3,         /* no frame down to here is in any mapping */
+    BY_LINK_REGISTER = 1 << 4, /* a frameless leaf's caller was recorded */
 };
 
 typedef struct {
@@ -62,6 +64,8 @@ static void gather_facts(Verifier *verifier, U32Vec *changed)
         uint8_t method = mode == CALL_GRAPH_DWARF           ? BY_DWARF
                          : mode == CALL_GRAPH_FRAME_POINTER ? BY_FRAME_POINTERS
                                                             : 0;
+        if (method == BY_FRAME_POINTERS && verifier->builder->has_link_register)
+            method |= BY_LINK_REGISTER;
         for (Id id = total->stack; id && method & ~facts[id]; id = profile->stacks.items[id].parent)
             facts[id] |= method;
         /* A chain starts at the interrupt's own address, except with AMD's IBS on older kernels. */
@@ -101,7 +105,15 @@ static Callee callee_at(Verifier *verifier, Id location)
 
 static bool is_by_frame_pointers(const Verifier *verifier, Id stack)
 {
-    return (verifier->facts.items[stack] & (BY_FRAME_POINTERS | BY_DWARF)) == BY_FRAME_POINTERS;
+    unsigned facts = verifier->facts.items[stack];
+    const Stack *row = &verifier->profile->stacks.items[stack];
+    if (facts & BY_LINK_REGISTER && row->parent &&
+        verifier->profile->locations.items[row->location].kind == LOCATION_INSTRUCTION) {
+        StackPlace place = stack_place(verifier->graph, row->location);
+        if (place.routine && frame_returns_by_register(place.routine, place.location.address))
+            return false;
+    }
+    return (facts & (BY_FRAME_POINTERS | BY_DWARF)) == BY_FRAME_POINTERS;
 }
 
 static void gather_witnesses(Verifier *verifier)
@@ -213,20 +225,20 @@ static Id *rare_edge(Verifier *verifier, Verdict verdict, const Id *key, size_t 
     return &verifier->rare_edges.items[number - 1];
 }
 
-/* The stack is the outermost real frame of a chain of frame pointers. Whatever stands above it was
- * read through a register that held something else. */
-static Id chain_end_edge(Verifier *verifier, Id stack)
+/* The stack is the outermost real frame of a chain of frame pointers or of guesses. Whatever
+ * stands above it was read from the wrong place. */
+static Id chain_end_edge(Verifier *verifier, Id stack, Reason reason)
 {
     const Stack *stacks = verifier->profile->stacks.items;
     Id callee = stacks[stack].location;
     bool has_junk = stacks[stack].parent != 0;
-    Id *id =
-        rare_edge(verifier, VERDICT_TRUNCATED, (Id[]){class_of(verifier, callee), has_junk}, 2);
+    Id *id = rare_edge(verifier, VERDICT_TRUNCATED,
+                       (Id[]){class_of(verifier, callee), has_junk, reason}, 3);
     if (!*id) {
         StackPlace place = stack_place(verifier->graph, callee);
         bool is_whole = may_start_thread(verifier->graph, &place);
         Edge edge = {.verdict = is_whole ? VERDICT_UNVERIFIABLE : VERDICT_TRUNCATED,
-                     .reason = is_whole ? REASON_CONTEXT_SWITCH : REASON_NO_FRAME_POINTER,
+                     .reason = is_whole ? REASON_CONTEXT_SWITCH : reason,
                      .callee = callee,
                      .dropped = has_junk && (place.routine || place.is_outermost || !is_whole)
                                     ? LIMIT_STACK_DEPTH
@@ -295,7 +307,11 @@ static Id reconsider(Verifier *verifier, Id stack, Id plain, bool by_frame_point
     bool is_garbage =
         row.verdict == VERDICT_IMPOSSIBLE || profile->modules.items[module].kind == MODULE_UNMAPPED;
     if (edge == plain && is_garbage && by_frame_pointers && callee.frame == FRAME_ABSENT)
-        return chain_end_edge(verifier, stack);
+        return chain_end_edge(verifier, stack, REASON_NO_FRAME_POINTER);
+    /* Without a rule, the unwinder only guessed. */
+    if (edge == plain && row.verdict == VERDICT_IMPOSSIBLE && !by_frame_pointers &&
+        callee.routine && !cfi_row(callee.routine->binary, location_inside(&callee.location)))
+        return chain_end_edge(verifier, stack, REASON_NO_UNWIND_RULE);
     return edge;
 }
 
@@ -310,7 +326,7 @@ static Id verify_stack(Verifier *verifier, Id id)
         if (!location_kind_is_code(location->kind))
             return 0;
         if (profile->modules.items[location->module].kind != MODULE_UNMAPPED)
-            return chain_end_edge(verifier, id);
+            return chain_end_edge(verifier, id, REASON_NO_FRAME_POINTER);
         verifier->facts.items[id] |= ALL_JUNK;
     }
     if (!modes || !stack.parent)
