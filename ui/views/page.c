@@ -2,6 +2,8 @@
 #include "ui/browser/subject.h"
 #include "ui/browser/table.h"
 
+#include <string.h>
+
 typedef struct {
     Table table;
     size_t centre; /* the function's own row */
@@ -35,7 +37,7 @@ static void enter(Browser *browser, void *state)
 static void name_relation(const Browser *browser, const Table *table, size_t row, Pen *pen,
                           RowEnd *end, Buffer *text)
 {
-    (void)end, (void)text;
+    (void)text;
     size_t centre = ((const PageState *)table)->centre;
     if (row == centre)
         return;
@@ -45,6 +47,15 @@ static void name_relation(const Browser *browser, const Table *table, size_t row
                    amount_percent(table->rows.items[row].values.total,
                                   table->rows.items[centre].values.total));
     pen_text(pen, STYLE_FAINT, row < centre ? "called by " : "calls ");
+    /* The calling line is the answer, so a long name gives way to it. */
+    const Analysis *analysis = browser->analysis;
+    size_t length = end->aside ? strlen(end->aside) : 0;
+    if (row < centre && length && length + strlen("at ") < sizeof end->marks->text &&
+        analysis->shape.library == LIBRARY_FOLD &&
+        analysis->labels.items[browser->subject.label].origin != ORIGIN_MINE) {
+        row_end_mark(end, STYLE_FAINT, "at %s", end->aside);
+        end->aside = NULL;
+    }
 }
 
 static void draw(Browser *browser, void *state, Canvas canvas)
