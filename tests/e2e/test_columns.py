@@ -132,6 +132,16 @@ def test_the_browser_opens_on_all_events_and_names_stay_readable(database):
         assert "▼Self" in browser.text() and "fetch" not in browser.text()
 
 
+def test_a_row_that_is_heavy_in_any_column_stays_in_sight(tmp_path):
+    samples = {"parse": [900, 1, 1], "fetch": [0, 0, 99], "one": [0, 0, 2], "two": [0, 0, 2]}
+    file = write_script(tmp_path / "a.txt", samples=samples)
+    assert set(rows(file, *THREE, "--min-percent", "10")) == {"main", "parse", "fetch"}
+    with Terminal(file, "--min-percent", "10") as browser:
+        assert re.search(r"95.2% .*fetch.*\n +3.8% .*\[2 more", browser.text())
+        browser.press("3")
+        assert "fetch" in browser.text() and "and 2 below" in browser.text()
+
+
 def test_source_and_instructions_have_the_columns(tmp_path):
     source = tmp_path / "touch.c"
     source.write_text(

@@ -312,8 +312,11 @@ void outline_set_minimum(Outline *outline, const Browser *browser)
     VEC_EACH (state, &outline->states)
         *state &= ~(UNCUT | TRIMMED | PASSED);
     NodeId node = row_node(outline->cursor), top = outline_top(outline);
-    while (node != top && outline->tree->nodes.items[node].total.weight < least_weight)
-        node = parent_of(outline, node);
+    for (; node != top; node = parent_of(outline, node)) {
+        Values values = tree_values(outline->tree, node);
+        if (tree_reaches(outline->tree, &values, least_weight))
+            break;
+    }
     outline->cursor = node;
 }
 

@@ -1,5 +1,6 @@
 #include "ui/browser/outline_draw.h"
 
+#include "base/memory.h"
 #include "ui/browser/cells.h"
 #include "ui/browser/subject.h"
 
@@ -112,11 +113,15 @@ static void draw_row(Outline *outline, const Browser *browser, Canvas canvas, Ro
                   .uncut = outline->scroll > 0,
                   .aside_style = STYLE_FAINT};
     Pen pen = pen_at(canvas, 1, 0);
-    Amount whole = hierarchy_whole(tree, browser, outline_top(outline),
-                                   row & ROW_REST ? node : tree_parent(tree, node));
+    Cut cut = row & ROW_REST ? outline_cut(outline, node) : (Cut){0};
+    NodeId top = outline_top(outline), parent = row & ROW_REST ? node : tree_parent(tree, node);
+    Amount whole = hierarchy_whole(tree, browser, top, parent);
+    Values wholes = tree_values(tree, browser->numbers == NUMBERS_OF_ZOOM ? top : parent);
+    ViewColumns columns = columns_of(outline);
+    columns.wholes = browser->numbers == NUMBERS_OF_ALL ? NULL : &wholes;
     if (row & ROW_REST) {
-        Cut cut = outline_cut(outline, node);
-        columns_draw(&pen, browser, columns_of(outline), &(Values){.total = cut.rest}, whole);
+        AUTO_FREE Value *others = tree_cut_others(tree, cut);
+        columns_draw(&pen, browser, columns, &(Values){.total = cut.rest, .others = others}, whole);
         buffer_format(
             &text, "[%zu more, below %.3g%%]", cut.rest_count,
             outline_cut_percent(outline, node) *
@@ -124,11 +129,6 @@ static void draw_row(Outline *outline, const Browser *browser, Canvas canvas, Ro
         end.name = buffer_text(&text);
     } else {
         Values values = tree_values(tree, node);
-        Values wholes =
-            tree_values(tree, browser->numbers == NUMBERS_OF_ZOOM ? outline_top(outline)
-                                                                  : tree_parent(tree, node));
-        ViewColumns columns = columns_of(outline);
-        columns.wholes = browser->numbers == NUMBERS_OF_ALL ? NULL : &wholes;
         columns_draw(&pen, browser, columns, &values, whole);
         mark_passed_callers(&end, outline, node);
         describe_node(&end, &text, browser, tree, node);

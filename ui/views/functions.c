@@ -55,7 +55,7 @@ static void leave_out_light_rows(const Browser *browser, FunctionsState *functio
         weight_at_percent(browser->analysis->tree->nodes.items[0].total, browser->min_percent);
     size_t kept = 0;
     VEC_EACH (row, rows)
-        if (row->values.total.weight >= least)
+        if (tree_reaches(browser->analysis->tree, &row->values, least))
             rows->items[kept++] = *row;
     functions->below_minimum = rows->count - kept;
     rows->count = kept;

@@ -44,4 +44,4 @@ Id tag_key_find(const Profile *profile, Id event, const char *name);
 Id *tag_rows_of(const Profile *profile, const char *name);
 
 /* Appends "fd=1", as --tag takes it; or "fd=(other)". */
-void tag_describe(const Profile *profile, Id tag, Buffer *out);
+void tag_describe(const Profile *profile, Id id, Buffer *out);

@@ -58,12 +58,35 @@ double tree_prominence(const Tree *tree, NodeId node)
                             : (double)values.total.weight;
 }
 
+/* The largest share of the root that the values have in a further column. A diff's do not count. */
+static double other_share(const Tree *tree, const Values *values)
+{
+    Values root = tree_values(tree, 0);
+    double most = 0;
+    for (size_t column = 1; !root.yardstick && column < tree->analysis->columns.count; column++)
+        most = MAX(most, amount_percent(values_amount(values, column, PART_TOTAL),
+                                        values_amount(&root, column, PART_TOTAL)));
+    return most;
+}
+
+bool tree_reaches(const Tree *tree, const Values *values, uint64_t least_weight)
+{
+    if (values->total.weight >= least_weight)
+        return true;
+    Amount too_light = {.weight = least_weight - 1};
+    return other_share(tree, values) > amount_percent(too_light, tree->nodes.items[0].total);
+}
+
 static int compare_siblings(const void *left, const void *right, void *context)
 {
     const Tree *tree = context;
     NodeId one = *(const NodeId *)left, other = *(const NodeId *)right;
     Values first = tree_values(tree, one), second = tree_values(tree, other);
-    int order = values_compare(&first, &second, PART_TOTAL);
+    int order = first.total.weight == second.total.weight
+                    ? COMPARE(other_share(tree, &second), other_share(tree, &first))
+                    : 0;
+    if (!order)
+        order = values_compare(&first, &second, PART_TOTAL);
     if (!order)
         order = strcmp(tree_name(tree, one), tree_name(tree, other));
     return order ? order : COMPARE(tree->nodes.items[one].link, tree->nodes.items[other].link);
@@ -120,12 +143,23 @@ Cut tree_cut(Tree *tree, NodeId node, uint64_t least_weight)
 {
     Cut cut = {.shown = tree_children(tree, node)};
     for (; cut.shown.count; cut.shown.count--, cut.rest_count++) {
-        Amount total = tree->nodes.items[cut.shown.items[cut.shown.count - 1]].total;
-        if (total.weight >= least_weight)
+        Values values = tree_values(tree, cut.shown.items[cut.shown.count - 1]);
+        if (tree_reaches(tree, &values, least_weight))
             break;
-        amount_add(&cut.rest, total);
+        amount_add(&cut.rest, values.total);
     }
     return cut;
+}
+
+Value *tree_cut_others(const Tree *tree, Cut cut)
+{
+    Value *sums = NEW_ARRAY(Value, tree->analysis->columns.count);
+    for (size_t at = cut.shown.count; at < cut.shown.count + cut.rest_count; at++) {
+        Values values = tree_values(tree, cut.shown.items[at]);
+        for (size_t column = 1; column < tree->analysis->columns.count; column++)
+            amount_add(&sums[column - 1].total, values_amount(&values, column, PART_TOTAL));
+    }
+    return sums;
 }
 
 uint64_t weight_at_percent(Amount whole, double percent)

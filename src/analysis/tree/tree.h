@@ -74,8 +74,11 @@ Children tree_children(Tree *tree, NodeId node);
 /* The node's index among its parent's children. */
 size_t tree_position(Tree *tree, NodeId node);
 
-/* The children that reach a weight, and the one row that stands for the others. Not for a diff,
- * whose children are in another order. */
+/* Whether a total reaches the weight, or in a further column the same share of the tree's root. */
+bool tree_reaches(const Tree *tree, const Values *values, uint64_t least_weight);
+
+/* The children up to the last that reaches a weight, and the one row that stands for the others.
+ * Not for a diff, whose children are in another order. */
 typedef struct {
     Children shown;
     size_t rest_count;
@@ -83,6 +86,9 @@ typedef struct {
 } Cut;
 
 Cut tree_cut(Tree *tree, NodeId node, uint64_t least_weight);
+
+/* Values.others for the row that stands for the rest. The caller frees. */
+Value *tree_cut_others(const Tree *tree, Cut cut);
 
 /* The least weight that is `percent` of the whole. */
 uint64_t weight_at_percent(Amount whole, double percent);
