@@ -142,6 +142,16 @@ def test_a_row_that_is_heavy_in_any_column_stays_in_sight(tmp_path):
         assert "fetch" in browser.text() and "and 2 below" in browser.text()
 
 
+def test_the_first_screen_passes_over_no_caller_that_another_column_needs(tmp_path):
+    def sample(event, depth):
+        frames = "".join(f"\t{at + 1:x}0 step{at} (/app)\n" for at in reversed(range(depth)))
+        return f"app 7/7 1.000000: 5 {event}:\n{frames}\n"
+
+    (tmp_path / "a.txt").write_text(sample("cycles", 40) * 9 + sample("cache-misses", 21))
+    with Terminal(import_recording(tmp_path / "a.txt")) as browser:
+        assert "step39" in browser.text() and "step20" in browser.text()
+
+
 def test_source_and_instructions_have_the_columns(tmp_path):
     source = tmp_path / "touch.c"
     source.write_text(

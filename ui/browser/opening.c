@@ -91,6 +91,17 @@ static bool is_worth_opening(const Plan *plan, NodeId node, uint64_t least)
             !(is_way_into_kernel(tree, node) || calls_nothing_heavy(plan, children, least)));
 }
 
+static bool other_columns_pass_on(const Tree *tree, NodeId node, NodeId child)
+{
+    Values above = tree_values(tree, node), below = tree_values(tree, child);
+    for (size_t column = 1; !above.yardstick && column < tree->analysis->columns.count; column++) {
+        uint64_t weight = values_amount(&above, column, PART_TOTAL).weight;
+        if (values_amount(&below, column, PART_TOTAL).weight < weight - weight / 50)
+            return false;
+    }
+    return true;
+}
+
 /* The first of a branch names it, and so does the library function that the program called. `head`
  * is the weight of the first of the passed nodes in a row: little of it may drop out of sight. */
 static bool only_passes_on(Tree *tree, NodeId node, uint64_t head, uint64_t least)
@@ -102,6 +113,7 @@ static bool only_passes_on(Tree *tree, NodeId node, uint64_t head, uint64_t leas
     bool is_cut = label->kind == LABEL_MARKER && !label_is_frame(tree_label(tree, parent));
     return label_is_frame(label) && !is_cut && !is_called_out &&
            head - weight_of(tree, child) < MIN(least, head / 10 + 1) &&
+           other_columns_pass_on(tree, node, child) &&
            tree_cut(tree, parent, least).shown.count == 1;
 }
 
