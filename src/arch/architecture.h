@@ -46,6 +46,7 @@ typedef struct ArchitectureInfo {
     uint8_t link_register; /* ...this register */
     uint8_t frame_to_cfa;  /* the caller's frame pointer and the return address end at the CFA */
     uint8_t word_size;
+    uint8_t system_call_arguments[3]; /* the first three */
     /* Pointer authentication signs the bits above an address, which has at least these. */
     uint64_t address_bits;
     uint8_t perf_registers;    /* how many of perf's can matter */

@@ -132,13 +132,22 @@ Error *perf_plan(const PerfWishes *wishes, Arena *storage, StringVec *words)
         if (rehearse(words, NULL, &complaint))
             break;
     }
-    if (wishes->sampling.has_switches) {
+    if (wishes->sampling.has_off_cpu) {
         /* Without :k, perf would quietly narrow the event to user space, where it never fires. */
         if (!rehearse(words, "--event=context-switches:k", &complaint))
             return error_new("--off-cpu samples inside the kernel, which is not permitted here. "
                              "Run\n  sudo sysctl kernel.perf_event_paranoid=1\n"
                              "or run stackview under sudo");
         vec_push(words, "--event=context-switches/period=1,name=context-switches/");
+        vec_push(words, "--switch-events");
+    }
+    if (wishes->sampling.has_wall) {
+        static const char events[] =
+            "--event=sched:sched_switch/period=1/,sched:sched_waking/period=1/";
+        if (!rehearse(words, events, &complaint))
+            return error_new("perf may not record the scheduler's events, which it needs for "
+                             "--wall; run stackview under sudo, or without --perf-args and --keep");
+        vec_push(words, events);
         vec_push(words, "--switch-events");
     }
     VEC_EACH (word, &wishes->extra)

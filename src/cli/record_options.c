@@ -15,6 +15,7 @@ static const Option table[] = {
     {"event", "EVENT", "sample this event, named as perf names it; repeatable", 'e'},
     {"duration", "SECONDS", "stop after this long; a command is then ended too", 'd'},
     {"last", "SECONDS", "keep only the samples of the last so many seconds", 0},
+    {"wall", NULL, "record all of each thread's time: running, and waiting for what and whom", 0},
     {"off-cpu", NULL, "also record where threads wait", 0},
     {"frequency", "HZ", "samples a second for each running thread (default: 997)", 'F'},
     {"stack-size", "BYTES", "stack to copy with each sample (default: 32768, at most 65528)", 0},
@@ -56,7 +57,8 @@ Error *record_options_read(const Arguments *arguments, RecordOptions *options)
 {
     RecorderPlan *plan = &options->plan;
     plan->sampling =
-        (Sampling){DEFAULT_FREQUENCY, DEFAULT_STACK_SIZE, option_given(arguments, "off-cpu")};
+        (Sampling){DEFAULT_FREQUENCY, DEFAULT_STACK_SIZE, option_given(arguments, "off-cpu"),
+                   option_given(arguments, "wall")};
     plan->command = spell_command(arguments, &options->command);
     TRY(option_real(arguments, "duration", 0.001, 1e6, &plan->seconds));
     double last = 0;
@@ -73,8 +75,8 @@ Error *record_options_read(const Arguments *arguments, RecordOptions *options)
 const char *record_options_default_event(const RecordOptions *options)
 {
     const RecorderPlan *plan = &options->plan;
-    bool needs_clock = plan->sampling.has_switches || event_specs_are_hybrid(&plan->events) ||
-                       !counters_have_pmu();
+    bool needs_clock = plan->sampling.has_off_cpu || plan->sampling.has_wall ||
+                       event_specs_are_hybrid(&plan->events) || !counters_have_pmu();
     return needs_clock ? "cpu-clock" : "cycles";
 }
 
@@ -89,8 +91,10 @@ Error *record_options_read_events(const Arguments *arguments, RecordOptions *opt
         vec_push(&lists, record_options_default_event(options));
     VEC_EACH (list, &lists)
         TRY(event_specs_add(&plan->events, *list));
-    if (plan->sampling.has_switches)
+    if (plan->sampling.has_off_cpu)
         event_specs_add_switches(&plan->events);
+    if (plan->sampling.has_wall)
+        event_specs_add_wall(&plan->events);
     long fastest = procfs_kernel_setting("perf_event_max_sample_rate", INT32_MAX);
     if (plan->sampling.frequency > fastest) {
         print_notice("sampling at %ld Hz, which is kernel.perf_event_max_sample_rate", fastest);

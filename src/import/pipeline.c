@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "import/collect/collector.h"
+#include "import/collect/wall_tally.h"
 #include "import/module_warnings.h"
 #include "import/passes.h"
 #include "import/symboliser.h"
@@ -72,7 +73,7 @@ static void warn_of_losses(Profile *profile, const PerfStatus *status, const Tal
                      "the kernel paused sampling %s times because samples came too fast; record "
                      "at a lower rate (-F)",
                      text_count(status->throttled).text);
-    if (tally->waits.unended && !tally->has_own_off_cpu)
+    if (tally->waits.unended && !tally->omits_off_cpu)
         profile_warn(profile, recording, tally->off_cpu ? WARNING_DISTORTS : WARNING_NOTICE,
                      "waits without an end",
                      "%s waits are left out of the off-CPU time, because the recording does not "
@@ -105,6 +106,8 @@ static void describe_recording(Profile *profile, const Pipeline *pipeline)
     };
     describe_call_graph(tally->builder, recording, header);
     warn_of_losses(profile, status, tally);
+    if (tally->wall)
+        wall_tally_describe(tally, profile);
 }
 
 Pipeline *pipeline_new(const RecordingInput *input, const ImportOptions *options,
@@ -174,6 +177,11 @@ Error *pipeline_snapshot(Pipeline *pipeline, Profile **snapshot)
     names_qualify_closures(*snapshot);
     module_warnings_add(*snapshot);
     return NULL;
+}
+
+Error *pipeline_add_open_spans(const Pipeline *pipeline, Profile *snapshot, SampleSink sink)
+{
+    return pipeline->tally.wall ? wall_tally_peek(&pipeline->tally, snapshot, sink) : NULL;
 }
 
 Error *pipeline_annotate(Pipeline *pipeline, Profile *snapshot)

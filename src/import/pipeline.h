@@ -27,6 +27,11 @@ MUST_USE Error *pipeline_read(Pipeline *pipeline);
  * It has no annotations and no store. The caller frees it. */
 MUST_USE Error *pipeline_snapshot(Pipeline *pipeline, Profile **snapshot);
 
+/* Adds to a snapshot that was just taken the wall time that has no samples yet, such as the waits
+ * that go on. Their samples go to this sink. */
+MUST_USE Error *pipeline_add_open_spans(const Pipeline *pipeline, Profile *snapshot,
+                                        SampleSink sink);
+
 /* Captures the annotations of a snapshot. */
 MUST_USE Error *pipeline_annotate(Pipeline *pipeline, Profile *snapshot);
 

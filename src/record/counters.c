@@ -2,6 +2,7 @@
 
 #include "arch/architecture.h"
 #include "base/memory.h"
+#include "input/records/probe.h"
 #include "record/refusal.h"
 
 #include <errno.h>
@@ -74,7 +75,7 @@ static struct perf_event_attr attributes_of(const EventSpec *spec, Sampling samp
         .comm = 1,
         .comm_exec = 1,
         .task = 1,
-        .context_switch = sampling.has_switches,
+        .context_switch = sampling.has_off_cpu || sampling.has_wall,
     };
 }
 
@@ -97,6 +98,8 @@ static Error *add_event(Counters *counters, const EventSpec *spec, Sampling samp
                    !attributes.exclude_kernel) {
             attributes.exclude_kernel = attributes.exclude_callchain_kernel = 1;
             counters->hides_kernel = true;
+        } else if (spec->is_for_wall) {
+            return NULL;
         } else {
             return refusal_explain(permissions_now(), cause,
                                    needs_kernel ? NEED_KERNEL : NEED_OWN_PROGRAMS, spec->name);
@@ -104,7 +107,8 @@ static Error *add_event(Counters *counters, const EventSpec *spec, Sampling samp
     }
     const char *side = attributes.exclude_kernel ? "u" : attributes.exclude_user ? "k" : "";
     const char *colon = (*side || spec->precise) && !spec->is_of_core_type ? ":" : "";
-    char *name = string_format("%s%s%s%.*s", spec->name, colon, side, (int)spec->precise, "ppp");
+    char *name = string_format("%s%s%s%s%.*s", spec->is_for_wall ? WALL_EVENT_PREFIX : "",
+                               spec->name, colon, side, (int)spec->precise, "ppp");
     vec_push(&counters->events, (CountedEvent){spec, attributes, name});
     return NULL;
 }
@@ -124,14 +128,16 @@ static Error *open_rings(Counters *counters)
     procfs_parse_list(buffer_text(&online), &cpus);
     if (!cpus.count)
         return error_new("cannot list the CPUs in /sys/devices/system/cpu/online; mount /sys");
+    counters->cpus = (uint32_t)cpus.count;
+    size_t count = cpus.count * (vec_last(&counters->events).spec->is_for_wall ? 2 : 1);
     size_t size = LARGEST_RING;
-    while (size > SMALLEST_RING && size * cpus.count > ALL_RINGS)
+    while (size > SMALLEST_RING && size * count > ALL_RINGS)
         size /= 2;
     for (;; size /= 2) {
         int cause = 0;
-        for (size_t at = 0; at < cpus.count && !cause; at++) {
+        for (size_t at = 0; at < count && !cause; at++) {
             vec_resize(&counters->rings, at + 1);
-            cause = ring_open(&vec_last(&counters->rings), cpus.items[at], size);
+            cause = ring_open(&vec_last(&counters->rings), cpus.items[at % cpus.count], size);
         }
         if (!cause)
             return NULL;
@@ -150,9 +156,11 @@ static Error *open_rings(Counters *counters)
  */
 static int open_for(Counters *counters, const Target *target, int subject)
 {
-    VEC_EACH (ring, &counters->rings) {
+    for (uint32_t cpu = 0; cpu < counters->cpus; cpu++) {
         bool is_first = true;
         VEC_EACH (event, &counters->events) {
+            const Ring *ring =
+                &counters->rings.items[cpu + (event->spec->is_for_wall ? counters->cpus : 0)];
             struct perf_event_attr attributes = event->attributes;
             attributes.inherit = target->pids.count > 0;
             attributes.enable_on_exec = target->command != NULL;
@@ -261,6 +269,13 @@ void counters_enable(const Counters *counters, bool enable)
 {
     VEC_EACH (counter, &counters->counters)
         ioctl(counter->descriptor, enable ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
+}
+
+void counters_enable_wall(const Counters *counters, bool enable)
+{
+    VEC_EACH (counter, &counters->counters)
+        if (counters->events.items[counter->event].spec->is_for_wall)
+            ioctl(counter->descriptor, enable ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
 }
 
 bool counters_have_ended(Counters *counters)

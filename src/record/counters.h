@@ -9,7 +9,7 @@
 
 typedef struct {
     uint32_t frequency, stack_size;
-    bool has_switches; /* a record each time that a thread enters or leaves a CPU */
+    bool has_off_cpu, has_wall; /* each adds a record whenever a thread enters or leaves a CPU */
 } Sampling;
 
 typedef struct {
@@ -26,7 +26,10 @@ typedef struct {
 /* All zero is closed. */
 typedef struct {
     VEC(CountedEvent) events;
+    /* One for each CPU. The events for wall time get a second, so that their flood cannot push
+     * out the switch records. */
     VEC(Ring) rings;
+    uint32_t cpus;
     VEC(Counter) counters;
     Map numbers;         /* from the ID in a record to its counter's index, plus one */
     size_t first_living; /* the counters before it have no thread left */
@@ -40,6 +43,7 @@ MUST_USE Error *counters_open(Counters *counters, const Target *target, const Ev
                               Sampling sampling);
 
 void counters_enable(const Counters *counters, bool enable);
+void counters_enable_wall(const Counters *counters, bool enable);
 
 /* Whether every thread that had or inherited a counter has ended. */
 bool counters_have_ended(Counters *counters);

@@ -5,6 +5,10 @@
 
 #include <stdio.h>
 
+enum {
+    WALL_RESERVE = 64 << 20 /* bytes of room that samples for wall time leave to the others */
+};
+
 typedef struct perf_event_header RecordHeader;
 
 /* A sample's fields, as far as all our events have the same. */
@@ -79,6 +83,35 @@ static size_t find_stack_dump(const SampleStart *sample, const struct perf_event
     return word_at(rest, 0) ? sample->header.size - rest.left : 0;
 }
 
+static bool is_waking(const CountedEvent *event)
+{
+    return strcmp(event->spec->name, "sched:sched_waking") == 0;
+}
+
+/* The kernel also tells the woken thread's counter of a wake-up, with a chain that stops short of
+ * the user's frames. The dump is then a repeat, or that of a process which we do not record. */
+static bool is_second_hand(const SampleStart *sample, const CountedEvent *event)
+{
+    const uint64_t *chain = (const void *)(sample + 1);
+    bool is_own = !is_waking(event);
+    for (size_t at = 0; !is_own && at < sample->chain_length; at++)
+        is_own = chain[at] == MARKER_USER;
+    return !is_own;
+}
+
+static void tell_prober(Prober *prober, const RecordHeader *record, const Trailer *trailer,
+                        const CountedEvent *event)
+{
+    const SampleStart *sample = (const void *)record;
+    if (record->type == RECORD_SWITCH || record->type == RECORD_SWITCH_CPU_WIDE)
+        prober_saw_switch(prober, trailer->pid, trailer->tid, trailer->time, record->misc);
+    else if (record->type == RECORD_COMM && record->misc & MISC_COMM_EXEC)
+        prober_saw_exec(prober, trailer->pid);
+    else if (record->type == RECORD_SAMPLE && event->spec->type == PERF_TYPE_SOFTWARE &&
+             event->spec->config == PERF_COUNT_SW_CONTEXT_SWITCHES)
+        prober_saw_sample(prober, sample->pid, sample->tid, sample->time);
+}
+
 static void add_sample(Buffer *out, const SampleStart *sample, const CountedEvent *event)
 {
     size_t start = out->length, dump = find_stack_dump(sample, &event->attributes);
@@ -88,7 +121,14 @@ static void add_sample(Buffer *out, const SampleStart *sample, const CountedEven
     }
     const uint64_t *words = (const void *)sample;
     uint64_t filled = words[sample->header.size / sizeof *words - 1], size = (filled + 7) & ~7ULL;
-    buffer_append(out, sample, dump);
+    if (event->spec->is_for_wall && is_second_hand(sample, event)) {
+        dump -= size_of_fields(event->attributes.sample_regs_user, UINT64_MAX) + sizeof *words;
+        size = 0;
+        buffer_append(out, sample, dump);
+        buffer_append(out, &(uint64_t){PERF_SAMPLE_REGS_ABI_NONE}, sizeof *words);
+    } else {
+        buffer_append(out, sample, dump);
+    }
     buffer_append(out, &size, sizeof size);
     buffer_append(out, (const char *)sample + dump + sizeof size, size);
     if (size)
@@ -105,13 +145,18 @@ static void take_record(Drain *drain, uint32_t ring, const RecordHeader *record,
         (const Trailer *)(const void *)((const char *)record + record->size) - 1;
     uint32_t number = map_get(&counters->numbers, sample ? sample->id : trailer->id);
     uint32_t tid = sample ? sample->tid : trailer->tid;
-    if (!number)
+    bool is_for_wall = ring >= counters->cpus;
+    drain->wall_samples += is_for_wall;
+    /* A wait without its sample is still measured, so these are the first to go, and no loss. */
+    if (!number || (is_for_wall && (!sample || out->length + WALL_RESERVE > room)))
         return;
+    uint32_t event = counters->counters.items[number - 1].event;
     if (record->type == RECORD_LOST)
         drain->lost += ((const uint64_t *)(const void *)(record + 1))[1];
     else if (counters->may_overlap && record->type == RECORD_EXIT)
         forget_thread(drain, tid);
-    else if (counters->may_overlap && is_duplicate(drain, ring, tid, number))
+    else if (counters->may_overlap && !(sample && is_waking(&counters->events.items[event])) &&
+             is_duplicate(drain, ring, tid, number))
         return;
     if (sample && out->length > room) {
         drain->dropped++;
@@ -119,7 +164,8 @@ static void take_record(Drain *drain, uint32_t ring, const RecordHeader *record,
         return;
     }
 
-    uint32_t event = counters->counters.items[number - 1].event;
+    if (drain->prober)
+        tell_prober(drain->prober, record, trailer, &counters->events.items[event]);
     size_t start = out->length;
     if (sample)
         add_sample(out, sample, &counters->events.items[event]);
@@ -127,7 +173,7 @@ static void take_record(Drain *drain, uint32_t ring, const RecordHeader *record,
         buffer_append(out, record, record->size);
     uint64_t id = prologue_event_id(event);
     memcpy(out->data + (sample ? start + sizeof *record : out->length - sizeof id), &id, sizeof id);
-    drain->samples += sample != NULL;
+    drain->samples += sample && !is_for_wall;
     if (record->type == RECORD_MMAP2)
         hold_binary(drain, record);
 }

@@ -2,16 +2,18 @@
  * stack dump it takes only the bytes that the kernel filled. */
 #pragma once
 
-#include "record/counters.h"
+#include "record/prober.h"
 #include "symbols/finder.h"
 
-/* Set the first two, and leave the rest zero. */
+/* Set the first three, and leave the rest zero. */
 typedef struct {
     Counters *counters;
     BinaryFinder *finder; /* holds on to each binary that a record names */
+    Prober *prober;       /* NULL without wall time */
     uint64_t samples, lost;
-    uint64_t dropped; /* of `lost`: ours, which the stream does not tell of yet */
-    Map owners;       /* see is_duplicate */
+    uint64_t wall_samples; /* they are in neither of those */
+    uint64_t dropped;      /* of `lost`: ours, which the stream does not tell of yet */
+    Map owners;            /* see is_duplicate */
 } Drain;
 
 /* Appends what the rings hold. Samples past `room` bytes are counted as lost. */

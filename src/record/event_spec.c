@@ -196,6 +196,15 @@ void event_specs_add_switches(EventSpecs *specs)
                            .samples_all = true});
 }
 
+void event_specs_add_wall(EventSpecs *specs)
+{
+    size_t wanted = specs->list.count;
+    event_specs_add_switches(specs);
+    error_free(event_specs_add(specs, "sched:sched_waking"));
+    for (size_t at = wanted; at < specs->list.count; at++)
+        specs->list.items[at].is_for_wall = true;
+}
+
 void event_specs_free(EventSpecs *specs)
 {
     vec_free(&specs->list);

@@ -13,7 +13,8 @@ typedef struct {
     uint32_t precise;              /* the number of p modifiers */
     bool samples_all;              /* every occurrence is a sample, whatever the frequency */
     bool is_of_core_type;          /* it opens only on the CPUs of one kind */
-    const char *format;            /* a tracepoint's layout as the kernel gives it, else NULL */
+    bool is_for_wall;   /* it serves wall time alone, and is left out if it is not permitted */
+    const char *format; /* a tracepoint's layout as the kernel gives it, else NULL */
 } EventSpec;
 
 /* All zero is an empty list for this machine. */
@@ -29,6 +30,9 @@ MUST_USE Error *event_specs_add(EventSpecs *specs, const char *list);
 
 /* Adds a sample for each time that a thread leaves the CPU. */
 void event_specs_add_switches(EventSpecs *specs);
+
+/* Adds, as far as they are missing, a sample for each switch and each wake-up. */
+void event_specs_add_wall(EventSpecs *specs);
 
 /* Whether the CPU has more than one kind of core. */
 bool event_specs_are_hybrid(const EventSpecs *specs);

@@ -57,16 +57,20 @@ bool history_expire(History *history, uint64_t now, bool is_urgent)
 void history_cut(const History *history, uint64_t now, Profile *profile, Samples *samples)
 {
     uint64_t start = history_start(history, now);
-    VEC_EACH (each, &history->newest) {
+    VEC_EACH (each, &history->newest)
+        vec_push(samples, *each);
+    size_t kept = 0;
+    VEC_EACH (each, samples) {
         Sample sample = *each;
         Id event = profile->totals.items[sample.total].event;
         if (profile->events.items[event].kind == EVENT_OFF_CPU
                 ? sample_clip_wait(&sample, start, now)
                 : sample.time >= start) {
             sample.time -= start;
-            vec_push(samples, sample);
+            samples->items[kept++] = sample;
         }
     }
+    samples->count = kept;
     trim_to_samples(profile, samples->items, samples->count, NULL);
     Recording *recording = &vec_last(&profile->recordings);
     recording->started += start;

@@ -26,7 +26,8 @@ uint64_t history_start(const History *history, uint64_t now);
  * dropped any. */
 bool history_expire(History *history, uint64_t now, bool is_urgent);
 
-/* Makes a profile that of the span, and appends its samples. Their times count from its start. */
+/* Makes a profile that of the span, and gives its samples, among them what is left of those that
+ * `samples` holds already. Their times count from its start. */
 void history_cut(const History *history, uint64_t now, Profile *profile, Samples *samples);
 
 /* Passes on the first `count` of the archive. Safe while more are added. */

@@ -79,18 +79,19 @@ static void add_machine(Buffer *out, uint32_t cpus, const char *command)
     add_feature(out, FEATURE_CLOCK_DATA, &clocks, sizeof clocks / sizeof(uint32_t), NULL);
 }
 
-static void add_event(Buffer *out, const CountedEvent *event, uint64_t id)
+void prologue_add_event(Buffer *out, struct perf_event_attr attributes, const char *name,
+                        uint64_t id)
 {
     enum {
         UPDATE_NAME = 2
     };
-    struct perf_event_attr attributes = perf_event_complete(event->attributes);
+    attributes = perf_event_complete(attributes);
     AUTO_BUFFER Buffer fields = {0};
     buffer_append(&fields, &attributes, attributes.size);
     add_u64(&fields, id);
     prologue_add_record(out, RECORD_ATTR, 0, fields.data, fields.length, NULL);
     uint64_t update[] = {UPDATE_NAME, id};
-    prologue_add_record(out, RECORD_EVENT_UPDATE, 0, update, sizeof update, event->name);
+    prologue_add_record(out, RECORD_EVENT_UPDATE, 0, update, sizeof update, name);
 }
 
 /* trace-cmd's format, with each tracepoint as a subsystem of its own and all else empty. */
@@ -125,8 +126,9 @@ static void add_tracepoint_formats(Buffer *out, const Counters *counters)
 void prologue_add_header(Buffer *out, const Counters *counters, const char *command)
 {
     for (uint32_t at = 0; at < counters->events.count; at++)
-        add_event(out, &counters->events.items[at], prologue_event_id(at));
-    add_machine(out, (uint32_t)counters->rings.count, command);
+        prologue_add_event(out, counters->events.items[at].attributes,
+                           counters->events.items[at].name, prologue_event_id(at));
+    add_machine(out, counters->cpus, command);
     add_tracepoint_formats(out, counters);
 }
 

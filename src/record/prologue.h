@@ -13,6 +13,9 @@ static inline uint64_t prologue_event_id(uint32_t event)
 /* Appends the events, and the facts about this machine. */
 void prologue_add_header(Buffer *out, const Counters *counters, const char *command);
 
+void prologue_add_event(Buffer *out, struct perf_event_attr attributes, const char *name,
+                        uint64_t id);
+
 /* Appends where the kernel and its modules are loaded, as far as this user may know. */
 void prologue_add_kernel(Buffer *out);
 

@@ -14,6 +14,12 @@
 enum {
     /* A binary can be held only while it exists, and a new mapping does not wake us. */
     DRAIN_MILLISECONDS = 10,
+    /* For wall time: short waits and short programs can be looked at only while they last. */
+    PROBE_MILLISECONDS = 1,
+    /* Beyond this many stacks of switches and wake-ups a second, they are taken in bursts. */
+    WALL_SAMPLE_RATE = 30000,
+    WALL_BURST = WALL_SAMPLE_RATE / 50,
+    WALL_SAVINGS = WALL_SAMPLE_RATE / 2,
     ROUND_NANOSECONDS = 50000000,
     ROUND_SIZE = 1 << 20,
     /* A runtime may write its functions' names as it exits. */
@@ -31,6 +37,10 @@ struct Recorder {
 
     /* The draining thread's. */
     Drain drain;
+    Prober prober;
+    uint64_t drained_at;
+    uint64_t wall_allowance, allowed_until; /* samples, as far as this time */
+    bool is_wall_paused;
     Buffer round;
     CpuTime time_at_start, time_spent;
 
@@ -56,6 +66,8 @@ static void swap_buffers(Buffer *one, Buffer *other)
 /* Returns the room that is left in the backlog. */
 static size_t publish_round(Recorder *recorder)
 {
+    if (recorder->drain.prober)
+        prober_add_clock(&recorder->prober, recorder->drained_at, &recorder->round);
     drain_end_round(&recorder->drain, &recorder->round);
     CpuTime spent = recorder->time_spent;
     uint64_t ticks = spent.user + spent.kernel;
@@ -94,6 +106,29 @@ static bool target_has_ended(Recorder *recorder)
                                   : counters_have_ended(&recorder->counters);
 }
 
+static void ration_wall_samples(Recorder *recorder, uint64_t elapsed)
+{
+    uint64_t taken = recorder->drain.wall_samples;
+    uint64_t earned = (elapsed - recorder->allowed_until) * WALL_SAMPLE_RATE / NANOSECONDS_A_SECOND;
+    uint64_t allowance = MIN(recorder->wall_allowance + earned, taken + WALL_SAVINGS);
+    recorder->wall_allowance = allowance;
+    recorder->allowed_until = elapsed;
+    bool should_pause = allowance < taken + (recorder->is_wall_paused ? WALL_BURST : 0);
+    if (should_pause != recorder->is_wall_paused)
+        counters_enable_wall(&recorder->counters, !should_pause);
+    recorder->is_wall_paused = should_pause;
+}
+
+static void probe_running_processes(Recorder *recorder)
+{
+    AUTO_VEC U32Vec pids = {0};
+    target_processes(&recorder->plan->target, &pids);
+    VEC_EACH (pid, &pids) {
+        prober_add_process(&recorder->prober, *pid, &recorder->round);
+        drain_rings(&recorder->drain, &recorder->round, LIMIT_RECORDER_BACKLOG);
+    }
+}
+
 /* Returns whether the target's end ended it. */
 static bool drain_until_stop(Recorder *recorder)
 {
@@ -103,13 +138,19 @@ static bool drain_until_stop(Recorder *recorder)
     uint64_t limit = (uint64_t)(recorder->plan->seconds * NANOSECONDS_A_SECOND);
     uint64_t round_started = 0, next_measure = NANOSECONDS_A_SECOND / 2;
     for (size_t room = LIMIT_RECORDER_BACKLOG;;) {
-        poll(rings.items, rings.count, DRAIN_MILLISECONDS);
-        uint64_t elapsed = clock_now(CLOCK_MONOTONIC) - recorder->status.started;
+        poll(rings.items, rings.count,
+             recorder->drain.prober ? PROBE_MILLISECONDS : DRAIN_MILLISECONDS);
+        recorder->drained_at = clock_now(CLOCK_MONOTONIC);
+        uint64_t elapsed = recorder->drained_at - recorder->status.started;
         if (recorder->should_stop || (limit && elapsed >= limit))
             return false;
         if (target_has_ended(recorder))
             return true;
         drain_rings(&recorder->drain, &recorder->round, room);
+        if (recorder->drain.prober) {
+            prober_add_news(&recorder->prober, &recorder->round);
+            ration_wall_samples(recorder, elapsed);
+        }
         if (elapsed >= next_measure) {
             measure_cpu_time(recorder);
             next_measure = elapsed + elapsed / 2; /* it reads all of /proc */
@@ -131,6 +172,8 @@ static void end_command(const Workload *workload)
 static void *run(void *context)
 {
     Recorder *recorder = context;
+    if (recorder->drain.prober && !recorder->plan->target.command)
+        probe_running_processes(recorder);
     bool has_ended = drain_until_stop(recorder);
     counters_enable(&recorder->counters, false);
     drain_rings(&recorder->drain, &recorder->round, SIZE_MAX);
@@ -184,11 +227,15 @@ static Error *start(Recorder *recorder)
     recorder->status = (RecorderStatus){
         .refused = counters->refused, .hides_kernel = counters->hides_kernel, .hidden_share = -1};
     prologue_add_header(&recorder->reading, counters, plan->command);
+    if (plan->sampling.has_wall)
+        prober_start(&recorder->prober, counters, plan->sampling.stack_size, &recorder->reading);
     if (!counters->hides_kernel)
         prologue_add_kernel(&recorder->reading);
     else if (!plan->target.command)
         recorder->time_at_start = target_cpu_time(&plan->target);
 
+    if (plan->sampling.has_wall)
+        prober_add_clock(&recorder->prober, clock_now(CLOCK_MONOTONIC), &recorder->round);
     if (plan->target.command)
         TRY(workload_start(&recorder->workload));
     else
@@ -214,7 +261,10 @@ Error *recorder_start(RecorderPlan *plan, BinaryFinder *finder, Recorder **resul
     Recorder *recorder = NEW(Recorder);
     recorder->plan = plan;
     recorder->feed = (Feed){supply, recorder, false};
-    recorder->drain = (Drain){.counters = &recorder->counters, .finder = finder};
+    recorder->drain = (Drain){.counters = &recorder->counters,
+                              .finder = finder,
+                              .prober = plan->sampling.has_wall ? &recorder->prober : NULL};
+    recorder->wall_allowance = WALL_SAVINGS;
     pthread_mutex_init(&recorder->lock, NULL);
     pthread_cond_init(&recorder->has_news, NULL);
     Error *error = start(recorder);
@@ -273,6 +323,7 @@ int recorder_close(Recorder *recorder)
     counters_close(&recorder->counters);
     int status = workload_wait(&recorder->workload);
     drain_free(&recorder->drain);
+    prober_free(&recorder->prober);
     buffer_free(&recorder->round);
     buffer_free(&recorder->backlog);
     buffer_free(&recorder->reading);

@@ -7,7 +7,7 @@
 typedef struct {
     Live *live;
     Samples samples;
-    size_t archived; /* in place of those, the first so many of the archive */
+    size_t archived; /* after those, the first so many of the archive */
     bool has_annotations, was_annotated;
 } Snapshot;
 
@@ -81,10 +81,15 @@ Error *snapshot_take(Live *live, bool is_whole, Profile **profile)
 {
     pthread_mutex_lock(&live->lock);
     Error *error = pipeline_snapshot(live->pipeline, profile);
+    SCOPED(history_free) History open = {0};
+    if (!error)
+        error = pipeline_add_open_spans(live->pipeline, *profile, history_sink(&open));
     pthread_mutex_unlock(&live->lock);
     TRY(error);
     Snapshot *snapshot = NEW(Snapshot);
     snapshot->live = live;
+    VEC_EACH (sample, &open.newest)
+        vec_push(&snapshot->samples, *sample);
     if (is_whole)
         snapshot->archived = live->history->archived;
     else

@@ -1,6 +1,7 @@
 #include "analysis/select/event.h"
 
 #include "base/memory.h"
+#include "profile/wall.h"
 
 #include <string.h>
 
@@ -120,6 +121,15 @@ static Id busiest_core_type(const Profile *profile, const Amount *amounts, Id ev
     return busiest;
 }
 
+/* A file of perf's has wall time besides, but scripts that read it expect its own events. */
+static bool was_recorded_for_wall(const Profile *profile)
+{
+    VEC_EACH (event, &profile->events)
+        if (text_starts_with(event->name, "sched:sched_switch"))
+            return false;
+    return true;
+}
+
 Id selection_main_event(const Profile *profile)
 {
     if (profile->events.count <= 2)
@@ -131,6 +141,8 @@ Id selection_main_event(const Profile *profile)
     EACH_ID (id, &profile->events) {
         const Event *event = &profile->events.items[id];
         unsigned rank = event_is_switch(event) ? 1 : event->kind == EVENT_OFF_CPU ? 2 : 3;
+        if (event_is_wall(event))
+            rank = was_recorded_for_wall(profile) ? 4 : 0;
         if (amounts[id].samples && rank > best_rank) {
             best = id;
             best_rank = rank;
@@ -142,9 +154,10 @@ Id selection_main_event(const Profile *profile)
 Id selection_waiting_event(const Profile *profile)
 {
     EACH_ID (id, &profile->events)
-        if (profile->events.items[id].kind == EVENT_OFF_CPU)
+        if (profile->events.items[id].kind == EVENT_OFF_CPU &&
+            !event_is_wall(&profile->events.items[id]))
             return id;
-    return 0;
+    return wall_event(profile);
 }
 
 Error *event_find(const Profile *profile, const char *name, Id *event)

@@ -43,6 +43,8 @@ static void follow_record(Machine *machine, const PerfRecord *record, Stage *sta
     } else {
         machine_apply(machine, record);
     }
+    if (record->kind == PERF_FORK && !record->task.is_synthesised)
+        entry.task = machine_task(machine, record->pid, record->tid);
     if (entry.task || record->kind == PERF_FORK || record->kind == PERF_EXIT)
         vec_push(&stage->entries, entry);
 }

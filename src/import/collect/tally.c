@@ -1,5 +1,7 @@
 #include "import/collect/tally.h"
 
+#include "import/collect/wall_tally.h"
+
 static const char off_cpu_name[] = "off-cpu";
 
 static Id add_event(Profile *profile, const PerfEvent *event)
@@ -15,17 +17,22 @@ void tally_events(Tally *tally, const PerfHeader *header)
 {
     Profile *profile = tally->builder->profile;
     vec_resize(&tally->events, header->events.count);
+    bool serves_wall = false, shows_switches = false;
     VEC_EACH (entry, &header->events) {
         const PerfEvent *event = *entry;
         TalliedEvent *tallied = &tally->events.items[event->index];
         tallied->marks_switch = event_marks_switch(event);
         tally->has_own_off_cpu |= event->is_off_cpu;
-        if (!tallied->row && !event->is_dummy)
+        serves_wall |= tallied->serves_wall = event_serves_wall(event);
+        shows_switches |= tallied->marks_switch && !tallied->serves_wall;
+        if (!tallied->row && !event->is_dummy && !tallied->serves_wall)
             tallied->row = add_event(profile, event);
         const char **name = &profile->events.items[tallied->row].name;
         if (tallied->row && !event->is_off_cpu && strcmp(*name, event->name) != 0)
             *name = profile_text(profile, event->name);
     }
+    tally->omits_off_cpu = tally->has_own_off_cpu || (serves_wall && !shows_switches);
+    wall_tally_events(tally, header);
 }
 
 static Id event_row(Tally *tally, const PerfSample *sample)
@@ -39,7 +46,7 @@ static Id event_row(Tally *tally, const PerfSample *sample)
     return *row;
 }
 
-static Id thread_row(Tally *tally, Task *task)
+Id tally_thread(Tally *tally, Task *task)
 {
     if (task->row)
         return task->row;
@@ -88,8 +95,10 @@ static inline Id descend(Tally *tally, size_t depth, Id parent, Id location)
     return step.stack;
 }
 
-static Id stack_row(Tally *tally, const Walk *walk, Site *const *sites)
+Id tally_stack(Tally *tally, const Entry *entry, const SiteVec *lists)
 {
+    const Walk *walk = &entry->walk;
+    Site *const *sites = lists[entry->walker].items;
     Id stack = 0;
     size_t depth = 0;
     if (walk->is_cut)
@@ -100,24 +109,21 @@ static Id stack_row(Tally *tally, const Walk *walk, Site *const *sites)
     return stack;
 }
 
-static Error *add_sample(Tally *tally, StackTotal amount, uint64_t time, int32_t cpu, Id tags)
+Error *tally_add(Tally *tally, StackTotal amount, Sample sample)
 {
-    Id total = builder_count(tally->builder, amount);
-    if (!total)
+    sample.total = builder_count(tally->builder, amount);
+    if (!sample.total)
         return error_new("the samples' weights add up to more than 2^63, so the file is damaged; "
                          "record again");
-    uint64_t since_start = time > tally->first_time ? time - tally->first_time : 0;
-    vec_push(&tally->pending, (Sample){.time = MIN(since_start, INT64_MAX),
-                                       .weight = amount.weight,
-                                       .total = total,
-                                       .cpu = cpu,
-                                       .tags = tags});
+    sample.time = MIN(sample.time - MIN(sample.time, tally->first_time), INT64_MAX);
+    sample.weight = amount.weight;
+    vec_push(&tally->pending, sample);
     return NULL;
 }
 
 static Error *add_wait(Tally *tally, const Wait *wait)
 {
-    if (tally->has_own_off_cpu)
+    if (tally->omits_off_cpu)
         return NULL;
     if (!tally->off_cpu) {
         Event event = {.name = off_cpu_name, .kind = EVENT_OFF_CPU, .scale = 1, .derived = true};
@@ -129,7 +135,7 @@ static Error *add_wait(Tally *tally, const Wait *wait)
                          .sampled = 0,
                          .samples = 1,
                          .weight = wait->end - wait->start};
-    return add_sample(tally, amount, wait->end, -1, 0);
+    return tally_add(tally, amount, (Sample){.time = wait->end, .cpu = -1});
 }
 
 /* A group's raw data is its leader's. */
@@ -148,18 +154,19 @@ static Error *tally_sample(Tally *tally, const Entry *entry, const SiteVec *site
     const PerfSample *sample = &record->sample;
     tally->has_foreign_dumps |= entry->walk.is_foreign;
     if (entry->walk.count) {
-        tally->last_stack = stack_row(tally, &entry->walk, sites[entry->walker].items);
+        tally->last_stack = tally_stack(tally, entry, sites);
         tally->last_sampled = entry->walk.sampled ? location_row(tally, entry->walk.sampled) : 0;
     }
     StackTotal amount = {.event = event_row(tally, sample),
-                         .thread = thread_row(tally, entry->task),
+                         .thread = tally_thread(tally, entry->task),
                          .stack = tally->last_stack,
                          .sampled = tally->last_sampled,
                          .samples = 1,
                          .weight = sample->weight};
     TagLists tags = tags_of(tally, sample, amount.event);
     amount.tags = tags.of_total;
-    TRY(add_sample(tally, amount, record->time, record->cpu, tags.of_sample));
+    TRY(tally_add(tally, amount,
+                  (Sample){.time = record->time, .cpu = record->cpu, .tags = tags.of_sample}));
 
     Wait wait;
     if (tally->events.items[sample->event->index].marks_switch && sample->event == sample->layout &&
@@ -179,9 +186,11 @@ static Error *tally_entry(Tally *tally, const Entry *entry, const SiteVec *sites
         tally->first_time = record->time;
     tally->last_time = MAX(tally->last_time, record->time);
     if (record->kind == PERF_SAMPLE)
-        return tally_sample(tally, entry, sites);
+        return tally->events.items[record->sample.event->index].serves_wall
+                   ? NULL
+                   : tally_sample(tally, entry, sites);
     Wait wait;
-    if (waits_take_switch(&tally->waits, record, thread_row(tally, entry->task), &wait))
+    if (waits_take_switch(&tally->waits, record, tally_thread(tally, entry->task), &wait))
         return add_wait(tally, &wait);
     return NULL;
 }
@@ -195,8 +204,11 @@ static Error *pass_on_samples(Tally *tally)
 
 Error *tally_entries(Tally *tally, const Entry *entries, size_t count, const SiteVec *sites)
 {
-    for (size_t at = 0; at < count; at++)
+    for (size_t at = 0; at < count; at++) {
         TRY(tally_entry(tally, &entries[at], sites));
+        if (tally->wall)
+            TRY(wall_tally_entry(tally, &entries[at], sites));
+    }
     return pass_on_samples(tally);
 }
 
@@ -205,6 +217,8 @@ Error *tally_finish(Tally *tally)
     Wait wait;
     for (size_t cursor = 0; waits_end_next(&tally->waits, &cursor, tally->last_time, &wait);)
         TRY(add_wait(tally, &wait));
+    if (tally->wall)
+        TRY(wall_tally_finish(tally));
     return pass_on_samples(tally);
 }
 
@@ -213,6 +227,8 @@ void tally_forget(Tally *tally, Sample *kept, size_t count)
     AUTO_VEC IdPointers held = {0};
     vec_push(&held, &tally->last_stack);
     waits_find_stacks(&tally->waits, &held);
+    if (tally->wall)
+        wall_tally_find_stacks(tally, &held);
     trim_to_samples(tally->builder->profile, kept, count, &held);
     builder_reindex(tally->builder);
     tally->last_path.count = 0;
@@ -225,6 +241,7 @@ void tally_free(Tally *tally)
     tag_builder_free(&tally->tags);
     vec_free(&tally->events);
     waits_free(&tally->waits);
+    wall_tally_free(tally->wall);
     vec_free(&tally->last_path);
     vec_free(&tally->pending);
 }

@@ -17,7 +17,7 @@ typedef struct {
 
 typedef struct {
     Id row;
-    bool marks_switch;
+    bool marks_switch, serves_wall;
     ArgumentTags arguments;
 } TalliedEvent;
 
@@ -36,6 +36,8 @@ typedef struct {
     bool has_own_off_cpu, has_foreign_dumps;
     Id off_cpu;
     Waits waits;
+    struct WallTally *wall; /* NULL without wall time */
+    bool omits_off_cpu;
     uint64_t first_time, last_time;
     VEC(PathStep) last_path; /* the last stack, from its root */
     Id last_stack, last_sampled;
@@ -50,6 +52,12 @@ void tally_events(Tally *tally, const PerfHeader *header);
 /* `sites` has each walker's list. */
 MUST_USE Error *tally_entries(Tally *tally, const Entry *entries, size_t count,
                               const SiteVec *sites);
+
+/* For wall_tally.c: a task's row, a walked sample's stack, and one more sample, with the time of
+ * its record. */
+Id tally_thread(Tally *tally, Task *task);
+Id tally_stack(Tally *tally, const Entry *entry, const SiteVec *lists);
+MUST_USE Error *tally_add(Tally *tally, StackTotal amount, Sample sample);
 
 /* Ends the waits that are still open. */
 MUST_USE Error *tally_finish(Tally *tally);

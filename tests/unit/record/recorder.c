@@ -141,6 +141,7 @@ TEST(each_sample_comes_out_once_with_the_filled_part_of_its_dump)
                        PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER};
     EventSpec spec = {0};
     vec_push(&counters->events, (CountedEvent){&spec, attributes, string_copy("cpu-clock")});
+    counters->cpus = 1;
     vec_push(&counters->rings, (Ring){.descriptor = -1,
                                       .control = &kernel->control,
                                       .data = (uint8_t *)kernel->data,

@@ -1,0 +1,354 @@
+#include "import/collect/lives.h"
+
+#include "base/memory.h"
+
+enum {
+    MOST_PENDING = 1024,
+    /* Another CPU may wake a thread that has yet to leave its own. */
+    EARLY_WAKE_NANOSECONDS = 20000,
+    /* Lengths of waits are alike within a factor of four: below 64 us, 256 us, ... 16 ms. */
+    SHORTEST_CLASS_NANOSECONDS = 64000,
+    LENGTH_CLASSES = 5,
+};
+
+typedef enum {
+    UNSEEN,
+    ON_CPU,
+    OFF_CPU,
+    GONE,
+} LifeState;
+
+typedef struct Life {
+    LifeState state;
+    uint32_t reaper;
+    Id thread;
+    uint64_t since;
+    StackTotal wait; /* the present or the coming one; no cause if nothing is known */
+    Waker waker;
+    uint64_t woken;
+    Id stack, sampled;  /* of the last sample of the CPU */
+    LifeSpans runnable; /* they await the next */
+    LifeSpans blocked;  /* they await a model */
+    StackTotal *models; /* the last explained wait of each class, or NULL */
+} Life;
+
+static Life *find_life(const Lives *lives, uint32_t tid)
+{
+    uint32_t number = map_get(&lives->by_tid, tid);
+    return number ? &lives->threads.items[number - 1] : NULL;
+}
+
+/* One that was not seen to begin is as old as the recording. */
+static Life *life_of(Lives *lives, Moment now)
+{
+    uint32_t number = map_get_or_put(&lives->by_tid, now.tid, (uint32_t)lives->threads.count + 1);
+    if (number > lives->threads.count)
+        vec_push(&lives->threads, (Life){.since = lives->start});
+    Life *life = &lives->threads.items[number - 1];
+    life->thread = now.thread ? now.thread : life->thread;
+    return life;
+}
+
+static unsigned length_class(const LifeSpan *span)
+{
+    unsigned rank = 0;
+    while (rank < LENGTH_CLASSES && span->end - span->start >= (uint64_t)SHORTEST_CLASS_NANOSECONDS
+                                                                   << 2 * rank)
+        rank++;
+    return rank;
+}
+
+static void add_done(Lives *lives, const Life *life, LifeSpan span)
+{
+    span.what.thread = span.what.thread ? span.what.thread : life->thread;
+    if (!span.what.thread)
+        return;
+    if (span.what.cause && span.what.cause != WAIT_PREEMPTED) {
+        uint64_t length = span.end - span.start;
+        lives->blocked += length;
+        lives->estimated += span.what.estimated ? length : 0;
+        lives->unexplained += span.what.stack ? 0 : length;
+    }
+    vec_push(&lives->done, span);
+}
+
+static void settle_runnable(Lives *lives, Life *life)
+{
+    VEC_EACH (span, &life->runnable) {
+        span->what.stack = life->stack;
+        span->what.sampled = life->sampled;
+        add_done(lives, life, *span);
+    }
+    life->runnable.count = 0;
+}
+
+/* Returns false if there is no model within `reach` classes. */
+static bool take_after_model(const Life *life, LifeSpan *span, unsigned reach)
+{
+    unsigned own = length_class(span);
+    for (unsigned step = 0; life->models && own < LENGTH_CLASSES && step <= 2 * reach; step++) {
+        unsigned other = step % 2 ? own + (step + 1) / 2 : own - step / 2;
+        if (other >= LENGTH_CLASSES || !life->models[other].cause)
+            continue;
+        Id thread = span->what.thread;
+        span->what = life->models[other];
+        span->what.thread = thread;
+        span->what.estimated = true;
+        return true;
+    }
+    return false;
+}
+
+static void settle_blocked(Lives *lives, Life *life)
+{
+    VEC_EACH (span, &life->blocked) {
+        take_after_model(life, span, 1);
+        add_done(lives, life, *span);
+    }
+    life->blocked.count = 0;
+}
+
+static void add_span(Lives *lives, Life *life, LifeSpan span)
+{
+    StackTotal *what = &span.what;
+    bool is_runnable = !what->cause || what->cause == WAIT_PREEMPTED;
+    unsigned rank = length_class(&span);
+    if (is_runnable && !what->stack) {
+        vec_push(&life->runnable, span);
+    } else if (!life->thread) {
+        vec_push(&life->blocked, span);
+    } else if (is_runnable || rank == LENGTH_CLASSES || what->ending == ENDED_NEVER) {
+        add_done(lives, life, span);
+    } else if (what->stack) {
+        life->models = life->models ? life->models : NEW_ARRAY(StackTotal, LENGTH_CLASSES);
+        life->models[rank] = *what;
+        add_done(lives, life, span);
+    } else if (take_after_model(life, &span, 0)) {
+        add_done(lives, life, span);
+    } else {
+        vec_push(&life->blocked, span);
+    }
+    if (life->runnable.count >= MOST_PENDING)
+        settle_runnable(lives, life);
+    if (life->blocked.count >= MOST_PENDING)
+        settle_blocked(lives, life);
+}
+
+static void end_run(Lives *lives, Life *life, uint64_t time)
+{
+    if (time > life->since)
+        add_span(lives, life, (LifeSpan){{.thread = life->thread}, life->since, time, 0});
+    life->since = MAX(life->since, time);
+}
+
+static void end_wait(Lives *lives, Life *life, uint64_t time)
+{
+    LifeSpan span = {life->wait, life->since, time, life->woken};
+    span.what.thread = life->thread;
+    span.what.cause = span.what.cause ? span.what.cause : WAIT_OTHER;
+    span.what.ending = life->waker.ending;
+    span.what.waker = life->waker.thread;
+    span.what.waker_stack = life->waker.stack;
+    if (time > life->since)
+        add_span(lives, life, span);
+    life->since = MAX(life->since, time);
+    life->state = ON_CPU;
+    life->wait = (StackTotal){0};
+    life->waker = (Waker){0};
+    life->woken = 0;
+}
+
+/* For a thread that is seen to run. If it was thought to wait, a record was lost. */
+static Life *running_life(Lives *lives, Moment now)
+{
+    Life *life = life_of(lives, now);
+    if (life->state == OFF_CPU && lives->may_miss_ends) {
+        lives->missed_ends++;
+        life->since = now.time;
+    }
+    if (life->state == OFF_CPU)
+        end_wait(lives, life, now.time);
+    if (life->state == UNSEEN)
+        life->state = ON_CPU;
+    return life->state == GONE ? NULL : life;
+}
+
+static void free_life(Life *life)
+{
+    vec_free(&life->runnable);
+    vec_free(&life->blocked);
+    free(life->models);
+    life->models = NULL;
+}
+
+static void end_life(Lives *lives, Life *life, uint64_t time)
+{
+    if (life->state == OFF_CPU && !lives->missed_ends) {
+        if (!life->waker.ending && life->wait.cause != WAIT_PREEMPTED)
+            life->waker.ending = ENDED_NEVER;
+        end_wait(lives, life, time);
+    } else if (life->state == ON_CPU) {
+        end_run(lives, life, time);
+    }
+    settle_runnable(lives, life);
+    settle_blocked(lives, life);
+    free_life(life);
+    life->state = GONE;
+}
+
+void lives_begin(Lives *lives, Moment now, Id creator, uint32_t reaper)
+{
+    Life *life = life_of(lives, (Moment){.tid = now.tid});
+    end_life(lives, life, now.time);
+    *life = (Life){.state = OFF_CPU,
+                   .reaper = reaper,
+                   .thread = now.thread,
+                   .since = now.time,
+                   .wait.cause = WAIT_PREEMPTED,
+                   .waker = {creator ? ENDED_BY_THREAD : ENDED_UNKNOWN, creator, 0},
+                   .woken = now.time};
+}
+
+/* Where wake-ups are not recorded, a process's end still tells who ended its parent's wait. */
+void lives_exit(Lives *lives, Moment now)
+{
+    Life *life = find_life(lives, now.tid) ? running_life(lives, now) : NULL;
+    if (!life)
+        return;
+    end_life(lives, life, now.time);
+    Life *reaper = find_life(lives, life->reaper);
+    if (reaper && reaper->state == OFF_CPU && reaper->wait.cause == WAIT_CHILD && life->thread) {
+        reaper->waker = (Waker){ENDED_BY_THREAD, life->thread, 0};
+        reaper->woken = now.time;
+    }
+}
+
+void lives_sample(Lives *lives, Moment now, Id stack, Id sampled)
+{
+    Life *life = running_life(lives, now);
+    if (!life)
+        return;
+    life->stack = stack;
+    life->sampled = sampled;
+    end_run(lives, life, now.time);
+    settle_runnable(lives, life);
+}
+
+void lives_explain_next(Lives *lives, Moment now, StackTotal what)
+{
+    Life *life = running_life(lives, now);
+    if (life)
+        life->wait = what;
+}
+
+void lives_explain_present(Lives *lives, Moment now, uint64_t since, StackTotal what)
+{
+    Life *life = life_of(lives, now);
+    if (life->state == UNSEEN)
+        life->state = OFF_CPU;
+    if (life->state == OFF_CPU && life->since <= since && !life->wait.cause)
+        life->wait = what;
+}
+
+void lives_leave(Lives *lives, Moment now, bool is_preempted)
+{
+    Life *life = running_life(lives, now);
+    if (!life)
+        return;
+    end_run(lives, life, now.time);
+    life->state = OFF_CPU;
+    if (is_preempted)
+        life->wait = (StackTotal){.stack = life->wait.stack, .cause = WAIT_PREEMPTED};
+    if (is_preempted || life->woken + EARLY_WAKE_NANOSECONDS < now.time) {
+        life->waker = (Waker){0};
+        life->woken = 0;
+    }
+}
+
+void lives_enter(Lives *lives, Moment now)
+{
+    Life *life = life_of(lives, now);
+    if (life->state != GONE)
+        end_wait(lives, life, now.time);
+}
+
+bool lives_await_waker(const Lives *lives, uint32_t tid)
+{
+    const Life *life = find_life(lives, tid);
+    if (!life || life->state != OFF_CPU)
+        return life && life->state != GONE;
+    return life->wait.cause != WAIT_PREEMPTED && life->woken <= life->since;
+}
+
+void lives_wake(Lives *lives, uint32_t tid, uint64_t time, Waker waker)
+{
+    if (!lives_await_waker(lives, tid))
+        return;
+    Life *life = find_life(lives, tid);
+    /* The kernel reports a wake-up to both threads, the second time without the user's stack. */
+    if (life->woken && time < life->woken + EARLY_WAKE_NANOSECONDS &&
+        waker.thread == life->waker.thread)
+        return;
+    life->waker = waker;
+    life->woken = time;
+}
+
+Id lives_thread(const Lives *lives, uint32_t tid)
+{
+    const Life *life = find_life(lives, tid);
+    return life ? life->thread : 0;
+}
+
+void lives_peek(const Lives *lives, uint64_t time, LifeSpans *spans)
+{
+    Lives scratch = {.done = *spans};
+    VEC_EACH (life, &lives->threads) {
+        Life copy = *life;
+        copy.runnable = copy.blocked = (LifeSpans){0};
+        VEC_EACH (span, &life->runnable)
+            vec_push(&copy.runnable, *span);
+        VEC_EACH (span, &life->blocked)
+            vec_push(&copy.blocked, *span);
+        if (life->models)
+            copy.models = memcpy(NEW_ARRAY(StackTotal, LENGTH_CLASSES), life->models,
+                                 LENGTH_CLASSES * sizeof *life->models);
+        end_life(&scratch, &copy, time);
+    }
+    *spans = scratch.done;
+}
+
+void lives_finish(Lives *lives, uint64_t time)
+{
+    VEC_EACH (life, &lives->threads)
+        end_life(lives, life, time);
+}
+
+static void find_stacks(StackTotal *what, IdPointers *held)
+{
+    vec_push(held, &what->stack);
+    vec_push(held, &what->waker_stack);
+}
+
+void lives_find_stacks(Lives *lives, IdPointers *held)
+{
+    VEC_EACH (life, &lives->threads) {
+        if (life->state == GONE)
+            continue;
+        find_stacks(&life->wait, held);
+        vec_push(held, &life->waker.stack);
+        vec_push(held, &life->stack);
+        VEC_EACH (span, &life->blocked)
+            find_stacks(&span->what, held);
+        for (size_t at = 0; life->models && at < LENGTH_CLASSES; at++)
+            find_stacks(&life->models[at], held);
+    }
+}
+
+void lives_free(Lives *lives)
+{
+    VEC_EACH (life, &lives->threads)
+        free_life(life);
+    vec_free(&lives->threads);
+    vec_free(&lives->done);
+    map_free(&lives->by_tid);
+}

@@ -1,0 +1,22 @@
+/* What our recorder adds to the kernel's records for wall time. It comes as samples of an event of
+ * its own, with a Probe as their raw data, and is never written to a file. */
+#pragma once
+
+#include <stdint.h>
+
+/* Starts the name of an event that is recorded only to work out wall time. */
+#define WALL_EVENT_PREFIX "wall:"
+#define PROBE_EVENT_NAME WALL_EVENT_PREFIX "probe"
+
+typedef enum {
+    PROBE_CLOCK,   /* the recording was running at this time */
+    PROBE_BLOCKED, /* the thread was blocked at the sample's stack */
+    PROBE_COMMAND, /* the process's command line follows, with a NUL */
+} ProbeKind;
+
+typedef struct {
+    uint32_t kind;  /* ProbeKind */
+    uint32_t cause; /* a WaitCause, by the system call; any futex gives WAIT_CONDITION */
+    uint64_t since; /* when the look at the thread began; the sample's time is when it ended */
+    uint64_t arguments[3]; /* of the system call */
+} Probe;
