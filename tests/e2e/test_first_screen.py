@@ -51,6 +51,7 @@ def test_the_root_and_every_heavy_path_are_in_sight(tmp_path):
         assert shown[0] == "100.0 app" and "library:show" in terminal.text()
         assert {"60.0 flush", "60.0 c_write", "25.0 parse", "25.0 lex"} <= set(shown)
         assert "flush" in terminal.cursor_line() and "sys_" not in terminal.text()
+        assert "rare0, …" in terminal.line_with("[14 more")
         assert "program 40% · kernel 60%" in terminal.text()
 
 

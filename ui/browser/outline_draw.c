@@ -108,7 +108,7 @@ static void draw_row(Outline *outline, const Browser *browser, Canvas canvas, Ro
 {
     Tree *tree = outline->tree;
     NodeId node = row_node(row);
-    AUTO_BUFFER Buffer text = {0};
+    AUTO_BUFFER Buffer text = {0}, aside = {0};
     RowEnd end = {.selected = row == outline->cursor,
                   .uncut = outline->scroll > 0,
                   .aside_style = STYLE_FAINT};
@@ -127,6 +127,11 @@ static void draw_row(Outline *outline, const Browser *browser, Canvas canvas, Ro
             outline_cut_percent(outline, node) *
                 amount_percent(tree->nodes.items[0].total, browser->analysis->selection.sum) / 100);
         end.name = buffer_text(&text);
+        /* What the screen had no room for, unlike what the user chose to gather, may be heavy. */
+        NodeId heaviest = tree_children(tree, node).items[cut.shown.count];
+        if (outline_cut_percent(outline, node) > outline->min_percent)
+            buffer_format(&aside, "%s, …", tree_name(tree, heaviest));
+        end.aside = buffer_text(&aside);
     } else {
         Values values = tree_values(tree, node);
         columns_draw(&pen, browser, columns, &values, whole);
