@@ -140,7 +140,8 @@ def file_offset_to_address(program):
 @pytest.mark.parametrize("source", [s for s in MISTAKES if s not in ("debug.c", "dot.c")])
 def test_shares_agree_with_a_count_over_perfs_stacks(directory, source):
     database = recorded(directory, source)
-    ours, counted = shares(database), count_with_perf(database.with_suffix(".data"))
+    ours = shares(database, "--stacks", "recorded")  # perf puts no tail calls back
+    counted = count_with_perf(database.with_suffix(".data"))
     assert sum(counted.values()) > 25
     for kind in ours | counted:
         assert ours[kind] == pytest.approx(counted[kind], abs=1), kind
@@ -159,7 +160,7 @@ def test_other_allocators_count_as_allocation(directory, library):
     assert row["sites"][0]["line"] in marked_lines("scratch.c")
 
 
-@pytest.mark.parametrize("source", ["scratch.c", "keys.c"])
+@pytest.mark.parametrize("source", ["scratch.c", "shift.c", "keys.c"])
 def test_libc_needs_no_debug_package(directory, source):
     """A copy with another build ID has none."""
     home = directory / "bare"

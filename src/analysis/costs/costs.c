@@ -56,7 +56,10 @@ static const Role *role_of(Sorter *sorter, Id function)
     const Analysis *analysis = sorter->costs->analysis;
     const Label *label = &analysis->labels.items[analysis->function_labels[function]];
     const CostRule *rule = cost_rule_for_function(sorter->matcher, function);
-    bool is_mine = label->origin == ORIGIN_MINE && label->kind != LABEL_MARKER && function;
+    bool is_nowhere = label->kind == LABEL_UNKNOWN &&
+                      analysis->profile->modules.items[label->module].kind == MODULE_UNMAPPED;
+    bool is_mine =
+        function && label->origin == ORIGIN_MINE && label->kind != LABEL_MARKER && !is_nowhere;
     *role = (Role){rule && rule->scope == SCOPE_LIBRARY && is_mine ? NULL : rule, true, is_mine};
     return role;
 }

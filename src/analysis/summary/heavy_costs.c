@@ -1,5 +1,6 @@
 #include "analysis/summary/heavy_costs.h"
 
+#include "analysis/findings/finding.h"
 #include "base/map.h"
 #include "base/memory.h"
 #include "base/span.h"
@@ -110,7 +111,7 @@ static unsigned topic_of(const Profile *profile, const Map *siphash_sites, const
 static void tell_site(const Summary *summary, const CostSite *site, Buffer *out)
 {
     buffer_format(out, "%.1f%% ", summary_percent(summary, site->amount));
-    buffer_add(out, site->label ? "in " : "outside your code");
+    buffer_add(out, site->label ? "in " : "with no code of yours on the stack");
     summary_describe_place(summary, site, out);
     const char *via = cost_site_via(&summary->costs, site);
     if (via)
@@ -130,7 +131,7 @@ static void tell_difference(const Summary *summary, unsigned topic, Amount own, 
 }
 
 /* The user cannot change how a compiler or a runtime allocates, but can often give it fewer calls
- * to make. Without call stacks, nobody can tell whose a cost is. */
+ * to make. Without whole stacks, nobody can tell whose a cost is. */
 static bool is_within_reach(const Summary *summary, unsigned topic, Amount amount,
                             const CostSites *sites)
 {
@@ -139,7 +140,8 @@ static bool is_within_reach(const Summary *summary, unsigned topic, Amount amoun
         return true;
     VEC_EACH (site, sites)
         if (!site->label)
-            return amount_percent(site->amount, amount) < 75;
+            return amount_percent(site->amount, amount) < 75 ||
+                   doubtful_share(summary->analysis) >= 0.5;
     return true;
 }
 

@@ -158,11 +158,14 @@ static Id add_call_edge(Verifier *verifier, Id from, Id to, Circumstances circum
                callee = stack_place(verifier->graph, to);
     circumstances.seen = witnesses_below(&verifier->witnesses, from);
     Judgement judgement = judge_edge(verifier->graph, &caller, &callee, &circumstances);
+    /* Of a stripped IFUNC variant, such as memcpy, the call holds the only name. */
+    bool is_named_callee =
+        judgement.verdict == VERDICT_CONFIRMED && (!callee.routine || callee.routine->symbol);
     Edge edge = {.verdict = judgement.verdict,
                  .reason = judgement.reason,
                  .caller = from,
                  .callee = to,
-                 .target = judgement.verdict == VERDICT_CONFIRMED ? NULL : judgement.target,
+                 .target = is_named_callee ? NULL : judgement.target,
                  .aliases = folded_functions(verifier, callee.routine),
                  .basis = judgement.basis};
     AUTO_BUFFER Buffer called = {0};
@@ -299,7 +302,8 @@ static Id reconsider(Verifier *verifier, Id stack, Id plain, bool by_frame_point
     const Profile *profile = verifier->profile;
     Edge row = profile->edges.items[plain];
     Id edge = plain;
-    bool was_read = row.verdict == VERDICT_IMPOSSIBLE || *row.target;
+    bool was_read =
+        row.verdict == VERDICT_IMPOSSIBLE || (*row.target && row.verdict != VERDICT_CONFIRMED);
     if (was_read && verifier->facts.items[stack] & MAY_SKID &&
         callee.location.kind == LOCATION_INSTRUCTION)
         edge = skid_edge(verifier, stack, plain);
