@@ -62,6 +62,7 @@ typedef struct {
     Site *site;
     const CfiRow *row;
     uint8_t kind;     /* LocationKind */
+    uint8_t arrival;  /* the site's, which a walk then need not fetch */
     uint8_t method;   /* StepMethod */
     bool keeps_frame; /* the frame pointer leads to its caller */
 } KnownAddress;
@@ -97,11 +98,11 @@ static inline KnownAddress *sites_find(Sites *sites, SiteCache *cache, Spaces sp
                                                    : NULL;
     uint64_t hash = (address * 2 + kind + (uintptr_t)space) * 0x9e3779b97f4a7c15U;
     KnownAddress *known = &cache->slots[hash >> 40 & (SITE_CACHE_SIZE - 1)];
-    if (known->address != address || known->space != space || known->kind != kind || !known->site)
-        *known = (KnownAddress){.space = space,
-                                .address = address,
-                                .site = sites_resolve(sites, spaces, mode, address, kind),
-                                .kind = (uint8_t)kind};
+    if (known->address != address || known->space != space || known->kind != kind || !known->site) {
+        Site *site = sites_resolve(sites, spaces, mode, address, kind);
+        *known =
+            (KnownAddress){space, address, site, .kind = (uint8_t)kind, .arrival = site->arrival};
+    }
     return known;
 }
 

@@ -25,12 +25,18 @@ static void add(const Walker *walker, Walk *walk, Site *site)
     walk->count++;
 }
 
-static Site *find_site(const Walker *walker, Spaces spaces, PerfMode mode, uint64_t address,
-                       LocationKind kind)
+static inline const KnownAddress *find_known(const Walker *walker, Spaces spaces, PerfMode mode,
+                                             uint64_t address, LocationKind kind)
 {
     if (mode == PERF_MODE_UNKNOWN)
         mode = (int64_t)address < 0 ? PERF_MODE_KERNEL : PERF_MODE_USER;
-    return sites_find(walker->sites, walker->cache, spaces, mode, address, kind)->site;
+    return sites_find(walker->sites, walker->cache, spaces, mode, address, kind);
+}
+
+static Site *find_site(const Walker *walker, Spaces spaces, PerfMode mode, uint64_t address,
+                       LocationKind kind)
+{
+    return find_known(walker, spaces, mode, address, kind)->site;
 }
 
 static KnownAddress *find_step(const Walker *walker, Spaces spaces, uint64_t address,
@@ -95,8 +101,6 @@ static bool start_unwinder(Unwinder *unwinder, Architecture architecture, const 
 static void add_linked_caller(const Walker *walker, const PerfSample *sample, uint64_t address,
                               PerfChain chain, Spaces spaces, Walk *walk)
 {
-    if (!architecture_samples_link_register(walker->architecture, sample->layout->user_registers))
-        return;
     Unwinder unwinder = {0};
     start_unwinder(&unwinder, walker->architecture, sample, spaces);
     const KnownAddress *known = find_step(walker, spaces, address, LOCATION_INSTRUCTION);
@@ -119,29 +123,33 @@ static void add_linked_caller(const Walker *walker, const PerfSample *sample, ui
 static bool follow_chain(const Walker *walker, const PerfSample *sample, PerfChain *chain,
                          Spaces spaces, bool kernel_only, Walk *walk)
 {
-    PerfFrame frame, last = {0};
+    PerfFrame frame;
+    uint64_t last = 0;
+    bool has_link =
+        architecture_samples_link_register(walker->architecture, sample->layout->user_registers) &&
+        !chain->uses_branches;
     size_t frames = 0, user_frames = 0;
     while (walk->count < LIMIT_STACK_DEPTH - 3 && perf_chain_next(chain, &frame) &&
            !(kernel_only && frame.mode == PERF_MODE_USER)) {
         LocationKind kind =
             frame.kind == PERF_FRAME_RETURN ? LOCATION_RETURN : LOCATION_INSTRUCTION;
-        Site *site = find_site(walker, spaces, frame.mode, frame.address, kind);
+        const KnownAddress *known = find_known(walker, spaces, frame.mode, frame.address, kind);
         /* A fiber inherits the frame pointer of its maker, whose frames are no callers. */
-        if (site->arrival == ARRIVAL_OF_FIBER) {
+        if (known->arrival == ARRIVAL_OF_FIBER) {
             add_planted(walker, spaces, frame.address, walk);
             return true;
         }
-        add(walker, walk, site);
-        if (kind == LOCATION_INSTRUCTION && frame.mode == PERF_MODE_USER && !chain->uses_branches)
+        add(walker, walk, known->site);
+        if (has_link && kind == LOCATION_INSTRUCTION && frame.mode == PERF_MODE_USER)
             add_linked_caller(walker, sample, frame.address, *chain, spaces, walk);
         frames++;
         user_frames += frame.mode == PERF_MODE_USER;
-        last = frame;
+        last = frame.address;
     }
     if (!kernel_only && sample->layout->has_user_chain &&
         may_be_full(sample, frames, user_frames) &&
-        (sample->layout->max_stack || last.mode != PERF_MODE_USER ||
-         chain_goes_on(walker, spaces, last.address,
+        (sample->layout->max_stack || !user_frames ||
+         chain_goes_on(walker, spaces, last,
                        sample->deferred.left ? KERNEL_DEFAULT_MAX_STACK : frames)))
         cut(walk, LOCATION_CUT_DEPTH, 0);
     return user_frames;
