@@ -158,8 +158,9 @@ bool unwind_count_frames(Unwinder *unwinder, uint64_t start, size_t *count)
     uint64_t present, next;
     if (!unwind_register(unwinder, unwinder->architecture->frame_pointer, &present))
         return false;
+    /* Only the last may lead down, to another stack. */
     for (*count = 0; start != present; start = next, ++*count)
-        if (!unwind_read(unwinder, start, &next) || next <= start)
+        if (!unwind_read(unwinder, start, &next) || (next <= start && next != present))
             return false;
     return true;
 }
