@@ -58,5 +58,5 @@ void cost_matcher_free(CostMatcher *matcher);
 
 /* Each gives NULL if no rule matches. The second is for a function of which only a name is known.
  */
-const CostRule *cost_rule_for_function(CostMatcher *matcher, Id function);
+const CostRule *cost_rule_for_function(CostMatcher *matcher, Id id);
 const CostRule *cost_rule_for_name(CostMatcher *matcher, const char *name);
