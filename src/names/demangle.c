@@ -36,8 +36,9 @@ static size_t without_clone_suffix(const char *symbol, size_t length)
     bool is_number =
         span_length(last) && strspn(last.start, "0123456789ABCDEF") >= span_length(last);
     if (is_number && before && before > symbol &&
-        span_among((Span){before + 1, dot},
-                   "cold isra constprop part llvm lto_priv localalias clone specialized __uniq"))
+        span_among(
+            (Span){before + 1, dot},
+            "cold isra constprop part __part llvm lto_priv localalias clone specialized __uniq"))
         return (size_t)(before - symbol);
     return length;
 }

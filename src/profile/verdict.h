@@ -7,7 +7,7 @@
 #pragma once
 
 #include "base/buffer.h"
-#include "profile/rows.h"
+#include "profile/core.h"
 
 typedef enum {
     VERDICT_UNVERIFIABLE,
@@ -73,8 +73,24 @@ typedef struct {
     Id location;
 } Inferred;
 
+struct Profile;
+
+/* Whether the event was asked to be precise, so that an address may be older than its stack. */
+bool event_may_skid(const Event *event);
+
+/* Appends "record EVENT in place of EVENT:p", and returns true, if any event may skid. */
+bool describe_skid_remedy(Buffer *out, const struct Profile *profile);
+
+/* What to change in the build of some code. Each is NULL where its compiler has no such option. */
+typedef struct {
+    const char *no_tail_calls, *no_folding, *frame_pointers;
+    bool needs_frame_pointers; /* it switches stacks, so a dump is no better */
+} BuildAdvice;
+
+/* For the language of the function at a location, or for all if that is unknown. */
+const BuildAdvice *build_advice(const struct Profile *profile, Id location);
+
 /* Appends why stacks end at a function, and what would help. It starts in lower case and has no
  * final full stop. `dump_needed` is the address of the LOCATION_CUT_DUMP. */
-struct Profile;
 void describe_truncation(Buffer *out, const struct Profile *profile, const Edge *edge,
                          const char *function, uint64_t dump_needed);

@@ -23,6 +23,7 @@ IP, TID, TIME, ADDR, READ, _, ID, CPU, PERIOD, STREAM_ID, RAW, BRANCH, _, STACK 
 IDENTIFIER = 1 << 16
 RECORD_SAMPLE, RECORD_MMAP2 = 9, 10
 REGISTER_IP = 8
+EXACT_IP = 1 << 14  # in a record's header
 SEARCHED_WORDS = 32
 
 
@@ -85,6 +86,7 @@ def add_skid(source, target, binary, leaf, caller, early_addresses):
             continue
         if (early := next(early_addresses)) is not None:
             changed += 1
+            data[at + 5] |= EXACT_IP >> 8
             for place in (ip_at, registers + 8 * REGISTER_IP):
                 struct.pack_into("<Q", data, place, base + early)
     Path(target).write_bytes(data)

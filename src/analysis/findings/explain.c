@@ -91,6 +91,23 @@ static void tell_repair(const Story *story)
     buffer_add(story->out, "\n");
 }
 
+/* `remedy` may be NULL. */
+static void tell_remedy(const Story *story, const char *aim, const char *remedy)
+{
+    buffer_add(story->out, "The program is not at fault.");
+    if (remedy)
+        buffer_format(story->out, " To %s, %s.", aim, remedy);
+    buffer_add(story->out, "\n");
+}
+
+static bool has_frame_pointer_chains(const Profile *profile)
+{
+    EACH_ID (id, &profile->recordings)
+        if (profile->recordings.items[id].call_graph == CALL_GRAPH_FRAME_POINTER)
+            return true;
+    return false;
+}
+
 static void tell_tail_call(const Story *story)
 {
     buffer_format(story->out,
@@ -98,8 +115,12 @@ static void tell_tail_call(const Story *story)
                   "frame behind.\n",
                   *story->target ? story->target : "The function called");
     tell_repair(story);
-    buffer_add(story->out, "The program is not at fault. To record such frames, compile with "
-                           "-fno-optimize-sibling-calls (C and C++).\n");
+    /* It is the first function put back that jumped. */
+    const Profile *profile = story->profile;
+    Id jumper = profile->inferred.items[story->edge->first_inferred].location;
+    if (!profile->locations.items[jumper].module)
+        jumper = story->edge->caller;
+    tell_remedy(story, "record such frames", build_advice(profile, jumper)->no_tail_calls);
 }
 
 static void tell_skipped_caller(const Story *story)
@@ -111,8 +132,9 @@ static void tell_skipped_caller(const Story *story)
         "along frame pointers passed over the function that called it.\n",
         story->callee);
     tell_repair(story);
-    buffer_add(story->out,
-               "The program is not at fault. To record every caller, use --call-graph dwarf.\n");
+    bool dump_helps = has_frame_pointer_chains(story->profile) &&
+                      !build_advice(story->profile, story->edge->callee)->needs_frame_pointers;
+    tell_remedy(story, "record every caller", dump_helps ? "use --call-graph dwarf" : NULL);
 }
 
 static void tell_skid(const Story *story)
@@ -123,7 +145,7 @@ static void tell_skid(const Story *story)
                       "as the last frame, and %s is never seen to call it otherwise. That is the "
                       "shape of skid, but shallow real recursion looks the same.\n",
                       story->callee, story->caller);
-        buffer_add(story->out, "To be sure, import the perf.data where its binaries are. ");
+        buffer_add(story->out, "To be sure, import the perf.data where its binaries are.\n");
     } else {
         buffer_format(story->out,
                       "Cause: skid. A precise event keeps the instruction pointer of the moment it "
@@ -135,9 +157,10 @@ static void tell_skid(const Story *story)
                           ? "Repaired: the samples count for the %s that is already on the stack.\n"
                           : "Repaired: %s goes under the function on the stack that calls it.\n",
                       story->callee);
-        buffer_add(story->out, "The program is not at fault. ");
+        AUTO_BUFFER Buffer remedy = {0};
+        describe_skid_remedy(&remedy, story->profile);
+        tell_remedy(story, "avoid skid", remedy.data);
     }
-    buffer_add(story->out, "To avoid skid, record an event without :p, such as -e cycles:u.\n");
 }
 
 static void tell_aliases(const Story *story)
@@ -162,9 +185,8 @@ static void tell_folded(const Story *story)
                "functions, so the name shown may be another's.\n");
     if (*story->target && story->edge->verdict == VERDICT_FOLDED)
         buffer_format(story->out, "Debug info says that this call is to %s.\n", story->target);
-    buffer_add(story->out,
-               "The program is not at fault. To keep them apart, link with --icf=none, and compile "
-               "with -fno-ipa-icf (gcc) or -Z merge-functions=disabled (rustc).\n");
+    tell_remedy(story, "keep them apart",
+                build_advice(story->profile, story->edge->callee)->no_folding);
 }
 
 static void tell_truncated(const Story *story)
@@ -184,12 +206,16 @@ static void tell_impossible(const Story *story)
     if (story->edge->reason != REASON_NO_CALL)
         buffer_format(story->out, "No jump or frameless call leads from there to %s.\n",
                       story->callee);
-    buffer_add(story->out,
-               "Cause: unknown. Most likely the unwinder read a stale return address, through skid "
-               "or a wrong unwind rule. Code that is patched at run time, longjmp and a damaged "
-               "stack look the same. The stack is shown as recorded.\n"
-               "The program is probably not at fault. Record an event without :p, or in the other "
-               "call-graph mode, and see whether the edge stays.\n");
+    AUTO_BUFFER Buffer remedy = {0};
+    bool may_skid = describe_skid_remedy(&remedy, story->profile);
+    buffer_format(story->out,
+                  "Cause: unknown. Most likely the unwinder read a stale return address, through "
+                  "%sa wrong unwind rule. Code that is patched at run time and a damaged stack "
+                  "look the same. The stack is shown as recorded.\n"
+                  "The program is probably not at fault. To see whether the edge stays, %s%s"
+                  "record %s.\n",
+                  may_skid ? "skid or " : "", buffer_text(&remedy), may_skid ? ", or " : "",
+                  has_frame_pointer_chains(story->profile) ? "with --call-graph dwarf" : "with -g");
 }
 
 void explain_finding(Buffer *out, const Explainer *explainer, const Finding *finding)
@@ -241,7 +267,8 @@ static const char *sound_edge_words(const Edge *edge)
     case REASON_SIGNAL:
         return "Unverifiable: a signal handler is entered without a call";
     case REASON_CONTEXT_SWITCH:
-        return "Unverifiable: thread start-up, a context switch or the dynamic linker leads here";
+        return "Unverifiable: thread start-up, a context switch, an exception or the dynamic "
+               "linker leads here";
     default:
         return "Not checked: there was no machine code to check it against";
     }
@@ -322,8 +349,7 @@ static void introduce_node(Buffer *out, const Explainer *explainer, const NodeFa
         buffer_add(out, "Frames may be missing here, and the code allows more than one answer.\n");
     else if (node->inferred)
         buffer_format(out,
-                      "%s is inferred: the machine code shows that it was there, in stacks "
-                      "that were recorded without it.\n",
+                      "%s is inferred: it was put back in stacks that were recorded without it.\n",
                       name);
     if (node->inlined && function->kind != FUNCTION_MARKER)
         buffer_format(out,

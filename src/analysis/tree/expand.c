@@ -75,7 +75,7 @@ static void add_piece(Expander *expander, const Location *location, Id frame, ui
                  (rule.origin != ORIGIN_MINE ? MARK_LIBRARY : 0),
         .depth = depth,
         .hidden = rule.hidden,
-        .inlined_away = inlined && analysis->shape.inlining == INLINE_OFF,
+        .inlined_away = depth && analysis->shape.inlining == INLINE_OFF,
     };
     pieces->dropped |= rule.dropped;
     if (piece.focuses || !(piece.hidden || piece.inlined_away)) {

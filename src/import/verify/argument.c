@@ -44,6 +44,8 @@ static uint32_t ask(CodeGraph *graph, Call passer, Call user, const Routine *goa
     if (!passer.site || !user.site)
         return PASSES_OTHERS;
     Origins pointer = trace_site(graph, user.routine, user.site);
+    if (user.site->instruction.through_slot || !pointer.has_other)
+        return PASSES_OTHERS; /* the pointer is a global variable */
     AUTO_VEC U64Vec addresses = {0};
     trace_arguments(graph, passer.routine, passer.site, &addresses);
     AUTO_VEC Routines fitting = {0};

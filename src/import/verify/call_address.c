@@ -29,10 +29,11 @@ static void vote(CodeGraph *graph, const Location *location, Votes *votes)
     Routine *routine = routine_at(graph, location->module, location_inside(location));
     if (location->kind != LOCATION_RETURN || !routine)
         return;
-    if (routine_call_before(routine, location->address))
-        votes->after++;
-    else if (call_at(graph, location))
-        votes->within++;
+    /* Where calls follow each other, the address of one is also the return address of another. */
+    bool is_after = routine_call_before(routine, location->address);
+    bool is_within = call_at(graph, location);
+    votes->after += is_after && !is_within;
+    votes->within += is_within && !is_after;
 }
 
 /* By recording. The caller frees. */
@@ -59,7 +60,6 @@ static Votes *count_votes(CodeGraph *graph)
     return votes;
 }
 
-/* Where calls follow each other, the address of one is also the return address of another. */
 static bool has_call_addresses(Votes votes)
 {
     return votes.within > votes.after;

@@ -63,6 +63,9 @@ void icf_list_functions(CodeGraph *graph, const Routine *routine, Buffer *names)
         buffer_truncate(&name, 0);
         buffer_append(&bare, symbol[at].name, names_length_without_suffixes(symbol[at].name));
         bool demangled = names_demangle(&name, buffer_text(&bare));
+        /* In C, a weak name beside another is an alias. C++ makes all inline functions weak. */
+        if (!demangled && symbol[at].is_weak)
+            continue;
         mangled |= demangled;
         interner_add_string(&distinct, buffer_text(demangled ? &name : &bare), NULL);
     }

@@ -24,6 +24,7 @@ static const char *const switchers[] = {
     "runtime.mcall*",
     "runtime.asyncPreempt*",
     "runtime.sigpanic*",
+    "runtime.sigtramp*",
     "runtime.asmcgocall*",
     "runtime.cgocallback*",
     "gogo",
@@ -115,6 +116,14 @@ static bool is_switcher(const Routine *routine)
     return routine && routine->symbol &&
            (routine_is_among(routine, switchers) || routine_is_among(routine, unwinders) ||
             routine_is_among(routine, routine_architecture(routine)->switchers));
+}
+
+bool place_unwinds(CodeGraph *graph, const StackPlace *place)
+{
+    Routine *destination = destination_before(graph, place);
+    const char *called = destination ? destination_name(graph, destination) : NULL;
+    return (called && text_starts_with(called, "_Unwind_R")) ||
+           (place->routine && routine_is_among(place->routine, unwinders));
 }
 
 static Judgement context_switch(const Routine *callee)

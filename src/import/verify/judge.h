@@ -39,5 +39,9 @@ Judgement judge_edge(CodeGraph *graph, const StackPlace *caller, const StackPlac
 /* Where the call that a place returns from leads, or NULL if it follows none. */
 Routine *destination_before(CodeGraph *graph, const StackPlace *place);
 
+/* Whether it is in, or calls, code that ends an exception or a longjmp. That changes the registers
+ * by which the frames above are found. */
+bool place_unwinds(CodeGraph *graph, const StackPlace *place);
+
 /* Whether a chain of frame pointers that ends here is whole. True also if we cannot tell. */
 bool may_start_thread(const CodeGraph *graph, const StackPlace *place);

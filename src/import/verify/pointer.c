@@ -214,6 +214,21 @@ static bool is_taken(const Question *question, Routine *routine)
     return routine_pointed_to(question->graph, routine, question->user) >= POINTED_PERHAPS;
 }
 
+/* The loader looks names up too, and a wrapper finds what it wraps that way. */
+static bool looks_names_up(const CodeGraph *graph, Id module)
+{
+    const References *references = graph->modules[module].references;
+    return !references || references_import(references, "dlsym") || is_c_library(graph, module);
+}
+
+/* A module has no need to look its own functions up, and seldom any to look up the C library's. */
+static bool may_be_looked_up(const Question *question, const Routine *routine)
+{
+    return question->pointed == POINTED_NEVER && routine->module != question->user &&
+           !is_c_library(question->graph, routine->module) &&
+           looks_names_up(question->graph, question->user);
+}
+
 /* Of the functions that were seen, those that jump to the goal. One that no pointer leads to came
  * there by a jump itself. */
 static Targets targets_seen(const Question *question, const Routines *seen)
@@ -225,19 +240,10 @@ static Targets targets_seen(const Question *question, const Routines *seen)
             routine_includes(graph, *each, question->goal) || hides_its_callers(graph, *each))
             continue;
         Pointed pointed = routine_pointed_to(graph, *each, question->user);
-        bool is_looked_up = pointed == POINTED_IF_LOOKED_UP && question->pointed == POINTED_NEVER &&
-                            (*each)->module != question->user;
-        if (pointed >= POINTED_PERHAPS || is_looked_up)
+        if (pointed >= POINTED_PERHAPS || (pointed && may_be_looked_up(question, *each)))
             vec_push(&targets.routines, *each);
     }
     return targets;
-}
-
-/* The loader looks names up too, and a wrapper finds what it wraps that way. */
-static bool looks_names_up(const CodeGraph *graph, Id module)
-{
-    const References *references = graph->modules[module].references;
-    return !references || references_import(references, "dlsym") || is_c_library(graph, module);
 }
 
 /* A C++ method has one for each further base class, and it only adjusts `this`. */
@@ -249,9 +255,8 @@ static bool is_thunk(const Routine *routine)
 static bool is_entrance(const Question *question, Routine *routine)
 {
     bool is_local = routine->module == question->user;
-    /* A module has no need to look its own functions up. */
     if (question->pointed == POINTED_NEVER)
-        return is_taken(question, routine) || !is_local;
+        return is_taken(question, routine) || may_be_looked_up(question, routine);
     if (question->pointed == POINTED_IF_LOOKED_UP)
         return is_taken(question, routine) &&
                (is_local || !looks_names_up(question->graph, question->user));

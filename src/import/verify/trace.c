@@ -298,8 +298,12 @@ void trace_arguments(CodeGraph *graph, Routine *routine, const CallSite *site, U
         if (arguments >> reg & 1 && reg != routine_architecture(routine)->stack_pointer)
             find_writers(&tracer, (RegisterAt){line, reg}, &writers);
     VEC_EACH (writer, &writers) {
-        Operation operation = decoded_line(&tracer, writer->line)->operation;
-        if (operation != OPERATION_ADRP && operation != OPERATION_AND)
+        Origins origins = {0};
+        add_origin(&tracer, *writer, &origins);
+        LinkTarget target;
+        if (origins.slot_count && binary_slot_target(routine->binary, origins.slots[0], &target))
+            vec_push(addresses, target.address);
+        else if (decoded_line(&tracer, writer->line)->operation != OPERATION_ADRP)
             add_taken_address(&tracer, writer->line, addresses);
     }
 }

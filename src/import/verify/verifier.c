@@ -21,11 +21,13 @@ enum {
     MAY_SKID = 1 << 2,         /* a sample ends here, and its address may be older than its stack */
     ALL_JUNK = 1 << 3,         /* no frame down to here is in any mapping */
     BY_LINK_REGISTER = 1 << 4, /* a frameless leaf's caller was recorded */
+    BY_ANOTHER_TOOL = 1 << 5,  /* which does not say where it gave up */
+    UNWOUND = 1 << 6,          /* an exception or a longjmp is in flight here or below */
 };
 
 typedef struct {
     Routine *routine;
-    bool is_frameless;
+    bool is_frameless, unwinds;
 } Callee;
 
 struct Verifier {
@@ -56,21 +58,25 @@ static void gather_facts(Verifier *verifier, U32Vec *changed)
     const Profile *profile = verifier->profile;
     vec_resize(&verifier->facts, profile->stacks.count);
     uint8_t *facts = verifier->facts.items;
+    AUTO_VEC VEC(bool) skids = {0};
+    VEC_EACH (event, &profile->events)
+        vec_push(&skids, event->name && event_may_skid(event));
     for (; verifier->next_total < profile->totals.count; verifier->next_total++) {
         const StackTotal *total = &profile->totals.items[verifier->next_total];
         Id process = profile->threads.items[total->thread].process;
-        CallGraph mode =
-            profile->recordings.items[profile->processes.items[process].recording].call_graph;
+        const Recording *recording =
+            &profile->recordings.items[profile->processes.items[process].recording];
+        CallGraph mode = recording->call_graph;
         uint8_t method = mode == CALL_GRAPH_DWARF           ? BY_DWARF
                          : mode == CALL_GRAPH_FRAME_POINTER ? BY_FRAME_POINTERS
                                                             : 0;
         if (method == BY_FRAME_POINTERS && verifier->builder->has_link_register)
             method |= BY_LINK_REGISTER;
+        if (method == BY_DWARF && !recording->stack_dump_size)
+            method |= BY_ANOTHER_TOOL;
         for (Id id = total->stack; id && method & ~facts[id]; id = profile->stacks.items[id].parent)
             facts[id] |= method;
-        /* A chain starts at the interrupt's own address, except with AMD's IBS on older kernels. */
-        bool may_skid =
-            method == BY_DWARF || (method && profile->events.items[total->event].precise);
+        bool may_skid = method && skids.items[total->event];
         if (!may_skid || !total->stack || facts[total->stack] & MAY_SKID)
             continue;
         facts[total->stack] |= MAY_SKID;
@@ -83,16 +89,19 @@ static uint32_t class_of(Verifier *verifier, Id location)
 {
     if (!verifier->classes.items[location]) {
         StackPlace place = stack_place(verifier->graph, location);
+        bool unwinds = place_unwinds(verifier->graph, &place);
         uint32_t key[] = {profile_physical_function(verifier->profile, location),
                           place.routine ? place.routine->number : 0,
                           place.location.module,
                           place.location.kind,
                           place.frame,
-                          place.is_outermost};
+                          place.is_outermost,
+                          unwinds};
         uint32_t number = interner_add(&verifier->class_keys, key, sizeof key, NULL);
         verifier->classes.items[location] = number;
         vec_resize(&verifier->callees, verifier->class_keys.keys.count + 1);
-        verifier->callees.items[number] = (Callee){place.routine, place.frame == FRAME_ABSENT};
+        verifier->callees.items[number] =
+            (Callee){place.routine, place.frame == FRAME_ABSENT, unwinds};
     }
     return verifier->classes.items[location];
 }
@@ -125,10 +134,13 @@ static void gather_witnesses(Verifier *verifier)
         Stack stack = profile->stacks.items[id];
         Id caller = profile->stacks.items[stack.parent].location;
         uint32_t number = class_of(verifier, stack.location);
+        Callee callee = verifier->callees.items[number];
+        for (Id above = id; callee.unwinds && above && !(verifier->facts.items[above] & UNWOUND);
+             above = profile->stacks.items[above].parent)
+            verifier->facts.items[above] |= UNWOUND;
         if (last_class[caller] == number)
             continue;
         last_class[caller] = number;
-        Callee callee = verifier->callees.items[number];
         bool has_skipped = callee.is_frameless && is_by_frame_pointers(verifier, id);
         if (callee.routine)
             witnesses_note(&verifier->witnesses, verifier->graph, caller, callee.routine,
@@ -293,6 +305,31 @@ static Id argument_edge(Verifier *verifier, Id id, Id plain)
     return *edge;
 }
 
+/* The unwinder has put the handler's registers in place, but not yet jumped there. */
+static Id unwound_edge(Verifier *verifier, Id plain)
+{
+    Id *id = rare_edge(verifier, VERDICT_UNVERIFIABLE, &plain, 1);
+    if (!*id) {
+        Edge model = verifier->profile->edges.items[plain];
+        Edge edge = {VERDICT_UNVERIFIABLE, REASON_CONTEXT_SWITCH, .caller = model.caller,
+                     .callee = model.callee};
+        *id = edge_writer_add(&verifier->writer, edge);
+        edge_writer_infer_marker(&verifier->writer, LOCATION_MISSING_CALLER);
+    }
+    return *id;
+}
+
+/* An unwinder also follows frame pointers: past the end of its dump, and in Go. */
+static Id skipped_edge(Verifier *verifier, Id stack, Id plain)
+{
+    const Profile *profile = verifier->profile;
+    Id edge = edge_between(verifier, profile->edges.items[plain].caller,
+                           profile->stacks.items[stack].location, true);
+    const Edge *row = &profile->edges.items[edge];
+    return row->verdict == VERDICT_SKIPPED_CALLER && row->reason != REASON_INDIRECT_PATH ? edge
+                                                                                         : plain;
+}
+
 /* An edge that the code does not explain may be the work of skid, or of a function that reused the
  * frame pointer. */
 static Id reconsider(Verifier *verifier, Id stack, Id plain, bool by_frame_pointers)
@@ -312,11 +349,17 @@ static Id reconsider(Verifier *verifier, Id stack, Id plain, bool by_frame_point
         row.verdict == VERDICT_IMPOSSIBLE || profile->modules.items[module].kind == MODULE_UNMAPPED;
     if (edge == plain && is_garbage && by_frame_pointers && callee.frame == FRAME_ABSENT)
         return chain_end_edge(verifier, stack, REASON_NO_FRAME_POINTER);
+    if (edge != plain || row.verdict != VERDICT_IMPOSSIBLE)
+        return edge;
     /* Without a rule, the unwinder only guessed. */
-    if (edge == plain && row.verdict == VERDICT_IMPOSSIBLE && !by_frame_pointers &&
-        callee.routine && !cfi_row(callee.routine->binary, location_inside(&callee.location)))
+    if (!by_frame_pointers && callee.routine &&
+        !cfi_row(callee.routine->binary, location_inside(&callee.location)))
         return chain_end_edge(verifier, stack, REASON_NO_UNWIND_RULE);
-    return edge;
+    if (verifier->facts.items[stack] & UNWOUND)
+        return unwound_edge(verifier, plain);
+    return callee.frame == FRAME_ABSENT && !(verifier->facts.items[stack] & MAY_SKID)
+               ? skipped_edge(verifier, stack, plain)
+               : plain;
 }
 
 static Id verify_stack(Verifier *verifier, Id id)
@@ -333,6 +376,9 @@ static Id verify_stack(Verifier *verifier, Id id)
             return chain_end_edge(verifier, id, REASON_NO_FRAME_POINTER);
         verifier->facts.items[id] |= ALL_JUNK;
     }
+    if (!stack.parent && verifier->facts.items[id] & BY_ANOTHER_TOOL &&
+        location_kind_is_code(profile->locations.items[stack.location].kind))
+        return chain_end_edge(verifier, id, REASON_NO_FRAME_POINTER);
     if (!modes || !stack.parent)
         return 0;
     Id caller = profile->stacks.items[stack.parent].location;

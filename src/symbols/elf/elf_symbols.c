@@ -77,6 +77,7 @@ static Symbol make_symbol(SymbolTable *table, const SymbolReader *reader, const 
                     .end = symbol->st_value + symbol->st_size,
                     .source = is_global ? NULL : reader->source,
                     .is_global = is_global,
+                    .is_weak = GELF_ST_BIND(symbol->st_info) == STB_WEAK,
                     .is_ifunc = GELF_ST_TYPE(symbol->st_info) == STT_GNU_IFUNC};
 }
 

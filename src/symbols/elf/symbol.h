@@ -8,6 +8,7 @@ typedef struct {
     uint64_t start, end;
     uint32_t aliases;   /* symbols with this start: this[0] to this[aliases - 1], best name first */
     bool is_global;     /* other modules can bind to it */
+    bool is_weak;       /* another definition may take its place */
     bool is_ifunc;      /* the code is a resolver, which returns the function to call */
     bool is_stub;       /* a PLT stub */
     bool size_is_guess; /* the symbol has none, so it ends at the next */

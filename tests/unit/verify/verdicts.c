@@ -204,6 +204,7 @@ static Id record(ProfileBuilder *builder, const Program *program, const Case *on
     vec_push(&profile->recordings, profile->recordings.items[0]);
     profile->recordings.items[1].call_graph = one->call_graph;
     vec_push(&profile->events, profile->events.items[0]);
+    vec_last(&profile->events).precise = one->verdict == VERDICT_SKID;
     vec_push(&profile->processes, profile->processes.items[0]);
     profile->processes.items[1].recording = 1;
     vec_push(&profile->threads, profile->threads.items[0]);
