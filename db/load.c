@@ -93,7 +93,10 @@ static Error *load_stored(Connection *connection, Loading *loading)
         return NULL;
     TRY(connection_check_table(connection, table->name));
     TRY(connection_check(connection, stored_table_read(&loading->stored, connection->db, table)));
-    loading->blanked = table_column_count(stored) == table_column_count(table) ? SIZE_MAX : 0;
+    size_t stored_bytes = 0;
+    EACH_COLUMN (column, stored)
+        stored_bytes += column->size;
+    loading->blanked = stored_bytes == table->row_size ? SIZE_MAX : 0;
 
     NumberScan numbers = {stored, load->next, load->last, next_place(loading), accept_row, loading};
     if (numbers_scan(connection, numbers) || loading->error)
