@@ -80,6 +80,20 @@ static Attribute read_attribute(Cursor cursor)
     return attribute;
 }
 
+/* DWARF mode asks every event for an address and a source, whether or not it has them. */
+static bool is_of_memory(const Attribute *attribute)
+{
+    uint64_t fields = attribute->sample_type, config = attribute->config;
+    if (attribute->type == EVENT_TYPE_SOFTWARE)
+        return fields & SAMPLE_ADDR &&
+               (config == SOFTWARE_PAGE_FAULTS || config == SOFTWARE_MINOR_FAULTS ||
+                config == SOFTWARE_MAJOR_FAULTS);
+    if (attribute->type == EVENT_TYPE_TRACEPOINT || !(fields & (SAMPLE_ADDR | SAMPLE_DATA_SRC)))
+        return false;
+    return attribute->type != EVENT_TYPE_HARDWARE || !(fields & SAMPLE_STACK_USER) ||
+           fields & (SAMPLE_WEIGHT | SAMPLE_WEIGHT_STRUCT);
+}
+
 static PerfEvent describe_event(const Attribute *attribute)
 {
     uint64_t fields = attribute->sample_type, config = attribute->config;
@@ -99,6 +113,7 @@ static PerfEvent describe_event(const Attribute *attribute)
             fields & SAMPLE_CALLCHAIN && !flag(attribute->flags, FLAG_EXCLUDE_USER_CHAIN),
         .has_lbr_stack = fields & SAMPLE_BRANCH_STACK && attribute->branch_type & BRANCH_CALL_STACK,
         .excludes_kernel = flag(attribute->flags, FLAG_EXCLUDE_KERNEL),
+        .is_of_memory = is_of_memory(attribute),
         .is_dummy = is_software && config == SOFTWARE_DUMMY,
         .is_clock = is_software && (config == SOFTWARE_CPU_CLOCK || config == SOFTWARE_TASK_CLOCK),
     };

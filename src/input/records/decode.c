@@ -84,6 +84,21 @@ static Cursor take_stack(Cursor *cursor)
     return stack.left ? cursor_slice(&stack, cursor_u64(cursor)) : stack;
 }
 
+/* `rest` is what follows the stack dump. The latency is the low half of a weight's struct. */
+static PerfAccess take_access(Cursor whole, Cursor *rest, uint64_t fields)
+{
+    PerfAccess access = {0};
+    size_t before =
+        size_of_fields(fields, SAMPLE_IDENTIFIER | SAMPLE_IP | SAMPLE_TID | SAMPLE_TIME);
+    if (fields & SAMPLE_ADDR)
+        access.address = word_at(whole, before);
+    uint64_t weight = fields & (SAMPLE_WEIGHT | SAMPLE_WEIGHT_STRUCT) ? cursor_u64(rest) : 0;
+    access.latency = (uint32_t)(fields & SAMPLE_WEIGHT ? MIN(weight, UINT32_MAX) : weight);
+    if (fields & SAMPLE_DATA_SRC)
+        access.source = cursor_u64(rest);
+    return access;
+}
+
 /* A newer perf's BPF program packs an off-CPU sample's fields into its raw data. */
 static bool unpack_off_cpu(PerfRecord *record)
 {
@@ -141,6 +156,8 @@ bool decode_sample(const EventLayout *layout, const RawRecord *raw, PerfRecord *
     if (fields & SAMPLE_REGS_USER)
         take_registers(&body, sample);
     sample->stack = fields & SAMPLE_STACK_USER ? take_stack(&body) : none;
+    if (layout->event.is_of_memory)
+        sample->access = take_access(raw->body, &body, fields);
     if (body.overrun || sample->stack.overrun)
         return false;
 

@@ -42,9 +42,10 @@ typedef struct {
     bool has_user_chain; /* the kernel walked user frame pointers */
     bool has_lbr_stack;  /* --call-graph lbr */
     bool excludes_kernel;
-    bool is_dummy;   /* carries side records only */
-    bool is_clock;   /* cpu-clock or task-clock: weights are nanoseconds */
-    bool is_off_cpu; /* perf record --off-cpu: weights are nanoseconds of waiting */
+    bool is_of_memory; /* its samples may say which data was accessed */
+    bool is_dummy;     /* carries side records only */
+    bool is_clock;     /* cpu-clock or task-clock: weights are nanoseconds */
+    bool is_off_cpu;   /* perf record --off-cpu: weights are nanoseconds of waiting */
 } PerfEvent;
 
 typedef struct {

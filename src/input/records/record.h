@@ -22,6 +22,13 @@ typedef enum {
     PERF_ABI_64,
 } PerfAbi;
 
+/* A sample's access to memory. What was not recorded is 0. */
+typedef struct {
+    uint64_t address;
+    uint64_t source;  /* the kernel's perf_mem_data_src */
+    uint32_t latency; /* in cycles */
+} PerfAccess;
+
 typedef struct {
     const PerfEvent *event;
     const PerfEvent
@@ -40,6 +47,7 @@ typedef struct {
     Cursor registers; /* 64 bits for each set bit of layout->user_registers, lowest first */
     Cursor stack;     /* the valid bytes from the stack pointer up */
     Cursor raw;
+    PerfAccess access; /* set only if layout->is_of_memory */
 } PerfSample;
 
 typedef struct {
