@@ -49,6 +49,7 @@ struct Browser {
 
     Summary *summary; /* see headline.h */
     char *headline;
+    bool headline_is_due;
     CostKind wanted_cost; /* for the view of costs to open on */
 
     ViewId view;

@@ -4,6 +4,11 @@
 
 #include <string.h>
 
+/* From here on, a summary takes long enough that the screen does not wait for it. */
+enum {
+    MANY_STACKS = 100000
+};
+
 const Summary *headline_summary(Browser *browser)
 {
     if (!browser->summary)
@@ -19,6 +24,7 @@ void headline_forget(Browser *browser, bool same_samples)
         return;
     free(browser->headline);
     browser->headline = NULL;
+    browser->headline_is_due = false;
 }
 
 static char *make_headline(const Summary *summary)
@@ -31,6 +37,11 @@ static char *make_headline(const Summary *summary)
 
 void headline_draw(Browser *browser, Canvas *canvas)
 {
+    if (!browser->headline_is_due && !browser->live.feed &&
+        browser->profile->stacks.count > MANY_STACKS) {
+        browser->headline_is_due = browser->screen.is_unfinished = true;
+        return;
+    }
     if (!browser->headline)
         browser->headline = make_headline(headline_summary(browser));
     if (!*browser->headline)

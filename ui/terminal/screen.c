@@ -35,6 +35,7 @@ void screen_close(Screen *screen)
 Canvas screen_begin(Screen *screen)
 {
     terminal_prepare(&screen->grid);
+    screen->is_unfinished = false;
     screen->draw(screen->context, canvas_of(&screen->grid));
     return canvas_of(&screen->grid);
 }
@@ -60,7 +61,7 @@ static Action wait_for_input(Screen *screen, int patience_ms)
 
 Action screen_wait(Screen *screen)
 {
-    return wait_for_input(screen, -1);
+    return wait_for_input(screen, screen->is_unfinished ? 0 : -1);
 }
 
 Action screen_wait_or_tick(Screen *screen, int interval_ms)

@@ -13,6 +13,7 @@ typedef struct {
     bool coloured;
     bool hung_up; /* every loop must end */
     uint64_t shown_at, work_began_at, ticks_at;
+    bool is_unfinished; /* `draw` sets it to have screen_wait show this frame and return at once */
     bool cancelled;
 } Screen;
 
