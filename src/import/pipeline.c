@@ -22,14 +22,13 @@ struct Pipeline {
     Verifier *verifier;
 };
 
-static void describe_call_graph(ProfileBuilder *builder, Recording *recording,
-                                const PerfHeader *header)
+static void describe_call_graph(Recording *recording, const PerfHeader *header)
 {
     for (size_t at = 0; at < header->events.count && !recording->call_graph; at++) {
         const PerfEvent *event = header->events.items[at];
         if (event->is_dummy)
             continue;
-        builder->has_link_register = architecture_samples_link_register(
+        recording->link_register = architecture_samples_link_register(
             recording_architecture(header), event->user_registers);
         recording->stack_dump_size = event->stack_dump_size;
         recording->call_graph = event->stack_dump_size ? CALL_GRAPH_DWARF
@@ -104,7 +103,7 @@ static void describe_recording(Profile *profile, const Pipeline *pipeline)
         .skipped_records = status->skipped,
         .cpus = header->cpus,
     };
-    describe_call_graph(tally->builder, recording, header);
+    describe_call_graph(recording, header);
     warn_of_losses(profile, status, tally);
     if (tally->wall)
         wall_tally_describe(tally, profile);
@@ -165,7 +164,7 @@ Error *pipeline_snapshot(Pipeline *pipeline, Profile **snapshot)
         pipeline->verifier = verifier_new(builder, import_jobs(pipeline->options));
     AUTO_FREE bool *is_renamed = modules_refresh(&pipeline->modules, profile);
     symboliser_forget(pipeline->symboliser, is_renamed);
-    describe_call_graph(builder, &profile->recordings.items[pipeline->tally.recording],
+    describe_call_graph(&profile->recordings.items[pipeline->tally.recording],
                         pipeline->input->source->header);
     TRY(symboliser_run(pipeline->symboliser, pipeline->modules.binaries.items));
     TRY(verifier_update(pipeline->verifier, pipeline->modules.binaries.items,

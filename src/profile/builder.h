@@ -20,7 +20,6 @@ typedef struct {
     RowIndex files, functions, frames, locations;
     Map stacks, total_kinds, totals;
     Interner total_places;
-    bool has_link_register; /* it was sampled, so chains hold the callers of frameless leaves */
 } ProfileBuilder;
 
 /* Gives a frame to every location that has none yet, for passes that add locations. */

@@ -23,6 +23,7 @@ typedef struct {
     uint32_t call_graph;      /* CallGraph */
     uint32_t stack_dump_size; /* bytes a sample, in DWARF mode */
     uint32_t cpus;
+    uint32_t link_register; /* it was sampled, so chains hold the callers of frameless leaves */
 } Recording;
 
 typedef enum {

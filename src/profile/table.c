@@ -10,7 +10,8 @@ const Table recording_table =
           NUMBER(Recording, duration), NUMBER(Recording, lost), NUMBER(Recording, throttled),
           NUMBER(Recording, skipped_records),
           ENUMERATION(Recording, call_graph, CALL_GRAPH_COUNT, FORMAT_1_HAS(5)),
-          NUMBER(Recording, stack_dump_size), NUMBER(Recording, cpus));
+          NUMBER(Recording, stack_dump_size), NUMBER(Recording, cpus),
+          NUMBER(Recording, link_register, ADDED));
 
 const Table warning_table =
     TABLE("warning", Warning, warnings, REFERENCE(Warning, recording, recording_table, OWNER),

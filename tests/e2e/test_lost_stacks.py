@@ -86,12 +86,16 @@ def test_go_is_cut_where_it_switches_stacks_and_nowhere_else(tmp_path, flags):
     run("go", "build", f"-ldflags={flags}", "-o", program, source, env=environment)
     recording = record(tmp_path / "perf.data", program)
     assert "Record with -g" in stackview("import", recording, "-o", tmp_path / "a.db").stderr
-    stacks = folded(tmp_path / "a.db", "--names", "raw", "--inline", "off")
-    switched = [stack for stack in stacks if any("systemstack" in name for name in stack)]
-    assert switched
-    assert all(stack[1] == TRUNCATED and "systemstack" in stack[2] for stack in switched)
-    growing = {stack[2:5] for stack in stacks if "main.grow" in stack}
+    shape = ["--names", "raw", "--inline", "off", "--stacks", "recorded"]
+    stacks = [[name.removesuffix(".abi0") for name in s] for s in folded(tmp_path / "a.db", *shape)]
+    assert {s.index("runtime.systemstack") for s in stacks if "runtime.systemstack" in s} == {1}
+    # A signal's handler has a stack of its own.
+    growing = {tuple(s[2:5]) for s in stacks if "main.grow" in s and "sigreturn" not in str(s)}
     assert growing == {("runtime.main", "main.main", "main.grow")}
+
+    stackview("record", "-o", tmp_path / "b.db", "--", program)
+    roots = {stack[1] for stack in folded(tmp_path / "b.db") if "systemstack" in "".join(stack)}
+    assert any("goexit" in root for root in roots)
 
 
 CALLER = "void callee(void); void _start(void) { callee(); } void callee(void) { _start(); }"

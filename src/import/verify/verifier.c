@@ -70,7 +70,7 @@ static void gather_facts(Verifier *verifier, U32Vec *changed)
         uint8_t method = mode == CALL_GRAPH_DWARF           ? BY_DWARF
                          : mode == CALL_GRAPH_FRAME_POINTER ? BY_FRAME_POINTERS
                                                             : 0;
-        if (method == BY_FRAME_POINTERS && verifier->builder->has_link_register)
+        if (method == BY_FRAME_POINTERS && recording->link_register)
             method |= BY_LINK_REGISTER;
         if (method == BY_DWARF && !recording->stack_dump_size)
             method |= BY_ANOTHER_TOOL;
