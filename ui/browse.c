@@ -1,4 +1,5 @@
 #include "ui/browse.h"
+#include "analysis/select/event.h"
 
 #include "analysis/columns/column_plan.h"
 #include "analysis/flat.h"
@@ -191,6 +192,9 @@ static Error *browse(Browser *browser, Profile *old, const BrowseStart *start)
     if (!error)
         error = defaults_blame(start->options ? &defaults : &(Shape){0},
                                browser_analyse(browser, old, &shape));
+    if (!error && !old && browser->analysis->selection.event &&
+        browser->analysis->selection.event == wall_event(browser->profile))
+        browser->numbers = NUMBERS_WEIGHT;
     if (!error)
         error = show_first_view(browser, start);
     while (!error && !browser->quitting && !browser->screen.hung_up) {

@@ -121,8 +121,7 @@ static void draw_header(const Browser *browser, Canvas row)
         AUTO_FREE char *state = live_view_state(browser);
         add_fact(&pen, browser->live.is_frozen ? STYLE_WARNING : STYLE_TITLE, "%s", state);
     }
-    add_fact(&pen, STYLE_PLAIN, "%s",
-             browser->profile->events.items[browser->analysis->selection.event].name);
+    add_fact(&pen, STYLE_PLAIN, "%s", browser->analysis->selection.name);
     if (!browser->diff)
         add_profile_facts(&pen, browser);
 }

@@ -141,15 +141,6 @@ Error *perf_plan(const PerfWishes *wishes, Arena *storage, StringVec *words)
         vec_push(words, "--event=context-switches/period=1,name=context-switches/");
         vec_push(words, "--switch-events");
     }
-    if (wishes->sampling.has_wall) {
-        static const char events[] =
-            "--event=sched:sched_switch/period=1/,sched:sched_waking/period=1/";
-        if (!rehearse(words, events, &complaint))
-            return error_new("perf may not record the scheduler's events, which it needs for "
-                             "--wall; run stackview under sudo, or without --perf-args and --keep");
-        vec_push(words, events);
-        vec_push(words, "--switch-events");
-    }
     VEC_EACH (word, &wishes->extra)
         vec_push(words, *word);
     return NULL;

@@ -5,6 +5,7 @@
 #include "profile/profile.h"
 
 #define WALL_EVENT_NAME "wall"
+#define WALL_COLUMNS WALL_EVENT_NAME ",running,waiting"
 
 bool event_is_wall(const Event *event);
 

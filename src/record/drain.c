@@ -148,7 +148,9 @@ static void take_record(Drain *drain, uint32_t ring, const RecordHeader *record,
     bool is_for_wall = ring >= counters->cpus;
     drain->wall_samples += is_for_wall;
     /* A wait without its sample is still measured, so these are the first to go, and no loss. */
-    if (!number || (is_for_wall && (!sample || out->length + WALL_RESERVE > room)))
+    bool is_missed = is_for_wall && (!sample || out->length + WALL_RESERVE > room);
+    drain->missed_wall_samples |= is_missed;
+    if (!number || is_missed)
         return;
     uint32_t event = counters->counters.items[number - 1].event;
     if (record->type == RECORD_LOST)

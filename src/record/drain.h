@@ -11,9 +11,10 @@ typedef struct {
     BinaryFinder *finder; /* holds on to each binary that a record names */
     Prober *prober;       /* NULL without wall time */
     uint64_t samples, lost;
-    uint64_t wall_samples; /* they are in neither of those */
-    uint64_t dropped;      /* of `lost`: ours, which the stream does not tell of yet */
-    Map owners;            /* see is_duplicate */
+    uint64_t wall_samples;    /* they are in neither of those */
+    bool missed_wall_samples; /* for the caller to clear */
+    uint64_t dropped;         /* of `lost`: ours, which the stream does not tell of yet */
+    Map owners;               /* see is_duplicate */
 } Drain;
 
 /* Appends what the rings hold. Samples past `room` bytes are counted as lost. */

@@ -142,9 +142,11 @@ static void add_sample(Prober *prober, ProbeSample sample, Buffer *out)
     buffer_append(out, fields->data, fields->length);
 }
 
-void prober_add_clock(Prober *prober, uint64_t time, Buffer *out)
+void prober_add_clock(Prober *prober, uint64_t time, uint64_t complete_since, Buffer *out)
 {
-    add_sample(prober, (ProbeSample){.time = time, .probe.kind = PROBE_CLOCK}, out);
+    add_sample(prober,
+               (ProbeSample){.time = time, .probe = {.kind = PROBE_CLOCK, .since = complete_since}},
+               out);
 }
 
 /* The copy stops at the stack's end. */

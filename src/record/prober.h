@@ -25,7 +25,7 @@ void prober_saw_switch(Prober *prober, uint32_t pid, uint32_t tid, uint64_t time
 void prober_saw_exec(Prober *prober, uint32_t pid);
 
 /* These append samples. */
-void prober_add_clock(Prober *prober, uint64_t time, Buffer *out);
+void prober_add_clock(Prober *prober, uint64_t time, uint64_t complete_since, Buffer *out);
 void prober_add_process(Prober *prober, uint32_t pid, Buffer *out);
 void prober_add_news(Prober *prober, Buffer *out);
 

@@ -40,7 +40,7 @@ struct Recorder {
     Prober prober;
     uint64_t drained_at;
     uint64_t wall_allowance, allowed_until; /* samples, as far as this time */
-    bool is_wall_paused;
+    uint64_t complete_since;                /* 0 while such samples are not taken */
     Buffer round;
     CpuTime time_at_start, time_spent;
 
@@ -67,7 +67,8 @@ static void swap_buffers(Buffer *one, Buffer *other)
 static size_t publish_round(Recorder *recorder)
 {
     if (recorder->drain.prober)
-        prober_add_clock(&recorder->prober, recorder->drained_at, &recorder->round);
+        prober_add_clock(&recorder->prober, recorder->drained_at, recorder->complete_since,
+                         &recorder->round);
     drain_end_round(&recorder->drain, &recorder->round);
     CpuTime spent = recorder->time_spent;
     uint64_t ticks = spent.user + spent.kernel;
@@ -109,14 +110,24 @@ static bool target_has_ended(Recorder *recorder)
 static void ration_wall_samples(Recorder *recorder, uint64_t elapsed)
 {
     uint64_t taken = recorder->drain.wall_samples;
+    uint64_t previous = recorder->status.started + recorder->allowed_until;
     uint64_t earned = (elapsed - recorder->allowed_until) * WALL_SAMPLE_RATE / NANOSECONDS_A_SECOND;
     uint64_t allowance = MIN(recorder->wall_allowance + earned, taken + WALL_SAVINGS);
     recorder->wall_allowance = allowance;
     recorder->allowed_until = elapsed;
-    bool should_pause = allowance < taken + (recorder->is_wall_paused ? WALL_BURST : 0);
-    if (should_pause != recorder->is_wall_paused)
+    bool is_paused = !recorder->complete_since;
+    bool should_pause = allowance < taken + (is_paused ? WALL_BURST : 0);
+    if (should_pause == is_paused && !recorder->drain.missed_wall_samples)
+        return;
+    prober_add_clock(&recorder->prober,
+                     recorder->drain.missed_wall_samples ? previous : recorder->drained_at, 0,
+                     &recorder->round);
+    recorder->drain.missed_wall_samples = false;
+    if (should_pause != is_paused)
         counters_enable_wall(&recorder->counters, !should_pause);
-    recorder->is_wall_paused = should_pause;
+    uint64_t now = clock_now(CLOCK_MONOTONIC);
+    recorder->complete_since = should_pause ? 0 : now;
+    prober_add_clock(&recorder->prober, now, recorder->complete_since, &recorder->round);
 }
 
 static void probe_running_processes(Recorder *recorder)
@@ -234,8 +245,9 @@ static Error *start(Recorder *recorder)
     else if (!plan->target.command)
         recorder->time_at_start = target_cpu_time(&plan->target);
 
+    uint64_t now = recorder->complete_since = recorder->drained_at = clock_now(CLOCK_MONOTONIC);
     if (plan->sampling.has_wall)
-        prober_add_clock(&recorder->prober, clock_now(CLOCK_MONOTONIC), &recorder->round);
+        prober_add_clock(&recorder->prober, now, now, &recorder->round);
     if (plan->target.command)
         TRY(workload_start(&recorder->workload));
     else

@@ -133,6 +133,8 @@ static Error *take_events(const Browser *browser, const Picker *picker, Shape *s
         return error_new("A column for each recording shows one event: tick only one");
     if (count < 2)
         shape_clear_columns(shape);
+    if (count == 1 && !by_recording && !browser->diff && strcmp(lead, WALL_EVENT_NAME) == 0)
+        text_list_add(&shape->columns, WALL_COLUMNS);
     if (by_recording)
         text_list_add(&shape->columns, "recordings");
     return lead ? shape_set(shape, "event", lead) : NULL;

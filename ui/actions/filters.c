@@ -18,6 +18,7 @@ static const struct {
     {REQUEST_LIBRARY, "library", true},      {REQUEST_STACKS, "stacks", false},
     {REQUEST_RECURSION, "recursion", false}, {REQUEST_CALL_SITES, "call-sites", false},
     {REQUEST_WEIGHT, "weight", false},       {REQUEST_GROUP, "group", false},
+    {REQUEST_IDLE, "idle", false},
 };
 
 static void toggle(Browser *browser, const char *option)
@@ -195,6 +196,15 @@ static void describe_settings(const Browser *browser, Buffer *out)
     if (shape->weigh_by && shape->weight == WEIGHT_PERIOD) {
         crumb(out, " · ");
         buffer_format(out, "weighed by %s", shape->weigh_by);
+    }
+    const Selection *selection = &browser->analysis->selection;
+    if (selection->parked && !browser->diff) {
+        Amount both = selection->sum;
+        amount_add(&both, selection->idle);
+        crumb(out, " · ");
+        buffer_format(out, "%u idle thread%s apart, %.0f%% (%s)", selection->parked,
+                      selection->parked == 1 ? "" : "s", amount_percent(selection->idle, both),
+                      browser_key(browser, REQUEST_IDLE).text);
     }
     if (browser->numbers != NUMBERS_OF_ALL) {
         crumb(out, " · ");

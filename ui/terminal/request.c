@@ -85,6 +85,7 @@ static const RequestInfo requests[REQUEST_COUNT] = {
     [REQUEST_EVENT] = {"event", "e", "pick an event, or several side by side", NULL},
     [REQUEST_TAGS] = {"tags", "Hash", "split, weigh or filter by a tracepoint's argument", NULL},
     [REQUEST_GROUP] = {"group", "T", "split the tree by command, process or thread", NULL},
+    [REQUEST_IDLE] = {"idle", "~", "idle threads: set apart, include", NULL},
     [REQUEST_UNDO] = {"undo", "u", "undo the last filter", NULL},
     [REQUEST_RESET] = {"reset", "U", "remove all filters", NULL},
     [REQUEST_EDIT] = {"edit", "o", "open this line in $EDITOR", "Share"},

@@ -4,6 +4,7 @@
 #include "analysis/select/tag_query.h"
 #include "base/memory.h"
 #include "profile/copy/bookmark.h"
+#include "profile/wall.h"
 
 #include <string.h>
 
@@ -15,7 +16,8 @@ static size_t position_of(const ColumnPlan *plan, PlannedColumn wanted)
 {
     size_t at = 0;
     while (at < plan->columns.count && (plan->columns.items[at].event != wanted.event ||
-                                        plan->columns.items[at].recording != wanted.recording))
+                                        plan->columns.items[at].recording != wanted.recording ||
+                                        plan->columns.items[at].part != wanted.part))
         at++;
     return at;
 }
@@ -91,7 +93,7 @@ static Error *add_word(const Profile *profile, const Shape *shape, const char *w
         add_recordings(profile, shape, plan);
     } else {
         TRY(event_find(profile, word, &event));
-        add_column(plan, (PlannedColumn){.event = event});
+        add_column(plan, (PlannedColumn){.event = event, .part = event_part(profile, word).name});
     }
     return NULL;
 }
@@ -119,7 +121,7 @@ static Error *find_lead(const Profile *profile, const char *name, ColumnPlan *pl
         PlannedColumn column = plan->columns.items[at];
         AUTO_FREE char *own = column_plan_name(plan, at, profile);
         if (strcmp(own, name) == 0 ||
-            (column.event ? column.event == event
+            (column.event ? column.event == event && column.part == event_part(profile, name).name
                           : recording_is_called(profile, column.recording, name))) {
             plan->lead = at;
             return NULL;
@@ -138,7 +140,7 @@ Error *column_plan_build(const Profile *profile, const Shape *shape, ColumnPlan 
     if (!plan->columns.count)
         return shape->sort_by ? error_usage("--sort-by needs --columns") : NULL;
     if (shape->event && plan->columns.items->event) {
-        PlannedColumn shown = {0};
+        PlannedColumn shown = {.part = event_part(profile, shape->event).name};
         TRY(event_find(profile, shape->event, &shown.event));
         plan->lead = add_column(plan, shown);
     }
@@ -160,7 +162,7 @@ void column_plan_narrow(const ColumnPlan *plan, size_t column, const Profile *pr
     shape_clear_columns(shape);
     if (own.event) {
         free(shape->event);
-        shape->event = string_copy(profile->events.items[own.event].name);
+        shape->event = column_plan_name(plan, column, profile);
     } else {
         text_list_clear(&shape->recordings);
         vec_push(&shape->recordings, string_format("%u", own.recording));
@@ -171,7 +173,7 @@ char *column_plan_name(const ColumnPlan *plan, size_t column, const Profile *pro
 {
     PlannedColumn own = plan->columns.items[column];
     if (own.event)
-        return string_copy(profile->events.items[own.event].name);
+        return string_copy(own.part ? own.part : profile->events.items[own.event].name);
     const char *name = path_base_name(profile->recordings.items[own.recording].name);
     bool is_clear = *name && !event_called(profile, name, strlen(name));
     EACH_ID (id, &profile->recordings)
@@ -183,6 +185,11 @@ void column_plan_suggest(const Profile *profile, Shape *shape)
 {
     if (shape->event || shape->columns.count)
         return;
+    Id wall = wall_event(profile);
+    if (wall && tag_query_event(profile, shape, wall) == wall) {
+        text_list_add(&shape->columns, WALL_COLUMNS);
+        return;
+    }
     SCOPED(column_plan_free) ColumnPlan plan = {0};
     add_all_events(profile, shape, &plan);
     if (plan.columns.count > 1 && plan.columns.count <= MOST_SUGGESTED) {

@@ -10,6 +10,7 @@ enum {
 /* A column is of one event, or of one recording. */
 typedef struct {
     Id event, recording;
+    const char *part; /* the name of an EventPart, or NULL */
 } PlannedColumn;
 
 typedef struct {
@@ -28,5 +29,6 @@ void column_plan_narrow(const ColumnPlan *plan, size_t column, const Profile *pr
 /* Unlike that of any other column, and what --sort-by knows it by. The caller frees. */
 char *column_plan_name(const ColumnPlan *plan, size_t column, const Profile *profile);
 
-/* Gives a shape that names no event a column for each, if the profile has several. */
+/* Gives a shape that names no event a column for each, if the profile has several. Wall
+ * time gets itself and its two halves instead. */
 void column_plan_suggest(const Profile *profile, Shape *shape);

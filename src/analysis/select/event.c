@@ -160,8 +160,26 @@ Id selection_waiting_event(const Profile *profile)
     return wall_event(profile);
 }
 
+EventPart event_part(const Profile *profile, const char *name)
+{
+    EventPart whole = {NULL, UINT32_MAX};
+    if (!name || !wall_event(profile))
+        return whole;
+    EACH_ID (id, &profile->events)
+        if (strcmp(profile->events.items[id].name, name) == 0)
+            return whole;
+    for (uint32_t cause = 0; cause < WAIT_CAUSE_COUNT; cause++)
+        if (strcmp(name, wait_cause_name(cause)) == 0)
+            return (EventPart){wait_cause_name(cause), 1U << cause};
+    return strcmp(name, "waiting") == 0 ? (EventPart){"waiting", ~(1U << WAIT_NONE)} : whole;
+}
+
 Error *event_find(const Profile *profile, const char *name, Id *event)
 {
+    if (event_part(profile, name).name) {
+        *event = wall_event(profile);
+        return NULL;
+    }
     EventName wanted = {.base = name, .base_length = strlen(name)};
     AUTO_BUFFER Buffer names = {0};
     Id loose = 0;
@@ -180,7 +198,9 @@ Error *event_find(const Profile *profile, const char *name, Id *event)
         if (names.length < 500)
             buffer_format(&names, "%s%s", id > 1 ? ", " : "", row->name);
     }
-    if (!loose && strcmp(name, "off-cpu") == 0)
+    if (!loose && strcmp(name, WALL_EVENT_NAME) == 0)
+        return error_new("the profile has no wall time; `stackview record --wall` adds it");
+    if (!loose && strcmp(name, "off-cpu") == 0 && !wall_event(profile))
         return error_new("the profile is on-CPU only; `stackview record --off-cpu` adds waiting");
     if (!loose || ambiguous)
         return error_new("%s '%s'; the profile has: %s",

@@ -3,12 +3,22 @@
 
 #include "analysis/select/selection.h"
 #include "base/span.h"
+#include "profile/wall.h"
 
 /* The samples and periods of each event, by event id. The caller frees. */
 Amount *event_amounts(const Profile *profile);
 
 /* By its whole name, else without its modifiers or PMU: "cycles" for "cpu_core/cycles/u". */
 MUST_USE Error *event_find(const Profile *profile, const char *name, Id *event);
+
+/* "running", "waiting" and the name of each cause stand for parts of the event `wall`, as which
+ * event_find gives them. For another name, `name` is NULL and the part has every cause. */
+typedef struct {
+    const char *name; /* static */
+    uint32_t causes;  /* a bit for each WaitCause */
+} EventPart;
+
+EventPart event_part(const Profile *profile, const char *name);
 
 /* Whether two events count the same thing, although perhaps with another precision. */
 bool events_are_alike(const Event *left, const Event *right);

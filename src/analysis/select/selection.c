@@ -4,6 +4,7 @@
 #include "analysis/select/tag_query.h"
 #include "base/memory.h"
 #include "profile/copy/bookmark.h"
+#include "profile/wall.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -126,16 +127,28 @@ static Error *scan_range(Profile *profile, const Shape *shape, const TagQuery *q
                                         (SampleSink){take_samples, &scan}, progress);
 }
 
+static bool is_idle(const Profile *profile, const Selection *selection, Id id)
+{
+    const Thread *thread = &profile->threads.items[id];
+    return thread->idle ||
+           (thread->parked && event_is_wall(&profile->events.items[selection->event]));
+}
+
 /* Sums the amounts, taking them from the totals unless a scan has filled them in. */
 static Error *add_up(const Profile *profile, const Shape *shape, const TagQuery *query,
                      Selection *selection)
 {
     bool by_samples = shape->weight == WEIGHT_SAMPLES,
          scanned = shape_has_range(shape) || query->needs_samples;
+    uint32_t causes = event_part(profile, shape->event).causes;
     EACH_ID (id, &profile->totals) {
         const StackTotal *total = &profile->totals.items[id];
         if (total->event != selection->event || !total->samples)
             continue;
+        if (!(causes >> total->cause & 1)) {
+            selection->amounts[id] = (Amount){0};
+            continue;
+        }
         Amount whole = {total->samples, by_samples ? total->samples : total->weight};
         amount_add(&selection->all, whole);
         if (!selection->threads[total->thread])
@@ -158,7 +171,7 @@ static Error *add_up(const Profile *profile, const Shape *shape, const TagQuery 
         if (amount->samples)
             selection->recordings |= 1ULL
                                      << profile->processes.items[thread->process].recording % 64;
-        if (thread->idle)
+        if (is_idle(profile, selection, total->thread))
             amount_add(&selection->idle, *amount);
     }
     return NULL;
@@ -166,14 +179,23 @@ static Error *add_up(const Profile *profile, const Shape *shape, const TagQuery 
 
 static void set_idle_apart(const Profile *profile, const Shape *shape, Selection *selection)
 {
-    bool asked_for = shape->idle == IDLE_INCLUDE || shape->threads.count || shape->processes.count;
-    if (asked_for || !selection->idle.samples ||
-        selection->idle.samples == selection->sum.samples) {
+    bool is_wall = event_is_wall(&profile->events.items[selection->event]);
+    bool asked_for =
+        shape->idle == IDLE_INCLUDE || shape->threads.count || (shape->processes.count && !is_wall);
+    /* Every part of wall time leaves out the same threads. */
+    bool is_all = is_wall || selection->idle.samples == selection->sum.samples;
+    VEC_EACH (total, &profile->totals)
+        if (is_wall && total->event == selection->event && total->samples &&
+            selection->threads[total->thread])
+            is_all &= is_idle(profile, selection, total->thread);
+    if (asked_for || !selection->idle.samples || is_all) {
         selection->idle = (Amount){0};
         return;
     }
-    EACH_ID (id, &profile->threads)
-        selection->threads[id] &= !profile->threads.items[id].idle;
+    EACH_ID (id, &profile->threads) {
+        selection->parked += is_wall && selection->threads[id] && profile->threads.items[id].parked;
+        selection->threads[id] &= !is_idle(profile, selection, id);
+    }
     EACH_ID (id, &profile->totals)
         if (!selection->threads[profile->totals.items[id].thread])
             selection->amounts[id] = (Amount){0};
@@ -191,6 +213,8 @@ Error *selection_build(Profile *profile, const Shape *shape, const Progress *pro
     else
         selection->event = tag_query_event(profile, shape, selection_main_event(profile));
     const Event *event = &profile->events.items[selection->event];
+    const char *part = event_part(profile, shape->event).name;
+    selection->name = part ? part : event->name;
     selection->is_time = event->kind != EVENT_COUNT_OF_THINGS && shape->weight == WEIGHT_PERIOD;
     if (event->unit && *event->unit && shape->weight == WEIGHT_PERIOD)
         selection->unit = event->unit;

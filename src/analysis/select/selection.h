@@ -24,6 +24,7 @@ static inline double amount_percent(Amount part, Amount whole)
 
 typedef struct {
     Id event;            /* 0 only in a profile without events */
+    const char *name;    /* of the event, or of the part of `wall` that is picked */
     bool is_time;        /* weights are nanoseconds */
     bool is_weighed;     /* by a tag, instead of by periods */
     const char *unit;    /* of other weights, such as "bytes"; NULL for a plain count */
@@ -33,6 +34,7 @@ typedef struct {
     Amount sum;          /* of `amounts`: the 100% of a view */
     Amount all;          /* the event's samples in the whole profile */
     Amount idle;         /* what would have been picked, had it not been idle time */
+    uint32_t parked;     /* the number of threads in that which only wait for work */
     char *caveat;        /* NULL, or that the event covers one core type of a hybrid CPU */
     uint64_t recordings; /* a bit, by id modulo 64, for each that has samples in `sum` */
 } Selection;

@@ -180,9 +180,16 @@ void analysis_caveats(const Analysis *analysis, Buffer *out)
     if (selection->idle.samples) {
         Amount both = selection->sum;
         amount_add(&both, selection->idle);
-        buffer_format(out, "idle time is left out: %s samples, %.1f%% (--idle include)\n",
-                      selection_samples_text(selection, selection->idle.samples).text,
-                      amount_percent(selection->idle, both));
+        if (selection->parked)
+            buffer_format(out, "%u %s for work, left out: %s, %.1f%% (--idle include)\n",
+                          selection->parked,
+                          selection->parked == 1 ? "thread only waits" : "threads only wait",
+                          selection_weight_text(selection, selection->idle.weight).text,
+                          amount_percent(selection->idle, both));
+        else
+            buffer_format(out, "idle time is left out: %s samples, %.1f%% (--idle include)\n",
+                          selection_samples_text(selection, selection->idle.samples).text,
+                          amount_percent(selection->idle, both));
     }
     for (size_t at = 0; at < analysis->shape.steps.count; at++)
         if (!analysis->cache->steps_used[at]) {

@@ -35,6 +35,10 @@ static Error *run_record(const Arguments *arguments, int *status)
     SCOPED(record_options_free) RecordOptions recording = {0};
     AUTO_IMPORT_OPTIONS ImportOptions options = {0};
     TRY(record_options_read(arguments, &recording));
+    if (needs_perf && recording.plan.sampling.has_wall)
+        return error_usage(
+            "--wall needs stackview's own recorder, which --perf-args and --keep turn off; leave "
+            "those out, or give perf the scheduler's events yourself");
     if (!needs_perf)
         TRY(record_options_read_events(arguments, &recording));
     TRY(import_options_from_arguments(arguments, &options));

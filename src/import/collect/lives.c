@@ -6,6 +6,8 @@ enum {
     MOST_PENDING = 1024,
     /* Another CPU may wake a thread that has yet to leave its own. */
     EARLY_WAKE_NANOSECONDS = 20000,
+    /* From a process's last record to the end of a wait that it may have caused. */
+    LONGEST_EXIT_NANOSECONDS = 50000000,
     /* Lengths of waits are alike within a factor of four: below 64 us, 256 us, ... 16 ms. */
     SHORTEST_CLASS_NANOSECONDS = 64000,
     LENGTH_CLASSES = 5,
@@ -20,7 +22,7 @@ typedef enum {
 
 typedef struct Life {
     LifeState state;
-    uint32_t reaper;
+    uint32_t pid;
     Id thread;
     uint64_t since;
     StackTotal wait; /* the present or the coming one; no cause if nothing is known */
@@ -46,6 +48,7 @@ static Life *life_of(Lives *lives, Moment now)
         vec_push(&lives->threads, (Life){.since = lives->start});
     Life *life = &lives->threads.items[number - 1];
     life->thread = now.thread ? now.thread : life->thread;
+    life->pid = now.pid ? now.pid : life->pid;
     return life;
 }
 
@@ -196,12 +199,12 @@ static void end_life(Lives *lives, Life *life, uint64_t time)
     life->state = GONE;
 }
 
-void lives_begin(Lives *lives, Moment now, Id creator, uint32_t reaper)
+void lives_begin(Lives *lives, Moment now, Id creator)
 {
     Life *life = life_of(lives, (Moment){.tid = now.tid});
     end_life(lives, life, now.time);
     *life = (Life){.state = OFF_CPU,
-                   .reaper = reaper,
+                   .pid = now.pid,
                    .thread = now.thread,
                    .since = now.time,
                    .wait.cause = WAIT_PREEMPTED,
@@ -209,18 +212,15 @@ void lives_begin(Lives *lives, Moment now, Id creator, uint32_t reaper)
                    .woken = now.time};
 }
 
-/* Where wake-ups are not recorded, a process's end still tells who ended its parent's wait. */
-void lives_exit(Lives *lives, Moment now)
+void lives_exit(Lives *lives, Moment now, uint32_t mourner)
 {
     Life *life = find_life(lives, now.tid) ? running_life(lives, now) : NULL;
     if (!life)
         return;
     end_life(lives, life, now.time);
-    Life *reaper = find_life(lives, life->reaper);
-    if (reaper && reaper->state == OFF_CPU && reaper->wait.cause == WAIT_CHILD && life->thread) {
-        reaper->waker = (Waker){ENDED_BY_THREAD, life->thread, 0};
-        reaper->woken = now.time;
-    }
+    map_put(&lives->last_exits, mourner, map_get(&lives->by_tid, now.tid));
+    if (now.pid == now.tid)
+        map_put(&lives->last_exits, 0, map_get(&lives->by_tid, now.tid));
 }
 
 void lives_sample(Lives *lives, Moment now, Id stack, Id sampled)
@@ -265,9 +265,33 @@ void lives_leave(Lives *lives, Moment now, bool is_preempted)
     }
 }
 
+/* The kernel takes a thread's counters away before its end wakes anyone. The end of a process also
+ * closes its pipes, and signals its parent out of any wait. */
+static void infer_waker(const Lives *lives, Life *life, uint64_t time)
+{
+    WaitCause cause = life->wait.cause;
+    uint32_t number = map_get(&lives->last_exits, cause == WAIT_PIPE ? 0 : life->pid);
+    const Life *gone = number ? &lives->threads.items[number - 1] : NULL;
+    bool may_be_child = cause == WAIT_PIPE || cause == WAIT_POLL || cause == WAIT_OTHER;
+    if (gone && gone->state == GONE && gone->thread && gone->since > life->since &&
+        (cause == WAIT_CHILD || (may_be_child && gone->pid != life->pid &&
+                                 time - gone->since < LONGEST_EXIT_NANOSECONDS))) {
+        life->waker = (Waker){ENDED_BY_THREAD, gone->thread, 0};
+        life->woken = gone->since;
+        life->wait.cause = cause == WAIT_OTHER ? WAIT_CHILD : cause;
+    } else if (cause == WAIT_SLEEP || cause == WAIT_DISK || cause == WAIT_PAGE_FAULT) {
+        life->waker.ending = ENDED_BY_INTERRUPT;
+    } else if (cause && cause != WAIT_PREEMPTED && lives->wakers_since &&
+               lives->wakers_since <= life->since) {
+        life->waker.ending = ENDED_FROM_OUTSIDE;
+    }
+}
+
 void lives_enter(Lives *lives, Moment now)
 {
     Life *life = life_of(lives, now);
+    if (life->state == OFF_CPU && !life->waker.ending)
+        infer_waker(lives, life, now.time);
     if (life->state != GONE)
         end_wait(lives, life, now.time);
 }
@@ -351,4 +375,5 @@ void lives_free(Lives *lives)
     vec_free(&lives->threads);
     vec_free(&lives->done);
     map_free(&lives->by_tid);
+    map_free(&lives->last_exits);
 }

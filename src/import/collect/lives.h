@@ -17,19 +17,21 @@ typedef struct {
 typedef VEC(LifeSpan) LifeSpans;
 
 typedef struct {
-    uint64_t start;     /* of the recording; set it before the first call */
-    bool may_miss_ends; /* of waits, which are then left out */
-    LifeSpans done;     /* for the caller to take */
+    uint64_t start;        /* of the recording; set it before the first call */
+    bool may_miss_ends;    /* of waits, which are then left out */
+    LifeSpans done;        /* for the caller to take */
+    uint64_t wakers_since; /* when every wake-up by a recorded thread began to be seen; 0 if not */
     uint64_t missed_ends;
     uint64_t blocked, estimated, unexplained; /* nanoseconds; the last two are parts of the first */
     Map by_tid;                               /* to an index into `threads`, plus one */
     VEC(struct Life) threads;
+    Map last_exits; /* by mourner, to such an index; 0 mourns every process */
 } Lives;
 
 /* A thread at a moment. */
 typedef struct {
-    uint32_t tid;
-    Id thread; /* its row under its present name; 0 if the record does not tell */
+    uint32_t pid, tid;
+    Id thread; /* its row under its present name; 0, as is `pid`, if the record does not tell */
     uint64_t time;
 } Moment;
 
@@ -38,9 +40,10 @@ typedef struct {
     Id thread, stack;
 } Waker;
 
-/* A thread is made. `reaper` is the one that would wait for its end, or 0 where wake-ups say so. */
-void lives_begin(Lives *lives, Moment now, Id creator, uint32_t reaper);
-void lives_exit(Lives *lives, Moment now);
+void lives_begin(Lives *lives, Moment now, Id creator);
+
+/* `mourner` is the process that may wait for this end: the thread's own, or else its parent. */
+void lives_exit(Lives *lives, Moment now, uint32_t mourner);
 
 void lives_sample(Lives *lives, Moment now, Id stack, Id sampled);
 

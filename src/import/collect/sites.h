@@ -22,6 +22,7 @@ typedef struct {
     LocationKind kind;
     bool is_trampoline; /* signal handlers return here */
     bool is_mapped;
+    int32_t frame_size;   /* plus one; 0 until it is needed, and -1 if it cannot be told */
     uint8_t arrival;      /* Arrival */
     uint8_t length, flow; /* of an interrupted instruction; the length is 0 if that is unknown */
     bool was_read;        /* this and the next are under the reader's lock */

@@ -163,6 +163,28 @@ void step_decide(Sites *sites, KnownAddress *known)
                                 (info && unwind_row_keeps_frame(info, known->row)));
 }
 
+void step_recover_frame_pointer(Sites *sites, Unwinder *unwinder, const KnownAddress *known)
+{
+    const ArchitectureInfo *info = unwinder->architecture;
+    Site *site = known->site;
+    Binary *binary = modules_binary(sites->modules, site->module);
+    uint64_t top, size;
+    if (!known->keeps_frame || !binary || !unwind_register(unwinder, info->stack_pointer, &top))
+        return;
+    pthread_mutex_lock(&sites->reader_lock);
+    if (!site->frame_size)
+        site->frame_size = frame_reader_frame_size(&sites->reader, binary, site->address, &size) &&
+                                   size < INT32_MAX
+                               ? (int32_t)size + 1
+                               : -1;
+    int32_t found = site->frame_size;
+    pthread_mutex_unlock(&sites->reader_lock);
+    if (found > 0) {
+        unwinder->registers.values[info->frame_pointer] = top + (uint64_t)found - 1;
+        unwinder->registers.known |= 1ULL << info->frame_pointer;
+    }
+}
+
 UnwindStep step_take(Unwinder *unwinder, const KnownAddress *known)
 {
     UnwindStep step;

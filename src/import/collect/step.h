@@ -17,6 +17,10 @@ static inline KnownAddress *step_find(Sites *sites, SiteCache *cache, Spaces spa
     return known;
 }
 
+/* /proc tells of a blocked thread's stack pointer, but not of its frame pointer. Where the step
+ * needs that and no callee saved it, this works it out from the function's code. */
+void step_recover_frame_pointer(Sites *sites, Unwinder *unwinder, const KnownAddress *known);
+
 UnwindStep step_take(Unwinder *unwinder, const KnownAddress *known);
 
 /* Whether what the step finds is a return address only if a call comes before it. */

@@ -15,6 +15,7 @@ typedef enum {
     WORD_PAIR,   /* threads wait for either half of an aligned 64-bit word */
     SECOND_WORD, /* the lock starts one word before its futex */
     SENDING,
+    KILLING,
 } Trait;
 
 typedef struct CauseRule {
@@ -27,11 +28,12 @@ static const CauseRule kernel_rules[] = {
     {"*exc_page_fault do_page_fault do_user_addr_fault do_mem_abort page_fault", WAIT_PAGE_FAULT,
      OVERRIDING},
     {"futex_* __futex_wait do_futex", WAIT_CONDITION, FUTEX},
-    {"*nanosleep* *_sys_pause *sigsuspend* *sigtimedwait*", WAIT_SLEEP, PLAIN},
+    {"*nanosleep* *_sys_pause", WAIT_SLEEP, PLAIN},
     {"do_wait kernel_wait4 kernel_waitid wait_for_vfork_done kernel_clone", WAIT_CHILD, PLAIN},
     {"ep_poll do_epoll_* do_select core_sys_select do_sys_poll do_poll* io_cqring_wait*", WAIT_POLL,
      PLAIN},
     {"pipe_* anon_pipe_* fifo_* wait_for_partner n_tty_* tty_read tty_write", WAIT_PIPE, PLAIN},
+    {"zap_other_threads zap_process", WAIT_OTHER, KILLING},
     {"*dev_queue_xmit", WAIT_NETWORK, SENDING},
     {"sk_* sock_* tcp_* udp_* inet_* inet6_* unix_* __skb_* __sys_accept* __sys_connect* "
      "__sys_recv* __sys_send*",
@@ -58,7 +60,7 @@ static const CauseRule user_rules[] = {
     {"*Condvar*wait* *pthread_barrier_wait* *6thread4park* *6Parker*park* *12park_timeout*",
      WAIT_CONDITION, PLAIN},
     {"*sem_wait* *sem_timedwait* *sem_clockwait* *futex_wait*", WAIT_CONDITION, WEAK},
-    {"*nanosleep* sleep usleep pause sigsuspend", WAIT_SLEEP, PLAIN},
+    {"*nanosleep* sleep usleep pause", WAIT_SLEEP, PLAIN},
     {"*epoll_wait *epoll_pwait* poll __poll ppoll select __select pselect", WAIT_POLL, PLAIN},
     {"wait4 __wait4 waitpid waitid", WAIT_CHILD, PLAIN},
     {"accept accept4 connect recv recvfrom recvmsg send sendto sendmsg", WAIT_NETWORK, PLAIN},
@@ -161,12 +163,14 @@ FoundCause wait_cause_find(CauseFinder *finder, WaitEvidence evidence)
                                               : WAIT_OTHER};
 }
 
-bool wait_cause_is_sending(CauseFinder *finder, Site *const *sites, size_t count)
+WakerDeed wait_cause_deed(CauseFinder *finder, Site *const *sites, size_t count)
 {
-    for (size_t at = 0; at < count && is_in_kernel(sites[at]); at++)
-        if (rule_of(finder, sites[at])->trait == SENDING)
-            return true;
-    return false;
+    for (size_t at = 0; at < count && is_in_kernel(sites[at]); at++) {
+        Trait trait = rule_of(finder, sites[at])->trait;
+        if (trait == SENDING || trait == KILLING)
+            return trait == SENDING ? WAKER_SENDS : WAKER_KILLS;
+    }
+    return WAKER_PLAIN;
 }
 
 void wait_cause_free(CauseFinder *finder)

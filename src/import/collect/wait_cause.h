@@ -25,8 +25,12 @@ typedef struct {
 
 FoundCause wait_cause_find(CauseFinder *finder, WaitEvidence evidence);
 
-/* Whether the stack is that of a thread which sends a packet. On the loopback device, it then wakes
- * the receiver from what counts as an interrupt. */
-bool wait_cause_is_sending(CauseFinder *finder, Site *const *sites, size_t count);
+typedef enum {
+    WAKER_PLAIN,
+    WAKER_SENDS, /* a packet; on the loopback device, its thread wakes from a soft interrupt */
+    WAKER_KILLS, /* its process ends, and takes the other threads along */
+} WakerDeed;
+
+WakerDeed wait_cause_deed(CauseFinder *finder, Site *const *sites, size_t count);
 
 void wait_cause_free(CauseFinder *finder);

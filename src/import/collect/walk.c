@@ -225,6 +225,8 @@ static StepMethod unwind_user_stack(const Walker *walker, Unwinder *unwinder,
         trust = step_is_guess(known) ? TRUST_GUESS : may_skid ? TRUST_SKIDDING : TRUST_RULE;
         add(walker, walk, shown ? shown : site);
 
+        if (!(unwinder->registers.known >> unwinder->architecture->frame_pointer & 1))
+            step_recover_frame_pointer(walker->sites, unwinder, known);
         UnwindStep step = known->method == STEP_BY_ROW ? unwind_by_row(unwinder, known->row)
                                                        : step_take(unwinder, known);
         if (step == UNWIND_STEPPED)

@@ -76,7 +76,8 @@ void wall_tally_events(Tally *tally, const PerfHeader *header)
     wall->roles.count = 0;
     VEC_EACH (event, &header->events) {
         vec_push(&wall->roles, role_of(*event));
-        wall->has_wakings |= vec_last(&wall->roles) == ROLE_WAKING;
+        wall->has_wakings |=
+            vec_last(&wall->roles) == ROLE_WAKING && !(*event)->frequency && (*event)->period <= 1;
     }
 }
 
@@ -90,7 +91,7 @@ static Moment moment_of(Tally *tally, const Entry *entry)
         profile->processes.items[process].parent = last;
         map_put(&tally->wall->processes, entry->record->pid, process);
     }
-    return (Moment){entry->record->tid, thread, entry->record->time};
+    return (Moment){entry->record->pid, entry->record->tid, thread, entry->record->time};
 }
 
 static void take_fork(Tally *tally, const Entry *entry)
@@ -106,8 +107,7 @@ static void take_fork(Tally *tally, const Entry *entry)
         profile->processes.items[process].parent = parent;
         profile->processes.items[process].command = profile->processes.items[parent].command;
     }
-    lives_begin(&wall->lives, now, lives_thread(&wall->lives, record->task.parent_tid),
-                wall->has_wakings ? 0 : record->task.parent_tid);
+    lives_begin(&wall->lives, now, lives_thread(&wall->lives, record->task.parent_tid));
 }
 
 static Site *const *sites_of(const Entry *entry, const SiteVec *sites)
@@ -164,7 +164,7 @@ static void take_switch_sample(Tally *tally, const Entry *entry, const SiteVec *
             what.cause = WAIT_DISK;
         lives_explain_next(&wall->lives, now, what);
         if (stands_alone && state & STATES_OF_DEATH)
-            lives_exit(&wall->lives, now);
+            lives_exit(&wall->lives, now, now.pid);
         else if (stands_alone)
             lives_leave(&wall->lives, now, !(state & STATES_OF_SLEEP));
     }
@@ -181,12 +181,13 @@ static void take_waking(Tally *tally, const Entry *entry, const SiteVec *sites)
         !lives_await_waker(&wall->lives, (uint32_t)woken))
         return;
     tracepoints_argument(&record->sample, "common_flags", &flags);
+    WakerDeed deed = wait_cause_deed(&wall->causes, sites_of(entry, sites), entry->walk.count);
     Waker waker = {.ending = ENDED_BY_INTERRUPT};
-    bool is_by_task =
-        record->tid && record->tid != woken && !(flags & IN_HARD_INTERRUPT) &&
-        (!(flags & IN_SOFT_INTERRUPT) ||
-         wait_cause_is_sending(&wall->causes, sites_of(entry, sites), entry->walk.count));
-    if (is_by_task && lives_thread(&wall->lives, record->tid))
+    bool is_by_task = record->tid && record->tid != woken && !(flags & IN_HARD_INTERRUPT) &&
+                      (!(flags & IN_SOFT_INTERRUPT) || deed == WAKER_SENDS);
+    if (is_by_task && deed == WAKER_KILLS)
+        waker.ending = ENDED_NEVER;
+    else if (is_by_task && lives_thread(&wall->lives, record->tid))
         waker = (Waker){ENDED_BY_THREAD, moment_of(tally, entry).thread,
                         tally_stack(tally, entry, sites)};
     else if (is_by_task)
@@ -199,10 +200,14 @@ static void take_probe(Tally *tally, const Entry *entry, const SiteVec *sites)
     Profile *profile = tally->builder->profile;
     Cursor raw = entry->record->sample.raw;
     const uint8_t *bytes = cursor_take(&raw, sizeof(Probe));
-    if (!bytes || !entry->record->tid)
+    if (!bytes)
         return;
     Probe probe;
     memcpy(&probe, bytes, sizeof probe);
+    if (probe.kind == PROBE_CLOCK) {
+        tally->wall->lives.wakers_since = tally->wall->has_wakings ? probe.since : 0;
+        return;
+    }
     Moment now = moment_of(tally, entry);
     if (probe.kind == PROBE_COMMAND) {
         const char *command = profile_text(profile, cursor_string(&raw));
@@ -276,6 +281,8 @@ Error *wall_tally_entry(Tally *tally, const Entry *entry, const SiteVec *sites)
     if (!tally->first_time || !record->time)
         return NULL;
     lives->start = tally->first_time;
+    if (!wall->is_ours && wall->has_wakings)
+        lives->wakers_since = lives->start;
     wall->has_switch_records |= record->kind == PERF_SWITCH;
     lives->may_miss_ends = !wall->is_ours && !wall->has_switch_records;
     if (record->kind == PERF_SAMPLE)
@@ -283,7 +290,8 @@ Error *wall_tally_entry(Tally *tally, const Entry *entry, const SiteVec *sites)
     else if (!record->tid || record->tid == PERF_NO_TASK)
         return NULL;
     else if (record->kind == PERF_EXIT)
-        lives_exit(lives, (Moment){.tid = record->tid, .time = record->time});
+        lives_exit(lives, (Moment){record->pid, record->tid, 0, record->time},
+                   record->pid == record->tid ? record->task.parent_pid : record->pid);
     else if (record->kind == PERF_FORK && entry->task)
         take_fork(tally, entry);
     else if (record->kind == PERF_SWITCH && record->context_switch.is_out)

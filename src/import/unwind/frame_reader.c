@@ -261,6 +261,25 @@ const CfiRow *frame_reader_row(FrameReader *reader, Binary *binary, uint64_t add
     return row;
 }
 
+bool frame_reader_frame_size(FrameReader *reader, Binary *binary, uint64_t address, uint64_t *size)
+{
+    const ArchitectureInfo *info = architecture_info(binary_architecture(binary));
+    uint64_t entry, end;
+    if (!info || !cfi_function_range(binary, address - 1, &entry, &end))
+        return false;
+    Reading reading = {.reader = reader, .binary = binary, .architecture = info};
+    SCOPED(way_search_free) WaySearch search = way_search(binary, entry, address, 0);
+    if (!way_next(&search))
+        return false;
+    SCOPED(effects_free) Effects effects = effects_none(info);
+    VEC_EACH (stop, &search.way)
+        effects_add(&effects, decode(&reading, *stop));
+    Term frame = effects.registers[info->frame_pointer],
+         top = effects.registers[info->stack_pointer];
+    *size = frame.offset - top.offset;
+    return frame.unknown == info->stack_pointer && top.unknown == info->stack_pointer;
+}
+
 bool frame_reader_returns(Binary *binary, uint64_t address)
 {
     const Symbol *function = binary_function_at(binary, address - 1);

@@ -23,6 +23,10 @@ typedef struct {
 const CfiRow *frame_reader_row(FrameReader *reader, Binary *binary, uint64_t address,
                                bool is_return_address);
 
+/* How far the frame pointer lies above the stack pointer at a call or a system call, by the way
+ * from the function's entry. False if that is not fixed, or the function sets no frame pointer. */
+bool frame_reader_frame_size(FrameReader *reader, Binary *binary, uint64_t address, uint64_t *size);
+
 /* Whether a return can be reached from the address. */
 bool frame_reader_returns(Binary *binary, uint64_t address);
 

@@ -17,6 +17,8 @@ typedef enum {
 typedef struct {
     uint32_t kind;  /* ProbeKind */
     uint32_t cause; /* a WaitCause, by the system call; any futex gives WAIT_CONDITION */
-    uint64_t since; /* when the look at the thread began; the sample's time is when it ended */
+    /* When the look at a thread began; the sample's time is when it ended. For a clock, the time
+     * since which no wake-up was missed, or 0 if they are being missed. */
+    uint64_t since;
     uint64_t arguments[3]; /* of the system call */
 } Probe;

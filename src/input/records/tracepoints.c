@@ -175,7 +175,7 @@ bool tracepoints_bytes(const TracepointField *field, Cursor raw, Cursor *bytes)
 bool tracepoints_argument(const PerfSample *sample, const char *name, uint64_t *value)
 {
     struct tep_event *format = sample->layout->format;
-    const struct tep_format_field *field = format ? tep_find_field(format, name) : NULL;
+    const struct tep_format_field *field = format ? tep_find_any_field(format, name) : NULL;
     if (!field || field->flags & TEP_FIELD_IS_ARRAY || !is_number_size((unsigned)field->size))
         return false;
     uint32_t size = (uint32_t)field->size;

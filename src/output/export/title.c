@@ -6,7 +6,7 @@ char *export_title(const Analysis *analysis)
 {
     const Profile *profile = analysis->profile;
     const char *file = path_base_name(profile->path);
-    const char *event = profile->events.items[analysis->selection.event].name;
+    const char *event = analysis->selection.name;
     AUTO_BUFFER Buffer raw = {0};
     buffer_format(&raw, "%s%s%s", *file ? file : "stackview", *event ? ", " : "", event);
     shape_print(&analysis->shape, SHAPE_AS_SHELL, &raw);

@@ -30,8 +30,7 @@ static void write_heading(const Printer *printer)
     fputs(label->name, printer->out);
     write_place(printer->out, analysis->profile, label->module, function->file, function->line);
     fprintf(printer->out, "\n%s samples of %s, %s of all: %s in its own and inlined code, ",
-            selection_samples_text(selection, printer->whole.samples).text,
-            analysis->profile->events.items[selection->event].name,
+            selection_samples_text(selection, printer->whole.samples).text, selection->name,
             percent_text(printer->whole, selection->sum).text,
             selection_samples_text(selection, listing->cost.self.samples).text);
     fprintf(printer->out, "%s in calls\n",

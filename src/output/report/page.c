@@ -63,7 +63,7 @@ void write_place(FILE *out, const Profile *profile, Id module, Id file, uint32_t
 void describe_selection(const Analysis *analysis, Buffer *out)
 {
     const Selection *selection = &analysis->selection;
-    const char *event = analysis->profile->events.items[selection->event].name;
+    const char *event = selection->name;
     if (*event && strcmp(event, "samples") != 0)
         buffer_format(out, "%s, ", event);
     buffer_add(out, selection_samples_text(selection, selection->sum.samples).text);
@@ -155,7 +155,7 @@ void json_lines(Json *json, const char *key, const char *lines)
 void json_selection(Json *json, const Analysis *analysis)
 {
     const Selection *selection = &analysis->selection;
-    json_string(json, "event", analysis->profile->events.items[selection->event].name);
+    json_string(json, "event", selection->name);
     json_string(json, "unit", selection_unit_name(selection, &analysis->shape));
     json_scaled(json, "samples", selection->sum.samples, selection->scale);
     json_scaled(json, "weight", selection->sum.weight, selection->scale);
