@@ -229,7 +229,7 @@ def test_perfs_recording_of_the_scheduler_gives_the_same(built, tmp_path):
     require_root()
     events = "cpu-clock/freq=997/,sched:sched_switch,sched:sched_waking"
     options = ["-q", "-N", "--no-bpf-event", "-m", "16M", "--switch-events", "--call-graph=dwarf"]
-    done = run("perf", "record", *options, "-e", events, built("c"), cwd=tmp_path)
+    done = run("perf", "record", *options, "-e", events, "-operf.data", built("c"), cwd=tmp_path)
     report = stackview_json("report", "perf.data", "--format", "json", cwd=tmp_path)
     assert report["event"].startswith("cpu-clock")
     check_wakers("c", check_known_waits("c", tmp_path / "perf.db", done.stdout))
