@@ -66,10 +66,10 @@ static const Role *role_of(Sorter *sorter, Id function)
 
 static void apply_rule(State *state, const CostRule *rule)
 {
-    state->kind = cost_kind_within(state->kind, rule->kind);
+    state->kind = (uint8_t)cost_kind_within(state->kind, rule->kind);
     state->sealed |= rule->scope == SCOPE_SEALED;
     if (!state->cause && state->kind == rule->kind)
-        state->cause = rule->cause;
+        state->cause = (uint8_t)rule->cause;
 }
 
 /* A destructor that somebody wrote is work like any other. One that the compiler wrote is all on
