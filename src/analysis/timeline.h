@@ -1,34 +1,42 @@
 /* Activity of each thread over time. */
 #pragma once
 
-#include "analysis/tree/analysis.h"
+#include "analysis/chronology.h"
 
 typedef struct {
-    Id thread;         /* the row of its last name; 0 for the sum of all lanes */
-    uint64_t *running; /* by bucket: weight of `event` */
-    uint64_t *waiting; /* by bucket: nanoseconds off the CPU */
+    Id thread;                          /* the row of its last name; 0 for the sum of all lanes */
+    uint64_t start;                     /* when it is first seen within the axis */
+    uint64_t *running;                  /* by bucket: weight of the chronology's event */
+    uint64_t *waiting;                  /* by bucket: nanoseconds off the CPU */
+    uint64_t *causes[WAIT_CAUSE_COUNT]; /* the parts of `waiting`; NULL for a cause that it lacks */
     uint64_t running_sum, waiting_sum;
 } Lane;
 
 typedef struct {
-    uint64_t from, to; /* nanoseconds */
-    size_t buckets;
-    Id event;         /* the analysis's, or the main one while waiting is shown */
-    bool is_time;     /* `running` is in nanoseconds */
-    bool has_waiting; /* otherwise the profile is on-CPU only */
-    uint64_t peak;    /* the highest `running` of any thread's bucket */
-    VEC(Lane) lanes;  /* threads with samples in the span, busiest first */
+    Chronology chronology;
+    TimeAxis axis;
+    uint64_t peak;   /* the highest `running` of any thread's bucket */
+    VEC(Lane) lanes; /* threads with samples in the span, busiest first */
     Lane all;
 } Timeline;
 
-/* Fails if the profile has no times. */
-MUST_USE Error *timeline_check(const Profile *profile);
-
-/* Covers from..to, where `to` 0 is the end, under all of the analysis's filters but its own time
- * range. The timeline needs timeline_free on failure too. */
-MUST_USE Error *timeline_build(const Analysis *analysis, uint64_t from, uint64_t to, size_t buckets,
+/* Applies all of the analysis's filters but its time range. With `is_smooth`, a sample of CPU time
+ * is spread over its period. The timeline must not outlive the analysis, and needs timeline_free on
+ * failure too. */
+MUST_USE Error *timeline_build(const Analysis *analysis, TimeAxis axis, bool is_smooth,
                                const Progress *progress, Timeline *timeline);
 void timeline_free(Timeline *timeline);
 
-/* When a bucket starts; `buckets` gives the end. */
-uint64_t timeline_bucket_start(const Timeline *timeline, size_t bucket);
+/* Busiest first, or by start. Those that are there from the first bucket on count as equally old.
+ */
+void timeline_sort(Timeline *timeline, bool by_start);
+
+/* Appends what a bucket's weight amounts to: "1.9 CPUs", "38% CPU", or a count. */
+void timeline_describe_level(const Timeline *timeline, uint64_t running, Buffer *out);
+
+/* The main cause of a thread's waiting, in a bucket where it hardly ran; otherwise WAIT_NONE. */
+WaitCause timeline_state(const Timeline *timeline, const Lane *lane, size_t bucket);
+
+/* The ASCII character that stands for a cause in a lane, and the word for it in a legend. */
+char timeline_mark(WaitCause cause);
+const char *timeline_cause_name(const Timeline *timeline, WaitCause cause);

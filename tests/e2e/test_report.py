@@ -145,7 +145,7 @@ def test_a_time_range_finds_what_ran_in_a_spike(tmp_path):
     assert totals(report(database, "--view=flat", "--time=5-6")["rows"]) == {"burst": 4}
     threads = report(database, "--view=threads")["rows"]
     assert [(row["tid"], row["total"]["samples"]) for row in threads] == [(8, 4), (7, 3)]
-    assert body("report", database, "--view=timeline", "--buckets=2", "--time=0-10")[-1].endswith(
+    assert body("report", database, "--view=timeline", "--buckets=2", "--time=0-10")[-2].endswith(
         "|52|  worker (7)"
     )
 

@@ -1,9 +1,9 @@
 /* What surrounds every view: the heading, the caveats and the notes. */
 #include "analysis/about_text.h"
+#include "analysis/chronology.h"
 #include "analysis/findings/finding.h"
 #include "analysis/node_path.h"
 #include "analysis/select/event.h"
-#include "analysis/timeline.h"
 #include "base/memory.h"
 #include "output/report/column_cells.h"
 #include "output/report/costs.h"
@@ -180,7 +180,7 @@ Error *report_write(const Analysis *analysis, const ReportRequest *request, FILE
     /* Of what the steps leave, so that a focus on something small still shows its parts. */
     page.least = weight_at_percent(analysis->tree->nodes.items[0].total, request->min_percent);
     if (request->view == REPORT_TIMELINE)
-        TRY(timeline_check(analysis->profile));
+        TRY(chronology_check(analysis->profile));
     if (request->format == FORMAT_JSON)
         return write_json(page);
 

@@ -1,7 +1,9 @@
 /* The list of threads, and their activity over time. */
 #include "analysis/tree/threads.h"
+#include "analysis/spike.h"
 #include "analysis/timeline.h"
 #include "output/report/page.h"
+#include "profile/wall.h"
 
 static void json_thread(Json *json, const Profile *profile, Id id, uint32_t group)
 {
@@ -60,39 +62,71 @@ static void json_buckets(Json *json, const char *key, const uint64_t *values, si
     json_close_array(json);
 }
 
+static void json_spike(const Page *page, const Spike *spike)
+{
+    Json *json = page->json;
+    if (!spike->to) {
+        json_string(json, "spike", NULL);
+        return;
+    }
+    json_open_object(json, "spike");
+    json_unsigned(json, "start", spike->from);
+    json_unsigned(json, "end", spike->to);
+    json_label(json, spike->source, spike->label);
+    json_unsigned(json, "tid", page->analysis->profile->threads.items[spike->thread].tid);
+    json_real(json, "percent", 100 * spike->share);
+    json_real(json, "usual_percent", 100 * spike->usual);
+    json_close_object(json);
+}
+
+static void json_lane(const Page *page, const Timeline *timeline, const Lane *lane)
+{
+    Json *json = page->json;
+    size_t buckets = timeline->axis.buckets;
+    json_open_object(json, NULL);
+    json_thread(json, page->analysis->profile, lane->thread, GROUP_THREAD);
+    json_buckets(json, "running", lane->running, buckets);
+    if (timeline->chronology.waiting)
+        json_buckets(json, "waiting", lane->waiting, buckets);
+    else
+        json_string(json, "waiting", NULL);
+    const Analysis *waiting = timeline->chronology.waiting;
+    if (waiting && waiting->selection.event == wall_event(waiting->profile)) {
+        json_open_object(json, "causes");
+        for (WaitCause cause = 0; cause < WAIT_CAUSE_COUNT; cause++)
+            if (lane->causes[cause])
+                json_buckets(json, wait_cause_name(cause), lane->causes[cause], buckets);
+        json_close_object(json);
+    }
+    json_close_object(json);
+}
+
 static void json_timeline(const Page *page, const Timeline *timeline)
 {
     Json *json = page->json;
-    json_string(json, "running_event", page->analysis->profile->events.items[timeline->event].name);
+    json_string(json, "running_event",
+                page->analysis->profile->events.items[timeline->chronology.event].name);
     json_open_array(json, "edges");
-    for (size_t bucket = 0; bucket <= timeline->buckets; bucket++)
-        json_unsigned(json, NULL, timeline_bucket_start(timeline, bucket));
+    for (size_t bucket = 0; bucket <= timeline->axis.buckets; bucket++)
+        json_unsigned(json, NULL, time_axis_start(&timeline->axis, bucket));
     json_close_array(json);
     json_open_array(json, "lanes");
-    VEC_EACH (lane, &timeline->lanes) {
-        json_open_object(json, NULL);
-        json_thread(json, page->analysis->profile, lane->thread, GROUP_THREAD);
-        json_buckets(json, "running", lane->running, timeline->buckets);
-        if (timeline->has_waiting)
-            json_buckets(json, "waiting", lane->waiting, timeline->buckets);
-        else
-            json_string(json, "waiting", NULL);
-        json_close_object(json);
-    }
+    VEC_EACH (lane, &timeline->lanes)
+        json_lane(page, timeline, lane);
     json_close_array(json);
 }
 
 static void write_lane(const Page *page, const Timeline *timeline, const Lane *lane, uint64_t peak)
 {
-    Selection units = {.scale = 1, .is_time = timeline->is_time};
+    Selection units = {.scale = 1, .is_time = timeline->chronology.is_time};
     fprintf(page->out, "%15s %9s  |", selection_weight_text(&units, lane->running_sum).text,
-            timeline->has_waiting ? text_duration(lane->waiting_sum).text : "-");
-    for (size_t bucket = 0; bucket < timeline->buckets; bucket++) {
+            timeline->chronology.waiting ? text_duration(lane->waiting_sum).text : "-");
+    for (size_t bucket = 0; bucket < timeline->axis.buckets; bucket++) {
         double ninths = 9 * (double)lane->running[bucket] / (double)MAX(peak, 1);
-        int cell = lane->running[bucket]   ? '0' + MAX((int)(ninths + 0.5), 1)
-                   : lane->waiting[bucket] ? '.'
-                                           : ' ';
-        fputc(cell, page->out);
+        WaitCause cause = timeline_state(timeline, lane, bucket);
+        fputc(cause || !lane->running[bucket] ? timeline_mark(cause)
+                                              : '0' + MAX((int)(ninths + 0.5), 1),
+              page->out);
     }
     const Thread *thread = &page->analysis->profile->threads.items[lane->thread];
     if (lane->thread)
@@ -101,23 +135,50 @@ static void write_lane(const Page *page, const Timeline *timeline, const Lane *l
         fputs("|  all threads\n", page->out);
 }
 
+static void write_legend(const Page *page, const Timeline *timeline, uint64_t peak)
+{
+    const TimeAxis *axis = &timeline->axis;
+    AUTO_BUFFER Buffer text = {0};
+    buffer_format(&text, "a column is %s; 1 to 9: running, where 9 is ",
+                  text_duration((axis->to - axis->from) / axis->buckets).text);
+    timeline_describe_level(timeline, timeline->peak, &text);
+    if (timeline->lanes.count != 1) {
+        buffer_add(&text, ", or for all threads ");
+        timeline_describe_level(timeline, peak, &text);
+    }
+    const char *separator = "\n";
+    for (WaitCause cause = 0; cause < WAIT_CAUSE_COUNT; cause++)
+        if (timeline->all.causes[cause]) {
+            buffer_format(&text, "%s%c %s", separator, timeline_mark(cause),
+                          timeline_cause_name(timeline, cause));
+            separator = "   ";
+        }
+    write_prefixed(page->out, "# ", buffer_text(&text));
+}
+
+static void write_spike(const Page *page, const Spike *spike)
+{
+    AUTO_BUFFER Buffer why = {0};
+    spike_describe(spike, &why);
+    fprintf(page->out, "# spike at --time %.6f-%.6f: %s\n", (double)spike->from / 1e9,
+            (double)spike->to / 1e9, buffer_text(&why));
+}
+
 static void write_timeline(const Page *page, const Timeline *timeline)
 {
     enum {
         TICK = 10
     };
-    uint64_t width = (timeline->to - timeline->from) / timeline->buckets;
-    fprintf(page->out, "# a column is %s; 1 to 9: running, against the busiest column%s\n",
-            text_duration(width).text, timeline->has_waiting ? "; a dot: waiting" : "");
-    fprintf(page->out, "%15s %9s   ", "Running", "Waiting");
-    for (size_t bucket = 0; bucket < timeline->buckets; bucket += TICK)
-        fprintf(page->out, "%-*.*f", bucket + TICK < timeline->buckets ? TICK : 0,
-                width < 1000000 ? 5 : 3, (double)timeline_bucket_start(timeline, bucket) / 1e9);
-    fputs(" s\n", page->out);
-
-    uint64_t peak = 0;
-    for (size_t bucket = 0; bucket < timeline->buckets; bucket++)
+    const TimeAxis *axis = &timeline->axis;
+    uint64_t peak = 0, width = (axis->to - axis->from) / axis->buckets;
+    for (size_t bucket = 0; bucket < axis->buckets; bucket++)
         peak = MAX(peak, timeline->all.running[bucket]);
+    write_legend(page, timeline, peak);
+    fprintf(page->out, "%15s %9s   ", "Running", "Waiting");
+    for (size_t bucket = 0; bucket < axis->buckets; bucket += TICK)
+        fprintf(page->out, "%-*.*f", bucket + TICK < axis->buckets ? TICK : 0,
+                width < 1000000 ? 5 : 3, (double)time_axis_start(axis, bucket) / 1e9);
+    fputs(" s\n", page->out);
     if (timeline->lanes.count != 1)
         write_lane(page, timeline, &timeline->all, peak);
     VEC_EACH (lane, &timeline->lanes)
@@ -128,11 +189,19 @@ Error *write_timeline_view(const Page *page)
 {
     const Shape *shape = &page->analysis->shape;
     SCOPED(timeline_free) Timeline timeline = {0};
-    TRY(timeline_build(page->analysis, shape->from, shape->to, page->request->buckets, NULL,
-                       &timeline));
-    if (page->json)
+    TimeAxis axis =
+        time_axis(page->analysis->profile, shape->from, shape->to, page->request->buckets);
+    TRY(timeline_build(page->analysis, axis, false, NULL, &timeline));
+    Spike spike;
+    TRY(spike_find(&timeline.chronology, shape->from, shape->to, NULL, &spike));
+    if (page->json) {
         json_timeline(page, &timeline);
-    else
-        write_timeline(page, &timeline);
+        json_spike(page, &spike);
+        return NULL;
+    }
+    if (spike.to)
+        write_spike(page, &spike);
+    timeline_sort(&timeline, true);
+    write_timeline(page, &timeline);
     return NULL;
 }

@@ -125,14 +125,14 @@ TEST(the_timeline_spreads_waits_and_follows_the_filters)
     AUTO_PROFILE Profile *profile = profile_from_text(waiting);
     AUTO_ANALYSIS Analysis *analysis = analyse(profile, "--drop=late --time=1us-2us");
     SCOPED(timeline_free) Timeline timeline = {0};
-    assert_ok(timeline_build(analysis, 0, 12000, 4, NULL, &timeline));
+    assert_ok(timeline_build(analysis, (TimeAxis){0, 12000, 4}, false, NULL, &timeline));
     assert_int_equal(timeline.lanes.count, 1);
     uint64_t running[] = {3000, 1000, 0, 0}, waits[] = {0, 2000, 3000, 1000};
     assert_memory_equal(timeline.lanes.items[0].running, running, sizeof running);
     assert_memory_equal(timeline.all.waiting, waits, sizeof waits);
 
     timeline_free(&timeline);
-    assert_ok(timeline_build(analysis, 5000, 5003, 10, NULL, &timeline));
+    assert_ok(timeline_build(analysis, (TimeAxis){5000, 5003, 10}, false, NULL, &timeline));
     assert_int_equal(timeline.all.waiting_sum, 3);
 }
 
