@@ -42,9 +42,10 @@ typedef struct ArchitectureInfo {
     /* Registers and frames. */
     uint8_t general_registers; /* their count; they are numbered from 0 */
     uint8_t program_counter, stack_pointer, frame_pointer, result_register;
-    uint8_t call_pushes;   /* the bytes of a return address, or 0 if a call leaves it in... */
-    uint8_t link_register; /* ...this register */
-    uint8_t frame_to_cfa;  /* the caller's frame pointer and the return address end at the CFA */
+    uint32_t argument_registers; /* a bit for each */
+    uint8_t call_pushes;         /* the bytes of a return address, or 0 if a call leaves it in... */
+    uint8_t link_register;       /* ...this register */
+    uint8_t frame_to_cfa; /* the caller's frame pointer and the return address end at the CFA */
     uint8_t word_size;
     uint8_t system_call_arguments[3]; /* the first three */
     /* Pointer authentication signs the bits above an address, which has at least these. */

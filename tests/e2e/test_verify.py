@@ -186,7 +186,9 @@ def test_skid_is_found_and_its_false_recursion_repaired(merge, tmp_path):
 def test_skid_at_seeded_offsets_is_repaired_or_flagged(merge, frame_pointers, tmp_path):
     if not frame_pointers:
         merge = record_merge(tmp_path, frame_pointers)
-    addresses = list(instructions(merge.program, symbol_range(merge.program, "^merge_all$")))
+    code = instructions(merge.program, symbol_range(merge.program, "^merge_all$"))
+    # An exact sample on a return is taken to show the registers after it: see `retired`.
+    addresses = [at for at, text in code.items() if not text.startswith("ret")]
     generator = random.Random(1)
     target = tmp_path / "skid.data"
     skidded(merge, target, (generator.choice(addresses) for _ in itertools.count()))

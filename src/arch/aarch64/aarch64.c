@@ -68,6 +68,7 @@ const ArchitectureInfo aarch64_info = {
     .stack_pointer = 31,
     .frame_pointer = 29,
     .result_register = 0,
+    .argument_registers = 0xff,
     .system_call_arguments = {0, 1, 2},
     .link_register = 30,
     .frame_to_cfa = 16,

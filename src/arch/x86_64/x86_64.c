@@ -104,6 +104,7 @@ const ArchitectureInfo x86_64_info = {
     .stack_pointer = 7,
     .frame_pointer = 6,
     .result_register = 0,
+    .argument_registers = 0x336, /* rdx, rcx, rsi, rdi, r8, r9 */
     .system_call_arguments = {5, 4, 1},
     .call_pushes = 8,
     .frame_to_cfa = 16,

@@ -4,7 +4,8 @@
 #include "base/memory.h"
 
 enum {
-    STEP_LIMIT = 20000, /* instructions passed in one walk */
+    STEP_LIMIT = 20000,       /* instructions passed in one walk */
+    ARGUMENT_STEP_LIMIT = 32, /* arguments are set just before their call */
     TABLE_READ_DISTANCE = 8,
 };
 
@@ -32,6 +33,7 @@ typedef struct {
     Listing *listing;
     Decoder *decoder;
     const uint8_t *bytes;
+    size_t step_limit;
 } Tracer;
 
 /* A register at a line. */
@@ -82,7 +84,7 @@ static Tracer tracer_for(CodeGraph *graph, Routine *routine)
     if (!*decoder)
         *decoder = decoder_new(binary_architecture(routine->binary));
     const uint8_t *bytes = binary_bytes(routine->binary, routine->start).bytes;
-    return (Tracer){routine, routine->listing, *decoder, bytes};
+    return (Tracer){routine, routine->listing, *decoder, bytes, STEP_LIMIT};
 }
 
 static void need_listing(Tracer *tracer)
@@ -149,7 +151,7 @@ static bool find_writers(const Tracer *tracer, RegisterAt start, Places *writers
     AUTO_VEC Places queue = {0};
     queue_predecessors(listing, start, &queue);
     for (size_t at = 0; at < queue.count; at++) {
-        if (queue.count > STEP_LIMIT)
+        if (queue.count > tracer->step_limit)
             return false;
         RegisterAt place = queue.items[at];
         Line *seen = &listing->lines.items[place.line];
@@ -287,23 +289,44 @@ void trace_taken_addresses(CodeGraph *graph, Routine *routine, U64Vec *addresses
         add_taken_address(&tracer, number, addresses);
 }
 
+/* A value that is stored or computed with on the way was not loaded for the call. */
+static bool is_left_over(const Tracer *tracer, RegisterAt writer, uint32_t call)
+{
+    for (uint32_t at = writer.line + 1; at < MIN(call, writer.line + ARGUMENT_STEP_LIMIT); at++) {
+        Instruction instruction;
+        decode(tracer, tracer->listing->lines.items[at].offset, &instruction);
+        if (instruction.flow != FLOW_NEXT)
+            break;
+        for (uint32_t each = 0; each < instruction.operand_count; each++) {
+            const Operand *operand = &instruction.operands[each];
+            if (operand->kind == OPERAND_REGISTER && operand->reg == writer.reg && operand->read &&
+                instruction.operation != OPERATION_MOVE)
+                return true;
+        }
+    }
+    return false;
+}
+
 void trace_arguments(CodeGraph *graph, Routine *routine, const CallSite *site, U64Vec *addresses)
 {
     Tracer tracer = tracer_for(graph, routine);
     need_listing(&tracer);
     uint32_t line = line_at(&tracer, site_address(site) - routine->start);
-    RegisterSet arguments = decoded_line(&tracer, line)->written;
+    tracer.step_limit = ARGUMENT_STEP_LIMIT;
     AUTO_VEC Places writers = {0};
     for (Register reg = 0; reg < GENERAL_REGISTER_LIMIT; reg++)
-        if (arguments >> reg & 1 && reg != routine_architecture(routine)->stack_pointer)
+        if (routine_architecture(routine)->argument_registers >> reg & 1)
             find_writers(&tracer, (RegisterAt){line, reg}, &writers);
     VEC_EACH (writer, &writers) {
         Origins origins = {0};
         add_origin(&tracer, *writer, &origins);
         LinkTarget target;
+        size_t before = addresses->count;
         if (origins.slot_count && binary_slot_target(routine->binary, origins.slots[0], &target))
             vec_push(addresses, target.address);
         else if (decoded_line(&tracer, writer->line)->operation != OPERATION_ADRP)
             add_taken_address(&tracer, writer->line, addresses);
+        if (addresses->count > before && is_left_over(&tracer, *writer, line))
+            addresses->count = before;
     }
 }

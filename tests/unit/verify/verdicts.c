@@ -203,6 +203,7 @@ static Id record(ProfileBuilder *builder, const Program *program, const Case *on
     Profile *profile = builder->profile;
     vec_push(&profile->recordings, profile->recordings.items[0]);
     profile->recordings.items[1].call_graph = one->call_graph;
+    profile->recordings.items[1].stack_dump_size = 8192;
     vec_push(&profile->events, profile->events.items[0]);
     vec_last(&profile->events).precise = one->verdict == VERDICT_SKID;
     vec_push(&profile->processes, profile->processes.items[0]);
