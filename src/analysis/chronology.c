@@ -37,10 +37,11 @@ Error *chronology_check(const Profile *profile)
                : error_new("the profile has no times, so it has no timeline");
 }
 
+/* A critical path is found within its range, so it keeps that. */
 static Error *open_event(const Analysis *view, Id event, Analysis **made, const Analysis **source)
 {
     *source = view;
-    bool drops_range = shape_has_range(&view->shape);
+    bool drops_range = shape_has_range(&view->shape) && !view->shape.critical_path;
     if (event == view->selection.event && !drops_range)
         return NULL;
     AUTO_SHAPE Shape shape = shape_copy(&view->shape);
@@ -93,6 +94,7 @@ typedef struct {
     const Chronology *chronology;
     const TimeAxis *axis;
     SliceSink sink;
+    bool has_causes;
     size_t bucket; /* of the last sample, which the next most often shares */
     uint64_t bucket_start, bucket_end;
 } Scan;
@@ -148,10 +150,10 @@ static Error *take_samples(void *context, const Sample *samples, size_t count)
     Scan *scan = context;
     const Analysis *running = scan->chronology->running, *waiting = scan->chronology->waiting;
     const Profile *profile = scan->chronology->view->profile;
-    bool has_causes = waiting && waiting->selection.event == wall_event(profile);
     for (const Sample *sample = samples; sample < samples + count; sample++) {
         if (waiting && waiting->leaves[sample->total]) {
-            WaitCause state = has_causes ? profile->totals.items[sample->total].cause : WAIT_OTHER;
+            WaitCause state =
+                scan->has_causes ? profile->totals.items[sample->total].cause : WAIT_OTHER;
             if (state != WAIT_NONE || running == waiting)
                 take_span(scan, *sample,
                           (Slice){.source = waiting, .total = sample->total, .state = state});
@@ -167,6 +169,13 @@ Error *chronology_scan(const Chronology *chronology, const TimeAxis *axis, Slice
 {
     Profile *profile = chronology->view->profile;
     Scan scan = {.chronology = chronology, .axis = axis, .sink = sink};
+    scan.has_causes =
+        chronology->waiting && chronology->waiting->selection.event == wall_event(profile);
+    if (chronology->view->shape.critical_path) {
+        VEC_EACH (piece, &chronology->view->selection.path)
+            TRY(take_samples(&scan, &piece->span, 1));
+        return NULL;
+    }
     /* A span is stored at its end, which may lie any time after the range. */
     uint64_t to = chronology->waiting || sink.spreads_samples ? UINT64_MAX : axis->to;
     return profile->store->scan_samples(profile, axis->from, to, (SampleSink){take_samples, &scan},

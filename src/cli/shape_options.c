@@ -26,11 +26,22 @@ static bool is_shape_option(const char *name)
     return false;
 }
 
+/* That view is the tree under a filter. */
+static bool views_critical_path(const Arguments *arguments)
+{
+    bool found = false;
+    VEC_EACH (option, &arguments->options)
+        if (strcmp(option->name, "view") == 0)
+            found = strcmp(option->value, "critical-path") == 0;
+    return found;
+}
+
 void append_shape_options(Buffer *out, const Arguments *arguments)
 {
     VEC_EACH (option, &arguments->options)
         if (is_shape_option(option->name))
             buffer_format(out, "--%s=%s\n", option->name, option->value);
+    buffer_add(out, views_critical_path(arguments) ? "--critical-path=on\n" : "");
 }
 
 const Bookmark *bookmark_from_arguments(const Arguments *arguments, const Profile *profile)
@@ -61,6 +72,7 @@ Error *shape_from_arguments(const Arguments *arguments, const Profile *profile, 
     VEC_EACH (option, &arguments->options)
         if (is_shape_option(option->name))
             TRY(shape_set(shape, option->name, option->value));
+    shape->critical_path |= views_critical_path(arguments);
     return NULL;
 }
 

@@ -39,7 +39,8 @@ static void switch_basis(Browser *browser)
 static bool has_filter(const Shape *shape)
 {
     return shape->steps.count || shape->threads.count || shape->processes.count ||
-           shape->recordings.count || shape->tags.count || shape_has_range(shape);
+           shape->recordings.count || shape->tags.count || shape_has_range(shape) ||
+           shape->critical_path;
 }
 
 static void clear_filters(Shape *shape)
@@ -51,6 +52,7 @@ static void clear_filters(Shape *shape)
     text_list_clear(&shape->recordings);
     text_list_clear(&shape->tags);
     shape->from = shape->to = 0;
+    shape->critical_path = false;
 }
 
 /* Toggles stay as they are now. Filters from the command line go last: steps, then the rest. */
@@ -77,6 +79,13 @@ static void reset(Browser *browser)
     clear_filters(&shape);
     if (has_filter(&browser->analysis->shape))
         browser_filter(browser, &shape);
+}
+
+static void switch_critical_path(Browser *browser)
+{
+    AUTO_SHAPE Shape shape = shape_copy(&browser->analysis->shape);
+    shape.critical_path = !shape.critical_path;
+    browser_filter(browser, &shape);
 }
 
 static void add_step(Browser *browser, StepAction action, bool whole_module)
@@ -138,6 +147,8 @@ static bool handle_filter(Browser *browser, Request request)
         unfold(browser);
     else if (request == REQUEST_TAGS)
         tags_pick(browser);
+    else if (request == REQUEST_CRITICAL_PATH)
+        switch_critical_path(browser);
     else if (request == REQUEST_RESET)
         reset(browser);
     else if (request != REQUEST_UNDO)
@@ -238,6 +249,10 @@ bool filters_describe(const Browser *browser, Buffer *out)
         crumb(out, " › ");
         buffer_format(out, "time %.3f s to ", (double)shape->from / 1e9);
         buffer_format(out, shape->to ? "%.3f s" : "the end", (double)shape->to / 1e9);
+    }
+    if (shape->critical_path) {
+        crumb(out, " › ");
+        buffer_add(out, "critical path");
     }
     VEC_EACH (step, &shape->steps) {
         crumb(out, " › ");

@@ -104,6 +104,35 @@ static Error *take_samples(void *context, const Sample *samples, size_t count)
     return NULL;
 }
 
+/* The picked threads say only where the path ends. */
+static Error *scan_path(Profile *profile, RangeScan *scan, const Progress *progress)
+{
+    Selection *selection = scan->selection;
+    TRY(critical_path_find(profile, (PathGoal){selection->threads, scan->from, scan->to}, progress,
+                           &selection->path));
+    VEC_EACH (piece, &selection->path) {
+        selection->threads[profile->totals.items[piece->span.total].thread] = true;
+        TRY(take_samples(scan, &piece->span, 1));
+    }
+    return NULL;
+}
+
+static Error *check_path(const Profile *profile, Id event)
+{
+    if (!wall_event(profile) || !profile_has_times(profile))
+        return error_new("the critical path needs wall time, which `stackview record --wall` adds");
+    if (event != wall_event(profile))
+        return error_new("the critical path is made of wall time, so it cannot show %s; pick the "
+                         "event wall, running or waiting",
+                         profile->events.items[event].name);
+    return NULL;
+}
+
+static bool needs_scan(const Shape *shape, const TagQuery *query)
+{
+    return shape_has_range(shape) || shape->critical_path || query->needs_samples;
+}
+
 static Error *scan_range(Profile *profile, const Shape *shape, const TagQuery *query,
                          const Progress *progress, Selection *selection)
 {
@@ -122,6 +151,8 @@ static Error *scan_range(Profile *profile, const Shape *shape, const TagQuery *q
                       profile->events.items[selection->event].kind == EVENT_OFF_CPU &&
                           shape_has_range(shape),
                       query};
+    if (shape->critical_path)
+        return scan_path(profile, &scan, progress);
     /* A wait is stored at its end, which may lie any time after the range. */
     return profile->store->scan_samples(profile, scan.from, scan.is_waiting ? UINT64_MAX : scan.to,
                                         (SampleSink){take_samples, &scan}, progress);
@@ -138,8 +169,7 @@ static bool is_idle(const Profile *profile, const Selection *selection, Id id)
 static Error *add_up(const Profile *profile, const Shape *shape, const TagQuery *query,
                      Selection *selection)
 {
-    bool by_samples = shape->weight == WEIGHT_SAMPLES,
-         scanned = shape_has_range(shape) || query->needs_samples;
+    bool by_samples = shape->weight == WEIGHT_SAMPLES, scanned = needs_scan(shape, query);
     uint32_t causes = event_part(profile, shape->event).causes;
     EACH_ID (id, &profile->totals) {
         const StackTotal *total = &profile->totals.items[id];
@@ -180,8 +210,8 @@ static Error *add_up(const Profile *profile, const Shape *shape, const TagQuery 
 static void set_idle_apart(const Profile *profile, const Shape *shape, Selection *selection)
 {
     bool is_wall = event_is_wall(&profile->events.items[selection->event]);
-    bool asked_for =
-        shape->idle == IDLE_INCLUDE || shape->threads.count || (shape->processes.count && !is_wall);
+    bool asked_for = shape->idle == IDLE_INCLUDE || shape->critical_path || shape->threads.count ||
+                     (shape->processes.count && !is_wall);
     /* Every part of wall time leaves out the same threads. */
     bool is_all = is_wall || selection->idle.samples == selection->sum.samples;
     VEC_EACH (total, &profile->totals)
@@ -210,8 +240,12 @@ Error *selection_build(Profile *profile, const Shape *shape, const Progress *pro
                              .amounts = NEW_ARRAY(Amount, profile->totals.count)};
     if (shape->event)
         TRY(event_find(profile, shape->event, &selection->event));
+    else if (shape->critical_path)
+        selection->event = wall_event(profile);
     else
         selection->event = tag_query_event(profile, shape, selection_main_event(profile));
+    if (shape->critical_path)
+        TRY(check_path(profile, selection->event));
     const Event *event = &profile->events.items[selection->event];
     const char *part = event_part(profile, shape->event).name;
     selection->name = part ? part : event->name;
@@ -229,7 +263,7 @@ Error *selection_build(Profile *profile, const Shape *shape, const Progress *pro
         selection->unit = *query.unit && !selection->is_time ? query.unit : NULL;
         selection->is_weighed = true;
     }
-    if (shape_has_range(shape) || query.needs_samples)
+    if (needs_scan(shape, &query))
         TRY(scan_range(profile, shape, &query, progress, selection));
     TRY(add_up(profile, shape, &query, selection));
     set_idle_apart(profile, shape, selection);
@@ -247,6 +281,9 @@ Selection selection_copy(const Profile *profile, const Selection *selection)
     copy.threads = array_copy(selection->threads, profile->threads.count, sizeof(bool));
     copy.amounts = array_copy(selection->amounts, profile->totals.count, sizeof(Amount));
     copy.caveat = selection->caveat ? string_copy(selection->caveat) : NULL;
+    copy.path = (CriticalPath){0};
+    VEC_EACH (piece, &selection->path)
+        vec_push(&copy.path, *piece);
     return copy;
 }
 
@@ -255,6 +292,7 @@ void selection_free(Selection *selection)
     free(selection->threads);
     free(selection->amounts);
     free(selection->caveat);
+    vec_free(&selection->path);
     *selection = (Selection){0};
 }
 
@@ -276,7 +314,8 @@ bool selection_is_same(const Shape *left, const Shape *right)
     return same_text(left->event, right->event) && same_list(&left->tags, &right->tags) &&
            same_text(left->weigh_by, right->weigh_by) &&
            same_text(left->group_by, right->group_by) && left->weight == right->weight &&
-           left->idle == right->idle && left->from == right->from && left->to == right->to &&
+           left->idle == right->idle && left->critical_path == right->critical_path &&
+           left->from == right->from && left->to == right->to &&
            same_list(&left->threads, &right->threads) &&
            same_list(&left->processes, &right->processes) &&
            same_list(&left->recordings, &right->recordings);

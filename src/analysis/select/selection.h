@@ -1,6 +1,7 @@
 /* The samples that a shape's event, threads, processes, recordings, tags and time range pick. */
 #pragma once
 
+#include "analysis/select/critical_path.h"
 #include "analysis/select/shape.h"
 #include "profile/profile.h"
 
@@ -37,10 +38,12 @@ typedef struct {
     uint32_t parked;     /* the number of threads in that which only wait for work */
     char *caveat;        /* NULL, or that the event covers one core type of a hybrid CPU */
     uint64_t recordings; /* a bit, by id modulo 64, for each that has samples in `sum` */
+    CriticalPath path;   /* empty unless the shape asks for it */
 } Selection;
 
-/* Fails if the shape names what the profile lacks. Only a time range, or a tag with very many
- * values, reads samples and reports progress. The selection needs selection_free on failure too. */
+/* Fails if the shape names what the profile lacks. Only a time range, the critical path, or a tag
+ * with very many values, reads samples and reports progress. The selection needs selection_free on
+ * failure too. */
 MUST_USE Error *selection_build(Profile *profile, const Shape *shape, const Progress *progress,
                                 Selection *selection);
 Selection selection_copy(const Profile *profile, const Selection *selection);

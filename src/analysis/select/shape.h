@@ -78,11 +78,12 @@ typedef VEC(char *) TextList;
 /* Owns its texts. */
 typedef struct {
     uint32_t inlining, names, stacks, library, recursion, weight, group, call_sites, idle;
-    char *event;                             /* NULL for the profile's main event */
-    TextList columns;                        /* each as typed, with its commas: see column_plan.h */
-    char *sort_by;                           /* a column's name, or NULL */
-    TextList tags;                           /* conditions, such as "fd=1": see tag_query.h */
-    char *group_by, *weigh_by;               /* keys of tags, or NULL */
+    uint32_t critical_path;    /* if 1, the threads, processes and time range say where it ends */
+    char *event;               /* NULL for the profile's main event */
+    TextList columns;          /* each as typed, with its commas: see column_plan.h */
+    char *sort_by;             /* a column's name, or NULL */
+    TextList tags;             /* conditions, such as "fd=1": see tag_query.h */
+    char *group_by, *weigh_by; /* keys of tags, or NULL */
     TextList threads, processes, recordings; /* each empty for all */
     uint64_t from, to;                       /* nanoseconds; `to` is 0 for the end */
     TextList mine, not_mine;                 /* regular expressions */

@@ -49,6 +49,8 @@ static const Entry entries[] = {
     {{"process", "PID|NAME", "only this process; repeatable"}, LIST(processes)},
     {{"recording", "NUMBER|NAME", "only this part of a merged file; repeatable"}, LIST(recordings)},
     {{"time", "FROM-TO", "only this range, in seconds from the start"}, .form = FORM_TIME},
+    {{"critical-path", "off|on", "only the wall time that decided when all that ended"},
+     CHOICE(critical_path)},
     {{"tag", "KEY=VALUE",
       "only samples with this tracepoint argument or label; also !=, <, >; repeatable"},
      LIST(tags)},

@@ -185,6 +185,17 @@ static LabelId label_for_group(Analysis *analysis, const Thread *thread, bool is
     return label_for_text(analysis, LABEL_GROUP, buffer_text(&name), key);
 }
 
+/* A build runs one program many times, and only the arguments tell its steps apart. */
+static void label_command_lines(Analysis *analysis, LabelId *labels)
+{
+    const Profile *profile = analysis->profile;
+    EACH_ID (id, &profile->threads) {
+        const Process *process = &profile->processes.items[profile->threads.items[id].process];
+        if (process->command && *process->command)
+            labels[id] = label_for_text(analysis, LABEL_GROUP, process->command, process->name);
+    }
+}
+
 LabelId *labels_for_groups(Analysis *analysis)
 {
     const Profile *profile = analysis->profile;
@@ -199,6 +210,9 @@ LabelId *labels_for_groups(Analysis *analysis)
     for (Id id = (Id)profile->threads.count - 1; id > 0; id--)
         labels[id] = lasts[id] == id ? label_for_group(analysis, &threads[id], pools[id])
                                      : labels[lasts[id]];
+    if (group_is_by_name(analysis->shape.group) &&
+        critical_path_crosses_processes(profile, &analysis->selection.path))
+        label_command_lines(analysis, labels);
     return labels;
 }
 

@@ -34,6 +34,8 @@ static Error *run_browse(const Arguments *arguments, int *status)
     BrowseStart start = {.shape = &shape,
                          .view = option_text(arguments, "view", NULL),
                          .function = option_text(arguments, "function", NULL)};
+    if (start.view && strcmp(start.view, "critical-path") == 0)
+        start.view = "tree";
     TRY(option_percent(arguments, "min-percent", 100, &start.min_percent));
     TRY(shape_from_arguments(arguments, NULL, &checked));
     AUTO_PROFILE Profile *profile = NULL;
@@ -58,7 +60,9 @@ const Command browse_command = {
     .most_operands = 1,
     .options =
         (const Option[]){
-            {"view", "tree|callers|flat|flame|timeline|types|costs|summary|function|lines|annotate",
+            {"view",
+             "tree|callers|flat|flame|timeline|types|costs|summary|function|lines|annotate|"
+             "critical-path",
              "the view to open", 0},
             {"function", "FUNCTION", "the function to select", 0},
             {"min-percent", "P", "gather rows below this share of the view's root", 0},

@@ -7,6 +7,7 @@
 #include "base/memory.h"
 #include "output/report/column_cells.h"
 #include "output/report/costs.h"
+#include "output/report/critical_path.h"
 #include "output/report/diff.h"
 #include "output/report/markdown.h"
 #include "output/report/summary.h"
@@ -28,6 +29,7 @@ static const struct {
     [REPORT_THREADS] = {"threads", "Threads", write_threads_view},
     [REPORT_COSTS] = {"costs", "Costs by kind", write_costs_view},
     [REPORT_SUMMARY] = {"summary", "Summary", write_summary_view},
+    [REPORT_CRITICAL_PATH] = {"critical-path", "Critical path", write_critical_path_view},
 };
 
 const char *report_view_name(ReportView view)
@@ -92,6 +94,7 @@ static void write_heading(const Page *page)
     else if (profile->recordings.count > 2)
         buffer_format(&lines, "%zu recordings\n", profile->recordings.count - 1);
     describe_selection(analysis, &lines);
+    buffer_add(&lines, analysis->shape.critical_path ? ", on the critical path" : "");
     bool is_cpu = profile->events.items[analysis->selection.event].kind == EVENT_CPU_TIME;
     buffer_add(&lines, is_cpu && !selection_waiting_event(profile) ? ", on-CPU only\n" : "\n");
     column_cells_describe(analysis, column_cells_part(page), &lines);
