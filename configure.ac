@@ -9,7 +9,7 @@ AM_PROG_AR
 AC_PROG_RANLIB
 PKG_PROG_PKG_CONFIG
 
-PKG_CHECK_MODULES([DEPS], [libdw >= 0.188 libelf sqlite3 >= 3.37 ncursesw libzstd zlib
+PKG_CHECK_MODULES([DEPS], [libdw >= 0.186 libelf sqlite3 >= 3.37 ncursesw libzstd zlib
                            libdeflate liblzma capstone >= 4 libxxhash libarchive libpcre2-8 libmd
                            libtraceevent])
 dnl Other people's headers are not held to our warnings, and ncurses's feature macros are ours to set.

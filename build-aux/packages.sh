@@ -1,5 +1,7 @@
 # shellcheck shell=sh disable=SC2034
-# The packages that stackview needs, by their Debian names. Sourced by bootstrap and .ci/run.
+# The packages that stackview needs, by their Debian names. Sourced by scripts that have set $top.
+
+log=${top:?}/build/bootstrap.log
 
 BUILD_PACKAGES="gcc libc6-dev make autoconf automake pkg-config libdw-dev libelf-dev libsqlite3-dev
     libncurses-dev libzstd-dev zlib1g-dev libdeflate-dev liblzma-dev libcapstone-dev libxxhash-dev
@@ -62,30 +64,71 @@ has_package() {
     fi
 }
 
+# Runs a command under one line: step TITLE PROGRESS COMMAND... Its output goes to $log, and is shown
+# only if it fails. PROGRESS is a command that makes a few words of that output.
+step() {
+    title=$1 progress=$2
+    shift 2
+    mkdir -p "${log%/*}"
+    started=$(date +%s)
+    printf 'bootstrap: %s ' "$title" >&2
+    : >"$log"
+    if [ -t 2 ]; then
+        while sleep 0.5 && kill -0 $$ 2>/dev/null; do
+            printf '\r\033[Kbootstrap: %s %s' "$title" "$($progress <"$log")" >&2
+        done &
+        watcher=$!
+    fi
+    outcome="done"
+    "$@" >"$log" 2>&1 </dev/null || outcome=failed
+    if [ -t 2 ]; then
+        kill "$watcher"
+        wait "$watcher" 2>/dev/null || true
+        printf '\r\033[Kbootstrap: %s ' "$title" >&2
+    fi
+    echo "$outcome in $(($(date +%s) - started)) s" >&2
+    [ "$outcome" = "done" ] || { cat "$log" >&2 && false; }
+}
+
+seconds_so_far() {
+    echo "$(($(date +%s) - started)) s"
+}
+
+packages_so_far() {
+    awk '/^Get:/ { got++ } /^Unpacking/ { unpacked++ } /^Setting up/ { ready++ }
+        END { printf "%d fetched, %d unpacked, %d set up", got, unpacked, ready }'
+}
+
 apt_install() {
-    as_root env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends "$@" >&2
+    as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -q --no-install-recommends "$@"
+}
+
+# One package that this release lacks must not cost the others.
+install_packages() {
+    as_root apt-get update -q || true
+    apt_install "$@" && return
+    for package; do
+        apt_install "$package" || true
+    done
+    [ -z "$(missing_packages "$*")" ]
+}
+
+missing_packages() {
+    for package in $1; do
+        has_package "$package" || printf ' %s' "$package"
+    done
 }
 
 # Installs those of a list of packages that are missing, or fails and names them.
 need_packages() {
-    missing=
-    for package in $1; do
-        has_package "$package" || missing="$missing $package"
-    done
+    missing=$(missing_packages "$1")
     [ -n "$missing" ] || return 0
+    # shellcheck disable=SC2086 # a list of words
     if command -v apt-get >/dev/null && as_root true; then
-        echo "bootstrap: installing$missing" >&2
-        as_root apt-get update -qq >&2 || true
-        # shellcheck disable=SC2086 # a list of words
-        apt_install $missing && return 0
-        # One package that this release lacks must not cost the others.
-        failed=
-        for package in $missing; do
-            apt_install "$package" || failed="$failed $package"
-        done
-        missing=$failed
-        [ -n "$missing" ] || return 0
+        step "installing $(echo $missing | wc -w) packages..." packages_so_far \
+            install_packages $missing && return 0
     fi
-    echo "bootstrap: please install these, or what your system calls them:$missing" >&2
+    echo "bootstrap: please install these, or what your system calls them" \
+        "(see docs/installing.md):$(missing_packages "$1")" >&2
     return 1
 }

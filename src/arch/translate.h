@@ -6,6 +6,7 @@
 
 #include "arch/instruction.h"
 
+#define CAPSTONE_AARCH64_COMPAT_HEADER /* Capstone 6 renames ARM64 to AARCH64 */
 #include <capstone.h>
 
 /* Whether the mnemonic is in a list of words that each end in a space. A word that ends in "*"

@@ -5,10 +5,15 @@
 #include "names/brackets.h"
 #include "names/describe.h"
 
-#include <libiberty/demangle.h>
 #include <pthread.h>
 #include <setjmp.h>
 #include <stdlib.h>
+
+#if __has_include(<libiberty/demangle.h>)
+#include <libiberty/demangle.h>
+#else
+#include <demangle.h> /* Fedora and RHEL */
+#endif
 
 enum {
     KIB = 1024,

@@ -47,7 +47,9 @@ static Register register_number(unsigned name, uint16_t *size)
         {ARM64_REG_S0, 32, 4, FIRST_VECTOR},
         {ARM64_REG_D0, 32, 8, FIRST_VECTOR},
         {ARM64_REG_Q0, 32, 16, FIRST_VECTOR},
+#if CS_API_MAJOR < 6 /* later, they are the Q registers */
         {ARM64_REG_V0, 32, 16, FIRST_VECTOR},
+#endif
     };
     for (size_t bank = 0; bank < COUNT_OF(banks); bank++) {
         if (name - banks[bank].first < banks[bank].count) {
@@ -62,17 +64,18 @@ static Operand translate_operand(const cs_arm64_op *source)
 {
     Operand operand = {
         .reg = REGISTER_NONE, .base = REGISTER_NONE, .index = REGISTER_NONE, .read = true};
-    unsigned shift = source->shift.type == ARM64_SFT_LSL ? source->shift.value & 63 : 0;
-    bool is_factor = source->shift.type == ARM64_SFT_LSL || source->shift.type == ARM64_SFT_INVALID;
+    unsigned type = source->type, shift_type = source->shift.type;
+    unsigned shift = shift_type == ARM64_SFT_LSL ? source->shift.value & 63 : 0;
+    bool is_factor = shift_type == ARM64_SFT_LSL || shift_type == ARM64_SFT_INVALID;
     operand.scale = is_factor && shift < 32 ? 1U << shift : 0;
     uint16_t ignored;
-    if (source->type == ARM64_OP_REG) {
+    if (type == ARM64_OP_REG) {
         operand.kind = OPERAND_REGISTER;
         operand.reg = register_number(source->reg, &operand.size);
-    } else if (source->type == ARM64_OP_IMM) {
+    } else if (type == ARM64_OP_IMM) {
         operand.kind = OPERAND_IMMEDIATE;
         operand.value = (int64_t)((uint64_t)source->imm << shift);
-    } else if (source->type == ARM64_OP_MEM) {
+    } else if (type == ARM64_OP_MEM) {
         operand.kind = OPERAND_MEMORY;
         operand.base = register_number(source->mem.base, &ignored);
         operand.index = register_number(source->mem.index, &ignored);

@@ -3,8 +3,8 @@
 #include "base/memory.h"
 #include "base/text.h"
 
+#include <dirent.h>
 #include <errno.h>
-#include <fts.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -96,35 +96,35 @@ void search_paths_close(SearchPaths *paths)
     free(paths->perf_cache);
 }
 
-static int compare_entry_names(const FTSENT **left, const FTSENT **right)
+/* In order of name, and not through links to directories. */
+static void scan_directory(KnownFiles *files, const char *directory, size_t *seen)
 {
-    return strcmp((*left)->fts_name, (*right)->fts_name);
-}
-
-static void scan_directory(KnownFiles *files, char *directory)
-{
-    char *roots[] = {directory, NULL};
-    FTS *walk = fts_open(roots, FTS_PHYSICAL | FTS_NOCHDIR | FTS_NOSTAT, compare_entry_names);
-    if (!walk)
-        return;
-    FTSENT *entry;
-    for (size_t seen = 0; seen < MAX_SCANNED_ENTRIES && (entry = fts_read(walk)); seen++) {
-        bool is_directory = entry->fts_info == FTS_D || entry->fts_info == FTS_DP;
-        if (is_directory && strcmp(entry->fts_name, ".build-id") == 0)
-            fts_set(walk, entry, FTS_SKIP);
-        ElfFile *file = is_directory ? NULL : elf_file_open(entry->fts_path);
+    struct dirent **entries = NULL;
+    int count = scandir(directory, &entries, NULL, alphasort);
+    for (int at = 0; at < count; at++) {
+        AUTO_FREE struct dirent *entry = entries[at];
+        const char *name = entry->d_name;
+        if (!strcmp(name, ".") || !strcmp(name, "..") || !strcmp(name, ".build-id") ||
+            ++*seen > MAX_SCANNED_ENTRIES)
+            continue;
+        AUTO_FREE char *path = string_format("%s/%s", directory, name);
+        struct stat status;
+        bool is_directory = lstat(path, &status) == 0 && S_ISDIR(status.st_mode);
+        if (is_directory)
+            scan_directory(files, path, seen);
+        ElfFile *file = is_directory ? NULL : elf_file_open(path);
         if (file && file->build_id.hex[0])
             vec_push(files, (KnownFile){string_copy(file->path), file->build_id});
         elf_file_close(file);
     }
-    fts_close(walk);
+    free(entries);
 }
 
 const KnownFiles *search_paths_scan(SearchPaths *paths)
 {
     if (once_begin(&paths->scanned)) {
         VEC_EACH (directory, &paths->debug_dirs)
-            scan_directory(&paths->in_debug_dirs, *directory);
+            scan_directory(&paths->in_debug_dirs, *directory, &(size_t){0});
         once_end(&paths->scanned);
     }
     return &paths->in_debug_dirs;
