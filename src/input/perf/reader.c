@@ -118,6 +118,7 @@ static inline Error *add_sample(PerfReader *reader, Batch *batch, EventLayout *l
         return NULL;
     }
     layout->has_samples = true;
+    reader->catalogue.trouble.dropped |= extras.dropped;
     if (record->time >= TIME_OF_OFF_CPU_SUMS)
         record->time = reader->latest_time;
     note_time(reader, record->time);

@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "input/records/bounds.h"
 #include "input/records/decode.h"
+#include "input/records/dropped.h"
 #include "input/records/metadata.h"
 
 /* The most that one advance reads. */
@@ -52,7 +53,9 @@ static Error *take_record(Scanner *scanner, const RawRecord *record, Chunk *chun
         enqueue(scanner, record, chunk);
     else if (type >= RECORD_FIRST_OF_TOOL && type <= RECORD_LAST_OF_TOOL)
         return metadata_read_record(catalogue, *record);
-    else if (type > RECORD_LAST_OF_KERNEL && catalogue->trouble.unknown_records++ == 0)
+    else if (type <= RECORD_LAST_OF_KERNEL)
+        catalogue->trouble.dropped |= dropped_with_record(type);
+    else if (catalogue->trouble.unknown_records++ == 0)
         catalogue->trouble.first_unknown_type = type;
     return NULL;
 }

@@ -1,6 +1,7 @@
 #include "input/records/catalogue.h"
 
 #include "input/records/bounds.h"
+#include "input/records/dropped.h"
 #include "input/records/event_name.h"
 
 /* Positions in the attribute's bit fields. */
@@ -112,6 +113,8 @@ static PerfEvent describe_event(const Attribute *attribute)
         .has_user_chain =
             fields & SAMPLE_CALLCHAIN && !flag(attribute->flags, FLAG_EXCLUDE_USER_CHAIN),
         .has_lbr_stack = fields & SAMPLE_BRANCH_STACK && attribute->branch_type & BRANCH_CALL_STACK,
+        .has_branches =
+            fields & SAMPLE_BRANCH_STACK && !(attribute->branch_type & BRANCH_CALL_STACK),
         .excludes_kernel = flag(attribute->flags, FLAG_EXCLUDE_KERNEL),
         .is_of_memory = is_of_memory(attribute),
         .is_dummy = is_software && config == SOFTWARE_DUMMY,
@@ -139,6 +142,7 @@ static EventLayout lay_out(const Attribute *attribute)
         .time_in_trailer = NO_FIELD,
     };
     layout.default_weight = default_weight(&layout.event);
+    layout.may_drop = dropped_is_possible(&layout);
     if (fields & SAMPLE_TIME)
         layout.time_in_sample = size_of_fields(fields, SAMPLE_IDENTIFIER | SAMPLE_IP | SAMPLE_TID);
     if (flag(attribute->flags, FLAG_SAMPLE_ID_ALL)) {

@@ -12,6 +12,7 @@ typedef struct {
     bool counts_by_thread;   /* values read with a sample are those of its thread alone */
     bool has_given_name;
     bool has_samples;
+    bool may_drop; /* its samples may hold what is not kept */
     /* Other records than samples end with a trailer that says when and where they were made. */
     size_t trailer_size;
     size_t time_in_sample, time_in_trailer; /* offsets; NO_FIELD if absent */

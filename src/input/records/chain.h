@@ -29,12 +29,13 @@ typedef struct {
 static inline PerfChain perf_chain(const PerfRecord *record)
 {
     const PerfSample *sample = &record->sample;
+    bool uses_branches = sample->branches.left > 0 && sample->layout->has_lbr_stack;
     return (PerfChain){.chain = sample->chain,
                        .deferred = sample->deferred,
-                       .branches = sample->branches,
+                       .branches = uses_branches ? sample->branches : (Cursor){0},
                        .mode = record->mode,
                        .at_context_start = true,
-                       .uses_branches = sample->branches.left > 0};
+                       .uses_branches = uses_branches};
 }
 
 /* perf_chain_next for all but the commonest case. */

@@ -1,5 +1,7 @@
 #include "input/records/decode.h"
 
+#include "input/records/dropped.h"
+
 #include <sys/mman.h>
 
 enum {
@@ -63,7 +65,7 @@ static Cursor take_branches(Cursor *cursor, const EventLayout *layout)
     Cursor entries = take_array(cursor, count, BRANCH_ENTRY_SIZE);
     if (layout->branch_type & BRANCH_COUNTERS)
         take_array(cursor, count, WORD);
-    return layout->event.has_lbr_stack ? entries : (Cursor){0};
+    return entries;
 }
 
 static void take_registers(Cursor *cursor, PerfSample *sample)
@@ -156,6 +158,7 @@ bool decode_sample(const EventLayout *layout, const RawRecord *raw, PerfRecord *
     if (fields & SAMPLE_REGS_USER)
         take_registers(&body, sample);
     sample->stack = fields & SAMPLE_STACK_USER ? take_stack(&body) : none;
+    extras->dropped = layout->may_drop ? dropped_from_sample(layout, sample, raw->body, body) : 0;
     if (layout->event.is_of_memory)
         sample->access = take_access(raw->body, &body, fields);
     if (body.overrun || sample->stack.overrun)

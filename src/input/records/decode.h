@@ -8,6 +8,7 @@
 typedef struct {
     Cursor counts; /* counter values with their IDs, if the sample stands for a group */
     bool is_deferred;
+    uint32_t dropped; /* see dropped.h */
     uint64_t cookie;
 } SampleExtras;
 

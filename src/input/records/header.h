@@ -41,6 +41,7 @@ typedef struct {
     bool has_chain;
     bool has_user_chain; /* the kernel walked user frame pointers */
     bool has_lbr_stack;  /* --call-graph lbr */
+    bool has_branches;   /* -b or -j: the last branches taken */
     bool excludes_kernel;
     bool is_of_memory; /* its samples may say which data was accessed */
     bool is_dummy;     /* carries side records only */

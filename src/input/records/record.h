@@ -42,7 +42,7 @@ typedef struct {
     /* Walk these three with input/records/chain.h. */
     Cursor chain;    /* 64-bit addresses and context markers, leaf first */
     Cursor deferred; /* the user part of the chain, where it was delivered later */
-    Cursor branches; /* the LBR call stack; empty for other branch stacks */
+    Cursor branches; /* the LBR call stack; if layout->has_branches, see branch_entry.h */
 
     Cursor registers; /* 64 bits for each set bit of layout->user_registers, lowest first */
     Cursor stack;     /* the valid bytes from the stack pointer up */

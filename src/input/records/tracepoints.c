@@ -4,6 +4,7 @@
 #include "base/span.h"
 #include "base/text.h"
 #include "input/records/bounds.h"
+#include "input/records/dropped.h"
 
 #include <limits.h>
 #include <traceevent/event-parse.h>
@@ -54,6 +55,7 @@ static void adopt_format(Catalogue *catalogue, EventLayout *layout)
     }
     if (!layout->has_samples)
         event->format = format;
+    layout->may_drop = dropped_is_possible(layout);
 }
 
 void tracepoints_read(Catalogue *catalogue, Cursor data)

@@ -1,6 +1,7 @@
 #include "input/records/trouble.h"
 
 #include "base/text.h"
+#include "input/records/dropped.h"
 
 #include <inttypes.h>
 
@@ -96,6 +97,14 @@ static void describe_unsupported(const Trouble *trouble, Report report)
         warn(report, NOTICE, "unknown sample fields",
              "the samples have fields that this version does not know; a newer stackview may read "
              "more");
+    if (trouble->dropped) {
+        AUTO_BUFFER Buffer kinds = {0};
+        dropped_describe(trouble->dropped, &kinds);
+        warn(report, NOTICE, "data not kept",
+             "the recording also holds %s, which stackview does not keep; read them with `perf "
+             "script`",
+             buffer_text(&kinds));
+    }
     if (trouble->has_hardware_trace)
         warn(report, NOTICE, "hardware trace skipped",
              "the hardware trace in this recording is not decoded; `perf inject --itrace` turns it "

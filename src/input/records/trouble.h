@@ -13,6 +13,7 @@ typedef struct {
     uint64_t text_bytes;
     uint64_t bad_records, unknown_records;
     uint32_t first_unknown_type;
+    uint32_t dropped; /* see dropped.h */
     uint64_t unjoined_chains;
     uint64_t misplaced_records; /* late because there was no room to wait for them */
 } Trouble;

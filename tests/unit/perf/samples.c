@@ -37,7 +37,7 @@ TEST(fields_come_in_the_kernels_order)
     assert_int_equal(reading.records.items[0].cpu, 3);
     assert_int_equal(sample.weight, 900);
     assert_int_equal(sample.raw.left, 4);
-    assert_int_equal(sample.branches.left, 0);
+    assert_int_equal(sample.branches.left, BRANCH_ENTRY_SIZE);
     assert_int_equal(sample.registers.left, 16);
     assert_int_equal(word_at(sample.registers, 8), 0x11);
     assert_int_equal(sample.stack.left, 8);
