@@ -5,6 +5,8 @@
 #include "base/interner.h"
 #include "input/input_file.h"
 
+#include <sys/types.h>
+
 enum {
     UNPACK_LIMIT_ENTRIES = 20000
 };

@@ -5,6 +5,10 @@
 
 #include <elf.h>
 
+#ifndef R_AARCH64_IRELATIVE /* musl */
+#define R_AARCH64_IRELATIVE 1032
+#endif
+
 enum {
     STUB_INSTRUCTIONS = 6,
     PAGES_KEPT = 4,

@@ -12,7 +12,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/queue.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -21,7 +20,7 @@ enum {
 };
 
 typedef struct FileWatch {
-    LIST_ENTRY(FileWatch) neighbours;
+    struct FileWatch *next, **link; /* `link` points to this one */
     char *path;
     struct stat status;
     const uint8_t *tail;
@@ -34,7 +33,7 @@ typedef struct FileWatch {
 static const int FAULTS[] = {SIGBUS, SIGSEGV, SIGFPE, SIGABRT};
 
 static pthread_mutex_t watches_lock = PTHREAD_MUTEX_INITIALIZER;
-static LIST_HEAD(, FileWatch) watches;
+static FileWatch *watches;
 static struct sigaction earlier_actions[NSIG];
 static size_t page_size;
 static atomic_uint lost_pages;
@@ -69,8 +68,7 @@ static const char *first_complaint(void)
 {
     const FileWatch *watch;
     bool saw_loss = false;
-    LIST_FOREACH(watch, &watches, neighbours)
-    {
+    for (watch = watches; watch; watch = watch->next) {
         if (has_changed(watch))
             return watch->complaint->message;
         saw_loss |= watch->lost_pages != lost_pages;
@@ -145,9 +143,13 @@ static Error *map_and_watch(int descriptor, const char *path, const char *name, 
     watch->complaint = error_new(
         "%s changed or shrank while it was being read; try again once nothing writes to it", name);
     pthread_mutex_lock(&watches_lock);
-    if (LIST_EMPTY(&watches))
+    if (!watches)
         catch_faults(true);
-    LIST_INSERT_HEAD(&watches, watch, neighbours);
+    else
+        watches->link = &watch->next;
+    watch->next = watches;
+    watch->link = &watches;
+    watches = watch;
     pthread_mutex_unlock(&watches_lock);
     *file = (MappedFile){bytes, size, watch};
     return NULL;
@@ -175,8 +177,10 @@ void file_unmap(MappedFile *file)
     if (!file->watch)
         return;
     pthread_mutex_lock(&watches_lock);
-    LIST_REMOVE(file->watch, neighbours);
-    if (LIST_EMPTY(&watches))
+    *file->watch->link = file->watch->next;
+    if (file->watch->next)
+        file->watch->next->link = file->watch->link;
+    if (!watches)
         catch_faults(false);
     pthread_mutex_unlock(&watches_lock);
     munmap((void *)file->bytes, file->size);
