@@ -66,7 +66,8 @@ static Error *add_member(Translator *translator)
         add_character(translator);
         return NULL;
     }
-    const char *end = at[2] ? strstr(at + 3, (char[]){at[1], ']', '\0'}) : NULL;
+    const char closing[] = {at[1], ']', '\0'};
+    const char *end = at[2] ? strstr(at + 3, closing) : NULL;
     translator->at += 2;
     if (!end || (at[1] == ':' && at + 2 + strspn(at + 2, "abcdefghijklmnopqrstuvwxyz") != end))
         return error_usage("a [%c is not closed", at[1]);
