@@ -1,6 +1,7 @@
 #include "import/verify/argument.h"
 
 #include "import/verify/link.h"
+#include "import/verify/parts.h"
 #include "import/verify/trace.h"
 
 enum {

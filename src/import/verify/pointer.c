@@ -2,6 +2,7 @@
 
 #include "import/verify/frame.h"
 #include "import/verify/link.h"
+#include "import/verify/parts.h"
 #include "symbols/cfi.h"
 
 #include <string.h>
@@ -140,12 +141,11 @@ static void add_jumpers(CodeGraph *graph, Routine *routine, Id module, U64Vec *s
         if (!from || from == previous || from == routine)
             continue;
         previous = from;
-        if (from->kind == ROUTINE_STUB && stub_leads_to(graph, from, routine)) {
+        bool is_jumper = from->kind == ROUTINE_STUB ? stub_leads_to(graph, from, routine)
+                                                    : jumps_to(graph, from, routine) &&
+                                                          !routine_includes(graph, routine, from);
+        if (is_jumper)
             routines_add_once(&routine->jumpers, from);
-        } else if (from->kind == ROUTINE_CODE && jumps_to(graph, from, routine) &&
-                   !routine_includes(graph, routine, from)) {
-            routines_add_once(&routine->jumpers, from);
-        }
     }
     sources->count = 0;
 }

@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "import/verify/link.h"
+#include "import/verify/parts.h"
 #include "import/verify/pointer.h"
 
 enum {

@@ -2,6 +2,7 @@
 
 #include "import/verify/judge.h"
 #include "import/verify/link.h"
+#include "import/verify/parts.h"
 
 /* An interrupt comes some hundred cycles after its event: time for only a few calls. */
 enum {

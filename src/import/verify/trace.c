@@ -314,9 +314,9 @@ void trace_arguments(CodeGraph *graph, Routine *routine, const CallSite *site, U
     uint32_t line = line_at(&tracer, site_address(site) - routine->start);
     tracer.step_limit = ARGUMENT_STEP_LIMIT;
     AUTO_VEC Places writers = {0};
-    for (Register reg = 0; reg < GENERAL_REGISTER_LIMIT; reg++)
+    for (int reg = 0; reg < GENERAL_REGISTER_LIMIT; reg++)
         if (routine_architecture(routine)->argument_registers >> reg & 1)
-            find_writers(&tracer, (RegisterAt){line, reg}, &writers);
+            find_writers(&tracer, (RegisterAt){line, (Register)reg}, &writers);
     VEC_EACH (writer, &writers) {
         Origins origins = {0};
         add_origin(&tracer, *writer, &origins);

@@ -58,9 +58,9 @@ static void gather_facts(Verifier *verifier, U32Vec *changed)
     const Profile *profile = verifier->profile;
     vec_resize(&verifier->facts, profile->stacks.count);
     uint8_t *facts = verifier->facts.items;
-    AUTO_VEC VEC(bool) skids = {0};
-    VEC_EACH (event, &profile->events)
-        vec_push(&skids, event->name && event_may_skid(event));
+    AUTO_FREE bool *skids = NEW_ARRAY(bool, profile->events.count);
+    EACH_ID (id, &profile->events)
+        skids[id] = event_may_skid(&profile->events.items[id]);
     for (; verifier->next_total < profile->totals.count; verifier->next_total++) {
         const StackTotal *total = &profile->totals.items[verifier->next_total];
         Id process = profile->threads.items[total->thread].process;
@@ -76,7 +76,7 @@ static void gather_facts(Verifier *verifier, U32Vec *changed)
             method |= BY_ANOTHER_TOOL;
         for (Id id = total->stack; id && method & ~facts[id]; id = profile->stacks.items[id].parent)
             facts[id] |= method;
-        bool may_skid = method && skids.items[total->event];
+        bool may_skid = method && skids[total->event];
         if (!may_skid || !total->stack || facts[total->stack] & MAY_SKID)
             continue;
         facts[total->stack] |= MAY_SKID;
