@@ -26,6 +26,7 @@ static const RequestInfo requests[REQUEST_COUNT] = {
                                "timeline: what ran when; Enter shows the selected time", NULL},
     [REQUEST_VIEW_TYPES] = {"types", "6", "data types and their fields", NULL},
     [REQUEST_VIEW_COSTS] = {"costs", "7", "costs by kind: allocation, copying, hashing...", NULL},
+    [REQUEST_VIEW_WAITS] = {"waits", "8", "waits: for which lock, and who held it", NULL},
     [REQUEST_NEXT_VIEW] = {"next-view", "Tab", "next view", NULL},
     [REQUEST_PREVIOUS_VIEW] = {"previous-view", "Shift-Tab", "previous view", NULL},
     [REQUEST_VARY] = {"vary", "v",

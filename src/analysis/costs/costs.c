@@ -3,6 +3,8 @@
 #include "base/map.h"
 #include "base/memory.h"
 
+#include <string.h>
+
 /* What the frames so far say of a stack. Equal states share a charge. */
 typedef struct {
     Id site, via;
@@ -245,22 +247,24 @@ static void merge_sites(CostSites *sites, bool by_callee)
     sites->count = kept;
 }
 
-void costs_sites_of(const Costs *costs, const bool *wanted, CostSites *sites)
+CostSite costs_site_of(const Costs *costs, const Charge *charge)
 {
     const Analysis *analysis = costs->analysis;
-    const Profile *profile = analysis->profile;
+    const Frame *frame = &analysis->profile->frames.items[charge->site];
+    return (CostSite){analysis->function_labels[frame->function],
+                      analysis->profile->functions.items[frame->function].module,
+                      frame->file,
+                      frame->line,
+                      analysis->labels.items[analysis->function_labels[charge->via]].function,
+                      charge->amount};
+}
+
+void costs_sites_of(const Costs *costs, const bool *wanted, CostSites *sites)
+{
     sites->count = 0;
-    for (size_t at = 0; at < costs->charges.count; at++) {
-        const Charge *charge = &costs->charges.items[at];
-        const Frame *frame = &profile->frames.items[charge->site];
-        if (wanted[at] && charge->amount.samples)
-            vec_push(sites,
-                     (CostSite){
-                         analysis->function_labels[frame->function],
-                         profile->functions.items[frame->function].module, frame->file, frame->line,
-                         analysis->labels.items[analysis->function_labels[charge->via]].function,
-                         charge->amount});
-    }
+    for (size_t at = 0; at < costs->charges.count; at++)
+        if (wanted[at] && costs->charges.items[at].amount.samples)
+            vec_push(sites, costs_site_of(costs, &costs->charges.items[at]));
     vec_sort(sites, by_place_and_callee);
     merge_sites(sites, true);
     merge_sites(sites, false);
@@ -278,6 +282,22 @@ void costs_sites(const Costs *costs, CostKind kind, CostSites *sites)
 const char *cost_site_name(const Costs *costs, const CostSite *site)
 {
     return site->label ? costs->analysis->labels.items[site->label].name : "[outside your code]";
+}
+
+void cost_site_describe(const Costs *costs, const CostSite *site, Buffer *out)
+{
+    const Profile *profile = costs->analysis->profile;
+    const Label *label = &costs->analysis->labels.items[site->label];
+    if (label->kind != LABEL_FUNCTION) {
+        buffer_add(out, path_base_name(profile->modules.items[site->module].path));
+        return;
+    }
+    buffer_add(out, label->name);
+    AUTO_FREE char *line =
+        string_format("%s:%u", path_base_name(profile->files.items[site->file].path), site->line);
+    const char *in_name = strstr(label->name, line); /* as in a closure's */
+    if (site->file && site->line && !(in_name && in_name[strlen(line)] == '}'))
+        buffer_format(out, ", %s", line);
 }
 
 const char *cost_site_via(const Costs *costs, const CostSite *site)

@@ -37,11 +37,16 @@ typedef struct {
 
 typedef VEC(CostSite) CostSites;
 
+CostSite costs_site_of(const Costs *costs, const Charge *charge);
+
 /* Replaces `sites` with those of the charges that are `wanted`, by index; heaviest first. */
 void costs_sites_of(const Costs *costs, const bool *wanted, CostSites *sites);
 void costs_sites(const Costs *costs, CostKind kind, CostSites *sites);
 
 const char *cost_site_name(const Costs *costs, const CostSite *site);
+
+/* Appends "parse, main.c:12", as much of that as is known, else the module, else nothing. */
+void cost_site_describe(const Costs *costs, const CostSite *site, Buffer *out);
 
 /* The name of `via`, or NULL if it has none. */
 const char *cost_site_via(const Costs *costs, const CostSite *site);

@@ -112,7 +112,7 @@ static void tell_site(const Summary *summary, const CostSite *site, Buffer *out)
 {
     buffer_format(out, "%.1f%% ", summary_percent(summary, site->amount));
     buffer_add(out, site->label ? "in " : "with no code of yours on the stack");
-    summary_describe_place(summary, site, out);
+    cost_site_describe(&summary->costs, site, out);
     const char *via = cost_site_via(&summary->costs, site);
     if (via)
         buffer_format(out, " (%s)", via);

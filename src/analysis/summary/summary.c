@@ -1,9 +1,13 @@
 #include "analysis/summary/summary.h"
 
+#include "analysis/costs/async_poll.h"
 #include "analysis/summary/blind_spots.h"
 #include "analysis/summary/heavy_costs.h"
+#include "analysis/summary/lock_waits.h"
+#include "analysis/summary/long_waits.h"
 #include "analysis/summary/slow_code.h"
 #include "base/memory.h"
+#include "profile/wall.h"
 
 #include <string.h>
 
@@ -17,7 +21,9 @@ static const struct {
     bool needs_cpu_time; /* it runs only if the event stands for that */
 } finders[] = {
     {find_unoptimised_build, true}, {find_heavy_costs, true},        {find_scalar_loops, true},
-    {find_unseen_kernel, true},     {find_missing_debug_info, true},
+    {find_unseen_kernel, true},     {find_missing_debug_info, true}, {find_contended_locks, false},
+    {find_blocking_polls, false},   {find_stuck_threads, false},     {find_too_few_cpus, false},
+    {find_mostly_waiting, false},
 };
 
 /* Folded stacks name no event, and are nearly always of CPU time. */
@@ -56,12 +62,32 @@ static Amount *plain_work(const Costs *costs)
     return amounts;
 }
 
+static void forget_waits(Summary *summary)
+{
+    if (summary->waits)
+        wait_ranking_free(summary->waits);
+    free(summary->waits);
+    summary->waits = NULL;
+}
+
+static Error *rank_waits(Summary *summary)
+{
+    const Analysis *lead = analysis_lead(summary->analysis);
+    TRY(wait_ranking_analyse(lead, &summary->wall));
+    summary->waits = NEW(WaitRanking);
+    return wait_ranking_build(summary->wall ? summary->wall : lead, summary->waits);
+}
+
 Summary *summary_new(const Analysis *analysis)
 {
     Summary *summary = NEW(Summary);
     summary->analysis = analysis;
     summary->costs = costs_collect(analysis);
     summary->plain_work = plain_work(&summary->costs);
+    Error *error = rank_waits(summary);
+    if (error)
+        forget_waits(summary);
+    error_free(error);
     for (size_t at = 0; at < COUNT_OF(finders); at++)
         if (!finders[at].needs_cpu_time || measures_cpu_time(analysis))
             finders[at].find(summary);
@@ -74,6 +100,8 @@ void summary_free(Summary *summary)
 {
     if (!summary)
         return;
+    forget_waits(summary);
+    analysis_free(summary->wall);
     costs_free(&summary->costs);
     free(summary->plain_work);
     vec_free(&summary->diagnoses);
@@ -84,22 +112,6 @@ void summary_free(Summary *summary)
 void summary_free_variable(Summary **summary)
 {
     summary_free(*summary);
-}
-
-void summary_describe_place(const Summary *summary, const CostSite *place, Buffer *out)
-{
-    const Profile *profile = summary->analysis->profile;
-    const Label *label = &summary->analysis->labels.items[place->label];
-    if (label->kind != LABEL_FUNCTION) {
-        buffer_add(out, path_base_name(profile->modules.items[place->module].path));
-        return;
-    }
-    buffer_add(out, label->name);
-    AUTO_FREE char *line =
-        string_format("%s:%u", path_base_name(profile->files.items[place->file].path), place->line);
-    const char *in_name = strstr(label->name, line); /* as in a closure's */
-    if (place->file && place->line && !(in_name && in_name[strlen(line)] == '}'))
-        buffer_format(out, ", %s", line);
 }
 
 void summary_describe(const Summary *summary, const Diagnosis *diagnosis, bool with_share,
@@ -115,13 +127,18 @@ void summary_describe(const Summary *summary, const Diagnosis *diagnosis, bool w
                    summary_percent(summary, place->amount) < 0.75 * diagnosis->percent;
     if (place->label || place->module)
         buffer_add(out, is_part ? ", led by " : " in ");
-    summary_describe_place(summary, place, out);
+    cost_site_describe(&summary->costs, place, out);
     if (basis && !with_share)
         buffer_format(out, " (share %s)", basis);
 }
 
 const char *summary_silence(const Summary *summary)
 {
+    if (summary->waits && !summary->wall)
+        return summary->waits->has_async
+                   ? "No wait stands out. " ASYNC_POLL_CAVEAT
+                     " Other findings need an event that measures CPU time."
+                   : "No wait stands out. Other findings need an event that measures CPU time.";
     if (!measures_cpu_time(summary->analysis))
         return "Nothing stands out. Most findings need an event that measures CPU time.";
     if (!summary_is_heavy(summary, summary->analysis->tree->nodes.items[0].total, 0))

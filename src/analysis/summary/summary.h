@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/costs/costs.h"
+#include "analysis/costs/wait_ranking.h"
 #include "analysis/listing/code_store.h"
 #include "analysis/tree/tree.h"
 
@@ -30,6 +31,8 @@ typedef struct {
     VEC(Diagnosis) diagnoses; /* heaviest first */
     Amount *plain_work;       /* by location: the samples of no kind of cost that end there */
     CodeStore *store;         /* see summary_code */
+    WaitRanking *waits;       /* NULL without wall time */
+    Analysis *wall;           /* of those, unless `analysis` serves */
     Arena storage;
 } Summary;
 
@@ -41,9 +44,6 @@ void summary_free(Summary *summary);
 
 #define AUTO_SUMMARY SCOPED(summary_free_variable)
 void summary_free_variable(Summary **summary);
-
-/* Appends "parse, main.c:12", as much of that as is known, else the module, else nothing. */
-void summary_describe_place(const Summary *summary, const CostSite *place, Buffer *out);
 
 /* Appends a finding's line: "Allocation (20%) in parse, main.c:12". */
 void summary_describe(const Summary *summary, const Diagnosis *diagnosis, bool with_share,

@@ -13,7 +13,8 @@ enum {
 };
 
 static const Option report_options[] = {
-    {"view", "tree|callers|flat|lines|types|function|timeline|threads|costs|summary|critical-path",
+    {"view",
+     "tree|callers|flat|lines|types|function|timeline|threads|costs|summary|waits|critical-path",
      "what to show", 0},
     {"function", "NAME", "the subject of the function, callers or lines view", 0},
     {"format", "text|json|markdown", "how to print it", 0},

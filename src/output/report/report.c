@@ -1,6 +1,7 @@
 /* What surrounds every view: the heading, the caveats and the notes. */
 #include "analysis/about_text.h"
 #include "analysis/chronology.h"
+#include "analysis/costs/wait_ranking.h"
 #include "analysis/findings/finding.h"
 #include "analysis/node_path.h"
 #include "analysis/select/event.h"
@@ -12,6 +13,8 @@
 #include "output/report/markdown.h"
 #include "output/report/summary.h"
 #include "output/report/types.h"
+#include "output/report/waits.h"
+#include "profile/wall.h"
 
 #include <string.h>
 
@@ -29,6 +32,7 @@ static const struct {
     [REPORT_THREADS] = {"threads", "Threads", write_threads_view},
     [REPORT_COSTS] = {"costs", "Costs by kind", write_costs_view},
     [REPORT_SUMMARY] = {"summary", "Summary", write_summary_view},
+    [REPORT_WAITS] = {"waits", "Waits", write_waits_view},
     [REPORT_CRITICAL_PATH] = {"critical-path", "Critical path", write_critical_path_view},
 };
 
@@ -175,6 +179,11 @@ Error *report_write(const Analysis *analysis, const ReportRequest *request, FILE
 {
     if (column_set_is(analysis) && !(REPORT_VIEWS_WITH_COLUMNS >> request->view & 1))
         analysis = analysis_lead(analysis);
+    AUTO_ANALYSIS Analysis *wall = NULL;
+    if (request->view == REPORT_WAITS &&
+        !event_is_wall(&analysis->profile->events.items[analysis->selection.event]))
+        TRY(wait_ranking_analyse(analysis, &wall));
+    analysis = wall ? wall : analysis;
     Page page = {.analysis = analysis, .request = request, .out = out};
     page.whole = request->percent_of == PERCENT_OF_PROFILE ? analysis->selection.sum
                                                            : analysis->tree->nodes.items[0].total;

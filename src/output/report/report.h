@@ -18,6 +18,7 @@ typedef enum {
     REPORT_THREADS,
     REPORT_COSTS,
     REPORT_SUMMARY,
+    REPORT_WAITS,
     REPORT_CRITICAL_PATH,
     REPORT_VIEW_COUNT,
 } ReportView;
