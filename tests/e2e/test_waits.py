@@ -40,11 +40,15 @@ def build(directory, language):
     return program
 
 
-def recorded(directory, language, *way):
-    """The database, and the seconds that the program printed."""
+def require_root():
     require_recording()
     if os.geteuid() != 0:
         unavailable("the scheduler's events need root")
+
+
+def recorded(directory, language, *way):
+    """The database, and the seconds that the program printed."""
+    require_root()
     database = directory / f"{'-'.join([language, *way])}.db"
     printed = database.with_suffix(".txt")
     if not database.exists():
@@ -81,7 +85,7 @@ def place(party):
     return party["name"].removeprefix("holders::"), party["line"]
 
 
-@pytest.mark.parametrize("language", ["c"])
+@pytest.mark.parametrize("language", BUILDS)
 def test_a_queue_is_charged_to_the_holder_that_kept_it_waiting(directory, language):
     """It wakes only one of the three, and that one wakes the next."""
     database, (waited, *_) = recorded(directory, language)
@@ -200,4 +204,30 @@ def test_an_ordinary_user_gets_the_lock_and_is_told_what_is_missing(directory):
         assert (lock["object"], lock["waiters"][0]["name"]) == ("cache.mutex", "look_up")
         assert seconds(lock) == pytest.approx(float(done.stdout), rel=0.05)
         assert "as root" in stackview("report", database, "--view", "waits").stdout
-        assert "cache.mutex" in findings(database)["contended-lock"]["title"]
+        # On a crowded machine, one release may come too late to be told from chance.
+        (finding,) = [
+            each for each in findings(database).values() if "cache.mutex" in each["title"]
+        ]
+        assert (finding["kind"], finding["name"], "probably" in finding["title"]) in [
+            ("blocking-under-lock", "flush", True),
+            ("contended-lock", "look_up", False),
+        ]
+
+
+def test_too_few_cpus_only_if_the_program_itself_fills_them(directory, tmp_path):
+    """Three threads need 0.12 s each of one CPU, which other programs may want too."""
+    require_root()
+    pinned = ["taskset", "-c", min(os.sched_getaffinity(0)), build(directory, "c"), "crowd"]
+    stackview("record", "--wall", "--", *pinned, cwd=tmp_path)
+    database = tmp_path / "perf.db"
+    (duration,) = run("sqlite3", database, "SELECT duration FROM recording").stdout.split()
+    assert int(duration) < 0.5e9 or "too-few-cpus" not in findings(database)
+    assert int(duration) > 0.42e9 or "too-few-cpus" in findings(database)
+
+
+@pytest.mark.parametrize("option, word", [("--wall", "sleep"), ("--off-cpu", "off-cpu")])
+def test_mostly_waiting(tmp_path, option, word):
+    require_root()
+    stackview("record", option, "--", "sleep", "0.6", cwd=tmp_path)
+    finding = findings(tmp_path / "perf.db")["mostly-waiting"]
+    assert finding["percent"] > 60 and word in finding["evidence"]

@@ -8,6 +8,7 @@
 
 enum {
     LINES_AT_FIRST = 3,
+    LEAST_PERCENT = 2, /* of what a line waited for */
     NAME_COLUMN = 17
 };
 
@@ -46,13 +47,13 @@ static const Row *chosen(const WaitsView *view)
 static void add_parties(WaitsView *view, Browser *browser, const Parties *parties, RowType type)
 {
     const WaitRanking *ranking = ranking_of(browser);
-    Amount root = ranking->analysis->tree->nodes.items[0].total;
     Row rest = {.type = ROW_REST, .depth = type == ROW_DEED ? 2 : 1};
     bool shows_all = false;
     for (size_t at = 0; at < parties->count; at++) {
         uint32_t index = parties->items[at];
         const Party *party = &ranking->parties.items[index];
-        bool is_light = amount_percent(party->site.amount, root) < browser->min_percent;
+        bool is_light = amount_percent(party->site.amount, ranking->rows.items[party->row].amount) <
+                        LEAST_PERCENT;
         shows_all |= map_get(&view->shows_all, index) != 0;
         if (at && !shows_all && (at >= LINES_AT_FIRST || is_light)) {
             rest.party = rest.count++ ? rest.party : index;

@@ -27,6 +27,11 @@ static int in_order(const void *left, const void *right)
                : COMPARE(map_pair(a->is_release, a->total), map_pair(b->is_release, b->total));
 }
 
+void handover_sort(Turns *turns)
+{
+    vec_sort(turns, in_order);
+}
+
 /* A holder that overtook the heir is known to have had the lock only since somebody blocked on it.
  * Until then, the queue waited for the heir to get a CPU. */
 static void release(WaitRanking *ranking, Queue *queue, Id id)
@@ -53,7 +58,7 @@ static void release(WaitRanking *ranking, Queue *queue, Id id)
 
 void handover_charge(WaitRanking *ranking, Turns *turns, uint64_t from, uint64_t to)
 {
-    vec_sort(turns, in_order);
+    handover_sort(turns);
     Queue queue = {0};
     VEC_EACH (turn, turns) {
         if (turn == turns->items || turn->object != turn[-1].object)

@@ -22,5 +22,8 @@ static inline bool handover_applies(const StackTotal *total)
 
 void handover_add(Turns *turns, const StackTotal *total, const Sample *wait);
 
+/* By object, then by time. */
+void handover_sort(Turns *turns);
+
 /* Adds the time within the range to the ranking's wakers, and makes their stretches. */
 void handover_charge(WaitRanking *ranking, Turns *turns, uint64_t from, uint64_t to);

@@ -142,7 +142,7 @@ typedef struct {
     uint64_t from, to;
     bool splits;
     Turns turns;
-    Map cpus;
+    Map cpus; /* to their samples */
 } Scan;
 
 static void take_wait(Scan *scan, const StackTotal *total, Sample wait)
@@ -179,9 +179,21 @@ static Error *take_samples(void *context, const Sample *samples, size_t count)
         if (total->event == analysis->selection.event)
             take_wait(scan, total, *sample);
         else if (sample->cpu >= 0 && analysis->selection.threads[total->thread])
-            map_put(&scan->cpus, (uint64_t)sample->cpu, 1);
+            map_put(&scan->cpus, (uint64_t)sample->cpu,
+                    map_get(&scan->cpus, (uint64_t)sample->cpu) + 1);
     }
     return NULL;
+}
+
+/* A program that is pinned to some CPUs may have started on another. */
+static uint32_t count_used(const Map *cpus)
+{
+    uint32_t most = 0, count = 0;
+    for (size_t at = 0; at < cpus->capacity; at++)
+        most = MAX(most, cpus->slots[at].value);
+    for (size_t at = 0; at < cpus->capacity; at++)
+        count += cpus->slots[at].value > most / 20;
+    return count;
 }
 
 /* A wait is stored at its end, which may lie any time after the range. */
@@ -193,7 +205,7 @@ static Error *scan_waits(WaitRanking *ranking, bool splits)
     Error *error = profile->store->scan_samples(profile, scan.from, UINT64_MAX,
                                                 (SampleSink){take_samples, &scan}, NULL);
     handover_charge(ranking, &scan.turns, scan.from, scan.to);
-    ranking->cpus_used = (uint32_t)scan.cpus.count;
+    ranking->cpus_used = count_used(&scan.cpus);
     vec_free(&scan.turns);
     map_free(&scan.cpus);
     return error;

@@ -76,6 +76,12 @@ void wait_ranking_caveats(const WaitRanking *ranking, Buffer *out);
 /* Its function, or words in brackets such as "[outside the recording]". */
 const char *party_name(const WaitRanking *ranking, const Party *party);
 
+static inline bool wait_is_sleep_or_io(WaitCause cause)
+{
+    return cause == WAIT_SLEEP || cause == WAIT_DISK || cause == WAIT_NETWORK ||
+           cause == WAIT_PIPE || cause == WAIT_CHILD;
+}
+
 /* Whether it is likely to be waiting for work, and so not held up. */
 bool party_expects_work(const WaitRanking *ranking, const Party *party);
 

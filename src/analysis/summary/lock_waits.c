@@ -1,5 +1,6 @@
 #include "analysis/summary/lock_waits.h"
 
+#include "analysis/costs/likely_holder.h"
 #include "analysis/costs/meanwhile.h"
 #include "analysis/summary/long_waits.h"
 #include "base/memory.h"
@@ -91,11 +92,43 @@ static void add_lock_finding(Summary *summary, const Contention *lock, Diagnosis
     add_wait_finding(summary, diagnosis, weight);
 }
 
+static const char blocking_advice[] =
+    "Take what is needed under the lock, and release it before sleeping or doing I/O.";
+
+static const char *blocking_title(Summary *summary, const Contention *lock, WaitCause cause,
+                                  const char *link)
+{
+    const char *what = cause == WAIT_SLEEP ? "Sleep" : cause == WAIT_CHILD ? "Waiting" : "I/O";
+    return summary_text(summary, "%s%s holding %s", what, link,
+                        lock_name(summary->waits, lock->row));
+}
+
+static void diagnose_likely_holder(Summary *summary, const Contention *lock, const Party *holder,
+                                   uint64_t weight)
+{
+    Diagnosis diagnosis = {
+        .kind = "blocking-under-lock",
+        .title = blocking_title(summary, lock, holder->cause, ", probably"),
+        .place = holder->site,
+        .evidence = summary_text(summary,
+                                 "%s Those waits end just after this line's do. As root, `record "
+                                 "--wall` sees the holder for certain.",
+                                 tell_waiters(summary, lock)),
+        .advice = blocking_advice,
+    };
+    add_lock_finding(summary, lock, diagnosis, weight);
+}
+
 /* Without a holder, only the waiters' own preemption hints that a holder lacked a CPU. */
 static void diagnose_unheld(Summary *summary, const Contention *lock, uint64_t weight)
 {
     const WaitRanking *waits = summary->waits;
-    if (!matters(lock, weight, LEAST_PERCENT) || weight / 4 < lock->preemption)
+    const Party *holder = NULL;
+    if (!waits->has_wakers)
+        error_free(likely_holder_find(waits, lock->row, &holder));
+    if (holder && !party_expects_work(waits, holder))
+        diagnose_likely_holder(summary, lock, holder, weight);
+    if (holder || !matters(lock, weight, LEAST_PERCENT) || weight / 4 < lock->preemption)
         return;
     Diagnosis diagnosis = {
         .kind = "contended-lock",
@@ -123,28 +156,19 @@ static void blame(Blame *sum, const Party *holder, const Party *deed)
         *sum = (Blame){sum->weight, holder, deed};
 }
 
-static bool is_sleep_or_io(WaitCause cause)
-{
-    return cause == WAIT_SLEEP || cause == WAIT_DISK || cause == WAIT_NETWORK ||
-           cause == WAIT_PIPE || cause == WAIT_CHILD;
-}
-
 static void diagnose_blocked_holder(Summary *summary, const Contention *lock, Blame blocking)
 {
     WaitCause cause = blocking.deed->cause;
-    const char *what = cause == WAIT_SLEEP ? "Sleep" : cause == WAIT_CHILD ? "Waiting" : "I/O";
     Diagnosis diagnosis = {
         .kind = "blocking-under-lock",
-        .title = summary_text(summary, "%s while holding %s", what,
-                              lock_name(summary->waits, lock->row)),
+        .title = blocking_title(summary, lock, cause, " while"),
         .place = blocking.deed->site,
         .evidence = summary_text(
             summary, "%s For %.0f%% of that its holder was %s here, and then released it in %s.",
             tell_waiters(summary, lock),
             amount_percent(blocking.deed->site.amount, lock->row->amount), meanwhile_words(cause),
             party_place(summary, blocking.holder)),
-        .advice =
-            "Take what is needed under the lock, and release it before sleeping or doing I/O.",
+        .advice = blocking_advice,
     };
     add_lock_finding(summary, lock, diagnosis, blocking.weight);
 }
@@ -186,7 +210,7 @@ static void diagnose(Summary *summary, const Contention *lock)
             if (deed->cause == WAIT_PREEMPTED || party_expects_work(waits, deed))
                 continue;
             own += deed->site.amount.weight;
-            if (is_sleep_or_io(deed->cause))
+            if (wait_is_sleep_or_io(deed->cause))
                 blame(&blocking, holder, deed);
         }
         culpable += own;

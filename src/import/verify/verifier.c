@@ -74,8 +74,10 @@ static void gather_facts(Verifier *verifier, U32Vec *changed)
             method |= BY_LINK_REGISTER;
         if (method == BY_DWARF && !recording->stack_dump_size)
             method |= BY_ANOTHER_TOOL;
-        for (Id id = total->stack; id && method & ~facts[id]; id = profile->stacks.items[id].parent)
-            facts[id] |= method;
+        const Id ends[] = {total->stack, total->waker_stack};
+        for (size_t at = 0; at < COUNT_OF(ends); at++)
+            for (Id id = ends[at]; id && method & ~facts[id]; id = profile->stacks.items[id].parent)
+                facts[id] |= method;
         bool may_skid = method && skids[total->event];
         if (!may_skid || !total->stack || facts[total->stack] & MAY_SKID)
             continue;
@@ -394,8 +396,8 @@ static Id verify_stack(Verifier *verifier, Id id)
 static void forget_garbage(Profile *profile)
 {
     AUTO_FREE bool *is_kept = NEW_ARRAY(bool, profile->stacks.count);
-    EACH_ID (id, &profile->totals)
-        is_kept[profile->totals.items[id].stack] = true;
+    VEC_EACH (total, &profile->totals)
+        is_kept[total->stack] = is_kept[total->waker_stack] = true;
     for (size_t id = profile->stacks.count - 1; id > 0; id--) {
         Stack *stack = &profile->stacks.items[id];
         if (!is_kept[id])

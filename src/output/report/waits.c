@@ -84,8 +84,10 @@ static void write_party(const Page *page, const WaitRanking *ranking, const Part
     write_numbers(page, party->site.amount, verb, "");
     if (!verb)
         fprintf(page->out, "    meanwhile %s in ", meanwhile_words(party->cause));
+    else if (party->ending == ENDED_NEVER)
+        fputs("  ", page->out);
     else
-        fprintf(page->out, "  %s ", party->ending == ENDED_NEVER ? "ended by" : verb);
+        fprintf(page->out, "  %s ", verb);
     fputs(party_name(ranking, party), page->out);
     if (party->site.label)
         write_place(page->out, profile, party->site.module, party->site.file, party->site.line);
@@ -115,7 +117,7 @@ static void write_parties(const Page *page, const WaitRanking *ranking, const Pa
     if (count == parties->count)
         return;
     write_numbers(page, rest, true, "");
-    fprintf(page->out, "  %s ", verb);
+    fputs("  ", page->out);
     write_remainder(page, parties->count - count, page->least);
 }
 

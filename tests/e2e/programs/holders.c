@@ -115,6 +115,9 @@ int main(int words, char **word)
         poll(NULL, 0, 800);
     } else if (strcmp(way, "compute") == 0) {
         compute(NULL);
+    } else if (strcmp(way, "crowd") == 0) {
+        start(compute);
+        join();
     } else {
         flush();
         join();
