@@ -2,7 +2,7 @@
 #pragma once
 
 #include "arch/architecture.h"
-#include "profile/rows.h"
+#include "profile/data.h"
 
 typedef enum {
     CALL_GRAPH_NONE,
@@ -228,6 +228,10 @@ typedef struct {
     /* These waits' stacks were not caught. All but their thread and times is from a like wait. */
     uint32_t estimated;
     Id tags; /* see tag.h */
+
+    /* For samples that tell of an access to memory. */
+    Id region;
+    uint32_t level; /* MemoryLevel */
 } StackTotal;
 
 /* Samples stay in the database: see ProfileStore. Folded text has totals but no samples. An
@@ -239,7 +243,9 @@ typedef struct {
     int32_t cpu; /* -1 if not recorded */
     /* For `wall`: the nanoseconds from the wake-up to the wait's end, spent waiting for a CPU. */
     uint64_t delay;
-    Id tags; /* 0 if they are its total's */
+    Id tags;          /* 0 if they are its total's */
+    uint32_t latency; /* of its access to memory, in cycles */
+    uint64_t address; /* of the data; 0 if not recorded */
 } Sample;
 
 /* Cuts a sample of an off-CPU event to the part of its wait that lies in the range. Returns false,

@@ -28,7 +28,9 @@ struct Profile {
     VEC(WaitObject) wait_objects;
     VEC(TagKey) tag_keys;
     VEC(Tag) tags;
+    VEC(DataRegion) data_regions;
     VEC(StackTotal) totals;
+    VEC(DataTouch) data_touches;
     VEC(Edge) edges;
     VEC(Inferred) inferred;
     VEC(Note) notes;

@@ -80,6 +80,10 @@ static const Table tag_table =
                 REFERENCE(Tag, key, tag_key_table, REQUIRED), NUMBER(Tag, number, PRIVATE),
                 TEXT(Tag, text), ENUMERATION(Tag, is_other, 2));
 
+static const Table data_region_table = ADDED_TABLE(
+    "data_region", DataRegion, data_regions, ENUMERATION(DataRegion, kind, REGION_KIND_COUNT),
+    TEXT(DataRegion, path), TEXT(DataRegion, variable, KEEP(SYMBOL)));
+
 const Table total_table =
     TABLE("stack_total", StackTotal, totals, REFERENCE(StackTotal, event, event_table, REQUIRED),
           REFERENCE(StackTotal, thread, thread_table, REQUIRED),
@@ -91,13 +95,25 @@ const Table total_table =
           REFERENCE(StackTotal, waker, thread_table, ADDED),
           REFERENCE(StackTotal, waker_stack, stack_table, ADDED),
           ENUMERATION(StackTotal, estimated, 2, ADDED),
-          REFERENCE(StackTotal, tags, tag_table, ADDED, PRIVATE));
+          REFERENCE(StackTotal, tags, tag_table, ADDED, PRIVATE),
+          REFERENCE(StackTotal, region, data_region_table, ADDED),
+          ENUMERATION(StackTotal, level, MEMORY_LEVEL_COUNT, ADDED));
+
+static const Table data_touch_table = ADDED_TABLE(
+    "data_touch", DataTouch, data_touches,
+    REFERENCE(DataTouch, total, total_table, REQUIRED, OWNER), NUMBER(DataTouch, samples),
+    NUMBER(DataTouch, out_of), REFERENCE(DataTouch, region, data_region_table),
+    NUMBER(DataTouch, line), NUMBER(DataTouch, address, PRIVATE),
+    ENUMERATION(DataTouch, offset, CACHE_LINE_SIZE), NUMBER(DataTouch, size),
+    ENUMERATION(DataTouch, writes, 2), ENUMERATION(DataTouch, overlaps, 2),
+    NUMBER(DataTouch, latency), TEXT(DataTouch, name, KEEP(SYMBOL)));
 
 const Table sample_table = {
     "sample", sizeof(Sample),
     COLUMNS(NUMBER(Sample, time), REFERENCE(Sample, total, total_table, REQUIRED),
             NUMBER(Sample, cpu), NUMBER(Sample, weight), NUMBER(Sample, delay, ADDED),
-            REFERENCE(Sample, tags, tag_table, ADDED, PRIVATE))};
+            REFERENCE(Sample, tags, tag_table, ADDED, PRIVATE), NUMBER(Sample, latency, ADDED),
+            NUMBER(Sample, address, ADDED, PRIVATE))};
 
 static const Table inferred_table =
     TABLE("inferred", Inferred, inferred, REFERENCE(Inferred, location, location_table, REQUIRED));
@@ -146,30 +162,15 @@ const Table *const annotation_tables[] = {&code_bundle_table, &source_text_table
 
 const Table *const *all_tables(void)
 {
-    static const Table *const tables[] = {&module_table,
-                                          &file_table,
-                                          &function_table,
-                                          &frame_table,
-                                          &location_table,
-                                          &inferred_table,
-                                          &edge_table,
-                                          &meta_table,
-                                          &recording_table,
-                                          &warning_table,
-                                          &event_table,
-                                          &process_table,
-                                          &thread_table,
-                                          &stack_table,
-                                          &wait_object_table,
-                                          &tag_key_table,
-                                          &tag_table,
-                                          &total_table,
-                                          &note_table,
-                                          &bookmark_table,
-                                          &code_bundle_table,
-                                          &source_text_table,
-                                          &data_type_table,
-                                          &memory_access_table,
-                                          NULL};
+    static const Table *const tables[] = {
+        &module_table,    &file_table,          &function_table,
+        &frame_table,     &location_table,      &inferred_table,
+        &edge_table,      &meta_table,          &recording_table,
+        &warning_table,   &event_table,         &process_table,
+        &thread_table,    &stack_table,         &wait_object_table,
+        &tag_key_table,   &tag_table,           &data_region_table,
+        &total_table,     &data_touch_table,    &note_table,
+        &bookmark_table,  &code_bundle_table,   &source_text_table,
+        &data_type_table, &memory_access_table, NULL};
     return tables;
 }

@@ -45,6 +45,13 @@ int counters_try_clock(void)
     return try_generic(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK);
 }
 
+static bool counts_faults(const EventSpec *spec)
+{
+    return spec->type == PERF_TYPE_SOFTWARE && (spec->config == PERF_COUNT_SW_PAGE_FAULTS ||
+                                                spec->config == PERF_COUNT_SW_PAGE_FAULTS_MIN ||
+                                                spec->config == PERF_COUNT_SW_PAGE_FAULTS_MAJ);
+}
+
 static struct perf_event_attr attributes_of(const EventSpec *spec, Sampling sampling)
 {
     const ArchitectureInfo *host = architecture_info(architecture_of_host());
@@ -58,6 +65,7 @@ static struct perf_event_attr attributes_of(const EventSpec *spec, Sampling samp
         .sample_type = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID |
                        PERF_SAMPLE_TIME | PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD |
                        PERF_SAMPLE_CALLCHAIN | (spec->format ? PERF_SAMPLE_RAW : 0) |
+                       (counts_faults(spec) ? PERF_SAMPLE_ADDR : 0) |
                        (registers ? PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER : 0),
         .sample_regs_user = registers,
         .sample_stack_user = registers ? (sampling.stack_size + 7) & ~7U : 0,
@@ -109,6 +117,7 @@ static Error *add_event(Counters *counters, const EventSpec *spec, Sampling samp
     const char *colon = (*side || spec->precise) && !spec->is_of_core_type ? ":" : "";
     char *name = string_format("%s%s%s%s%.*s", spec->is_for_wall ? WALL_EVENT_PREFIX : "",
                                spec->name, colon, side, (int)spec->precise, "ppp");
+    counters->wants_data |= counts_faults(spec);
     vec_push(&counters->events, (CountedEvent){spec, attributes, name});
     return NULL;
 }
@@ -164,6 +173,7 @@ static int open_for(Counters *counters, const Target *target, int subject)
             struct perf_event_attr attributes = event->attributes;
             attributes.inherit = target->pids.count > 0;
             attributes.enable_on_exec = target->command != NULL;
+            attributes.mmap_data = is_first && counters->wants_data;
             if (!is_first)
                 attributes.mmap = attributes.mmap2 = attributes.build_id = attributes.comm =
                     attributes.comm_exec = attributes.task = attributes.context_switch = 0;

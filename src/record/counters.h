@@ -33,6 +33,7 @@ typedef struct {
     VEC(Counter) counters;
     Map numbers;         /* from the ID in a record to its counter's index, plus one */
     size_t first_living; /* the counters before it have no thread left */
+    bool wants_data;     /* an event has data addresses, so the mappings of data matter too */
     bool hides_kernel;   /* no permission to sample the kernel, although it was wanted */
     bool may_overlap;    /* a thread may have both its own counters and inherited ones */
     uint32_t refused;    /* processes of the target that we may not record */

@@ -17,12 +17,21 @@ typedef struct {
     uint64_t id, ip;
     uint32_t pid, tid;
     uint64_t time;
-    uint32_t cpu, reserved;
-    uint64_t period, chain_length;
 } SampleStart;
+
+/* What follows a sample's data address, CPU and period, from the length of its chain on. */
+static Cursor from_chain(const SampleStart *sample, const struct perf_event_attr *attributes)
+{
+    Cursor rest = cursor_over(sample + 1, sample->header.size - sizeof *sample, false);
+    cursor_take(&rest,
+                size_of_fields(attributes->sample_type, SAMPLE_ADDR | SAMPLE_CPU | SAMPLE_PERIOD));
+    return rest;
+}
 
 static void hold_binary(const Drain *drain, const RecordHeader *record)
 {
+    if (record->misc & MISC_MMAP_DATA)
+        return;
     const MmapFields *fields = (const void *)(record + 1);
     bool has_build_id = record->misc & MISC_MMAP_BUILD_ID;
     char hex[2 * sizeof fields->build_id.bytes + 1] = "";
@@ -74,8 +83,8 @@ static size_t find_stack_dump(const SampleStart *sample, const struct perf_event
 {
     if (!(attributes->sample_type & PERF_SAMPLE_STACK_USER))
         return 0;
-    Cursor rest = cursor_over(sample + 1, sample->header.size - sizeof *sample, false);
-    cursor_take_array(&rest, sample->chain_length, sizeof(uint64_t));
+    Cursor rest = from_chain(sample, attributes);
+    cursor_take_array(&rest, cursor_u64(&rest), sizeof(uint64_t));
     if (attributes->sample_type & PERF_SAMPLE_RAW)
         cursor_take(&rest, cursor_u32(&rest));
     if (cursor_u64(&rest) != PERF_SAMPLE_REGS_ABI_NONE)
@@ -92,10 +101,10 @@ static bool is_waking(const CountedEvent *event)
  * the user's frames. The dump is then a repeat, or that of a process which we do not record. */
 static bool is_second_hand(const SampleStart *sample, const CountedEvent *event)
 {
-    const uint64_t *chain = (const void *)(sample + 1);
+    Cursor chain = from_chain(sample, &event->attributes);
     bool is_own = !is_waking(event);
-    for (size_t at = 0; !is_own && at < sample->chain_length; at++)
-        is_own = chain[at] == MARKER_USER;
+    for (uint64_t left = cursor_u64(&chain); !is_own && left; left--)
+        is_own = cursor_u64(&chain) == MARKER_USER;
     return !is_own;
 }
 

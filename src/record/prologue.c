@@ -194,21 +194,23 @@ static void add_thread(Buffer *out, uint32_t pid, uint32_t tid)
     prologue_add_record(out, RECORD_COMM, 0, (uint32_t[]){pid, tid}, 2 * sizeof pid, name.data);
 }
 
-static void add_mapping(Buffer *out, uint32_t pid, const char *line)
+static void add_mapping(Buffer *out, uint32_t pid, const char *line, bool with_data)
 {
-    MmapFields fields = {.pid = pid, .tid = pid, .protection = PROT_READ | PROT_EXEC};
+    MmapFields fields = {.pid = pid, .tid = pid};
     char access[5];
     int path = 0;
     if (sscanf(line, "%" SCNx64 "-%" SCNx64 " %4s %" SCNx64 " %*s %" SCNu64 " %n", &fields.start,
                &fields.size, access, &fields.offset, &fields.file.inode, &path) != 5 ||
-        !strchr(access, 'x'))
+        !(with_data || strchr(access, 'x')))
         return;
+    bool is_code = strchr(access, 'x');
+    fields.protection = PROT_READ | (is_code ? PROT_EXEC : 0);
     fields.size -= fields.start;
-    prologue_add_record(out, RECORD_MMAP2, PERF_RECORD_MISC_USER, &fields, sizeof fields,
-                        line[path] ? line + path : "//anon");
+    prologue_add_record(out, RECORD_MMAP2, PERF_RECORD_MISC_USER | (is_code ? 0 : MISC_MMAP_DATA),
+                        &fields, sizeof fields, line[path] ? line + path : "//anon");
 }
 
-void prologue_add_process(Buffer *out, uint32_t pid)
+void prologue_add_process(Buffer *out, uint32_t pid, bool with_data)
 {
     AUTO_VEC U32Vec tids = {0};
     AUTO_BUFFER Buffer maps = {0};
@@ -222,5 +224,5 @@ void prologue_add_process(Buffer *out, uint32_t pid)
     char *rest;
     for (char *line = maps.length ? strtok_r(maps.data, "\n", &rest) : NULL; line;
          line = strtok_r(NULL, "\n", &rest))
-        add_mapping(out, pid, line);
+        add_mapping(out, pid, line, with_data);
 }

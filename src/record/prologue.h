@@ -19,8 +19,8 @@ void prologue_add_event(Buffer *out, struct perf_event_attr attributes, const ch
 /* Appends where the kernel and its modules are loaded, as far as this user may know. */
 void prologue_add_kernel(Buffer *out);
 
-/* Appends a process's threads and executable mappings. */
-void prologue_add_process(Buffer *out, uint32_t pid);
+/* Appends a process's threads and mappings. */
+void prologue_add_process(Buffer *out, uint32_t pid, bool with_data);
 
 /* The fields that end every record but a sample. */
 typedef struct {

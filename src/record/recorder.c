@@ -222,7 +222,7 @@ static void describe_running_processes(Recorder *recorder)
     Buffer *out = &recorder->reading;
     size_t start = out->length;
     VEC_EACH (pid, &pids)
-        prologue_add_process(out, *pid);
+        prologue_add_process(out, *pid, recorder->counters.wants_data);
     drain_hold_binaries(&recorder->drain, out->data + start, out->length - start);
 }
 

@@ -3,10 +3,6 @@
 
 #include "analysis/listing/listing.h"
 
-enum {
-    CACHE_LINE_SIZE = 64
-};
-
 /* The samples that one instruction's access is charged with. */
 typedef struct {
     Id access, type;

@@ -108,3 +108,12 @@ const Mapping *address_space_next(const AddressSpace *space, uint64_t address)
             next = &space->mapping;
     return next;
 }
+
+const Mapping *address_space_previous(const AddressSpace *space, uint64_t address)
+{
+    const Mapping *previous = NULL;
+    for (; space; space = address < space->mapping.start ? space->lower : space->higher)
+        if (address >= space->mapping.start)
+            previous = &space->mapping;
+    return previous;
+}

@@ -11,6 +11,7 @@ typedef struct {
     uint64_t start, end;
     uint64_t file_offset; /* of `start` */
     MappedModule *module;
+    const char *path;  /* in place of the module, among data; "" for anonymous memory */
     bool is_mutable;   /* the program may have written other code there than the file has */
     bool is_permanent; /* a file loaded with the program, or memory older than the recording */
 } Mapping;
@@ -25,3 +26,6 @@ const Mapping *address_space_find(const AddressSpace *space, uint64_t address);
 
 /* That, or else the next one above it, or NULL. */
 const Mapping *address_space_next(const AddressSpace *space, uint64_t address);
+
+/* The last mapping that starts at or below the address, or NULL. */
+const Mapping *address_space_previous(const AddressSpace *space, uint64_t address);

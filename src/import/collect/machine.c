@@ -18,6 +18,7 @@ static Program *start_program(Machine *machine, uint32_t pid, const char *name,
     Program program = {.pid = pid, .number = (uint32_t)machine->programs.count + 1, .name = name};
     set_space(machine, &program,
               (UserSpace){.mapped = parent ? parent->mapped : NULL,
+                          .data = parent ? parent->data : NULL,
                           .generated = modules_for_generated(machine->modules, pid, program.number),
                           .parent = parent});
     vec_push(&machine->programs, arena_copy(&machine->storage, &program, sizeof program));
@@ -217,6 +218,27 @@ static void apply_user_mmap(Machine *machine, const PerfRecord *record)
         set_space(machine, program, space);
 }
 
+static bool has_data_addresses(const PerfHeader *header)
+{
+    VEC_EACH (event, &header->events)
+        if ((*event)->is_of_memory)
+            return true;
+    return false;
+}
+
+static void apply_data_mmap(Machine *machine, const PerfRecord *record)
+{
+    const PerfMmap *mmap = &record->mmap;
+    Program *program = program_of(machine, record->pid);
+    UserSpace space = *program->space;
+    Mapping mapping = mapping_of(mmap->start, mmap->size, 0, NULL);
+    bool is_plain =
+        text_starts_with(mmap->path, "[anon") || (*mmap->path != '[' && is_anonymous(mmap));
+    mapping.path = is_plain ? "" : arena_string(&machine->storage, mmap->path);
+    space.data = address_space_map(&machine->storage, space.data, mapping);
+    set_space(machine, program, space);
+}
+
 /* `perf inject -B` announces a mapping at its first use, and calls it a guest's if that is in the
  * callers of a kernel sample. A real guest's must not displace the host's. */
 static PerfMode mapping_mode(Machine *machine, const PerfRecord *record)
@@ -240,6 +262,8 @@ static void apply_mmap(Machine *machine, PerfRecord record)
         apply_kernel_mmap(machine, &record);
     else if (record.mode <= PERF_MODE_USER && record.mmap.protection & PROT_EXEC)
         apply_user_mmap(machine, &record);
+    if (record.mode == PERF_MODE_USER && has_data_addresses(machine->modules->header))
+        apply_data_mmap(machine, &record);
 }
 
 static void apply_ksymbol(Machine *machine, const PerfKsymbol *ksymbol)

@@ -16,6 +16,8 @@ static Id add_event(Profile *profile, const PerfEvent *event)
 void tally_events(Tally *tally, const PerfHeader *header)
 {
     Profile *profile = tally->builder->profile;
+    tally->data.globals.profile = profile;
+    tally->data.globals.modules = tally->modules;
     vec_resize(&tally->events, header->events.count);
     bool serves_wall = false, shows_switches = false;
     VEC_EACH (entry, &header->events) {
@@ -156,6 +158,8 @@ static Error *tally_sample(Tally *tally, const Entry *entry, const SiteVec *site
     if (entry->walk.count) {
         tally->last_stack = tally_stack(tally, entry, sites);
         tally->last_sampled = entry->walk.sampled ? location_row(tally, entry->walk.sampled) : 0;
+        tally->last_site = entry->walk.sampled ? entry->walk.sampled
+                                               : sites[entry->walker].items[entry->walk.first];
     }
     StackTotal amount = {.event = event_row(tally, sample),
                          .thread = tally_thread(tally, entry->task),
@@ -165,8 +169,13 @@ static Error *tally_sample(Tally *tally, const Entry *entry, const SiteVec *site
                          .weight = sample->weight};
     TagLists tags = tags_of(tally, sample, amount.event);
     amount.tags = tags.of_total;
-    TRY(tally_add(tally, amount,
-                  (Sample){.time = record->time, .cpu = record->cpu, .tags = tags.of_sample}));
+    Sample row = {.time = record->time, .cpu = record->cpu, .tags = tags.of_sample};
+    DataSample data = {record, entry->spaces.user, tally->last_site};
+    if (sample->layout->is_of_memory)
+        data_tally_describe(&tally->data, data, &amount, &row);
+    TRY(tally_add(tally, amount, row));
+    if (amount.region || sample->abi == PERF_ABI_64)
+        data_tally_add(&tally->data, data, &vec_last(&tally->pending));
 
     Wait wait;
     if (tally->events.items[sample->event->index].marks_switch && sample->event == sample->layout &&
@@ -219,6 +228,7 @@ Error *tally_finish(Tally *tally)
         TRY(add_wait(tally, &wait));
     if (tally->wall)
         TRY(wall_tally_finish(tally));
+    data_tally_finish(&tally->data);
     return pass_on_samples(tally);
 }
 
@@ -229,6 +239,7 @@ void tally_forget(Tally *tally, Sample *kept, size_t count)
     waits_find_stacks(&tally->waits, &held);
     if (tally->wall)
         wall_tally_find_stacks(tally, &held);
+    data_tally_forget(&tally->data);
     trim_to_samples(tally->builder->profile, kept, count, &held);
     builder_reindex(tally->builder);
     tally->last_path.count = 0;
@@ -238,6 +249,7 @@ void tally_free(Tally *tally)
 {
     VEC_EACH (event, &tally->events)
         argument_tags_free(&event->arguments);
+    data_tally_free(&tally->data);
     tag_builder_free(&tally->tags);
     vec_free(&tally->events);
     waits_free(&tally->waits);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "import/collect/argument_tags.h"
+#include "import/collect/data_tally.h"
 #include "import/collect/waits.h"
 #include "import/collect/walk.h"
 
@@ -41,8 +42,10 @@ typedef struct {
     uint64_t first_time, last_time;
     VEC(PathStep) last_path; /* the last stack, from its root */
     Id last_stack, last_sampled;
+    const Site *last_site; /* the sampled one */
     VEC(Sample) pending;
     TagBuilder tags;
+    DataTally data;
 } Tally;
 
 /* Gives a row to each event of the header that is new, and brings names up to date. Call it while

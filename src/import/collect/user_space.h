@@ -5,6 +5,7 @@
 
 typedef struct UserSpace {
     const AddressSpace *mapped;
+    const AddressSpace *data;       /* all mappings; empty unless an event has data addresses */
     MappedModule *generated;        /* the program's own JIT code */
     uint32_t latest;                /* version of that code (symbols/jit.h) */
     const struct UserSpace *parent; /* as it was at the fork, or NULL */

@@ -1,14 +1,11 @@
 /* The locks and conditions that threads wait for, with the names of those that are globals. */
 #pragma once
 
-#include "import/collect/walk.h"
+#include "import/collect/globals.h"
 
-/* Set the first two, and leave the rest zero. For the tallying thread. */
+/* All zero is empty. For the tallying thread. */
 typedef struct {
-    Profile *profile;
-    Modules *modules;
     RowIndex rows;
-    VEC(struct Inspected) inspected;
 } WaitObjects;
 
 typedef struct {
@@ -16,10 +13,9 @@ typedef struct {
     bool is_shared; /* between processes */
     Id process;
     const UserSpace *space;
-    Site *const *sites; /* the waiter's stack */
-    size_t count;
+    Id stack; /* the waiter's */
 } Futex;
 
-Id wait_objects_row(WaitObjects *objects, Futex futex);
+Id wait_objects_row(WaitObjects *objects, Globals *globals, Futex futex);
 
 void wait_objects_free(WaitObjects *objects);

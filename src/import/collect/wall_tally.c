@@ -67,8 +67,7 @@ void wall_tally_events(Tally *tally, const PerfHeader *header)
         return;
     if (!tally->wall) {
         tally->wall = NEW(WallTally);
-        tally->wall->causes.modules = tally->wall->objects.modules = tally->modules;
-        tally->wall->objects.profile = tally->builder->profile;
+        tally->wall->causes.modules = tally->modules;
     }
     WallTally *wall = tally->wall;
     wall->is_ours = is_ours;
@@ -126,9 +125,9 @@ static StackTotal explain(Tally *tally, const Entry *entry, const SiteVec *sites
     what.cause = found.cause;
     Id process = tally->builder->profile->threads.items[now.thread].process;
     if (found.futex)
-        what.object = wait_objects_row(&wall->objects,
-                                       (Futex){found.futex, found.is_shared, process,
-                                               entry->spaces.user, evidence.sites, evidence.count});
+        what.object = wait_objects_row(
+            &wall->objects, &tally->data.globals,
+            (Futex){found.futex, found.is_shared, process, entry->spaces.user, what.stack});
     return what;
 }
 
