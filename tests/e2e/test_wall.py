@@ -129,9 +129,11 @@ def check_known_waits(language, database, output):
         waits = [span for span in own if f"wait_{name}" in span.stack and span.cause != "running"]
         cause, lock = KNOWN[language][name]
         assert (longest(waits, name).cause, longest(waits, name).name) == (cause, lock), name
-        assert seconds(waits) == pytest.approx(waited, rel=0.05), name
-        # The program cannot time what follows its last wait, such as printing.
-        assert waits[-1].end - own[0].start == pytest.approx(lived, rel=0.02, abs=0.03), name
+        # On a busy machine, a thread is also preempted at other stacks, before and after.
+        assert 0.75 * waited < seconds(waits) < 1.05 * waited, name
+        assert seconds(span for span in own if span.cause != "running") > 0.95 * waited, name
+        assert waits[-1].end - own[0].start < 1.02 * lived, name
+        assert seconds(own) > 0.98 * lived - 0.02, name
         assert "[truncated]" not in longest(waits, name).stack, name
     if "writer" in KNOWN[language]:
         assert longest(spans, "reader").object == longest(spans, "writer").object

@@ -116,21 +116,17 @@ static void add_span(Lives *lives, Life *life, LifeSpan span)
     StackTotal *what = &span.what;
     bool is_runnable = !what->cause || what->cause == WAIT_PREEMPTED;
     unsigned rank = length_class(&span);
-    if (is_runnable && !what->stack) {
-        vec_push(&life->runnable, span);
-    } else if (!life->thread) {
-        vec_push(&life->blocked, span);
-    } else if (is_runnable || rank == LENGTH_CLASSES || what->ending == ENDED_NEVER) {
-        add_done(lives, life, span);
-    } else if (what->stack) {
+    bool is_short = !is_runnable && rank < LENGTH_CLASSES && what->ending != ENDED_NEVER;
+    if (is_short && what->stack) {
         life->models = life->models ? life->models : NEW_ARRAY(StackTotal, LENGTH_CLASSES);
         life->models[rank] = *what;
-        add_done(lives, life, span);
-    } else if (take_after_model(life, &span, 0)) {
-        add_done(lives, life, span);
-    } else {
-        vec_push(&life->blocked, span);
     }
+    if (is_runnable && !what->stack)
+        vec_push(&life->runnable, span);
+    else if (!life->thread || (is_short && !what->stack && !take_after_model(life, &span, 0)))
+        vec_push(&life->blocked, span);
+    else
+        add_done(lives, life, span);
     if (life->runnable.count >= MOST_PENDING)
         settle_runnable(lives, life);
     if (life->blocked.count >= MOST_PENDING)
@@ -149,6 +145,8 @@ static void end_wait(Lives *lives, Life *life, uint64_t time)
     LifeSpan span = {life->wait, life->since, time, life->woken};
     span.what.thread = life->thread;
     span.what.cause = span.what.cause ? span.what.cause : WAIT_OTHER;
+    if (span.what.cause == WAIT_CHILD)
+        span.what.object = 0; /* the futex only served to tell a thread from a process */
     span.what.ending = life->waker.ending;
     span.what.waker = life->waker.thread;
     span.what.waker_stack = life->waker.stack;
@@ -218,7 +216,8 @@ void lives_exit(Lives *lives, Moment now, uint32_t mourner)
     if (!life)
         return;
     end_life(lives, life, now.time);
-    map_put(&lives->last_exits, mourner, map_get(&lives->by_tid, now.tid));
+    map_put(&lives->last_exits, map_pair(mourner, now.pid != now.tid),
+            map_get(&lives->by_tid, now.tid));
     if (now.pid == now.tid)
         map_put(&lives->last_exits, 0, map_get(&lives->by_tid, now.tid));
 }
@@ -270,7 +269,9 @@ void lives_leave(Lives *lives, Moment now, bool is_preempted)
 static void infer_waker(const Lives *lives, Life *life, uint64_t time)
 {
     WaitCause cause = life->wait.cause;
-    uint32_t number = map_get(&lives->last_exits, cause == WAIT_PIPE ? 0 : life->pid);
+    uint32_t number = map_get(
+        &lives->last_exits,
+        cause == WAIT_PIPE ? 0 : map_pair(life->pid, cause == WAIT_CHILD && life->wait.object));
     const Life *gone = number ? &lives->threads.items[number - 1] : NULL;
     bool may_be_child = cause == WAIT_PIPE || cause == WAIT_POLL || cause == WAIT_OTHER;
     if (gone && gone->state == GONE && gone->thread && gone->since > life->since &&

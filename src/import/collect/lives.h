@@ -25,7 +25,8 @@ typedef struct {
     uint64_t blocked, estimated, unexplained; /* nanoseconds; the last two are parts of the first */
     Map by_tid;                               /* to an index into `threads`, plus one */
     VEC(struct Life) threads;
-    Map last_exits; /* by mourner, to such an index; 0 mourns every process */
+    Map last_exits; /* by mourner and whether it was a thread, to such an index; 0 mourns every
+                       process */
 } Lives;
 
 /* A thread at a moment. */

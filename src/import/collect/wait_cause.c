@@ -136,7 +136,7 @@ static FoundCause describe_futex(CauseRule user, const uint64_t *arguments)
     FoundCause found = {.cause = is_for_futex(user.cause) ? user.cause
                                  : arguments              ? guess_use(arguments)
                                                           : WAIT_CONDITION};
-    if (!arguments || found.cause == WAIT_CHILD)
+    if (!arguments)
         return found;
     found.futex = user.trait == WORD_PAIR     ? arguments[0] & ~(uint64_t)7
                   : user.trait == SECOND_WORD ? arguments[0] - sizeof(uint32_t)
