@@ -110,6 +110,7 @@ static void move_to(Scan *scan, uint64_t time)
 
 static void take_span(Scan *scan, Sample span, Slice slice)
 {
+    slice.length = span.weight;
     if (!sample_clip_wait(&span, scan->axis->from, scan->axis->to))
         return;
     uint64_t woken = span.time - span.delay;

@@ -35,7 +35,8 @@ typedef struct {
     WaitCause state; /* WAIT_OTHER for all of off-cpu */
     size_t bucket;
     uint64_t start, amount;
-    uint64_t delay; /* the part of a wait's amount that followed its wake-up */
+    uint64_t length; /* of the whole span, or 0 for an instant */
+    uint64_t delay;  /* the part of a wait's amount that followed its wake-up */
 } Slice;
 
 typedef struct {

@@ -72,6 +72,9 @@ static void take_slice(void *context, const Slice *slice)
         vec_push(&finder->tallies, (Tally){bucket, slice->total, 0});
     double count =
         finder->has_spans ? (double)(slice->amount - slice->delay) / BUCKET_NANOSECONDS : 1;
+    /* However long a thread ran, one sample is all that says where. */
+    if (slice->state == WAIT_NONE && slice->length > BUCKET_NANOSECONDS)
+        count *= BUCKET_NANOSECONDS / (double)slice->length;
     finder->tallies.items[place - 1].count += count;
     finder->before[bucket + 1] += count;
 }

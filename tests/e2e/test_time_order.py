@@ -3,7 +3,15 @@
 import re
 
 import pytest
-from harness import PROGRAMS, compile_program, import_recording, record, stackview, stackview_json
+from harness import (
+    PROGRAMS,
+    compile_program,
+    import_recording,
+    record,
+    require_recording,
+    stackview,
+    stackview_json,
+)
 from terminal import ENTER, Terminal
 
 BACK = "\x7f"
@@ -104,3 +112,14 @@ def test_the_flame_chart_keeps_calls_in_their_order_and_zooms(phases):
         assert "prefetch" in terminal.text() and "solve" not in terminal.text()
         terminal.press("[", "g", "j", ENTER)
         assert "load" in terminal.cursor_line() and "solve" not in terminal.text()
+
+
+def test_a_flame_chart_of_wall_time_has_waits_between_the_calls(tmp_path):
+    require_recording()
+    program = compile_program("gcc", PROGRAMS / "spike.c", tmp_path / "spike", "-O2", "-g")
+    stackview("record", "--wall", "--", program, 10_000, cwd=tmp_path)
+    assert spike_of(tmp_path / "perf.db", "--event=wall")["name"] == "expire_sessions"
+    with Terminal(tmp_path / "perf.db", "--view=timeline") as terminal:
+        assert "z sleep" in terminal.text() and "zzz" in terminal.line_with(">spike")
+        terminal.press("H", "v")
+        assert "expire_s" in terminal.text() and "░sleep" in terminal.text()

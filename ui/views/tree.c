@@ -86,11 +86,13 @@ static void reshape(Browser *browser, void *state)
     Outline *outline = &tree->outline;
     Subject left = subject_of_node(outline->tree, row_node(outline->cursor));
     bool wants_code = subject_frame(&left) || outline->tree->nodes.count == 1;
+    bool is_new_path =
+        browser->analysis->shape.critical_path && !outline->tree->analysis->shape.critical_path;
     outline_carry(outline, browser->analysis->tree);
     tree->reshaped = browser->view == VIEW_TREE;
     /* With nothing left of the old place, as after picking another thread, open as at first. */
     Subject reached = subject_of_node(outline->tree, outline->cursor);
-    if (wants_code && !subject_frame(&reached))
+    if (is_new_path || (wants_code && !subject_frame(&reached)))
         start(tree, outline->tree);
 }
 
