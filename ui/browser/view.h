@@ -80,6 +80,7 @@ typedef enum {
     VIEW_TYPES,
     VIEW_COSTS,
     VIEW_WAITS,
+    VIEW_MEMORY,
     VIEW_TAB_COUNT,
     VIEW_PAGE = VIEW_TAB_COUNT, /* these are visited, most on one function */
     VIEW_LINES,
@@ -89,4 +90,4 @@ typedef enum {
 } ViewId;
 
 extern const View tree_view, callers_view, functions_view, flame_view, timeline_view, types_view,
-    page_view, lines_view, annotate_view, costs_view, waits_view, summary_view;
+    page_view, lines_view, annotate_view, costs_view, waits_view, memory_view, summary_view;

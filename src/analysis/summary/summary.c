@@ -2,6 +2,7 @@
 
 #include "analysis/costs/async_poll.h"
 #include "analysis/summary/blind_spots.h"
+#include "analysis/summary/contended_lines.h"
 #include "analysis/summary/heavy_costs.h"
 #include "analysis/summary/lock_waits.h"
 #include "analysis/summary/long_waits.h"
@@ -23,7 +24,7 @@ static const struct {
     {find_unoptimised_build, true}, {find_heavy_costs, true},        {find_scalar_loops, true},
     {find_unseen_kernel, true},     {find_missing_debug_info, true}, {find_contended_locks, false},
     {find_blocking_polls, false},   {find_stuck_threads, false},     {find_too_few_cpus, false},
-    {find_mostly_waiting, false},
+    {find_mostly_waiting, false},   {find_contended_lines, false},
 };
 
 /* Folded stacks name no event, and are nearly always of CPU time. */

@@ -14,9 +14,10 @@ enum {
 
 static const Option report_options[] = {
     {"view",
-     "tree|callers|flat|lines|types|function|timeline|threads|costs|summary|waits|critical-path",
+     "tree|callers|flat|lines|types|function|timeline|threads|costs|summary|waits|critical-path|"
+     "memory",
      "what to show", 0},
-    {"function", "NAME", "the subject of the function, callers or lines view", 0},
+    {"function", "NAME", "the subject of the function, callers, lines or memory view", 0},
     {"format", "text|json|markdown", "how to print it", 0},
     {"min-percent", "P", "leave out rows below this share (default 0.5)", 0},
     {"percent-of", "profile|root|parent", "what is 100%", 0},
@@ -44,7 +45,8 @@ static Error *check_fit(const Arguments *arguments, const ReportRequest *request
         const char *option;
         unsigned views;
     } fits[] = {
-        {"function", 1 << REPORT_FUNCTION | 1 << REPORT_CALLERS | 1 << REPORT_LINES},
+        {"function",
+         1 << REPORT_FUNCTION | 1 << REPORT_CALLERS | 1 << REPORT_LINES | 1 << REPORT_MEMORY},
         {"sort", 1 << REPORT_FUNCTION | 1 << REPORT_FLAT | 1 << REPORT_LINES},
         {"columns", REPORT_VIEWS_WITH_COLUMNS},
         {"by", 1 << REPORT_FLAT},

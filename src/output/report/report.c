@@ -11,6 +11,7 @@
 #include "output/report/critical_path.h"
 #include "output/report/diff.h"
 #include "output/report/markdown.h"
+#include "output/report/memory.h"
 #include "output/report/summary.h"
 #include "output/report/types.h"
 #include "output/report/waits.h"
@@ -34,6 +35,7 @@ static const struct {
     [REPORT_SUMMARY] = {"summary", "Summary", write_summary_view},
     [REPORT_WAITS] = {"waits", "Waits", write_waits_view},
     [REPORT_CRITICAL_PATH] = {"critical-path", "Critical path", write_critical_path_view},
+    [REPORT_MEMORY] = {"memory", "Memory", write_memory_view},
 };
 
 const char *report_view_name(ReportView view)

@@ -20,6 +20,7 @@ typedef enum {
     REPORT_SUMMARY,
     REPORT_WAITS,
     REPORT_CRITICAL_PATH,
+    REPORT_MEMORY,
     REPORT_VIEW_COUNT,
 } ReportView;
 
