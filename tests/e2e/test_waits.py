@@ -165,6 +165,11 @@ def test_the_first_screen_names_the_holder_and_enter_leads_on(directory):
         assert "[Summary]" in terminal.text()
 
 
+def test_many_short_sections_are_contention_however_crowded_the_machine(directory):
+    database, _ = recorded(directory, "c", "convoy")
+    assert findings(database)["contended-lock"]["name"] == "take_turns"
+
+
 def test_a_deadlock(directory):
     database, _ = recorded(directory, "c", "stuck")
     found = findings(database)

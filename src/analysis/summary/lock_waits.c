@@ -11,6 +11,9 @@ enum {
     /* Of the time of the threads that wait for the lock. */
     LEAST_PERCENT = 10,
     LEAST_BLOCKING_PERCENT = 4,
+    LEAST_CONVOY_PERCENT = 25,
+    LEAST_CONVOY_WAITS = 200,
+    LONGEST_CONVOY_RUN_NANOSECONDS = 1000000, /* between two waits, on average */
     LEAST_STUCK_NANOSECONDS = 500000000,
 };
 
@@ -38,8 +41,8 @@ static bool is_stuck(const WaitRanking *waits, Id id)
 /* A lock's waits, without those that never ended. */
 typedef struct {
     const WaitRow *row;
-    uint64_t blocked;           /* until the wake-ups */
-    uint64_t lives, preemption; /* of the threads that waited */
+    uint64_t blocked;                    /* until the wake-ups */
+    uint64_t lives, running, preemption; /* of the threads that waited */
     uint32_t threads;
 } Contention;
 
@@ -60,10 +63,12 @@ static Contention measure(const WaitRanking *waits, const WaitRow *row, const ui
         result.lives += waited[total->thread] ? 0 : times[total->thread];
         waited[total->thread] = true;
     }
-    EACH_ID (id, &profile->totals)
-        if (profile->totals.items[id].cause == WAIT_PREEMPTED &&
-            waited[profile->totals.items[id].thread])
-            result.preemption += analysis_amount(waits->analysis, id).weight;
+    EACH_ID (id, &profile->totals) {
+        const StackTotal *total = &profile->totals.items[id];
+        uint64_t weight = waited[total->thread] ? analysis_amount(waits->analysis, id).weight : 0;
+        result.running += total->cause == WAIT_NONE ? weight : 0;
+        result.preemption += total->cause == WAIT_PREEMPTED ? weight : 0;
+    }
     return result;
 }
 
@@ -71,6 +76,15 @@ static bool matters(const Contention *lock, uint64_t weight, double least_percen
 {
     return weight >= LEAST_WAIT_NANOSECONDS &&
            amount_percent((Amount){0, weight}, (Amount){0, lock->lives}) >= least_percent;
+}
+
+/* Where sections are short, a wait is mostly for the woken to get a CPU. Other programs cannot make
+ * threads block this often, though, since they preempt a holder far more rarely. */
+static bool is_convoy(const Contention *lock)
+{
+    uint64_t count = lock->row->amount.samples;
+    return count >= LEAST_CONVOY_WAITS && lock->running / count < LONGEST_CONVOY_RUN_NANOSECONDS &&
+           !lock->row->queues_for_work && matters(lock, lock->blocked, LEAST_CONVOY_PERCENT);
 }
 
 static const char *tell_waiters(Summary *summary, const Contention *lock)
@@ -128,7 +142,8 @@ static void diagnose_unheld(Summary *summary, const Contention *lock, uint64_t w
         error_free(likely_holder_find(waits, lock->row, &holder));
     if (holder && !party_expects_work(waits, holder))
         diagnose_likely_holder(summary, lock, holder, weight);
-    if (holder || !matters(lock, weight, LEAST_PERCENT) || weight / 4 < lock->preemption)
+    if (holder || !matters(lock, weight, LEAST_PERCENT) ||
+        (weight / 4 < lock->preemption && !is_convoy(lock)))
         return;
     Diagnosis diagnosis = {
         .kind = "contended-lock",
@@ -176,15 +191,18 @@ static void diagnose_blocked_holder(Summary *summary, const Contention *lock, Bl
 static void diagnose_busy_holder(Summary *summary, const Contention *lock, const Party *holder,
                                  uint64_t weight)
 {
-    const Party *deed = &summary->waits->parties.items[*holder->meanwhile.items];
+    const Party *parties = summary->waits->parties.items,
+                *deed = &parties[*holder->meanwhile.items];
+    if (deed->cause == WAIT_PREEMPTED && holder->meanwhile.count > 1)
+        deed = &parties[holder->meanwhile.items[1]];
     Diagnosis diagnosis = {
         .kind = "contended-lock",
         .title = summary_text(summary, "Contention while holding %s",
                               lock_name(summary->waits, lock->row)),
         .place = holder->site,
         .evidence = summary_text(summary,
-                                 "%s The thread that released it here held it for %.0f%% of that, "
-                                 "and was most often %s in %s.",
+                                 "%s For %.0f%% of that they waited for the release here. Its "
+                                 "thread was %s in %s meanwhile.",
                                  tell_waiters(summary, lock),
                                  amount_percent(holder->site.amount, lock->row->amount),
                                  meanwhile_words(deed->cause), party_place(summary, deed)),
@@ -222,7 +240,9 @@ static void diagnose(Summary *summary, const Contention *lock)
         diagnose_blocked_holder(summary, lock, blocking);
     else if (worst && matters(lock, culpable, LEAST_PERCENT))
         diagnose_busy_holder(summary, lock, worst, culpable);
-    else
+    else if (worst && is_convoy(lock))
+        diagnose_busy_holder(summary, lock, worst, lock->blocked);
+    else if (!lock->row->queues_for_work)
         diagnose_unheld(summary, lock, unseen);
 }
 
@@ -236,7 +256,7 @@ void find_contended_locks(Summary *summary)
     size_t tries = 4 * (size_t)MOST_LOCKS;
     VEC_EACH (index, &waits->order) {
         const WaitRow *row = &waits->rows.items[*index];
-        if (row->cause != WAIT_LOCK || row->queues_for_work)
+        if (row->cause != WAIT_LOCK)
             continue;
         if (!tries-- || locks.count == MOST_LOCKS)
             break;

@@ -3,6 +3,7 @@
 #define _GNU_SOURCE
 #include <poll.h>
 #include <pthread.h>
+#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -71,6 +72,18 @@ KEPT static void *deadlock(void *unused)
     return unused;
 }
 
+KEPT static void *take_turns(void *unused)
+{
+    for (int turn = 0; turn < 150; turn++) {
+        pthread_mutex_lock(&cache_mu);
+        for (long end = now(CLOCK_MONOTONIC) + 200000; now(CLOCK_MONOTONIC) < end;)
+            sched_yield();
+        pthread_mutex_unlock(&cache_mu);
+        usleep(1);
+    }
+    return unused;
+}
+
 static pthread_t threads[3];
 
 static void start(void *(*run)(void *))
@@ -117,6 +130,9 @@ int main(int words, char **word)
         compute(NULL);
     } else if (strcmp(way, "crowd") == 0) {
         start(compute);
+        join();
+    } else if (strcmp(way, "convoy") == 0) {
+        start(take_turns);
         join();
     } else {
         flush();
