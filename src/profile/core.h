@@ -246,6 +246,7 @@ typedef struct {
     Id tags;          /* 0 if they are its total's */
     uint32_t latency; /* of its access to memory, in cycles */
     uint64_t address; /* of the data; 0 if not recorded */
+    Id branches;      /* its branch stack: see branch.h */
 } Sample;
 
 /* Cuts a sample of an off-CPU event to the part of its wait that lies in the range. Returns false,

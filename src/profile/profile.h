@@ -6,6 +6,7 @@
 #include "base/interner.h"
 #include "base/text.h"
 #include "profile/annotation.h"
+#include "profile/branch.h"
 #include "profile/core.h"
 #include "profile/note.h"
 #include "profile/store.h"
@@ -28,6 +29,8 @@ struct Profile {
     VEC(WaitObject) wait_objects;
     VEC(TagKey) tag_keys;
     VEC(Tag) tags;
+    VEC(Branch) branches;
+    VEC(BranchStack) branch_stacks;
     VEC(DataRegion) data_regions;
     VEC(StackTotal) totals;
     VEC(DataTouch) data_touches;

@@ -84,6 +84,16 @@ static const Table data_region_table = ADDED_TABLE(
     "data_region", DataRegion, data_regions, ENUMERATION(DataRegion, kind, REGION_KIND_COUNT),
     TEXT(DataRegion, path), TEXT(DataRegion, variable, KEEP(SYMBOL)));
 
+static const Table branch_table =
+    ADDED_TABLE("branch", Branch, branches, REFERENCE(Branch, source, location_table, REQUIRED),
+                REFERENCE(Branch, target, location_table, REQUIRED), NUMBER(Branch, taken),
+                NUMBER(Branch, mispredicted));
+
+static const Table branch_stack_table =
+    ADDED_TABLE("branch_stack", BranchStack, branch_stacks,
+                RUN(BranchStack, first_branch, branch_count, branch_table),
+                ENUMERATION(BranchStack, has_predictions, 2));
+
 const Table total_table =
     TABLE("stack_total", StackTotal, totals, REFERENCE(StackTotal, event, event_table, REQUIRED),
           REFERENCE(StackTotal, thread, thread_table, REQUIRED),
@@ -113,7 +123,8 @@ const Table sample_table = {
     COLUMNS(NUMBER(Sample, time), REFERENCE(Sample, total, total_table, REQUIRED),
             NUMBER(Sample, cpu), NUMBER(Sample, weight), NUMBER(Sample, delay, ADDED),
             REFERENCE(Sample, tags, tag_table, ADDED, PRIVATE), NUMBER(Sample, latency, ADDED),
-            NUMBER(Sample, address, ADDED, PRIVATE))};
+            NUMBER(Sample, address, ADDED, PRIVATE),
+            REFERENCE(Sample, branches, branch_stack_table, ADDED))};
 
 static const Table inferred_table =
     TABLE("inferred", Inferred, inferred, REFERENCE(Inferred, location, location_table, REQUIRED));
@@ -162,15 +173,34 @@ const Table *const annotation_tables[] = {&code_bundle_table, &source_text_table
 
 const Table *const *all_tables(void)
 {
-    static const Table *const tables[] = {
-        &module_table,    &file_table,          &function_table,
-        &frame_table,     &location_table,      &inferred_table,
-        &edge_table,      &meta_table,          &recording_table,
-        &warning_table,   &event_table,         &process_table,
-        &thread_table,    &stack_table,         &wait_object_table,
-        &tag_key_table,   &tag_table,           &data_region_table,
-        &total_table,     &data_touch_table,    &note_table,
-        &bookmark_table,  &code_bundle_table,   &source_text_table,
-        &data_type_table, &memory_access_table, NULL};
+    static const Table *const tables[] = {&module_table,
+                                          &file_table,
+                                          &function_table,
+                                          &frame_table,
+                                          &location_table,
+                                          &inferred_table,
+                                          &edge_table,
+                                          &meta_table,
+                                          &recording_table,
+                                          &warning_table,
+                                          &event_table,
+                                          &process_table,
+                                          &thread_table,
+                                          &stack_table,
+                                          &wait_object_table,
+                                          &tag_key_table,
+                                          &tag_table,
+                                          &branch_table,
+                                          &branch_stack_table,
+                                          &data_region_table,
+                                          &total_table,
+                                          &data_touch_table,
+                                          &note_table,
+                                          &bookmark_table,
+                                          &code_bundle_table,
+                                          &source_text_table,
+                                          &data_type_table,
+                                          &memory_access_table,
+                                          NULL};
     return tables;
 }

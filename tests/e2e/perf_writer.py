@@ -81,6 +81,7 @@ class Recording:
         chain=False,
         stack_size=0,
         lbr=False,
+        branches=False,
         raw=False,
         group=False,
         switches=False,
@@ -99,7 +100,7 @@ class Recording:
             (chain or stack_size or lbr, _CHAIN),
             (stack_size, _REGISTERS | _STACK),
             (registers, _REGISTERS),
-            (lbr, _BRANCHES),
+            (lbr or branches, _BRANCHES),
             (raw, _RAW),
             (group, _READ),
             (not period, _PERIOD),
@@ -237,7 +238,8 @@ class Recording:
         **where,
     ):
         """`chain` is leaf first, with its markers; `registers` maps perf's numbers to values;
-        `branches` are (from, to) pairs; `counts` are running totals, one for each event."""
+        `branches` are (from, to) or (from, to, flags); `counts` are running totals, one for each
+        event."""
         body = self.words([event.id, ip]) + self._circumstances(pid, **where)
         if event.fields & _PERIOD:
             body += self.words([period])
@@ -250,7 +252,7 @@ class Recording:
             raw += bytes((4 - len(raw)) % 8)
             body += self.pack("I", len(raw)) + raw
         if event.fields & _BRANCHES:
-            body += self.words([len(branches), *(w for pair in branches for w in (*pair, 0))])
+            body += self.words([len(branches), *(w for one in branches for w in (*one, 0)[:3])])
         if event.fields & _REGISTERS:
             body += self._user_state(event, registers, stack[: event.stack_size])
         self.record(9, body, (1 if ip >> 63 else 2) | exact << 14)

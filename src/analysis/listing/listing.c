@@ -115,6 +115,7 @@ static void charge_line(Listing *listing, uint32_t index)
     ListedInstruction *all = listing->instructions.items;
     all[index].line = (uint32_t)listing->lines.count - 1;
     cost_add(&line->cost, all[index].cost);
+    branch_counts_add(&line->branches, all[index].branch);
     for (size_t at = 0; all[index].values && at < listing->analysis->columns.count; at++)
         listing_add_value(listing, &line->values, at, all[index].values[at]);
     if (line->hottest == NO_INDEX ||
@@ -197,6 +198,9 @@ Error *listing_build(const Analysis *analysis, CodeStore *store, ListingRequest 
     *listing = (Listing){.analysis = analysis, .store = store, .label = request.label};
     AUTO_VEC Spots spots = {0};
     listing->unplaced = listing_count(analysis, request, &spots);
+    /* A branch stack does not say on which call path each branch was taken. */
+    if (!request.path)
+        TRY(listing_count_branches(listing, &spots));
     VEC_EACH (spot, &spots)
         listing_add_spot(listing, &listing->cost, &listing->values, spot);
     listing_add_copies(listing, &spots, request.syntax);

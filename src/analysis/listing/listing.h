@@ -3,6 +3,7 @@
  * below. So `self` and `calls` add up to the function's total. */
 #pragma once
 
+#include "analysis/listing/branch_ranking.h"
 #include "analysis/listing/code_store.h"
 #include "analysis/tree/tree.h"
 #include "arch/instruction.h"
@@ -45,6 +46,7 @@ typedef struct {
     Value *values;  /* by column; NULL without samples, and for an analysis without --columns */
     Amount charged; /* the samples that count for its memory access */
     Id access;      /* or 0 */
+    BranchCounts branch; /* to all targets */
 
     const InlineCall *chain; /* the innermost link */
     SourcePlace place;       /* within that */
@@ -63,8 +65,9 @@ typedef struct {
     SourcePlace place;
     const char *text; /* NULL if it was not kept */
     Cost cost;
-    Value *values;    /* as an instruction's */
-    uint32_t hottest; /* index of an instruction, or NO_INDEX if it has none */
+    Value *values;         /* as an instruction's */
+    BranchCounts branches; /* of all its instructions */
+    uint32_t hottest;      /* index of an instruction, or NO_INDEX if it has none */
 } ListedLine;
 
 /* One copy of the function's code: out of line, or all that is inlined into one other function. */
@@ -82,6 +85,7 @@ typedef struct {
     Cost cost;
     Value *values;          /* as an instruction's */
     Amount unplaced;        /* the part of the function's total that has no address */
+    bool has_predictions;   /* as in BranchRanking */
     VEC(ListedCopy) copies; /* heaviest first */
     VEC(ListedInstruction) instructions;
     VEC(ListedLine) lines; /* the function's own file first */

@@ -106,6 +106,7 @@ static bool has_subject(const InlineCall *call)
 static void take_mark(const Builder *builder, ListedInstruction *instruction, const Mark *mark)
 {
     listing_add_spot(builder->listing, &instruction->cost, &instruction->values, mark->spot);
+    branch_counts_add(&instruction->branch, mark->spot->branch);
     const Label *callee = &builder->listing->analysis->labels.items[mark->spot->callee];
     if ((callee->kind == LABEL_FUNCTION || callee->address) && !instruction->callee) {
         instruction->callee = mark->spot->callee;

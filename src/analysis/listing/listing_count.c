@@ -125,6 +125,26 @@ Amount listing_count(const Analysis *analysis, ListingRequest request, Spots *sp
     return unplaced;
 }
 
+Error *listing_count_branches(Listing *listing, Spots *spots)
+{
+    const Analysis *analysis = listing->analysis;
+    if (!profile_has_branches(analysis->profile))
+        return NULL;
+    SCOPED(branch_ranking_free) BranchRanking ranking = {0};
+    TRY(branch_ranking_build(analysis_lead(analysis), &ranking));
+    listing->has_predictions = ranking.has_predictions;
+    const Label *label = &analysis->labels.items[listing->label];
+    AUTO_FREE bool *is_inside = mark_frames(analysis, listing->label);
+    VEC_EACH (row, &ranking.rows) {
+        const Location *source = &analysis->profile->locations.items[row->source];
+        if (label->kind == LABEL_UNKNOWN ? source->module == label->module &&
+                                               source->address - source->offset == label->address
+                                         : is_inside[source->frame])
+            vec_push(spots, (Spot){.location = row->source, .branch = row->counts});
+    }
+    return NULL;
+}
+
 void listing_add_value(Listing *listing, Value **values, size_t column, Value value)
 {
     if (!column_set_is(listing->analysis) || !value.total.samples)

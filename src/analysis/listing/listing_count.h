@@ -9,6 +9,7 @@ typedef struct {
     Cost cost;
     LabelId callee; /* the heaviest, or 0 */
     uint64_t callee_weight;
+    BranchCounts branch;
 } Spot;
 
 typedef VEC(Spot) Spots;
@@ -16,6 +17,9 @@ typedef VEC(Spot) Spots;
 /* Appends a spot for each location and column, in no order. Returns the first column's samples that
  * have no address. */
 Amount listing_count(const Analysis *analysis, ListingRequest request, Spots *spots);
+
+/* Appends a spot for each recorded branch that starts in the listed function. */
+MUST_USE Error *listing_count_branches(Listing *listing, Spots *spots);
 
 /* Adds to one column of an instruction's, a line's or the listing's values. */
 void listing_add_value(Listing *listing, Value **values, size_t column, Value value);

@@ -176,6 +176,14 @@ const Value *listing_row_values(const Listing *listing, const ListingRow *row)
     return row->kind == LISTED_INSTRUCTION ? listing->instructions.items[row->index].values : NULL;
 }
 
+BranchCounts listing_row_branches(const Listing *listing, const ListingRow *row)
+{
+    if (row->kind == LISTED_LINE)
+        return listing->lines.items[row->index].branches;
+    return row->kind == LISTED_INSTRUCTION ? listing->instructions.items[row->index].branch
+                                           : (BranchCounts){0};
+}
+
 const ListedInstruction *listing_row_instruction(const Listing *listing, const ListingRow *row)
 {
     uint32_t index =
@@ -237,6 +245,15 @@ static void describe_copy(const Listing *listing, const ListedCopy *copy, Listin
                   amount_percent(cost_total(copy->cost), cost_total(listing->cost)));
 }
 
+static void describe_branches(const Listing *listing, BranchCounts counts, Buffer *aside)
+{
+    if (!counts.taken)
+        return;
+    buffer_format(aside, "%s%s taken", aside->length ? "; " : "", text_count(counts.taken).text);
+    if (listing->has_predictions)
+        buffer_format(aside, ", %s mispredicted", text_count(counts.mispredicted).text);
+}
+
 void listing_row_text(const Listing *listing, const ListingRow *row, ListingText *text)
 {
     buffer_truncate(&text->number, 0);
@@ -262,6 +279,7 @@ void listing_row_text(const Listing *listing, const ListingRow *row, ListingText
             &listing->lines.items[row->kind == LISTED_LINE ? row->index : instruction->line];
         describe_line(line->text, line->place, row->kind == LISTED_QUOTE, text);
     }
+    describe_branches(listing, listing_row_branches(listing, row), &text->aside);
 }
 
 void listing_text_free(ListingText *text)

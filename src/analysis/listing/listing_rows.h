@@ -47,6 +47,9 @@ Cost listing_row_cost(const Listing *listing, const ListingRow *row);
 /* Likewise NULL. */
 const Value *listing_row_values(const Listing *listing, const ListingRow *row);
 
+/* Likewise zero. */
+BranchCounts listing_row_branches(const Listing *listing, const ListingRow *row);
+
 /* The instruction that best stands for the row, or NULL. */
 const ListedInstruction *listing_row_instruction(const Listing *listing, const ListingRow *row);
 
@@ -57,7 +60,7 @@ void listing_row_arrows(const Listing *listing, const ListingRow *row, Buffer *o
 typedef struct {
     Buffer number; /* an address or a line number */
     Buffer text;
-    Buffer aside; /* the data type, or where an inlined line is */
+    Buffer aside; /* the data type, the counts of branches, or where an inlined line is */
 } ListingText;
 
 /* Replaces the texts. */

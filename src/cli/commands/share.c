@@ -136,6 +136,7 @@ static void print_contents(const char *path, const Profile *copy, bool redacted)
     print_count("source files", copy->files.count, "path");
     print_count("stacks", copy->totals.count, "with their samples");
     print_count("tags", copy->tag_keys.count, "with their values, such as tracepoints' arguments");
+    print_count("branch stacks", copy->branch_stacks.count, "with the addresses of their branches");
     print_count("warnings", copy->warnings.count, "");
     print_count("notes", copy->notes.count, "with their text");
     print_count("bookmarks", copy->bookmarks.count, "");

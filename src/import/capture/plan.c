@@ -38,6 +38,11 @@ static uint64_t count_samples(const Profile *profile, Hit *by_location)
         below[total->stack] += total->samples;
         samples += total->samples;
     }
+    /* The annotation shows a branch's counts even where no sample fell. */
+    EACH_ID (id, &profile->branches) {
+        Hit *hit = &by_location[profile->branches.items[id].source];
+        hit->self = MAX(hit->self, 1);
+    }
     for (size_t id = profile->stacks.count - 1; id > 0; id--) {
         const Stack *stack = &profile->stacks.items[id];
         below[stack->parent] += below[id];

@@ -79,6 +79,8 @@ static void walk_entries(Collector *collector, size_t first, unsigned worker)
         if (entry->record->kind == PERF_SAMPLE && !entry->record->sample.repeats) {
             entry->walk = walk_sample(&walker, entry->record, entry->spaces);
             entry->walker = worker;
+            if (entry->record->sample.layout->has_branches)
+                branch_tally_find_sites(&walker, &entry->record->sample, entry->spaces);
         }
     }
     stage->sites[worker] = found;

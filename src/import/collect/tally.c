@@ -1,6 +1,7 @@
 #include "import/collect/tally.h"
 
 #include "import/collect/wall_tally.h"
+#include "input/records/branch_entry.h"
 
 static const char off_cpu_name[] = "off-cpu";
 
@@ -150,6 +151,26 @@ static TagLists tags_of(Tally *tally, const PerfSample *sample, Id event)
                               event, sample);
 }
 
+/* A group's members share their leader's branches. */
+static Id branches_of(Tally *tally, const Entry *entry, const SiteVec *lists)
+{
+    const PerfSample *sample = &entry->record->sample;
+    if (!sample->layout->has_branches)
+        return 0;
+    if (sample->repeats)
+        return tally->branches.last;
+    Site *const *ends = lists[entry->walker].items + entry->walk.first + entry->walk.count;
+    bool has_predictions = false;
+    BranchEntry taken;
+    for (Cursor entries = sample->branches; branch_entry_next(&entries, &taken); ends += 2) {
+        Id source = location_row(tally, ends[0]), target = location_row(tally, ends[1]);
+        vec_push(&tally->branches.entries, (Branch){source, target, 1, taken.is_mispredicted});
+        has_predictions |= taken.is_mispredicted || taken.is_predicted;
+    }
+    branch_tally_end_stack(&tally->branches, tally->builder->profile, has_predictions);
+    return tally->branches.last;
+}
+
 static Error *tally_sample(Tally *tally, const Entry *entry, const SiteVec *sites)
 {
     const PerfRecord *record = entry->record;
@@ -169,7 +190,10 @@ static Error *tally_sample(Tally *tally, const Entry *entry, const SiteVec *site
                          .weight = sample->weight};
     TagLists tags = tags_of(tally, sample, amount.event);
     amount.tags = tags.of_total;
-    Sample row = {.time = record->time, .cpu = record->cpu, .tags = tags.of_sample};
+    Sample row = {.time = record->time,
+                  .cpu = record->cpu,
+                  .tags = tags.of_sample,
+                  .branches = branches_of(tally, entry, sites)};
     DataSample data = {record, entry->spaces.user, tally->last_site};
     if (sample->layout->is_of_memory)
         data_tally_describe(&tally->data, data, &amount, &row);
@@ -251,6 +275,7 @@ void tally_free(Tally *tally)
         argument_tags_free(&event->arguments);
     data_tally_free(&tally->data);
     tag_builder_free(&tally->tags);
+    branch_tally_free(&tally->branches);
     vec_free(&tally->events);
     waits_free(&tally->waits);
     wall_tally_free(tally->wall);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "import/collect/argument_tags.h"
+#include "import/collect/branch_tally.h"
 #include "import/collect/data_tally.h"
 #include "import/collect/waits.h"
 #include "import/collect/walk.h"
@@ -13,7 +14,7 @@ typedef struct {
     Task *task;
     Spaces spaces;
     Walk walk;
-    unsigned walker; /* whose list of sites the walk is in */
+    unsigned walker; /* whose list of sites the walk is in; the ends of branches follow it */
 } Entry;
 
 typedef struct {
@@ -45,6 +46,7 @@ typedef struct {
     const Site *last_site; /* the sampled one */
     VEC(Sample) pending;
     TagBuilder tags;
+    BranchTally branches;
     DataTally data;
 } Tally;
 

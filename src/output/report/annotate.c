@@ -121,7 +121,7 @@ static void write_row(Printer *printer, const ListingRow *row)
     fprintf(printer->out, "%s\n", buffer_text(line));
 }
 
-/* By row: whether it is near a sample. */
+/* By row: whether it is near a sample or a recorded branch. */
 static bool *choose_rows(const Listing *listing, const ListingRows *rows, uint32_t context)
 {
     size_t count = rows->rows.count, marked = 0;
@@ -130,7 +130,7 @@ static bool *choose_rows(const Listing *listing, const ListingRows *rows, uint32
         const ListingRow *row = &rows->rows.items[at];
         shown[at] |= context == CONTEXT_ALL || row->kind == LISTED_COPY || row->kind == LISTED_FILE;
         if (!cost_total(listing_row_cost(listing, row)).samples &&
-            !listing_row_values(listing, row))
+            !listing_row_values(listing, row) && !listing_row_branches(listing, row).taken)
             continue;
         for (marked = MAX(marked, at - MIN(at, context)); marked < count && marked <= at + context;
              marked++)

@@ -15,6 +15,14 @@ static void json_columns(Json *json, const Listing *listing, const Value *own)
     column_cells_json(json, listing->analysis, &values, (Wholes){wholes.total, &wholes});
 }
 
+static void json_branches(Json *json, BranchCounts counts)
+{
+    if (!counts.taken)
+        return;
+    json_unsigned(json, "taken", counts.taken);
+    json_unsigned(json, "mispredicted", counts.mispredicted);
+}
+
 static void json_access(Json *json, const Listing *listing, const ListedInstruction *instruction)
 {
     const Annotations *rows = &listing->analysis->profile->annotations;
@@ -38,6 +46,7 @@ static void json_instruction(Json *json, const Listing *listing,
     json_string(json, "text", instruction->text);
     json_cost(json, listing, instruction->cost);
     json_columns(json, listing, instruction->values);
+    json_branches(json, instruction->branch);
     if (instruction->target)
         json_address(json, "target", instruction->target);
     if (instruction->target_name)
@@ -87,6 +96,7 @@ static void json_source(Json *json, const Listing *listing)
         json_string(json, "text", line->text);
         json_cost(json, listing, line->cost);
         json_columns(json, listing, line->values);
+        json_branches(json, line->branches);
         json_close_object(json);
     }
     json_close_array(json);
