@@ -11,7 +11,9 @@ PKG_PROG_PKG_CONFIG
 
 PKG_CHECK_MODULES([DEPS], [libdw >= 0.186 libelf sqlite3 >= 3.37 ncursesw libzstd zlib
                            libdeflate liblzma capstone >= 4 libxxhash libarchive libpcre2-8 libmd
-                           libtraceevent])
+                           libtraceevent libprotobuf-c])
+AC_CHECK_PROGS([PROTOC_C], [protoc-c])
+AS_IF([test -z "$PROTOC_C"], [AC_MSG_ERROR([protoc-c is missing: install protobuf-c-compiler])])
 dnl Other people's headers are not held to our warnings, and ncurses's feature macros are ours to set.
 DEPS_CFLAGS=$(echo " $DEPS_CFLAGS" | sed 's/ -I/ -isystem /g; s/ -D_[[A-Z]]*_SOURCE[[^ ]]*//g')
 dnl The shared libarchive loads libxml2, ICU and libstdc++ for formats that we do not read, which

@@ -6,7 +6,7 @@ log=${top:?}/build/bootstrap.log
 BUILD_PACKAGES="gcc libc6-dev make autoconf automake pkg-config libdw-dev libelf-dev libsqlite3-dev
     libncurses-dev libzstd-dev zlib1g-dev libdeflate-dev liblzma-dev libcapstone-dev libxxhash-dev
     libiberty-dev libarchive-dev libpcre2-dev libmd-dev libtraceevent-dev libbz2-dev liblz4-dev
-    nettle-dev"
+    nettle-dev libprotobuf-c-dev protobuf-c-compiler"
 TEST_PACKAGES="libcmocka-dev python3-pytest python3-pytest-xdist python3-pyte python3-jsonschema"
 
 perf_package() {
@@ -43,7 +43,10 @@ probe_package() {
     libdw-dev | libelf-dev | libzstd-dev | libdeflate-dev | liblzma-dev | libxxhash-dev)
         pkg-config --exists "${1%-dev}"
         ;;
-    libarchive-dev | libmd-dev | libtraceevent-dev) pkg-config --exists "${1%-dev}" ;;
+    libarchive-dev | libmd-dev | libtraceevent-dev | libprotobuf-c-dev)
+        pkg-config --exists "${1%-dev}"
+        ;;
+    protobuf-c-compiler) command -v protoc-c ;;
     libpcre2-dev) pkg-config --exists libpcre2-8 ;;
     libsqlite3-dev | libcapstone-dev | libcmocka-dev)
         pkg-config --exists "$(echo "${1%-dev}" | cut -c4-)"

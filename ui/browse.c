@@ -193,7 +193,8 @@ static Error *browse(Browser *browser, Profile *old, const BrowseStart *start)
         error = defaults_blame(start->options ? &defaults : &(Shape){0},
                                browser_analyse(browser, old, &shape));
     if (!error && !old && browser->analysis->selection.event &&
-        browser->analysis->selection.event == wall_event(browser->profile))
+        (browser->analysis->selection.event == wall_event(browser->profile) ||
+         browser->analysis->selection.unit))
         browser->numbers = NUMBERS_WEIGHT;
     if (!error)
         error = show_first_view(browser, start);

@@ -95,7 +95,8 @@ static void add_events(Buffer *out, const Profile *profile, const About *about)
     EACH_ID (id, &profile->events) {
         const Event *event = &profile->events.items[id];
         Selection units = {.scale = event->scale,
-                           .is_time = event->kind != EVENT_COUNT_OF_THINGS,
+                           .is_time = event->kind != EVENT_COUNT_OF_THINGS ||
+                                      (event->unit && strcmp(event->unit, "nanoseconds") == 0),
                            .unit = event->unit};
         bool is_default = id == about->main_event && profile->events.count > 2;
         buffer_format(out, "%12s %18s  %s%s%s\n",

@@ -5,9 +5,11 @@
 #include "base/os/parallel.h"
 #include "db/reader.h"
 #include "db/writer.h"
+#include "import/offsets.h"
 #include "import/pipeline.h"
 #include "import/provenance.h"
 #include "input/perf/reader.h"
+#include "input/pprof/reader.h"
 #include "input/text/text_input.h"
 #include "input/unpack.h"
 #include "profile/stack_order.h"
@@ -60,6 +62,23 @@ static Error *read_perf_data(const Reading *reading)
     return error;
 }
 
+static Error *read_more_pprof(void *context, void *into, size_t room, size_t *count)
+{
+    InputFile *file = context;
+    TRY(input_file_read(file, into, room, count));
+    return file->is_cut ? input_damage(NULL) : NULL;
+}
+
+static Error *read_pprof(const Reading *reading)
+{
+    RecordingInput *recording = reading->recording;
+    TRY(pprof_read(recording->name, read_more_pprof, &reading->input->file, reading->builder));
+    TRY(offsets_name(reading->builder, recording->finder, reading->job->options,
+                     reading->job->progress));
+    provenance_note_missing_files(reading->builder->profile, recording->finder);
+    return NULL;
+}
+
 static Error *read_more_text(void *context, void *into, size_t room, size_t *count, bool *is_cut)
 {
     InputFile *file = context;
@@ -77,6 +96,7 @@ static Error *read_text(const Reading *reading)
 /* The first also takes directories. The last takes what none recognises, and explains it. */
 static const InputFormat formats[] = {
     {is_perf_data, read_perf_data},
+    {pprof_recognises, read_pprof},
     {text_is_stacks, read_text},
 };
 

@@ -46,10 +46,24 @@ static const char *keep_scratch(Namer *namer)
     return arena_copy(&namer->names->storage, buffer_text(&namer->scratch), namer->scratch.length);
 }
 
+/* A name that was shortened before it came to us has lost what its parts were, so it stays as it
+ * is. Its reader repeats it as the debug name, which code without a binary does not otherwise have.
+ */
+static bool is_given(const Profile *profile, const Function *function)
+{
+    return *function->debug_name && strcmp(function->debug_name, function->name) == 0 &&
+           (!function->module ||
+            profile->modules.items[function->module].addressing == ADDRESSING_ABSOLUTE);
+}
+
 static NameFacts render(Namer *namer, const Function *function, ShortStyle style)
 {
     WrittenAt place = function_place(namer->profile, function);
     buffer_truncate(&namer->scratch, 0);
+    if (is_given(namer->profile, function)) {
+        buffer_add(&namer->scratch, function->name);
+        return (NameFacts){0};
+    }
     if (style.details & DETAIL_PARAMETERS) {
         NameFacts facts = shorten(&namer->scratch, span_of(function->name), place, style);
         if (facts.is_parsed)

@@ -29,6 +29,14 @@ def require(*tools):
             unavailable(f"{tool} is not installed")
 
 
+def npm_file(name):
+    """A file of one of the npm packages that .ci/run installs."""
+    path = Path(os.environ.get("STACKVIEW_NPM", SOURCE / "build" / "npm"), "node_modules", name)
+    if not path.exists():
+        unavailable(f"{path} is missing: `.ci/run packages` installs it")
+    return path
+
+
 def run(*command, status=0, text=True, timeout=300, **options):
     """Runs a command and checks its exit status; status=None accepts any."""
     words = [str(word) for word in command]

@@ -6,10 +6,9 @@ import os
 import re
 import shutil
 import xml.etree.ElementTree as ElementTree
-from pathlib import Path
 
 import pytest
-from harness import folded, import_recording, record, run, stackview
+from harness import folded, import_recording, npm_file, record, run, stackview
 from sample_programs import sample_program, source_line
 
 SVG = "{http://www.w3.org/2000/svg}"
@@ -112,6 +111,12 @@ def test_pprof_holds_the_known_stacks(known, tmp_path):
     assert pprof_stacks(hidden) == {("parse",): 10}
 
 
+def test_pprof_keeps_the_rows_of_folded_libraries(recorded, tmp_path):
+    options = ["--library", "fold", "--not-mine", "."]
+    output = export(recorded, tmp_path / "out.pb.gz", *options)
+    assert pprof_stacks(output) == folded(recorded, "--group", "none", *options)
+
+
 def test_pprof_has_inline_chains_lines_build_ids_and_threads(recorded, tmp_path):
     output = export(recorded, tmp_path / "out", "--format", "pprof")
     assert pprof_stacks(output) == folded(recorded, "--group", "none")
@@ -135,11 +140,9 @@ def test_speedscope_holds_the_known_stacks(known, tmp_path):
 
 
 def test_speedscope_follows_its_schema(recorded, tmp_path):
-    schema = os.environ.get("SPEEDSCOPE_SCHEMA")
-    if not schema:
-        pytest.skip("SPEEDSCOPE_SCHEMA does not name speedscope's file-format-schema.json")
+    schema = npm_file("speedscope/dist/release/file-format-schema.json")
     document = json.loads(export(recorded, tmp_path / "out.json").read_text())
-    pytest.importorskip("jsonschema").validate(document, json.loads(Path(schema).read_text()))
+    pytest.importorskip("jsonschema").validate(document, json.loads(schema.read_text()))
 
 
 def boxes(root):

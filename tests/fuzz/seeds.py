@@ -12,6 +12,7 @@ SOURCE = Path(__file__).resolve().parents[2]
 sys.path.insert(0, str(SOURCE / "tests" / "e2e"))
 
 from perf_writer import KERNEL, USER, USER_DEFERRED, Recording  # noqa: E402
+from pprof_writer import example  # noqa: E402
 
 TEXTS = [
     b"# hostname : h\nmy app 7/8 [001] 1.5: 900 cycles:u:\n\t10 in+0x4 (inlined)\n"
@@ -122,6 +123,7 @@ def main(harness, directory):
     seeds = {
         "perf": recordings(),
         "text": [*TEXTS, gzip.compress(TEXTS[0])],
+        "pprof": [example().contents()],
         "names": NAMES,
         "binary": binaries(),
     }

@@ -252,6 +252,7 @@ Error *selection_build(Profile *profile, const Shape *shape, const Progress *pro
     selection->is_time = event->kind != EVENT_COUNT_OF_THINGS && shape->weight == WEIGHT_PERIOD;
     if (event->unit && *event->unit && shape->weight == WEIGHT_PERIOD)
         selection->unit = event->unit;
+    selection->is_time |= selection->unit && strcmp(selection->unit, "nanoseconds") == 0;
     selection->scale = MAX(event->scale, 1);
     selection->caveat = event_hybrid_caveat(profile, selection->event);
 

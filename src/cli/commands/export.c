@@ -14,12 +14,13 @@ typedef enum {
     FORMAT_PPROF,
     FORMAT_SPEEDSCOPE,
     FORMAT_SVG,
+    FORMAT_FIREFOX,
 } Format;
 
 typedef struct {
     const Analysis *analysis;
     Format format;
-    bool with_marks;
+    bool with_marks, is_gzipped;
 } Export;
 
 static Error *write_export(void *context, FILE *out)
@@ -37,6 +38,8 @@ static Error *write_export(void *context, FILE *out)
     case FORMAT_SVG:
         export_svg(export->analysis, out);
         break;
+    case FORMAT_FIREFOX:
+        return export_firefox(export->analysis, export->is_gzipped, out);
     }
     return NULL;
 }
@@ -78,7 +81,8 @@ static Error *run_export(const Arguments *arguments, int *status)
     (void)status;
     const char *input = operand_at(arguments, 0), *output = option_text(arguments, "output", "-");
     Export export = {.format = choose_format(arguments, output),
-                     .with_marks = option_given(arguments, "marks")};
+                     .with_marks = option_given(arguments, "marks"),
+                     .is_gzipped = text_ends_with(output, ".gz")};
     TRY(check_usage(arguments, &export, output));
     TRY(check_is_not_input(output, input));
 
@@ -98,12 +102,13 @@ const Command export_command = {
     .summary = "write the profile for another tool",
     .description = "Writes what report would show, under the same shaping options. Without "
                    "--format, an output that ends in .svg, .json, .pb.gz or .pprof chooses the "
-                   "format, and anything else gets folded stacks.",
+                   "format, and anything else gets folded stacks. The Firefox Profiler's format is "
+                   "gzipped if the output ends in .gz.",
     .least_operands = 1,
     .most_operands = 1,
     .options =
         (const Option[]){
-            {"format", "folded|pprof|speedscope|svg", "what to write", 0},
+            {"format", "folded|pprof|speedscope|svg|firefox", "what to write", 0},
             {"output", "OUT", "write to this file, not to standard output", 'o'},
             {"marks", NULL, "mark inlined, kernel, JIT and inferred frames in folded stacks", 0},
             {0},

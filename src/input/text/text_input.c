@@ -105,6 +105,12 @@ static Error *explain_foreign(const Lines *lines, Votes votes)
     Span text = lines_preview(lines);
     if (span_starts(text, "\xff\xfe") || span_starts(text, "\xfe\xff"))
         return error_new("the text is in UTF-16; convert it with `iconv -f utf-16 -t utf-8`");
+    if (span_starts(text, "heap profile:"))
+        return error_new("a heap profile in pprof's old text form; convert it with "
+                         "`go tool pprof -proto PROGRAM FILE > heap.pb.gz`");
+    if (span_starts(text, "heap_v2/"))
+        return error_new("a heap profile in jemalloc's text form; convert it with "
+                         "`jeprof --collapsed PROGRAM FILE > heap.folded`");
     if (lines->is_cut && votes.lines <= 1)
         return error_new("the gzip data is cut off before its first stack; copy the file again");
     if (lines->buffer.count == 0)
@@ -115,8 +121,8 @@ static Error *explain_foreign(const Lines *lines, Votes votes)
         return error_new(
             "the counts have commas, which may mark thousands or fractions; write them "
             "as 1234.5");
-    return error_new("not a perf.data file, `perf script` output, folded stacks or a stackview "
-                     "database; make a recording with `perf record -g`");
+    return error_new("not a perf.data file, `perf script` output, folded stacks, a pprof "
+                     "profile or a stackview database; make a recording with `perf record -g`");
 }
 
 static Id add_recording(Profile *profile, const char *name)

@@ -13,6 +13,9 @@ void export_folded(const Analysis *analysis, bool with_marks, FILE *out);
 /* A gzipped profile.proto message. */
 MUST_USE Error *export_pprof(const Analysis *analysis, FILE *out);
 
+/* The Firefox Profiler's processed format, with each sample at its time, and waits as markers. */
+MUST_USE Error *export_firefox(const Analysis *analysis, bool is_gzipped, FILE *out);
+
 void export_speedscope(const Analysis *analysis, FILE *out);
 
 /* A flame graph that needs no other file. Its script adds zoom and search. */

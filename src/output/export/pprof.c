@@ -1,40 +1,18 @@
 #include "output/export/export.h"
 
 #include "base/memory.h"
-#include "output/export/protobuf.h"
+#include "output/export/gzip.h"
+#include "output/export/shown.h"
 #include "output/export/title.h"
+#include "src/input/pprof/profile.pb-c.h"
 
-#include <libdeflate.h>
 #include <string.h>
-
-/* Field numbers of pprof's profile.proto. */
-/* clang-format off */
-enum {
-    PROFILE_SAMPLE_TYPE = 1, PROFILE_SAMPLE, PROFILE_MAPPING, PROFILE_LOCATION, PROFILE_FUNCTION,
-    PROFILE_STRING, PROFILE_TIME = 9, PROFILE_DURATION, PROFILE_PERIOD_TYPE, PROFILE_PERIOD,
-    PROFILE_COMMENT,
-};
-enum { VALUE_TYPE = 1, VALUE_UNIT };
-enum { SAMPLE_LOCATIONS = 1, SAMPLE_VALUES, SAMPLE_TAG };
-enum { TAG_KEY = 1, TAG_STRING, TAG_NUMBER };
-enum {
-    MAPPING_ID = 1, MAPPING_START, MAPPING_LIMIT, MAPPING_OFFSET, MAPPING_FILE, MAPPING_BUILD_ID,
-    MAPPING_HAS_FUNCTIONS, MAPPING_HAS_FILES, MAPPING_HAS_LINES, MAPPING_HAS_INLINE_FRAMES,
-};
-enum { SPOT_ID = 1, SPOT_MAPPING, SPOT_ADDRESS, SPOT_LINE };
-enum { LINE_FUNCTION = 1, LINE_NUMBER };
-enum { SYMBOL_ID = 1, SYMBOL_NAME, SYMBOL_SYSTEM_NAME, SYMBOL_FILE, SYMBOL_START_LINE };
-/* clang-format on */
-
-enum {
-    COMPRESSION_LEVEL = 6
-};
 
 /* pprof's Location and Function are called spot and symbol here, as we have those words too. */
 typedef struct {
     const Analysis *analysis;
     const Profile *profile;
-    Buffer message; /* the whole Profile, whose fields may come in any order */
+    VEC(uint8_t) message; /* the whole Profile, whose fields may come in any order */
     Interner strings, spots;
     Map symbols;
     uint64_t *module_limits; /* by module id: past its last address in use, or 0 */
@@ -45,9 +23,13 @@ static uint32_t string_index(Encoder *encoder, const char *text)
     return *text ? interner_add_string(&encoder->strings, text, NULL) : 0;
 }
 
-static void add_string(Encoder *encoder, Buffer *out, unsigned field, const char *text)
+/* Messages that follow each other are read as one, so no more than a row is held unpacked. */
+static void append(Encoder *encoder, Pprof__Profile part)
 {
-    protobuf_number(out, field, string_index(encoder, text));
+    part.base = (ProtobufCMessage)PROTOBUF_C_MESSAGE_INIT(&pprof__profile__descriptor);
+    size_t end = encoder->message.count;
+    vec_reserve(&encoder->message, end + pprof__profile__get_packed_size(&part));
+    encoder->message.count += pprof__profile__pack(&part, encoder->message.items + end);
 }
 
 static uint32_t symbol_id(Encoder *encoder, const Link *link)
@@ -61,44 +43,46 @@ static uint32_t symbol_id(Encoder *encoder, const Link *link)
     uint32_t id = map_get_or_put(&encoder->symbols, map_pair(link->label, file), fresh);
     if (id != fresh)
         return id;
-    AUTO_BUFFER Buffer symbol = {0};
-    protobuf_number(&symbol, SYMBOL_ID, id);
-    add_string(encoder, &symbol, SYMBOL_NAME, analysis_script_name(encoder->analysis, link->label));
+    Pprof__Function symbol = PPROF__FUNCTION__INIT, *rows = &symbol;
+    symbol.id = id;
+    symbol.name = string_index(encoder, analysis_script_name(encoder->analysis, link->label));
     /* pprof rewrites a name that equals its system name. */
     if (label->kind == LABEL_FUNCTION && strcmp(function->raw, label->name) != 0)
-        add_string(encoder, &symbol, SYMBOL_SYSTEM_NAME, function->raw);
-    add_string(encoder, &symbol, SYMBOL_FILE, profile->files.items[file].path);
-    protobuf_number(&symbol, SYMBOL_START_LINE, file == function->file ? function->line : 0);
-    protobuf_nest(&encoder->message, PROFILE_FUNCTION, &symbol);
+        symbol.system_name = string_index(encoder, function->raw);
+    symbol.file = string_index(encoder, profile->files.items[file].path);
+    symbol.start_line = file == function->file ? function->line : 0;
+    append(encoder, (Pprof__Profile){.n_functions = 1, .functions = &rows});
     return id;
 }
 
 /* `links` are the shown frames of one address, outermost first. */
-static uint32_t spot_id(Encoder *encoder, const LinkId *links, size_t count, Buffer *spot)
+static uint32_t spot_id(Encoder *encoder, const LinkId *links, size_t count)
 {
     const Link *all = encoder->analysis->links.items;
     const Location *location = &encoder->profile->locations.items[all[*links].location];
+    Pprof__Location spot = PPROF__LOCATION__INIT, *rows = &spot;
     if (location->module && location_kind_is_code(location->kind)) {
-        protobuf_number(spot, SPOT_MAPPING, location->module);
-        protobuf_number(spot, SPOT_ADDRESS, location->address);
+        spot.mapping = location->module;
+        spot.address = location->address;
         uint64_t *limit = &encoder->module_limits[location->module];
         *limit = MAX(*limit, location->address + (location->address < UINT64_MAX));
     }
-    AUTO_BUFFER Buffer line = {0};
-    while (count--) {
-        const Link *link = &all[links[count]];
-        protobuf_number(&line, LINE_FUNCTION, symbol_id(encoder, link));
-        protobuf_number(&line, LINE_NUMBER, encoder->profile->frames.items[link->frame].line);
-        protobuf_nest(spot, SPOT_LINE, &line);
+    AUTO_FREE Pprof__Line *lines = NEW_ARRAY(Pprof__Line, count);
+    AUTO_FREE Pprof__Line **chain = NEW_ARRAY(Pprof__Line *, count);
+    for (size_t at = 0; at < count; at++) {
+        const Link *link = &all[links[count - 1 - at]];
+        pprof__line__init(chain[at] = &lines[at]);
+        lines[at].function = symbol_id(encoder, link);
+        lines[at].line = encoder->profile->frames.items[link->frame].line;
     }
+    spot.lines = chain;
+    spot.n_lines = count;
+    AUTO_FREE uint8_t *key = memory_alloc(pprof__location__get_packed_size(&spot), 1);
     bool is_new;
-    uint32_t id = interner_add(&encoder->spots, spot->data, spot->length, &is_new);
-    if (is_new) {
-        protobuf_number(spot, SPOT_ID, id);
-        protobuf_nest(&encoder->message, PROFILE_LOCATION, spot);
-    }
-    buffer_truncate(spot, 0);
-    return id;
+    spot.id = interner_add(&encoder->spots, key, pprof__location__pack(&spot, key), &is_new);
+    if (is_new)
+        append(encoder, (Pprof__Profile){.n_locations = 1, .locations = &rows});
+    return (uint32_t)spot.id;
 }
 
 static bool is_inlined_into(const Link *link, const Link *caller)
@@ -108,37 +92,37 @@ static bool is_inlined_into(const Link *link, const Link *caller)
 }
 
 /* `known` holds, by link, the spot that ends in it, or 0. */
-static void add_stack(Encoder *encoder, const U32Vec *links, uint32_t *known, Buffer *sample)
+static void find_spots(Encoder *encoder, const U32Vec *links, uint32_t *known, U64Vec *ids)
 {
     const Analysis *analysis = encoder->analysis;
     const Link *all = analysis->links.items;
-    AUTO_BUFFER Buffer ids = {0}, spot = {0};
+    ids->count = 0;
     for (size_t end = links->count, start; end; end = start) {
         const LinkId *items = links->items;
         for (start = end - 1; start && is_inlined_into(&all[items[start]], &all[items[start - 1]]);)
             start--;
         /* The command is a tag already, and no function to the tools that take pprof. */
-        if (analysis->labels.items[all[items[start]].label].kind == LABEL_GROUP &&
+        if (shown_is_thread_group(analysis, &all[items[start]]) &&
             group_is_by_name(analysis->shape.group))
             continue;
         uint32_t *id = &known[items[end - 1]];
         if (!*id)
-            *id = spot_id(encoder, items + start, end - start, &spot);
-        protobuf_varint(&ids, *id);
+            *id = spot_id(encoder, items + start, end - start);
+        vec_push(ids, *id);
     }
-    protobuf_nest(sample, SAMPLE_LOCATIONS, &ids);
 }
 
-static void add_tag(Encoder *encoder, Buffer *sample, const char *key, const char *text,
+/* The sample has room for the tag. */
+static void add_tag(Encoder *encoder, Pprof__Sample *sample, const char *key, const char *text,
                     uint32_t number)
 {
     if (!*text && !number)
         return;
-    AUTO_BUFFER Buffer tag = {0};
-    add_string(encoder, &tag, TAG_KEY, key);
-    add_string(encoder, &tag, TAG_STRING, text);
-    protobuf_number(&tag, TAG_NUMBER, number);
-    protobuf_nest(sample, SAMPLE_TAG, &tag);
+    Pprof__Label *tag = sample->labels[sample->n_labels++];
+    pprof__label__init(tag);
+    tag->key = string_index(encoder, key);
+    tag->text = string_index(encoder, text);
+    tag->number = number;
 }
 
 static bool has_periods(const Encoder *encoder)
@@ -151,42 +135,44 @@ static void add_samples(Encoder *encoder)
     const Profile *profile = encoder->profile;
     AUTO_FREE uint32_t *known_spots = NEW_ARRAY(uint32_t, encoder->analysis->links.count);
     AUTO_VEC U32Vec links = {0};
-    AUTO_BUFFER Buffer sample = {0}, values = {0};
+    AUTO_VEC U64Vec spots = {0};
+    Pprof__Label tags[4], *tag_rows[] = {tags, tags + 1, tags + 2, tags + 3};
     EACH_ID (total, &profile->totals) {
         Amount amount = analysis_amount(encoder->analysis, total);
         if (!amount.samples)
             continue;
         analysis_trace(encoder->analysis, total, &links);
-        add_stack(encoder, &links, known_spots, &sample);
-        protobuf_varint(&values, amount.samples);
-        if (has_periods(encoder))
-            protobuf_varint(&values, amount.weight);
-        protobuf_nest(&sample, SAMPLE_VALUES, &values);
+        find_spots(encoder, &links, known_spots, &spots);
+        int64_t values[] = {(int64_t)amount.samples, (int64_t)amount.weight};
+        Pprof__Sample sample = PPROF__SAMPLE__INIT, *rows = &sample;
+        sample.locations = spots.items;
+        sample.n_locations = spots.count;
+        sample.values = values;
+        sample.n_values = 1 + has_periods(encoder);
+        sample.labels = tag_rows;
         const Thread *thread = &profile->threads.items[profile->totals.items[total].thread];
         const Process *process = &profile->processes.items[thread->process];
         add_tag(encoder, &sample, "thread", thread->name, 0);
         add_tag(encoder, &sample, "tid", "", thread->tid);
         add_tag(encoder, &sample, "process", process->name, 0);
         add_tag(encoder, &sample, "pid", "", process->pid);
-        protobuf_nest(&encoder->message, PROFILE_SAMPLE, &sample);
+        append(encoder, (Pprof__Profile){.n_samples = 1, .samples = &rows});
     }
 }
 
 static void add_mapping(Encoder *encoder, Id id)
 {
     const Module *module = &encoder->profile->modules.items[id];
-    bool has_lines = module->symbols == SYMBOLS_LINES;
-    AUTO_BUFFER Buffer mapping = {0};
-    protobuf_number(&mapping, MAPPING_ID, id);
-    protobuf_number(&mapping, MAPPING_LIMIT, encoder->module_limits[id]);
-    add_string(encoder, &mapping, MAPPING_FILE, module->path);
-    add_string(encoder, &mapping, MAPPING_BUILD_ID, module->build_id);
+    Pprof__Mapping mapping = PPROF__MAPPING__INIT, *rows = &mapping;
+    mapping.id = id;
+    mapping.limit = encoder->module_limits[id];
+    mapping.file = string_index(encoder, module->path);
+    mapping.build_id = string_index(encoder, module->build_id);
     /* Every frame has a name, and pprof must not look for others in some local file. */
-    protobuf_number(&mapping, MAPPING_HAS_FUNCTIONS, true);
-    protobuf_number(&mapping, MAPPING_HAS_FILES, has_lines);
-    protobuf_number(&mapping, MAPPING_HAS_LINES, has_lines);
-    protobuf_number(&mapping, MAPPING_HAS_INLINE_FRAMES, has_lines);
-    protobuf_nest(&encoder->message, PROFILE_MAPPING, &mapping);
+    mapping.has_functions = true;
+    mapping.has_files = mapping.has_lines = mapping.has_inline_frames =
+        module->symbols == SYMBOLS_LINES;
+    append(encoder, (Pprof__Profile){.n_mappings = 1, .mappings = &rows});
 }
 
 /* pprof takes the first mapping for the main program. */
@@ -203,15 +189,15 @@ static void add_mappings(Encoder *encoder)
     }
 }
 
-static void add_value_type(Encoder *encoder, unsigned field, const char *type, const char *unit)
+static Pprof__ValueType value_type(Encoder *encoder, const char *type, const char *unit)
 {
     /* Values are whole numbers, so fractional counts need a smaller unit. */
     uint32_t scale = encoder->analysis->selection.scale;
     AUTO_FREE char *scaled = scale > 1 ? string_format("1/%u %s", scale, unit) : string_copy(unit);
-    AUTO_BUFFER Buffer value_type = {0};
-    add_string(encoder, &value_type, VALUE_TYPE, type);
-    add_string(encoder, &value_type, VALUE_UNIT, scaled);
-    protobuf_nest(&encoder->message, field, &value_type);
+    Pprof__ValueType row = PPROF__VALUE_TYPE__INIT;
+    row.type = string_index(encoder, type);
+    row.unit = string_index(encoder, scaled);
+    return row;
 }
 
 static void add_value_types(Encoder *encoder)
@@ -222,14 +208,15 @@ static void add_value_types(Encoder *encoder)
                        : !*event->name || strcmp(event->name, "samples") == 0 ? "weight"
                                                                               : event->name;
     const char *unit = selection_unit_name(selection, &encoder->analysis->shape);
-    add_value_type(encoder, PROFILE_SAMPLE_TYPE, "samples", "count");
-    if (!has_periods(encoder))
-        return;
-    add_value_type(encoder, PROFILE_SAMPLE_TYPE, type, unit);
-    add_value_type(encoder, PROFILE_PERIOD_TYPE, type, unit);
-    if (selection->sum.samples)
-        protobuf_number(&encoder->message, PROFILE_PERIOD,
-                        selection->sum.weight / selection->sum.samples);
+    Pprof__ValueType samples = value_type(encoder, "samples", "count"), weights;
+    Pprof__ValueType *rows[] = {&samples, &weights};
+    Pprof__Profile part = {.n_sample_types = 1 + has_periods(encoder), .sample_types = rows};
+    if (has_periods(encoder)) {
+        weights = value_type(encoder, type, unit);
+        part.period_type = &weights;
+        part.period = (int64_t)(selection->sum.weight / MAX(selection->sum.samples, 1));
+    }
+    append(encoder, part);
 }
 
 static void add_time(Encoder *encoder)
@@ -239,24 +226,18 @@ static void add_time(Encoder *encoder)
         return; /* merged recordings share no one span of time */
     const Recording *recording = &encoder->profile->recordings.items[1];
     uint64_t end = shape->to ? MIN(shape->to, recording->duration) : recording->duration;
-    if (recording->started)
-        protobuf_number(&encoder->message, PROFILE_TIME, recording->started + shape->from);
-    protobuf_number(&encoder->message, PROFILE_DURATION, end - MIN(end, shape->from));
+    append(encoder,
+           (Pprof__Profile){.time = recording->started ? recording->started + shape->from : 0,
+                            .duration = end - MIN(end, shape->from)});
 }
 
-static Error *write_gzipped(const Buffer *data, FILE *out)
+static void add_strings(Encoder *encoder)
 {
-    struct libdeflate_compressor *compressor = libdeflate_alloc_compressor(COMPRESSION_LEVEL);
-    if (!compressor)
-        memory_exhausted();
-    size_t room = libdeflate_gzip_compress_bound(compressor, data->length);
-    AUTO_FREE void *packed = memory_alloc(room, 1);
-    size_t size = libdeflate_gzip_compress(compressor, data->data, data->length, packed, room);
-    libdeflate_free_compressor(compressor);
-    if (!size)
-        return error_new("cannot compress the profile");
-    fwrite(packed, 1, size, out);
-    return NULL;
+    append(encoder, (Pprof__Profile){.n_strings = 1, .strings = &(ProtobufCBinaryData){0}});
+    VEC_EACH (string, &encoder->strings.keys) {
+        ProtobufCBinaryData row = {string->length, (uint8_t *)string->bytes};
+        append(encoder, (Pprof__Profile){.n_strings = 1, .strings = &row});
+    }
 }
 
 Error *export_pprof(const Analysis *analysis, FILE *out)
@@ -269,13 +250,12 @@ Error *export_pprof(const Analysis *analysis, FILE *out)
     add_samples(&encoder);
     add_mappings(&encoder);
     add_time(&encoder);
-    add_string(&encoder, &encoder.message, PROFILE_COMMENT, title);
-    protobuf_bytes(&encoder.message, PROFILE_STRING, "", 0);
-    VEC_EACH (string, &encoder.strings.keys)
-        protobuf_bytes(&encoder.message, PROFILE_STRING, string->bytes, string->length);
+    uint64_t comment = string_index(&encoder, title);
+    append(&encoder, (Pprof__Profile){.n_comments = 1, .comments = &comment});
+    add_strings(&encoder);
 
-    Error *error = write_gzipped(&encoder.message, out);
-    buffer_free(&encoder.message);
+    Error *error = gzip_write(encoder.message.items, encoder.message.count, out);
+    vec_free(&encoder.message);
     interner_free(&encoder.strings);
     interner_free(&encoder.spots);
     map_free(&encoder.symbols);

@@ -1,5 +1,6 @@
 #include "output/export/shown.h"
 
+#include "analysis/select/tag_query.h"
 #include "base/memory.h"
 
 ShownLabels shown_labels_new(const Tree *tree)
@@ -19,4 +20,12 @@ void shown_labels_free(ShownLabels *shown)
 {
     vec_free(&shown->labels);
     free(shown->numbers);
+}
+
+bool shown_is_thread_group(const Analysis *analysis, const Link *link)
+{
+    const char *key = analysis->shape.group_by;
+    /* A folded library's row is a group too, but ranks later. */
+    return analysis->labels.items[link->label].kind == LABEL_GROUP && link->rank == 1 &&
+           !(key && tag_key_find(analysis->profile, analysis->selection.event, key));
 }

@@ -10,3 +10,6 @@ typedef struct {
 
 ShownLabels shown_labels_new(const Tree *tree);
 void shown_labels_free(ShownLabels *shown);
+
+/* Whether it is a top row of --group, which a format that has threads can do without. */
+bool shown_is_thread_group(const Analysis *analysis, const Link *link);

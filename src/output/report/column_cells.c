@@ -45,8 +45,11 @@ void column_cells_add(const Analysis *analysis, const Values *values, Part part,
         size_t column = column_set_at(analysis, at);
         Amount amount = values_amount(values, column, part);
         bool is_empty = !amount.samples || (lead_only && column);
-        add_cell(out, is_empty ? "" : percent_text(amount, whole_of(analysis, column, wholes)).text,
-                 HEADING_WIDTH);
+        const Selection *selection = analysis_selection(analysis, column);
+        NumberText text = selection->unit
+                              ? selection_weight_text(selection, amount.weight)
+                              : percent_text(amount, whole_of(analysis, column, wholes));
+        add_cell(out, is_empty ? "" : text.text, HEADING_WIDTH);
     }
     Ratios ratios = ratios_find(analysis);
     for (size_t at = 0; at < ratios.count; at++)
@@ -57,8 +60,12 @@ void column_cells_describe(const Analysis *analysis, Part part, Buffer *out)
 {
     if (!column_set_is(analysis))
         return;
-    buffer_format(out, "columns, each with its %s share, sorted by %s:\n",
-                  part == PART_SELF ? "self" : "total", analysis->columns.items->name);
+    bool has_units = false;
+    VEC_EACH (column, &analysis->columns)
+        has_units |= column->source->selection.unit != NULL;
+    buffer_format(out, "columns, each with its %s share%s, sorted by %s:\n",
+                  part == PART_SELF ? "self" : "total", has_units ? " or amount" : "",
+                  analysis->columns.items->name);
     for (size_t at = 0; at < analysis->columns.count; at++) {
         size_t column = column_set_at(analysis, at);
         add_cell(out, heading_of_column(analysis, column, HEADING_WIDTH).text, HEADING_WIDTH + 2);

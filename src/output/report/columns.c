@@ -2,6 +2,8 @@
 
 #include "output/report/column_cells.h"
 
+#include <string.h>
+
 static const ReportColumn diff_columns[][5] = {
     [PART_TOTAL] = {{"Change", 8, NUMBER_CHANGE, PART_TOTAL, 0},
                     {"", -5, NUMBER_NOISE, PART_TOTAL, 0},
@@ -28,7 +30,9 @@ static NumberText number_text(const Page *page, const ReportColumn *column, cons
     case NUMBER_PERCENT:
         return percent_text(amount, column->column ? selection->sum : whole);
     case NUMBER_SAMPLES:
-        return selection_samples_text(selection, amount.samples);
+        /* Of bytes and the like, the amount says more than the number of samples. */
+        return selection->unit ? selection_weight_text(selection, amount.weight)
+                               : selection_samples_text(selection, amount.samples);
     case NUMBER_SIDE:
         return !amount.samples ? (NumberText){"-"}
                : page->analysis->diff->basis == DIFF_BY_SHARE
@@ -58,7 +62,10 @@ void columns_write_heading(const Page *page, const ReportColumn *columns, const 
         return;
     }
     for (; columns->heading; columns++)
-        write_cell(page, columns, columns->heading);
+        write_cell(page, columns,
+                   page->analysis->selection.unit && strcmp(columns->heading, "Samples") == 0
+                       ? "Amount"
+                       : columns->heading);
     fprintf(page->out, "%s\n", names);
 }
 
