@@ -20,8 +20,8 @@ static const View *const views[VIEW_COUNT] = {
     [VIEW_TIMELINE] = &timeline_view,   [VIEW_PAGE] = &page_view,
     [VIEW_LINES] = &lines_view,         [VIEW_TYPES] = &types_view,
     [VIEW_ANNOTATE] = &annotate_view,   [VIEW_COSTS] = &costs_view,
-    [VIEW_SUMMARY] = &summary_view,     [VIEW_WAITS] = &waits_view,
-    [VIEW_MEMORY] = &memory_view,
+    [VIEW_SUMMARY] = &summary_view,     [VIEW_BRANCHES] = &branches_view,
+    [VIEW_WAITS] = &waits_view,         [VIEW_MEMORY] = &memory_view,
 };
 
 const View *browser_view(const Browser *browser, ViewId id)

@@ -81,6 +81,7 @@ typedef enum {
     VIEW_COSTS,
     VIEW_WAITS,
     VIEW_MEMORY,
+    VIEW_BRANCHES,
     VIEW_TAB_COUNT,
     VIEW_PAGE = VIEW_TAB_COUNT, /* these are visited, most on one function */
     VIEW_LINES,
@@ -90,4 +91,5 @@ typedef enum {
 } ViewId;
 
 extern const View tree_view, callers_view, functions_view, flame_view, timeline_view, types_view,
-    page_view, lines_view, annotate_view, costs_view, waits_view, memory_view, summary_view;
+    page_view, lines_view, annotate_view, costs_view, waits_view, memory_view, summary_view,
+    branches_view;

@@ -29,6 +29,8 @@ static const RequestInfo requests[REQUEST_COUNT] = {
     [REQUEST_VIEW_WAITS] = {"waits", "8", "waits: for which lock, and who held it", NULL},
     [REQUEST_VIEW_MEMORY] = {"memory", "9", "memory: levels, variables and shared cache lines",
                              NULL},
+    [REQUEST_VIEW_BRANCHES] = {"branches", "J", "branches by mispredictions, from perf record -b",
+                               NULL},
     [REQUEST_NEXT_VIEW] = {"next-view", "Tab", "next view", NULL},
     [REQUEST_PREVIOUS_VIEW] = {"previous-view", "Shift-Tab", "previous view", NULL},
     [REQUEST_VARY] = {"vary", "v",

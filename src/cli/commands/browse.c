@@ -61,9 +61,8 @@ const Command browse_command = {
     .options =
         (const Option[]){
             {"view",
-             "tree|callers|flat|flame|timeline|types|costs|waits|memory|summary|function|lines|"
-             "annotate|"
-             "critical-path",
+             "tree|callers|flat|flame|timeline|types|costs|waits|memory|branches|summary|function|"
+             "lines|annotate|critical-path",
              "the view to open", 0},
             {"function", "FUNCTION", "the function to select", 0},
             {"min-percent", "P", "gather rows below this share of the view's root", 0},

@@ -15,7 +15,7 @@ enum {
 static const Option report_options[] = {
     {"view",
      "tree|callers|flat|lines|types|function|timeline|threads|costs|summary|waits|critical-path|"
-     "memory",
+     "memory|branches",
      "what to show", 0},
     {"function", "NAME", "the subject of the function, callers, lines or memory view", 0},
     {"format", "text|json|markdown", "how to print it", 0},

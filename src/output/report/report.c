@@ -6,6 +6,7 @@
 #include "analysis/node_path.h"
 #include "analysis/select/event.h"
 #include "base/memory.h"
+#include "output/report/branches.h"
 #include "output/report/column_cells.h"
 #include "output/report/costs.h"
 #include "output/report/critical_path.h"
@@ -36,6 +37,7 @@ static const struct {
     [REPORT_WAITS] = {"waits", "Waits", write_waits_view},
     [REPORT_CRITICAL_PATH] = {"critical-path", "Critical path", write_critical_path_view},
     [REPORT_MEMORY] = {"memory", "Memory", write_memory_view},
+    [REPORT_BRANCHES] = {"branches", "Branches", write_branches_view},
 };
 
 const char *report_view_name(ReportView view)

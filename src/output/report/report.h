@@ -21,6 +21,7 @@ typedef enum {
     REPORT_WAITS,
     REPORT_CRITICAL_PATH,
     REPORT_MEMORY,
+    REPORT_BRANCHES,
     REPORT_VIEW_COUNT,
 } ReportView;
 

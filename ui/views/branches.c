@@ -1,0 +1,177 @@
+/* The branches, ranked by mispredictions. */
+#include "analysis/listing/branch_ranking.h"
+#include "ui/browser/cells.h"
+#include "ui/browser/subject.h"
+
+typedef struct {
+    BranchRanking ranking;
+    List list, before_search;
+} BranchesView;
+
+static const RankedBranch *chosen(const BranchesView *view)
+{
+    size_t at = view->list.cursor;
+    return at < view->ranking.rows.count ? &view->ranking.rows.items[at] : NULL;
+}
+
+static bool has_content(const Browser *browser)
+{
+    return profile_has_branches(browser->profile);
+}
+
+static void enter(Browser *browser, void *state)
+{
+    BranchesView *view = state;
+    RankedBranch held = chosen(view) ? *chosen(view) : (RankedBranch){0};
+    branch_ranking_free(&view->ranking);
+    browser_failed(browser, branch_ranking_build(analysis_lead(browser->analysis), &view->ranking));
+    view->list.cursor = 0;
+    VEC_EACH (row, &view->ranking.rows)
+        if (row->source == held.source && row->target == held.target)
+            view->list.cursor = (size_t)(row - view->ranking.rows.items);
+}
+
+static void draw_row(const Browser *browser, const BranchesView *view, size_t at, Canvas canvas)
+{
+    const Analysis *analysis = browser->analysis;
+    const RankedBranch *row = &view->ranking.rows.items[at];
+    BranchEnd source = branch_end(analysis, row->source),
+              target = branch_end(analysis, row->target);
+    AUTO_BUFFER Buffer from = {0}, to = {0};
+    branch_end_describe_place(analysis->profile, &source, &from);
+    buffer_add(&to, "→ ");
+    branch_end_describe(analysis->profile, &target, &source, &to);
+    RowEnd end = {.name = source.label ? source.name : buffer_text(&from),
+                  .style = source.label ? label_style(browser, source.label) : STYLE_LIBRARY,
+                  .aside = buffer_text(&to),
+                  .aside_style = STYLE_FAINT,
+                  .selected = at == view->list.cursor};
+    if (source.label)
+        row_end_mark(&end, STYLE_FAINT, "%s", buffer_text(&from));
+    Pen pen = pen_at(canvas, 1, 0);
+    if (view->ranking.has_predictions)
+        pen_format(&pen, STYLE_PLAIN, "%9s %5.1f%% ", text_count(row->counts.mispredicted).text,
+                   branch_counts_percent(row->counts));
+    pen_format(&pen, STYLE_PLAIN, "%10s  ", text_count(row->counts.taken).text);
+    row_end_draw(&end, canvas, pen);
+}
+
+static void draw(Browser *browser, void *state, Canvas canvas)
+{
+    BranchesView *view = state;
+    const BranchRanking *ranking = &view->ranking;
+    AUTO_BUFFER Buffer caveat = {0};
+    branch_ranking_caveat(analysis_lead(browser->analysis), ranking, &caveat);
+    if (!ranking->rows.count) {
+        draw_notice(canvas, buffer_text(&caveat));
+        return;
+    }
+    Pen pen = pen_at(canvas_take_top(&canvas, canvas.height > 1), 1, 0);
+    if (ranking->has_predictions)
+        pen_format(&pen, STYLE_HEADING, "%9s %6s ", "Mispred.", "Rate");
+    pen_format(&pen, STYLE_HEADING, "%10s  ", "Taken");
+    pen_fitted(&pen, STYLE_FAINT, caveat.length ? caveat.data : "each branch, and where it went",
+               pen_room(&pen), CUT_END);
+    list_fit(&view->list, ranking->rows.count, canvas.height);
+    for (int y = 0; y < canvas.height && view->list.top + y < ranking->rows.count; y++)
+        draw_row(browser, view, view->list.top + y, canvas_part(canvas, 0, y, canvas.width, 1));
+}
+
+static Subject subject(Browser *browser, void *state)
+{
+    const RankedBranch *row = chosen(state);
+    BranchEnd end = row ? branch_end(browser->analysis, row->source) : (BranchEnd){0};
+    Subject subject = subject_of_label(browser->analysis, end.label);
+    subject.module = end.module;
+    subject.file = end.file;
+    subject.line = end.line;
+    subject.address = end.address;
+    return subject;
+}
+
+static bool handle(Browser *browser, void *state, Request request)
+{
+    BranchesView *view = state;
+    if (request != REQUEST_OPEN)
+        return list_move(&view->list, view->ranking.rows.count, request);
+    Subject selected = subject(browser, state);
+    if (selected.label)
+        browser_visit(browser, VIEW_ANNOTATE, selected);
+    else
+        browser_say(browser, "This branch is in no named function");
+    return true;
+}
+
+typedef struct {
+    const Browser *browser;
+    const BranchesView *view;
+} Seeker;
+
+static bool row_matches(const void *context, size_t at)
+{
+    const Seeker *seeker = context;
+    Id source = seeker->view->ranking.rows.items[at].source;
+    LabelId label = branch_end(seeker->browser->analysis, source).label;
+    return label && label_matches(seeker->browser, label);
+}
+
+static bool seek(Browser *browser, void *state, Seek how)
+{
+    BranchesView *view = state;
+    return list_seek(&view->list, &view->before_search, view->ranking.rows.count, how, row_matches,
+                     &(Seeker){browser, view});
+}
+
+static bool click(Browser *browser, void *state, int x, int y)
+{
+    (void)browser, (void)x;
+    BranchesView *view = state;
+    return list_click(&view->list, view->ranking.rows.count, y - 1);
+}
+
+static void describe_end(const Browser *browser, const char *word, Id location, Pen pen)
+{
+    BranchEnd end = branch_end(browser->analysis, location);
+    AUTO_BUFFER Buffer text = {0};
+    branch_end_describe(browser->analysis->profile, &end, NULL, &text);
+    pen_text(&pen, STYLE_FAINT, word);
+    pen_fitted(&pen, STYLE_PLAIN, buffer_text(&text), pen_room(&pen) - 1, CUT_MIDDLE);
+}
+
+static void describe(Browser *browser, void *state, Canvas canvas)
+{
+    const BranchesView *view = state;
+    const RankedBranch *row = chosen(view);
+    if (!row || canvas.height < 3)
+        return;
+    describe_end(browser, "from ", row->source, pen_at(canvas, 1, 0));
+    describe_end(browser, "  to ", row->target, pen_at(canvas, 1, 1));
+    BranchCounts sum = view->ranking.sum;
+    Pen pen = pen_at(canvas, 1, 2);
+    pen_format(&pen, STYLE_FAINT, "%s of %s taken branches", text_count(row->counts.taken).text,
+               text_count(sum.taken).text);
+    if (view->ranking.has_predictions)
+        pen_format(&pen, STYLE_FAINT, ", %s of %s mispredictions",
+                   text_count(row->counts.mispredicted).text, text_count(sum.mispredicted).text);
+}
+
+static void release(void *state)
+{
+    branch_ranking_free(&((BranchesView *)state)->ranking);
+}
+
+const View branches_view = {
+    .name = "branches",
+    .title = "Branches",
+    .state_size = sizeof(BranchesView),
+    .hints = (const Hint[]){{REQUEST_OPEN, "source"}, {REQUEST_EDIT, "edit"}, {0}},
+    .has_content = has_content,
+    .enter = enter,
+    .draw = draw,
+    .handle = handle,
+    .subject = subject,
+    .release = release,
+    .click = click,
+    .seek = seek,
+    .describe = describe,
+};
