@@ -228,7 +228,9 @@ def test_page_faults_show_what_was_first_touched_where(directory, tmp_path, reco
     [
         ("sharing.c", "near", ["Near.produced", "Near.consumed"]),
         ("sharing.c", "global", ["slots[0].hits", "slots[1].hits"]),
-        ("sharing.rs", "near", ["produced", "consumed"]),
+        ("sharing.rs", "near", ["Near.produced", "Near.consumed"]),
+        ("sharing.rs", "global", ["GLOBAL.produced", "GLOBAL.consumed"]),
+        ("sharing.rs", "scoped", ["near.produced", "near.consumed"]),
     ],
 )
 def test_neighbouring_fields_are_false_sharing(directory, source, mode, fields):

@@ -3,6 +3,8 @@
 #include "analysis/listing/type_ranking.h"
 #include "analysis/select/event.h"
 
+#include <ctype.h>
+
 static const Location *location_of(const Profile *profile, Id total)
 {
     return &profile->locations
@@ -21,11 +23,41 @@ void access_append_name(const Profile *profile, Id access, Buffer *out)
 {
     const MemoryAccess *row = &profile->annotations.accesses.items[access];
     const DataType *type = &profile->annotations.types.items[row->type];
+    static const char arc[] = "ArcInner<";
     /* The field of a type without members is the name of a variable. */
     if (!type->fields.size && *row->field)
         buffer_add(out, row->field);
+    else if (text_starts_with(type->name, arc) && text_ends_with(type->name, ">") &&
+             text_starts_with(row->field, "data."))
+        buffer_format(out, "%.*s%s", (int)(strlen(type->name) - sizeof arc),
+                      type->name + strlen(arc), strchr(row->field, '.'));
     else
         buffer_format(out, "%s%s%s", type->name, *row->field ? "." : "", row->field);
+}
+
+void access_append_receiver(const Profile *profile, CodeStore *store, const CostSite *site,
+                            Buffer *out)
+{
+    static const char *const methods[] = {".fetch_", ".load(", ".store(", ".swap(",
+                                          ".compare_exchange"};
+    const SourceExcerpt *source =
+        code_store_source(store, site->module, profile->files.items[site->file].path);
+    size_t index = source ? source_excerpt_search(source, site->line) : 0;
+    if (!source || source->state >= SOURCE_NEWER || index == source->lines.count ||
+        source->lines.items[index].number != site->line)
+        return;
+    const char *text = source->lines.items[index].text, *end = NULL;
+    size_t calls = 0;
+    for (size_t at = 0; at < COUNT_OF(methods); at++)
+        for (const char *call = text; (call = strstr(call, methods[at])); call++, calls++)
+            end = call;
+    if (calls != 1)
+        return;
+    const char *start = end;
+    while (start > text && (isalnum((uint8_t)start[-1]) || strchr("_.$", start[-1])))
+        start--;
+    if (isalpha((uint8_t)*start) && (start == text || start[-1] != '>'))
+        buffer_append(out, start, (size_t)(end - start));
 }
 
 Id access_frame(const Profile *profile, Id total)

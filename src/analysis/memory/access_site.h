@@ -10,6 +10,11 @@ Id access_of_total(const Analysis *analysis, const CodeStore *store, Id total);
 /* Appends "Type.field", or as much of that as is known. */
 void access_append_name(const Profile *profile, Id access, Buffer *out);
 
+/* Appends "stats.hits" if the site's source is sure, and its one atomic operation is such as
+ * `stats.hits.fetch_add(...)`. A closure that borrows one field knows it by no other name. */
+void access_append_receiver(const Profile *profile, CodeStore *store, const CostSite *site,
+                            Buffer *out);
+
 /* The innermost of the user's own frames, or without one the innermost of all. */
 Id access_frame(const Profile *profile, Id total);
 

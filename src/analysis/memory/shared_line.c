@@ -83,17 +83,34 @@ static SharedLine add_up(const Analysis *analysis, LabelId function, const Entry
     return line;
 }
 
-static void describe_field(const Analysis *analysis, CodeStore *store, LineField *field,
-                           Arena *names)
+/* Compilers merge functions whose code is the same, so a line may stand for another field too. */
+static bool has_own_line(const SharedLine *line, const LineField *field)
 {
-    Id access = access_of_total(analysis, store, field->total);
-    field->site = access_site(analysis, store, field->total);
-    const MemoryAccess *row = &analysis->profile->annotations.accesses.items[access];
-    field->address = row->module == field->site.module ? row->address : 0;
-    AUTO_BUFFER Buffer name = {0};
-    access_append_name(analysis->profile, access, &name);
-    if (!*field->name)
-        field->name = arena_string(names, buffer_text(&name));
+    VEC_EACH (other, &line->fields)
+        if (other != field && other->site.file == field->site.file &&
+            other->site.line == field->site.line)
+            return false;
+    return true;
+}
+
+static void describe_fields(const Analysis *analysis, CodeStore *store, SharedLine *line,
+                            Arena *names)
+{
+    const Profile *profile = analysis->profile;
+    VEC_EACH (field, &line->fields)
+        field->site = access_site(analysis, store, field->total);
+    VEC_EACH (field, &line->fields) {
+        Id access = access_of_total(analysis, store, field->total);
+        const MemoryAccess *row = &profile->annotations.accesses.items[access];
+        field->address = row->module == field->site.module ? row->address : 0;
+        AUTO_BUFFER Buffer name = {0};
+        if (field->address && !*row->field && has_own_line(line, field))
+            access_append_receiver(profile, store, &field->site, &name);
+        if (!name.length)
+            access_append_name(profile, access, &name);
+        if (!*field->name)
+            field->name = arena_string(names, buffer_text(&name));
+    }
 }
 
 SharedLines shared_lines_find(const Analysis *analysis, CodeStore *store, LabelId function,
@@ -118,8 +135,8 @@ SharedLines shared_lines_find(const Analysis *analysis, CodeStore *store, LabelI
             free_line(&line);
             continue;
         }
-        for (size_t at = 0; line.amount.weight >= least && at < line.fields.count; at++)
-            describe_field(analysis, store, &line.fields.items[at], &found.names);
+        if (line.amount.weight >= least)
+            describe_fields(analysis, store, &line, &found.names);
         vec_push(&found.lines, line);
     }
     vec_sort(&found.lines, compare_lines);

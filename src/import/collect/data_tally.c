@@ -10,6 +10,7 @@ enum {
     LEAST_SAMPLES = 10,
     VARIABLE_ONE_IN = 100,
     LINE_ONE_IN = 500,
+    HOT_LINE_ONE_IN = 50, /* its fields are worth a thorough search */
 
     STACK_GROWTH = 8 << 20,
     RED_ZONE = 256,
@@ -168,15 +169,17 @@ void data_tally_add(DataTally *tally, DataSample sample, const Sample *row)
                                               total->level == MEMORY_OTHER_CORE});
 }
 
-static const char *field_name(DataTally *tally, const LineUse *use)
+static const char *field_name(DataTally *tally, const SharedUse *shared)
 {
+    const LineUse *use = &shared->use;
+    bool is_hot = shared->line_samples >= tally->eligible / HOT_LINE_ONE_IN;
     Profile *profile = tally->globals.profile;
     Global global = tally->variables.items[use->global - 1].global;
     AUTO_BUFFER Buffer name = {0};
     global_append_name(global, &name);
     uint64_t offset = use->address - global.bias - global.symbol->start;
     if (!globals_append_field(&tally->globals, global, use->address,
-                              profile->totals.items[use->total].stack, &name) &&
+                              profile->totals.items[use->total].stack, is_hot, &name) &&
         global.symbol->end - global.symbol->start > use->size)
         buffer_format(&name, "+%" PRIu64, offset);
     return profile_text(profile, buffer_text(&name));
@@ -205,7 +208,7 @@ static void add_shared_lines(DataTally *tally)
                            .overlaps = shared->overlaps,
                            .latency = shared->latency,
                            .name = is_named      ? vec_last(&profile->data_touches).name
-                                   : use->global ? field_name(tally, use)
+                                   : use->global ? field_name(tally, shared)
                                                  : ""};
         vec_push(&profile->data_touches, touch);
     }

@@ -11,18 +11,20 @@ enum {
 
 typedef struct Inspected {
     Binary *binary;
+    bool is_thorough;
     DefinitionIndex *definitions;
     Inspector *inspector; /* NULL without debug info */
 } Inspected;
 
-static Inspector *inspector_of(Globals *globals, Binary *binary)
+static Inspector *inspector_of(Globals *globals, Binary *binary, bool is_thorough)
 {
     VEC_EACH (known, &globals->inspected)
-        if (known->binary == binary)
+        if (known->binary == binary && known->is_thorough == is_thorough)
             return known->inspector;
-    DefinitionIndex *definitions = definition_index_new(0);
+    DefinitionIndex *definitions =
+        is_thorough ? definition_index_new_thorough() : definition_index_new(0);
     vec_push(&globals->inspected,
-             (Inspected){binary, definitions, inspector_open(binary, definitions)});
+             (Inspected){binary, is_thorough, definitions, inspector_open(binary, definitions)});
     return vec_last(&globals->inspected).inspector;
 }
 
@@ -72,10 +74,12 @@ static void append_path(Buffer *name, Type *type, uint64_t offset)
 }
 
 /* A static variable is known only to its function, so each function on the stack is asked. */
-bool globals_append_field(Globals *globals, Global global, uint64_t address, Id stack, Buffer *name)
+bool globals_append_field(Globals *globals, Global global, uint64_t address, Id stack,
+                          bool is_thorough, Buffer *name)
 {
     const Profile *profile = globals->profile;
-    Inspector *inspector = inspector_of(globals, globals->modules->binaries.items[global.module]);
+    Inspector *inspector =
+        inspector_of(globals, globals->modules->binaries.items[global.module], is_thorough);
     address -= global.bias;
     for (; inspector && stack; stack = profile->stacks.items[stack].parent) {
         const Location *code = &profile->locations.items[profile->stacks.items[stack].location];

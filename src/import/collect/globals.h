@@ -22,8 +22,9 @@ Global globals_find(const Globals *globals, const UserSpace *space, uint64_t add
 void global_append_name(Global global, Buffer *name);
 
 /* Appends ".workers[2].count", or "" for a variable without fields. Returns false if debug info
- * does not tell. `stack` is that of code which used the address. */
+ * does not tell. `stack` is that of code which used the address. A thorough search can take a
+ * second. */
 bool globals_append_field(Globals *globals, Global global, uint64_t address, Id stack,
-                          Buffer *name);
+                          bool is_thorough, Buffer *name);
 
 void globals_free(Globals *globals);

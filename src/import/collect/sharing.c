@@ -129,9 +129,12 @@ const SharedUses *sharing_finish(Sharing *sharing, uint64_t least)
     sift(sharing);
     SharedUses *uses = &sharing->uses;
     size_t kept = 0;
-    VEC_EACH (use, uses)
-        if (is_shared(&sharing->lines.items[use->line - 1], least))
+    VEC_EACH (use, uses) {
+        const SharedLine *line = &sharing->lines.items[use->line - 1];
+        use->line_samples = line->samples;
+        if (is_shared(line, least))
             uses->items[kept++] = *use;
+    }
     uses->count = kept;
     vec_sort(uses, compare_uses);
     for (size_t first = 0, end = 0; first < kept; first = end) {

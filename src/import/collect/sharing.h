@@ -27,6 +27,7 @@ typedef struct {
     uint32_t line; /* 1, 2, 3... */
     bool overlaps; /* as in DataTouch */
     uint64_t samples, latency;
+    uint64_t line_samples;
 } SharedUse;
 
 typedef VEC(SharedUse) SharedUses;

@@ -11,7 +11,7 @@ static void name_global(Globals *globals, Futex futex, Buffer *name)
     if (!global.symbol)
         return;
     global_append_name(global, name);
-    if (!globals_append_field(globals, global, futex.address, futex.stack, name) &&
+    if (!globals_append_field(globals, global, futex.address, futex.stack, false, name) &&
         global.symbol->end - global.symbol->start > LARGEST_LOCK)
         buffer_format(name, "+%" PRIu64, futex.address - global.bias - global.symbol->start);
 }

@@ -39,6 +39,7 @@ typedef struct {
 struct DefinitionIndex {
     pthread_mutex_t lock;
     uint64_t size_limit;
+    bool is_thorough;
     /* All threads that need the whole share out the walk, and the last to finish joins the parts.
      */
     pthread_cond_t finished;
@@ -60,6 +61,13 @@ DefinitionIndex *definition_index_new(uint64_t samples)
         MIN(MOST_WALKED, ALWAYS_WALKED + MIN(samples, MOST_WALKED) * WALKED_PER_SAMPLE);
     pthread_mutex_init(&index->lock, NULL);
     pthread_cond_init(&index->finished, NULL);
+    return index;
+}
+
+DefinitionIndex *definition_index_new_thorough(void)
+{
+    DefinitionIndex *index = definition_index_new(MOST_WALKED);
+    index->is_thorough = true;
     return index;
 }
 
@@ -204,9 +212,9 @@ static void join_parts(DefinitionIndex *index)
 }
 
 /* Rust declares no type without defining it, and its units are slow to walk. */
-static bool is_listed_whole(Dwarf_Die *unit)
+static bool is_listed_whole(const DefinitionIndex *index, Dwarf_Die *unit)
 {
-    return dwarf_srclang(unit) != DW_LANG_Rust;
+    return index->is_thorough || dwarf_srclang(unit) != DW_LANG_Rust;
 }
 
 static void build(DefinitionIndex *index, DwarfReader *reader)
@@ -219,7 +227,8 @@ static void build(DefinitionIndex *index, DwarfReader *reader)
         size_t part = index->parts_taken++;
         pthread_mutex_unlock(&index->lock);
         Dwarf_Die unit;
-        if (dwarf_offdie(dwarf, index->unit_offsets.items[part], &unit) && is_listed_whole(&unit))
+        if (dwarf_offdie(dwarf, index->unit_offsets.items[part], &unit) &&
+            is_listed_whole(index, &unit))
             list_unit(&index->parts[part], reader, &unit);
         pthread_mutex_lock(&index->lock);
         if (++index->parts_done == index->unit_offsets.count) {
@@ -283,7 +292,7 @@ bool definition_index_variable(DefinitionIndex *index, DwarfReader *reader, Dwar
     if (dwarf_cu_info(user->cu, NULL, NULL, &unit, NULL, &split_id, NULL, NULL) != 0)
         return false;
     Dwarf *dwarf = dwarf_cu_getdwarf(user->cu);
-    if (dwarf == dwarf_reader_handle(reader) && is_listed_whole(&unit)) {
+    if (dwarf == dwarf_reader_handle(reader) && is_listed_whole(index, &unit)) {
         build(index, reader);
         if (index->is_whole)
             return find_global(&index->whole, dwarf, address, variable, start);

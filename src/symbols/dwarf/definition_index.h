@@ -12,6 +12,9 @@ typedef struct DefinitionIndex DefinitionIndex;
 /* The more of the samples the binary has, the more debug info is worth walking. */
 DefinitionIndex *definition_index_new(uint64_t samples);
 
+/* One that also walks Rust's units, whose statics often lie in another unit than their users. */
+DefinitionIndex *definition_index_new_thorough(void);
+
 /* Accepts NULL. */
 void definition_index_free(DefinitionIndex *index);
 

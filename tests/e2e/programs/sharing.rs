@@ -55,8 +55,16 @@ fn main() {
         _ => {
             let near = Near::default();
             thread::scope(|scope| {
-                scope.spawn(|| count!(near.produced));
-                scope.spawn(|| count!(near.consumed));
+                scope.spawn(|| {
+                    for _ in 0..ROUNDS {
+                        near.produced.fetch_add(1, Relaxed);
+                    }
+                });
+                scope.spawn(|| {
+                    for _ in 0..ROUNDS {
+                        near.consumed.fetch_add(2, Relaxed);
+                    }
+                });
             })
         }
     }
