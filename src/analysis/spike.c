@@ -13,6 +13,7 @@ enum {
     LEAST_BUCKETS = 64,
     MOST_BUCKETS = 8192,
     MOST_SLICES = 1 << 22, /* of waits, which reach into every bucket for each thread */
+    LEAST_RISE = 2,        /* with many samples, even a slight drift is no chance */
     LEAST_SCORE = 12,      /* one in 160,000 by chance */
 };
 
@@ -113,6 +114,8 @@ static void judge(Finder *finder, LabelId label, const Run *run, size_t end)
     double all = finder->before[finder->axis.buckets];
     double count = finder->before[end] - finder->before[run->first];
     double usual = finder->suspects[label].all / all;
+    if (run->hits < LEAST_RISE * count * usual)
+        return;
     double score =
         surprise(run->hits, count * usual) + surprise(count - run->hits, count * (1 - usual));
     double even = all * (double)(end - run->first) / (double)finder->axis.buckets;
@@ -137,7 +140,7 @@ static void advance(Finder *finder, LabelId label, size_t bucket)
     Suspect *suspect = &finder->suspects[label];
     const double *before = finder->before;
     double usual = suspect->all / before[finder->axis.buckets];
-    for (size_t at = 0; at < COUNT_OF(RISES) && usual < 0.99; at++) {
+    for (size_t at = 0; at < COUNT_OF(RISES) && usual * LEAST_RISE <= 1; at++) {
         Run *run = &suspect->runs[at];
         double cost = log1p(usual * (RISES[at] - 1));
         run->sum -= cost * (before[bucket] - before[suspect->next]);
@@ -157,8 +160,13 @@ static void search(Finder *finder)
     vec_sort(&finder->tallies, compare_tallies);
     for (size_t bucket = 0; bucket < finder->axis.buckets; bucket++)
         finder->before[bucket + 1] += finder->before[bucket];
+    const Profile *profile = finder->source->profile;
+    AUTO_FREE double *sums = NEW_ARRAY(double, profile->totals.count);
     VEC_EACH (tally, &finder->tallies)
-        count_functions(finder, tally);
+        sums[tally->total] += tally->count;
+    EACH_ID (id, &profile->totals)
+        if (sums[id] > 0)
+            count_functions(finder, &(Tally){.total = id, .count = sums[id]});
     VEC_EACH (label, &finder->present)
         finder->suspects[*label] = (Suspect){.all = finder->suspects[*label].here};
     finder->present.count = 0;
@@ -222,7 +230,7 @@ Error *spike_find(const Chronology *chronology, uint64_t from, uint64_t to,
 
 void spike_describe(const Spike *spike, Buffer *out)
 {
-    buffer_format(out, "%s is in %.0f%% of the stacks, against %.2g%% overall",
-                  spike->source->labels.items[spike->label].name, 100 * spike->share,
-                  100 * spike->usual);
+    buffer_format(out, "%s is in %.*f%% of the stacks, against %.2g%% overall",
+                  spike->source->labels.items[spike->label].name, spike->share < 0.1,
+                  100 * spike->share, 100 * spike->usual);
 }

@@ -70,7 +70,8 @@ def check_build(database, clocks, *options):
     for step in steps:
         _, name, milliseconds = step["command"].split()
         assert step["length"] >= (clocks[name][1] - clocks[name][0]) * 0.99
-        assert step["states"]["running"] == pytest.approx(int(milliseconds) * 1e6, rel=0.25)
+        # Time that a hypervisor takes counts as running, so there is no upper bound.
+        assert step["states"]["running"] >= int(milliseconds) * 0.8e6
     assert steps[0]["parallelism"] < 1.1 and steps[1]["parallelism"] > 1.05
     # The steps cannot time their own start and exit.
     elapsed = clocks["link"][1] - clocks["generate"][0]
@@ -154,7 +155,7 @@ def test_the_path_follows_a_semaphore_and_passes_a_busy_bystander(tmp_path):
     rows = stackview_json("report", tmp_path / "perf.db", *options)["rows"]
     running = {row["name"]: row["total"]["weight"] / 1e6 for row in rows}
     assert "bystand" not in running
-    assert (running["prepare"], running["finish"]) == pytest.approx((60, 40), rel=0.25)
+    assert running["prepare"] >= 45 and running["finish"] >= 30
     refusal = stackview(
         "report", "perf.db", options[0], "--event=cpu-clock", cwd=tmp_path, status=1
     )

@@ -58,6 +58,15 @@ def test_the_spike_is_in_the_stacks_where_the_load_is_flat(tmp_path):
         assert "expire" in terminal.cursor_line() and "respond" not in terminal.text()
 
 
+def test_a_slight_drift_is_no_spike(tmp_path):
+    heavier = [
+        ("app 7/7", f"main serve {name}", time + offset, length)
+        for time in range(3000, 6000, 5)
+        for name, offset, length in (("parse", 0, 4), ("respond", 4, 1))
+    ]
+    assert spike_of(script(tmp_path / "a.txt", *steady(0, 3000), *heavier)) is None
+
+
 @pytest.mark.parametrize("nap", [0, 2000])
 def test_the_spike_of_a_real_program_survives_share_and_merge(tmp_path, nap):
     program = compile_program("gcc", PROGRAMS / "spike.c", tmp_path / "spike", "-O2", "-g")

@@ -124,7 +124,7 @@ static void draw_axis(const TimelineState *view, Canvas canvas)
                  : column % AXIS_TICK_EVERY ? "─"
                                             : "┬");
     }
-    uint64_t width = (axis->to - axis->from) / axis->buckets;
+    uint64_t width = time_axis_start(axis, 1) - axis->from;
     for (size_t column = 0; column + AXIS_TICK_EVERY / 2 < axis->buckets; column += AXIS_TICK_EVERY)
         pen_format(&(Pen){canvas, view->label_width + (int)column, 1}, STYLE_FAINT, "%.*f s",
                    MIN(decimals_for(width), 6), (double)time_axis_start(axis, column) / 1e9);
