@@ -24,6 +24,7 @@ include src/analysis/listing/part.am
 include src/analysis/select/part.am
 include src/analysis/summary/part.am
 include src/analysis/tree/part.am
+include src/analysis/waits/part.am
 include src/arch/part.am
 include src/arch/aarch64/part.am
 include src/arch/x86_64/part.am

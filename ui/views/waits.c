@@ -1,5 +1,5 @@
 /* What was waited for, each above the lines that waited and those that woke them. */
-#include "analysis/costs/meanwhile.h"
+#include "analysis/waits/meanwhile.h"
 #include "ui/browser/cells.h"
 #include "ui/browser/headline.h"
 #include "ui/browser/subject.h"

@@ -1,8 +1,8 @@
 #include "analysis/summary/lock_waits.h"
 
-#include "analysis/costs/likely_holder.h"
-#include "analysis/costs/meanwhile.h"
 #include "analysis/summary/long_waits.h"
+#include "analysis/waits/likely_holder.h"
+#include "analysis/waits/meanwhile.h"
 #include "base/memory.h"
 
 enum {

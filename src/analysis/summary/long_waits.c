@@ -1,8 +1,8 @@
 #include "analysis/summary/long_waits.h"
 
-#include "analysis/costs/async_poll.h"
-#include "analysis/costs/meanwhile.h"
 #include "analysis/select/event.h"
+#include "analysis/waits/async_poll.h"
+#include "analysis/waits/meanwhile.h"
 #include "base/memory.h"
 #include "profile/wall.h"
 

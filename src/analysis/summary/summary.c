@@ -1,12 +1,12 @@
 #include "analysis/summary/summary.h"
 
-#include "analysis/costs/async_poll.h"
 #include "analysis/summary/blind_spots.h"
 #include "analysis/summary/contended_lines.h"
 #include "analysis/summary/heavy_costs.h"
 #include "analysis/summary/lock_waits.h"
 #include "analysis/summary/long_waits.h"
 #include "analysis/summary/slow_code.h"
+#include "analysis/waits/async_poll.h"
 #include "base/memory.h"
 #include "profile/wall.h"
 

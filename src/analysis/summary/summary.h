@@ -2,9 +2,9 @@
 #pragma once
 
 #include "analysis/costs/costs.h"
-#include "analysis/costs/wait_ranking.h"
 #include "analysis/listing/code_store.h"
 #include "analysis/tree/tree.h"
+#include "analysis/waits/wait_ranking.h"
 
 /* One finding. Its texts live as long as the summary. */
 typedef struct {

@@ -1,10 +1,10 @@
 /* What surrounds every view: the heading, the caveats and the notes. */
 #include "analysis/about_text.h"
 #include "analysis/chronology.h"
-#include "analysis/costs/wait_ranking.h"
 #include "analysis/findings/finding.h"
 #include "analysis/node_path.h"
 #include "analysis/select/event.h"
+#include "analysis/waits/wait_ranking.h"
 #include "base/memory.h"
 #include "output/report/branches.h"
 #include "output/report/column_cells.h"

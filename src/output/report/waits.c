@@ -1,6 +1,6 @@
 #include "output/report/waits.h"
 
-#include "analysis/costs/meanwhile.h"
+#include "analysis/waits/meanwhile.h"
 #include "profile/wall.h"
 
 enum {

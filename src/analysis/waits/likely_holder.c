@@ -1,6 +1,6 @@
-#include "analysis/costs/likely_holder.h"
+#include "analysis/waits/likely_holder.h"
 
-#include "analysis/costs/handover.h"
+#include "analysis/waits/handover.h"
 #include "base/memory.h"
 
 #include <math.h>

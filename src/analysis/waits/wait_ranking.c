@@ -1,7 +1,7 @@
-#include "analysis/costs/wait_ranking.h"
+#include "analysis/waits/wait_ranking.h"
 
-#include "analysis/costs/async_poll.h"
-#include "analysis/costs/handover.h"
+#include "analysis/waits/async_poll.h"
+#include "analysis/waits/handover.h"
 #include "base/memory.h"
 #include "profile/wall.h"
 

@@ -1,4 +1,4 @@
-#include "analysis/costs/handover.h"
+#include "analysis/waits/handover.h"
 
 typedef struct {
     uint32_t waiters;     /* that the filters leave */

@@ -1,4 +1,4 @@
-#include "analysis/costs/async_poll.h"
+#include "analysis/waits/async_poll.h"
 
 #include "base/memory.h"
 

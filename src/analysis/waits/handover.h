@@ -3,7 +3,7 @@
  * is therefore charged to the next release, whomever that woke. */
 #pragma once
 
-#include "analysis/costs/wait_ranking.h"
+#include "analysis/waits/wait_ranking.h"
 
 /* A thread blocks on a lock, or is woken from it. */
 typedef struct {

@@ -1,4 +1,4 @@
-#include "analysis/costs/meanwhile.h"
+#include "analysis/waits/meanwhile.h"
 
 /* A change in the number of threads that wait for one party and thread. */
 typedef struct {

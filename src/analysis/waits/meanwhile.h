@@ -2,7 +2,7 @@
  * that waited then, so the parts add up to the waker's weight less its delay. */
 #pragma once
 
-#include "analysis/costs/wait_ranking.h"
+#include "analysis/waits/wait_ranking.h"
 
 /* Fills in `meanwhile` for the wakers that have `is_asked` set and lack it, in one pass over the
  * samples. The ranking's parties move. */
