@@ -40,6 +40,7 @@ include src/import/unwind/part.am
 include src/import/verify/part.am
 include src/input/part.am
 include src/input/perf/part.am
+include src/input/pprof/part.am
 include src/input/records/part.am
 include src/input/text/part.am
 include src/names/part.am
