@@ -33,6 +33,7 @@ static void print_escaped(FILE *out, const char *text)
         const char *escape = *text == '-'    ? "\\-"
                              : *text == '\\' ? "\\e"
                              : *text == '\'' ? "\\(aq"
+                             : *text == '|'  ? "|\\:" /* a long list of choices may break */
                              : *text == '\n' ? "\n.PP\n\\&"
                                              : NULL;
         if (escape)

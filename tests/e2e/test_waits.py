@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+import sys
 import tempfile
 from pathlib import Path
 
@@ -233,6 +234,7 @@ def test_too_few_cpus_only_if_the_program_itself_fills_them(directory, tmp_path)
 @pytest.mark.parametrize("option, word", [("--wall", "sleep"), ("--off-cpu", "off-cpu")])
 def test_mostly_waiting(tmp_path, option, word):
     require_root()
-    stackview("record", option, "--", "sleep", "0.6", cwd=tmp_path)
+    sleeper = [sys.executable, "-c", "import time; time.sleep(0.9)"]  # starting takes some samples
+    stackview("record", option, "--", *sleeper, cwd=tmp_path)
     finding = findings(tmp_path / "perf.db")["mostly-waiting"]
     assert finding["percent"] > 60 and word in finding["evidence"]
