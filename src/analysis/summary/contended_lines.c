@@ -6,7 +6,7 @@ enum {
     LEAST_PERCENT = 5,
     LEAST_PERCENT_IF_TRUE = 10,
     LEAST_SAMPLES_OF_FIELD = 10,
-    LESSER_FIELD_ONE_IN = 20, /* of the greater one's samples */
+    LESSER_FIELD_ONE_IN = 100, /* of the greater one's samples */
 };
 
 static const LineField *busiest(const SharedLine *line, bool must_be_written)
@@ -18,7 +18,15 @@ static const LineField *busiest(const SharedLine *line, bool must_be_written)
     return best;
 }
 
-/* The busiest other field that another thread than the writer uses, or NULL. */
+static bool are_comparable(const LineField *one, const LineField *other)
+{
+    uint64_t lesser = MIN(one->seen, other->seen);
+    return lesser >= LEAST_SAMPLES_OF_FIELD &&
+           lesser >= MAX(one->seen, other->seen) / LESSER_FIELD_ONE_IN;
+}
+
+/* The busiest other field that another thread than the writer uses, a written one first; or NULL.
+ */
 static const LineField *victim_of(const Profile *profile, const SharedLine *line,
                                   const LineField *written)
 {
@@ -27,7 +35,10 @@ static const LineField *victim_of(const Profile *profile, const SharedLine *line
     VEC_EACH (field, &line->fields) {
         bool has_other = field->threads.count > 1 || threads[field->threads.items[0]].tid !=
                                                          threads[written->threads.items[0]].tid;
-        if (field != written && has_other && (!best || field->seen > best->seen))
+        if (field == written || !has_other || !are_comparable(field, written))
+            continue;
+        if (!best ||
+            (field->is_written == best->is_written ? field->seen > best->seen : field->is_written))
             best = field;
     }
     return best;
@@ -76,10 +87,6 @@ static bool add_false_sharing(Summary *summary, const SharedLine *line, Amount a
     const LineField *written = busiest(line, true);
     const LineField *victim = victim_of(summary->analysis->profile, line, written);
     if (!victim || !summary_is_heavy(summary, amount, LEAST_PERCENT))
-        return false;
-    uint64_t lesser = MIN(written->seen, victim->seen);
-    if (lesser < LEAST_SAMPLES_OF_FIELD ||
-        lesser < MAX(written->seen, victim->seen) / LESSER_FIELD_ONE_IN)
         return false;
     bool is_first = written->offset < victim->offset || !victim->is_written;
     const LineField *first = is_first ? written : victim, *second = is_first ? victim : written;

@@ -139,7 +139,7 @@ TEST(each_sample_comes_out_once_with_the_filled_part_of_its_dump)
         .sample_type = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID |
                        PERF_SAMPLE_TIME | PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD |
                        PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER};
-    EventSpec spec = {0};
+    EventSpec spec = {.name = "cpu-clock"};
     vec_push(&counters->events, (CountedEvent){&spec, attributes, string_copy("cpu-clock")});
     counters->cpus = 1;
     vec_push(&counters->rings, (Ring){.descriptor = -1,
