@@ -1,0 +1,60 @@
+// Serves requests on two threads for two seconds, while a third saves their sessions. It waits
+// more than it should, and stalls once: docs/recipes.md finds out why.
+#include <algorithm>
+#include <atomic>
+#include <chrono>
+#include <mutex>
+#include <pthread.h>
+#include <random>
+#include <thread>
+#include <vector>
+
+using namespace std::chrono_literals;
+
+std::mutex sessions_lock;
+std::vector<unsigned> sessions(400000);
+std::atomic<bool> stopping;
+
+void handle_request(std::mt19937 &random)
+{
+    random.discard(100000);
+    std::lock_guard<std::mutex> guard(sessions_lock);
+    sessions[random() % sessions.size()] = random();
+}
+
+void serve()
+{
+    pthread_setname_np(pthread_self(), "server");
+    std::mt19937 random(1);
+    while (!stopping) {
+        handle_request(random);
+        std::this_thread::sleep_for(1ms);
+    }
+}
+
+void save_sessions()
+{
+    std::lock_guard<std::mutex> guard(sessions_lock);
+    std::this_thread::sleep_for(30ms); // stands for a slow disk
+}
+
+void rebuild_index()
+{
+    std::vector<unsigned> index(sessions.size());
+    std::generate(index.begin(), index.end(), std::mt19937(2));
+    std::sort(index.begin(), index.end());
+}
+
+int main()
+{
+    std::thread first(serve), second(serve);
+    for (int round = 0; round < 40; round++) {
+        save_sessions();
+        if (round == 25)
+            rebuild_index();
+        std::this_thread::sleep_for(20ms);
+    }
+    stopping = true;
+    first.join();
+    second.join();
+}
