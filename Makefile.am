@@ -11,7 +11,8 @@ stackview_LDADD = libstackview.a $(DEPS_LIBS)
 noinst_LIBRARIES = libstackview.a
 libstackview_a_SOURCES =
 
-EXTRA_DIST = LICENSE README.md bootstrap build-aux/check-includes build-aux/packages.sh bench docs
+EXTRA_DIST = LICENSE README.md bootstrap build-aux/check-includes build-aux/packages.sh \
+	build-aux/screenshot bench docs
 CLEANFILES =
 
 include db/part.am
