@@ -45,7 +45,7 @@ static Error *check_has_no_notes(Connection *connection)
     TRY(connection_query(
         connection, "SELECT 1 FROM note NOT INDEXED UNION ALL SELECT 1 FROM bookmark NOT INDEXED",
         &any));
-    return any ? error_new("%s has gained notes or saved views, so only --force replaces it",
+    return any ? error_new("%s has gained notes or bookmarks, so only --force replaces it",
                            connection->path)
                : NULL;
 }

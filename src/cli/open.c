@@ -87,7 +87,7 @@ static Error *check_output(const char *input, const char *output, const ImportOp
                          "use `stackview import -o` to choose another name",
                          output, input);
     if (earlier->notes.count > 1 || earlier->bookmarks.count > 1)
-        return error_new("%s holds notes or saved views, and importing %s again would replace it; "
+        return error_new("%s holds notes or bookmarks, and importing %s again would replace it; "
                          "open it by its own name, rename it, or pass --force",
                          output, input);
     return NULL;

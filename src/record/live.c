@@ -59,6 +59,8 @@ static void warn_of_hidden_kernel(Profile *profile, double share)
                      advice);
         return;
     }
+    if (share <= 0.005) /* it would read as 0% */
+        return;
     AUTO_FREE char *summary = string_format("%.0f%% in the kernel, not seen", 100 * share);
     profile_warn(
         profile, 1, share < worth_a_warning ? WARNING_NOTICE : WARNING_DISTORTS, summary,

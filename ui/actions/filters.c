@@ -193,8 +193,8 @@ static void describe_list(Buffer *out, const char *what, const TextList *list)
 
 static void describe_settings(const Browser *browser, Buffer *out)
 {
-    static const char *const numbers[NUMBERS_COUNT] = {"", "% of zoom", "% of parent", "in samples",
-                                                       "in weight"};
+    static const char *const numbers[NUMBERS_COUNT] = {"", "% of zoom", "% of parent", "shown as samples",
+                                                       "shown as weight"};
     const Shape *shape = &browser->analysis->shape;
     for (size_t at = 0; at < COUNT_OF(toggles); at++) {
         NumberText choice = shape_choice(shape, toggles[at].option);
@@ -222,7 +222,7 @@ static void describe_settings(const Browser *browser, Buffer *out)
         bool is_time = browser->numbers == NUMBERS_WEIGHT && browser->analysis->selection.is_time;
         bool has_paths = browser->view == VIEW_TREE || browser->view == VIEW_CALLERS ||
                          browser->view == VIEW_FLAME;
-        buffer_add(out, is_time ? "in time"
+        buffer_add(out, is_time ? "shown as time"
                         : browser->numbers >= NUMBERS_SAMPLES || has_paths
                             ? numbers[browser->numbers]
                         : browser->view == VIEW_PAGE ? "% of this function"

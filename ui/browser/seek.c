@@ -187,7 +187,12 @@ static void seek_suspicious(Browser *browser, bool forward)
     if (!browser->doubts.what)
         gather_doubts(browser->analysis->tree, &browser->doubts);
     browser->marks_recursion = true;
-    if (!take_tour(browser, &browser->doubts, forward))
+    if (take_tour(browser, &browser->doubts, forward))
+        return;
+    if (browser->analysis->shape.library == LIBRARY_FOLD)
+        browser_say(browser, "Nothing is suspicious. Folded frames may have repairs: %s shows them",
+                    browser_key(browser, REQUEST_LIBRARY).text);
+    else
         browser_say(browser, "No node of this tree is suspicious or repaired");
 }
 

@@ -37,13 +37,13 @@ static Error *add_pattern(const Rules *rules, Patterns *patterns, const char *te
 static Error *compile(Rules *rules, const Shape *shape)
 {
     if (shape->steps.count + shape->mine.count + shape->not_mine.count > LIMIT_STEPS)
-        return error_usage("a view takes at most %d steps and patterns", LIMIT_STEPS);
+        return error_usage("a view takes at most %d filters and patterns", LIMIT_STEPS);
     VEC_EACH (step, &shape->steps) {
         TRY(add_pattern(rules, &rules->steps, step->target == TARGET_REGEX ? step->text : NULL));
         rules->focus_count += step->action == STEP_FOCUS;
     }
     if (rules->focus_count > LIMIT_FOCUS_STEPS)
-        return error_usage("a view takes at most %d focus steps", LIMIT_FOCUS_STEPS);
+        return error_usage("a view takes at most %d --focus filters", LIMIT_FOCUS_STEPS);
     VEC_EACH (text, &shape->mine)
         TRY(add_pattern(rules, &rules->mine, *text));
     VEC_EACH (text, &shape->not_mine)

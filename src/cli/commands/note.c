@@ -142,14 +142,14 @@ static const Option options[] = {
     {"at", "FUNCTION", "use the function's heaviest node, not the whole file", 0},
     {"remove", NULL, "delete your note", 0},
     {"save-bookmark", "NAME", "save the shaping options, and --at as the cursor, as a view", 0},
-    {"remove-bookmark", "NAME", "delete a saved view", 0},
+    {"remove-bookmark", "NAME", "delete a bookmark", 0},
     {0},
 };
 
 const Command note_command = {
     .name = "note",
     .operands = "DB [TEXT]",
-    .summary = "list or leave notes and saved views",
+    .summary = "list or leave notes and bookmarks",
     .description = "Without TEXT, lists the notes and bookmarks. With it, adds a line to your "
                    "note. They are stored in the database, so whoever gets a copy sees them.",
     .least_operands = 1,

@@ -18,7 +18,7 @@ static Error *check_database(const char *path, bool force)
     if (earlier && earlier->notes.count == 1 && earlier->bookmarks.count == 1)
         return NULL;
     return error_new("%s %s; pass --force to replace it, or name another file with -o", path,
-                     earlier ? "holds notes or saved views" : "exists and is no database of ours");
+                     earlier ? "holds notes or bookmarks" : "exists and is no database of ours");
 }
 
 static Error *browse(const char *database, int *status)
