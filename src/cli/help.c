@@ -93,8 +93,8 @@ void print_program_help(FILE *out)
     fprintf(out,
             "Usage: stackview [OPTION]... [FILE]\n"
             "       stackview COMMAND [OPTION]... [ARGUMENT]...\n"
-            "E%s.\n\n",
-            program_summary + 1);
+            "%c%s.\n\n",
+            program_summary[0] - 'a' + 'A', program_summary + 1);
     print_wrapped(out, program_default, 0);
     fputs("\nCommands:\n", out);
     for (const Command *const *command = all_commands; *command; command++)

@@ -110,7 +110,7 @@ void print_man_page(FILE *out)
             ".B stackview\n.RI [ OPTION \"]... [\" FILE ]\n.br\n"
             ".B stackview\n.IR COMMAND \" [\" OPTION \"]... [\" ARGUMENT ]...\n"
             ".SH DESCRIPTION\n"
-            "stackview imports a recording made by\n.BR perf (1)\n"
+            "stackview records a program, or imports a recording made by\n.BR perf (1),\n"
             "into one SQLite file, which can be browsed, reported on and shared without the "
             "recorded binaries.\n.PP\n%s\n"
             ".SH OPTIONS\n%s\n",

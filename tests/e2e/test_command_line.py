@@ -44,6 +44,10 @@ def test_a_failed_write_is_an_error_and_a_closed_pipe_is_quiet():
     assert (done.returncode, done.stderr) == (-signal.SIGPIPE, b"")
 
 
+def test_help_says_what_the_program_does():
+    assert stackview("--help").stdout.splitlines()[2].startswith("Record profiles")
+
+
 def test_help_fits_a_narrow_terminal_and_repeats_no_option():
     assert len(options_by_command()) > 10
     for command in options_by_command():

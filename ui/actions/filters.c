@@ -193,8 +193,8 @@ static void describe_list(Buffer *out, const char *what, const TextList *list)
 
 static void describe_settings(const Browser *browser, Buffer *out)
 {
-    static const char *const numbers[NUMBERS_COUNT] = {"", "% of zoom", "% of parent", "shown as samples",
-                                                       "shown as weight"};
+    static const char *const numbers[NUMBERS_COUNT] = {"", "% of zoom", "% of parent",
+                                                       "shown as samples", "shown as weight"};
     const Shape *shape = &browser->analysis->shape;
     for (size_t at = 0; at < COUNT_OF(toggles); at++) {
         NumberText choice = shape_choice(shape, toggles[at].option);
