@@ -217,8 +217,18 @@ static void find_kept(Folder *folder)
             leads[id] || !(folder->links[id].marks & MARK_LIBRARY || is_marker(folder, id));
 }
 
+static bool has_library(const Analysis *analysis)
+{
+    VEC_EACH (link, &analysis->links)
+        if (link->marks & MARK_LIBRARY)
+            return true;
+    return false;
+}
+
 void links_fold(Analysis *analysis)
 {
+    if (!has_library(analysis))
+        return;
     size_t count = analysis->links.count;
     AUTO_FREE Link *links = analysis->links.items;
     AUTO_FREE Run *runs = NEW_ARRAY(Run, count);
@@ -242,7 +252,7 @@ void links_fold(Analysis *analysis)
         else if (!first && runs[parent].first)
             show_past_run(&folder, id, takers);
         else if (!first)
-            show(&folder, id);
+            runs[id].shown = copy_link(&folder, id, runs[parent].shown);
     }
     VEC_EACH (end, &analysis->cache->ends)
         end->link = fold_end(&folder, end->link, takers[end->link]);
