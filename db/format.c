@@ -105,8 +105,6 @@ void append_schema(Buffer *sql)
                   APPLICATION_ID, FORMAT_VERSION);
     append_tables(sql, all_tables());
     append_tables(sql, (const Table *const[]){&sample_table, &sample_block_table, NULL});
-    for (const char *const *view = view_definitions; *view; view++)
-        buffer_format(sql, "%s;", *view);
 }
 
 int format_oldest_reader(const Profile *profile)

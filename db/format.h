@@ -36,7 +36,7 @@ void append_column_definition(Buffer *sql, const Table *table, const Column *col
 /* Appends a CREATE TABLE statement, without a semicolon. It leaves out ADDED columns if asked. */
 void append_table_definition(Buffer *sql, const Table *table, bool with_added);
 
-/* Appends the statements that create an empty database, which has nothing ADDED. */
+/* Appends the statements that create the tables of format 1. */
 void append_schema(Buffer *sql);
 
 /* Appends the names of a table's columns but `id`, with commas between. */
@@ -44,6 +44,3 @@ void append_column_names(Buffer *sql, const Table *table);
 
 /* The oldest format whose readers know every value of the profile's enumerations. */
 int format_oldest_reader(const Profile *profile);
-
-/* The statements that create the documented views, ended by NULL. */
-extern const char *const view_definitions[];

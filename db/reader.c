@@ -51,6 +51,7 @@ Error *database_attach(const char *path, Profile *profile)
 {
     static const ProfileStore store = {
         .scan_samples = database_scan_samples,
+        .scan_stretches = database_scan_stretches,
         .load_annotations = load_annotations,
         .save_note = database_save_note,
         .save_bookmark = database_save_bookmark,
@@ -98,6 +99,7 @@ Error *database_attach_temporary(const char *path, Profile *profile)
 {
     static const ProfileStore store = {
         .scan_samples = database_scan_samples,
+        .scan_stretches = database_scan_stretches,
         .load_annotations = load_annotations,
         .save_as = save_as,
         .close = close_store,

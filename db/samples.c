@@ -2,15 +2,18 @@
 #include "base/memory.h"
 #include "db/seal.h"
 #include "db/store.h"
+#include "db/stretch.h"
 #include "profile/validate.h"
 
 typedef struct {
     Connection *connection;
     uint64_t from, to;
     SampleSink sink;
+    const StretchSink *stretches; /* or NULL */
     const Progress *progress;
 
     RowLoad blocks, samples;
+    bool *summed; /* by block: the sink has taken its sums */
     uint64_t samples_wanted, samples_seen, weight;
 } Scan;
 
@@ -45,14 +48,18 @@ static Error *pass_on(void *context)
 static bool is_wanted(const Scan *scan, size_t block)
 {
     const BlockTimes *times = (const void *)scan->blocks.rows.items;
-    return block < scan->blocks.rows.count && times[block].latest >= scan->from &&
-           times[block].earliest < scan->to;
+    return block < scan->blocks.rows.count && !scan->summed[block] &&
+           times[block].latest >= scan->from && times[block].earliest < scan->to;
 }
 
 static Error *scan_blocks(Scan *scan)
 {
     TRY(load_rows(scan->connection, &scan->blocks));
     size_t blocks = scan->blocks.rows.count;
+    scan->summed = NEW_ARRAY(bool, blocks);
+    if (scan->stretches && seal_is_intact(scan->connection->db))
+        TRY(stretches_read(scan->connection, scan->samples.profile, *scan->stretches, scan->summed,
+                           blocks));
     for (size_t block = 0; block < blocks; block++)
         scan->samples_wanted += is_wanted(scan, block) ? SAMPLES_PER_BLOCK : 0;
     for (size_t first = 0, end; first < blocks; first = end + 1) {
@@ -87,17 +94,26 @@ static void scan_start(Scan *scan, Profile *profile)
 
 static void scan_free(Scan *scan)
 {
+    free(scan->summed);
     vec_free(&scan->blocks.rows);
     vec_free(&scan->samples.rows);
+}
+
+Error *database_scan_stretches(Profile *profile, uint64_t from, uint64_t to, SampleSink sink,
+                               const StretchSink *stretches, const Progress *progress)
+{
+    const Database *database = profile->store_state;
+    SCOPED(scan_free)
+    Scan scan = {
+        .from = from, .to = to, .sink = sink, .stretches = stretches, .progress = progress};
+    scan_start(&scan, profile);
+    return database->has_edited_samples ? scan_every_row(&scan) : scan_blocks(&scan);
 }
 
 Error *database_scan_samples(Profile *profile, uint64_t from, uint64_t to, SampleSink sink,
                              const Progress *progress)
 {
-    const Database *database = profile->store_state;
-    SCOPED(scan_free) Scan scan = {.from = from, .to = to, .sink = sink, .progress = progress};
-    scan_start(&scan, profile);
-    return database->has_edited_samples ? scan_every_row(&scan) : scan_blocks(&scan);
+    return database_scan_stretches(profile, from, to, sink, NULL, progress);
 }
 
 typedef struct {

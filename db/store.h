@@ -12,6 +12,8 @@ typedef struct {
 
 Error *database_scan_samples(Profile *profile, uint64_t from, uint64_t to, SampleSink sink,
                              const Progress *progress);
+Error *database_scan_stretches(Profile *profile, uint64_t from, uint64_t to, SampleSink sink,
+                               const StretchSink *stretches, const Progress *progress);
 
 /* Adds a warning to a validated profile if its samples do not bear out its totals. It reads them
  * only if the file has been changed since it was written. */

@@ -3,10 +3,12 @@
 #include "base/memory.h"
 #include "db/descriptor_vfs.h"
 #include "db/format.h"
+#include "db/function_totals.h"
 #include "db/insert.h"
 #include "db/replace.h"
 #include "db/sample_queue.h"
 #include "db/seal.h"
+#include "db/stretch.h"
 #include "profile/cell.h"
 #include "profile/validate.h"
 
@@ -98,6 +100,20 @@ SampleSink database_writer_samples(DatabaseWriter *writer)
     return (SampleSink){take_samples, writer};
 }
 
+/* The samples are read back from the file, as their threads are not known while they are written.
+ */
+static Error *sum_stretches(DatabaseWriter *writer, const Profile *profile)
+{
+    TRY(execute(writer, "COMMIT; BEGIN"));
+    AUTO_FREE char *path = string_copy(writer->file.path);
+    Connection connection = {writer->db, path, .file_size = UINT64_MAX / 8};
+    Error *error = stretches_write(&connection, profile);
+    if (!error || !descriptor_database_errno(writer->db))
+        return error;
+    error_free(error);
+    return check(writer, SQLITE_IOERR);
+}
+
 Error *database_writer_finish(DatabaseWriter *writer, const Profile *profile,
                               Replacement replacement)
 {
@@ -107,6 +123,8 @@ Error *database_writer_finish(DatabaseWriter *writer, const Profile *profile,
         TableRows rows = table_rows(table, profile);
         TRY(check(writer, insert_rows(writer->db, table, row_at(table, rows, 1), rows.count - 1)));
     }
+    TRY(check(writer, function_totals_write(writer->db, profile)));
+    TRY(sum_stretches(writer, profile));
     AUTO_FREE char *end =
         string_format("PRAGMA user_version = %d; COMMIT", format_oldest_reader(profile));
     TRY(execute(writer, end));

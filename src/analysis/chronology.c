@@ -165,8 +165,54 @@ static Error *take_samples(void *context, const Sample *samples, size_t count)
     return NULL;
 }
 
-Error *chronology_scan(const Chronology *chronology, const TimeAxis *axis, SliceSink sink,
-                       const Progress *progress)
+/* A period that reaches back to 0 may have been cut there. */
+static bool is_in_one_bucket(void *context, uint64_t start, uint64_t latest)
+{
+    Scan *scan = context;
+    if (!start || start < scan->axis->from || start >= scan->axis->to)
+        return false;
+    move_to(scan, start);
+    return latest < scan->bucket_end;
+}
+
+static void take_sums(void *context, uint64_t start, const SampleSum *sums, size_t count)
+{
+    Scan *scan = context;
+    const Chronology *chronology = scan->chronology;
+    const Analysis *view = chronology->view;
+    bool spreads = scan->sink.spreads_samples &&
+                   view->profile->events.items[chronology->event].kind == EVENT_CPU_TIME;
+    move_to(scan, start);
+    for (const SampleSum *sum = sums; sum < sums + count; sum++) {
+        Slice slice = {.source = chronology->running,
+                       .total = sum->total,
+                       .bucket = scan->bucket,
+                       .start = spreads ? sum->start : sum->earliest,
+                       .amount = view->shape.weight == WEIGHT_SAMPLES ? sum->samples : sum->weight};
+        if (chronology->running->leaves[sum->total] && (!spreads || sum->weight))
+            scan->sink.take(scan->sink.context, &slice);
+    }
+}
+
+/* Whether there are only running samples, and the filters take or leave each thread whole. */
+static bool can_sum_threads(const Chronology *chronology)
+{
+    const Profile *profile = chronology->view->profile;
+    if (chronology->waiting || !chronology->running || chronology->query.passes ||
+        chronology->query.weights)
+        return false;
+    AUTO_FREE uint8_t *seen = NEW_ARRAY(uint8_t, profile->threads.count);
+    EACH_ID (id, &profile->totals) {
+        const StackTotal *total = &profile->totals.items[id];
+        if (total->event == chronology->event && total->samples &&
+            (seen[total->thread] |= chronology->running->leaves[id] ? 1 : 2) == 3)
+            return false;
+    }
+    return true;
+}
+
+static Error *scan_axis(const Chronology *chronology, const TimeAxis *axis, SliceSink sink,
+                        bool sums_threads, const Progress *progress)
 {
     Profile *profile = chronology->view->profile;
     Scan scan = {.chronology = chronology, .axis = axis, .sink = sink};
@@ -179,6 +225,19 @@ Error *chronology_scan(const Chronology *chronology, const TimeAxis *axis, Slice
     }
     /* A span is stored at its end, which may lie any time after the range. */
     uint64_t to = chronology->waiting || sink.spreads_samples ? UINT64_MAX : axis->to;
-    return profile->store->scan_samples(profile, axis->from, to, (SampleSink){take_samples, &scan},
-                                        progress);
+    StretchSink stretches = {true, is_in_one_bucket, take_sums, &scan};
+    return store_scan(profile->store, profile, axis->from, to, (SampleSink){take_samples, &scan},
+                      sums_threads ? &stretches : NULL, progress);
+}
+
+Error *chronology_scan(const Chronology *chronology, const TimeAxis *axis, SliceSink sink,
+                       const Progress *progress)
+{
+    return scan_axis(chronology, axis, sink, false, progress);
+}
+
+Error *chronology_scan_threads(const Chronology *chronology, const TimeAxis *axis, SliceSink sink,
+                               const Progress *progress)
+{
+    return scan_axis(chronology, axis, sink, can_sum_threads(chronology), progress);
 }

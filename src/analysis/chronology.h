@@ -55,3 +55,7 @@ void chronology_free(Chronology *chronology);
 /* In no particular order. `progress` may be NULL. */
 MUST_USE Error *chronology_scan(const Chronology *chronology, const TimeAxis *axis, SliceSink sink,
                                 const Progress *progress);
+
+/* The same for a sink that looks only at a slice's thread, so that many may come as their sum. */
+MUST_USE Error *chronology_scan_threads(const Chronology *chronology, const TimeAxis *axis,
+                                        SliceSink sink, const Progress *progress);

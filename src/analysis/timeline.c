@@ -87,8 +87,8 @@ Error *timeline_build(const Analysis *analysis, TimeAxis axis, bool is_smooth,
     AUTO_FREE uint32_t *lanes = NEW_ARRAY(uint32_t, profile->threads.count);
     Scan scan = {timeline, threads, lanes};
     bool spreads = timeline->chronology.is_time && !timeline->chronology.query.weights && is_smooth;
-    TRY(chronology_scan(&timeline->chronology, &timeline->axis,
-                        (SliceSink){take_slice, &scan, spreads}, progress));
+    TRY(chronology_scan_threads(&timeline->chronology, &timeline->axis,
+                                (SliceSink){take_slice, &scan, spreads}, progress));
     timeline_sort(timeline, false);
     return NULL;
 }

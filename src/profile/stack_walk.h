@@ -18,6 +18,16 @@ static inline Id innermost_function(const Profile *profile, Id location)
     return profile->frames.items[profile->locations.items[location].frame].function;
 }
 
+/* The stack whose repaired form comes before the frames that this one adds: see verdict.h. */
+static inline Id repaired_parent(const Profile *profile, Id stack)
+{
+    const Stack *stacks = profile->stacks.items;
+    Id parent = stacks[stack].parent;
+    for (uint32_t left = profile->edges.items[stacks[stack].edge].dropped; left && parent; left--)
+        parent = stacks[parent].parent;
+    return parent;
+}
+
 static inline const Edge *edge_into(const Profile *profile, Id stack)
 {
     return &profile->edges.items[profile->stacks.items[stack].edge];

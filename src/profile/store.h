@@ -7,6 +7,23 @@
 
 typedef struct Profile Profile;
 
+/* The samples of one total within a stretch. The times are there only by thread. */
+typedef struct {
+    Id total;
+    uint64_t samples, weight;
+    uint64_t start;    /* as StretchSink has it, among the samples that have weight */
+    uint64_t earliest; /* of their times */
+} SampleSum;
+
+/* Takes sums in place of the samples of a stretch. `start` is its earliest time, counting the
+ * period before a sample of CPU time, but not the span of a wait. */
+typedef struct {
+    bool by_thread; /* a sum stands for all totals of its total's event and thread */
+    bool (*accepts)(void *context, uint64_t start, uint64_t latest);
+    void (*take)(void *context, uint64_t start, const SampleSum *sums, size_t count);
+    void *context;
+} StretchSink;
+
 /* Receives samples in batches. Each names a real row of the profile's totals. */
 typedef struct {
     Error *(*take)(void *context, const Sample *samples, size_t count);
@@ -18,6 +35,10 @@ typedef struct {
      * but for records that came late. `progress` may be NULL. */
     Error *(*scan_samples)(Profile *profile, uint64_t from, uint64_t to, SampleSink sink,
                            const Progress *progress);
+
+    /* The same, but first offers `stretches` the sums that it has. Either may be NULL. */
+    Error *(*scan_stretches)(Profile *profile, uint64_t from, uint64_t to, SampleSink sink,
+                             const StretchSink *stretches, const Progress *progress);
 
     /* Fills profile->annotations; a second call does nothing. */
     Error *(*load_annotations)(Profile *profile);
@@ -36,3 +57,12 @@ typedef struct {
 
     void (*close)(Profile *profile);
 } ProfileStore;
+
+static inline Error *store_scan(const ProfileStore *store, Profile *profile, uint64_t from,
+                                uint64_t to, SampleSink sink, const StretchSink *stretches,
+                                const Progress *progress)
+{
+    return store->scan_stretches
+               ? store->scan_stretches(profile, from, to, sink, stretches, progress)
+               : store->scan_samples(profile, from, to, sink, progress);
+}

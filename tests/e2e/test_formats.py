@@ -69,10 +69,11 @@ def read(path, query):
         return database.execute(query).fetchall()
 
 
-def test_a_new_file_has_the_tables_that_format_1_readers_know_and_no_more(tmp_path):
+def test_a_new_file_has_the_tables_that_format_1_readers_know_and_short_names(tmp_path):
     new = tmp_path / "new.db"
     stackview("share", KEPT[0], "-o", new)
-    for query in ("SELECT sql FROM sqlite_schema WHERE type = 'table'", "PRAGMA user_version"):
+    tables = "SELECT sql FROM sqlite_schema WHERE type = 'table' AND name != 'short_name'"
+    for query in (tables, "PRAGMA user_version"):
         assert read(new, query) == read(KEPT[0], query), "see docs/database.md, Versions"
     assert read(new, "SELECT version FROM format") == [(int(KEPT[-1].stem),)]
 

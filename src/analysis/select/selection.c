@@ -104,6 +104,25 @@ static Error *take_samples(void *context, const Sample *samples, size_t count)
     return NULL;
 }
 
+static bool holds_stretch(void *context, uint64_t start, uint64_t latest)
+{
+    const RangeScan *scan = context;
+    return start >= scan->from && latest < scan->to;
+}
+
+static void take_sums(void *context, uint64_t start, const SampleSum *sums, size_t count)
+{
+    (void)start;
+    const RangeScan *scan = context;
+    Selection *selection = scan->selection;
+    for (const SampleSum *sum = sums; sum < sums + count; sum++) {
+        const StackTotal *total = &scan->profile->totals.items[sum->total];
+        if (total->event == selection->event && selection->threads[total->thread])
+            amount_add(&selection->amounts[sum->total],
+                       (Amount){sum->samples * selection->scale, sum->weight});
+    }
+}
+
 /* The picked threads say only where the path ends. */
 static Error *scan_path(Profile *profile, RangeScan *scan, const Progress *progress)
 {
@@ -153,9 +172,11 @@ static Error *scan_range(Profile *profile, const Shape *shape, const TagQuery *q
                       query};
     if (shape->critical_path)
         return scan_path(profile, &scan, progress);
+    StretchSink stretches = {false, holds_stretch, take_sums, &scan};
+    bool needs_each = scan.is_waiting || query->passes || query->weights;
     /* A wait is stored at its end, which may lie any time after the range. */
-    return profile->store->scan_samples(profile, scan.from, scan.is_waiting ? UINT64_MAX : scan.to,
-                                        (SampleSink){take_samples, &scan}, progress);
+    return store_scan(profile->store, profile, scan.from, scan.is_waiting ? UINT64_MAX : scan.to,
+                      (SampleSink){take_samples, &scan}, needs_each ? NULL : &stretches, progress);
 }
 
 static bool is_idle(const Profile *profile, const Selection *selection, Id id)

@@ -5,6 +5,7 @@
 #include "analysis/tree/reshape.h"
 #include "analysis/tree/rules.h"
 #include "base/memory.h"
+#include "profile/stack_walk.h"
 
 enum {
     RANK_DEPTH_BITS = 11,
@@ -148,12 +149,8 @@ static inline Position add_location(Expander *expander, Position position, Id st
 /* The stack whose frames come before this one's. */
 static inline Id base_of(const Expander *expander, Id id)
 {
-    const Stack *stacks = expander->profile->stacks.items;
-    Id base = stacks[id].parent;
-    uint32_t left = expander->repairs ? expander->profile->edges.items[stacks[id].edge].dropped : 0;
-    for (; left && base; left--)
-        base = stacks[base].parent;
-    return base;
+    const Profile *profile = expander->profile;
+    return expander->repairs ? repaired_parent(profile, id) : profile->stacks.items[id].parent;
 }
 
 static Position add_stack(Expander *expander, Position position, Id id)
