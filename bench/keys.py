@@ -8,16 +8,18 @@ import struct
 import subprocess
 import termios
 import time
+from pathlib import Path
 from typing import Sequence
 
-QUIET_SECONDS = 0.4
+QUIET_SECONDS = 0.1
 
 
 class Browser:
-    def __init__(self, command: Sequence[str]) -> None:
+    def __init__(self, command: Sequence[str], cpu_time: bool = False) -> None:
+        self.cpu_time = cpu_time
         self.terminal, other_end = pty.openpty()
         fcntl.ioctl(other_end, termios.TIOCSWINSZ, struct.pack("HHHH", 24, 80, 0, 0))
-        self.started = time.perf_counter()
+        self.started = 0 if cpu_time else time.perf_counter()
         self.process = subprocess.Popen(
             command,
             stdin=other_end,
@@ -28,23 +30,40 @@ class Browser:
         )
         os.close(other_end)
 
+    def _status(self, field: str) -> str:
+        lines = Path(f"/proc/{self.process.pid}/status").read_text().splitlines()
+        return next(line.split()[1] for line in lines if line.startswith(f"{field}:"))
+
+    def _now(self) -> float:
+        if self.cpu_time:
+            return time.clock_gettime((~self.process.pid << 3) | 2)  # as clock_getcpuclockid
+        return time.perf_counter()
+
     def _settle(self, since: float, wanted: bytes) -> tuple[float, int]:
-        """Reads until `wanted` has come and output stops: seconds to the last byte, and bytes."""
-        output, last = b"", since
+        """Reads until the browser is idle. Gives the seconds until `wanted`, or else until the last
+        byte, and the bytes."""
+        output, arrived = b"", since
         while True:
-            patience = QUIET_SECONDS if output and wanted in output else 120
-            if not select.select([self.terminal], [], [], patience)[0]:
-                return last - since, len(output)
-            output += os.read(self.terminal, 1 << 16)
-            last = time.perf_counter()
+            if select.select([self.terminal], [], [], QUIET_SECONDS)[0]:
+                is_awaited = not wanted or wanted not in output
+                output += os.read(self.terminal, 1 << 16)
+                arrived = self._now() if is_awaited else arrived
+            elif self._status("State") == "S":
+                if wanted not in output:
+                    raise SystemExit(f"bench: the browser does not show {wanted.decode()}")
+                return arrived - since, len(output)
 
     def first_screen(self) -> float:
-        return self._settle(self.started, b"%")[0]
+        """Until the tree is drawn. A large profile's finding follows that."""
+        return self._settle(self.started, b"Total")[0]
 
     def press(self, key: str) -> tuple[float, int]:
-        pressed = time.perf_counter()
+        pressed = self._now()
         os.write(self.terminal, key.encode())
         return self._settle(pressed, b"")
+
+    def peak_memory(self) -> int:
+        return 1024 * int(self._status("VmHWM"))
 
     def close(self) -> None:
         self.process.kill()

@@ -2,6 +2,7 @@
 
 import dataclasses
 import os
+import resource
 import signal
 import statistics
 import subprocess
@@ -54,3 +55,11 @@ def run(command: Sequence[str], result: Result, watch_memory: bool = False) -> f
     if status and not result.stopped:
         raise SystemExit(f"bench: {' '.join(command)} failed with status {status}")
     return seconds
+
+
+def cpu_seconds(command: Sequence[str]) -> float:
+    """User and system time, which other work on the machine changes less than the elapsed time."""
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    subprocess.run(command, stdout=subprocess.DEVNULL, check=True)
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
