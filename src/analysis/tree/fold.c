@@ -17,8 +17,8 @@ static const uint16_t findable_marks = MARK_SUSPICIOUS | MARK_REPAIRED;
 /* What is known of one of the links as they were. */
 typedef struct {
     LinkId first;   /* of the run that ends here; 0 if the link is not folded */
-    LinkId shown;   /* its copy among the new links, or 0 */
     LinkId runtime; /* in a run that nothing called: its first frame that is not standard */
+    LinkId taker;   /* in such a run: the frame whose library takes the stack */
     LinkId under_library;
     bool in_kept;           /* it is a kept function, or is inlined into one */
     uint16_t length, marks; /* of the run; the marks are of all but its first */
@@ -27,7 +27,9 @@ typedef struct {
 typedef struct {
     Analysis *analysis;
     const Link *links; /* as they were */
-    Run *runs;
+    LinkId *shown;     /* by link: its copy among the new links, or 0 */
+    uint32_t *places;  /* by link: its place in `runs`; most have the blank at 0 */
+    VEC(Run) runs;
     bool *kept;             /* by label; NULL if none is */
     bool *leads_to_own;     /* by link; NULL like the last */
     uint8_t *standard;      /* by function: 0 until known, then 1 + whether it is */
@@ -35,6 +37,11 @@ typedef struct {
     Map library_rows;       /* by new parent and label */
     U32Vec chain;
 } Folder;
+
+static Run *run_of(const Folder *folder, LinkId id)
+{
+    return &folder->runs.items[folder->places[id]];
+}
 
 static bool is_marker(const Folder *folder, LinkId id)
 {
@@ -44,7 +51,7 @@ static bool is_marker(const Folder *folder, LinkId id)
 static Run continue_run(const Folder *folder, LinkId id)
 {
     const Link *link = &folder->links[id];
-    Run above = folder->runs[link->parent];
+    Run above = *run_of(folder, link->parent);
     bool is_kept = folder->kept && folder->kept[link->label];
     bool is_inlined = link->marks & MARK_INLINED;
     bool folds = link->marks & MARK_LIBRARY ? !is_kept && (is_inlined || !above.in_kept)
@@ -78,12 +85,12 @@ static LinkId copy_link(Folder *folder, LinkId id, LinkId parent)
 /* Copies the link, with whichever of its callers have no copy yet. */
 static LinkId show(Folder *folder, LinkId id)
 {
-    for (; id && !folder->runs[id].shown; id = folder->links[id].parent)
+    for (; id && !folder->shown[id]; id = folder->links[id].parent)
         vec_push(&folder->chain, id);
-    LinkId shown = folder->runs[id].shown;
+    LinkId shown = folder->shown[id];
     while (folder->chain.count) {
         id = folder->chain.items[--folder->chain.count];
-        shown = folder->runs[id].shown = copy_link(folder, id, shown);
+        shown = folder->shown[id] = copy_link(folder, id, shown);
     }
     return shown;
 }
@@ -129,24 +136,25 @@ static bool is_standard(Folder *folder, LinkId id)
 
 /* Finds, for each link of a run that nothing called, the frame whose library takes the stack. What
  * hyper asks of the tokio that runs it is hyper's. */
-static void note_library(Folder *folder, LinkId id, LinkId *takers)
+static void note_library(Folder *folder, LinkId id)
 {
-    Run *run = &folder->runs[id];
-    LinkId parent = run->first == id ? 0 : folder->links[id].parent, above = takers[parent];
-    LinkId runtime = run->runtime = folder->runs[parent].runtime;
+    Run *run = run_of(folder, id);
+    LinkId parent = run->first == id ? 0 : folder->links[id].parent,
+           above = run_of(folder, parent)->taker;
+    LinkId runtime = run->runtime = run_of(folder, parent)->runtime;
     bool is_minor = is_marker(folder, id) || is_standard(folder, id);
     if (!runtime && !is_minor)
         run->runtime = id;
     bool yields = !runtime ? above && is_marker(folder, id)
                            : is_minor || (library_of(folder, id) == library_of(folder, runtime) &&
                                           library_of(folder, id) != library_of(folder, above));
-    takers[id] = yields ? above : id;
+    run->taker = yields ? above : id;
 }
 
 static LinkId library_row(Folder *folder, LinkId taker)
 {
     Analysis *analysis = folder->analysis;
-    LinkId parent = show(folder, folder->links[folder->runs[taker].first].parent);
+    LinkId parent = show(folder, folder->links[run_of(folder, taker)->first].parent);
     const char *package = library_of(folder, taker);
     AUTO_FREE char *name = string_format(*package == '[' ? "%s" : "[%s]", package);
     LabelId label = label_for_text(analysis, LABEL_GROUP, name, NULL);
@@ -165,10 +173,10 @@ static LinkId library_row(Folder *folder, LinkId taker)
 }
 
 /* For a link that stays, and whose caller is folded. */
-static void show_past_run(Folder *folder, LinkId id, const LinkId *takers)
+static void show_past_run(Folder *folder, LinkId id)
 {
     const Link *link = &folder->links[id];
-    Run above = folder->runs[link->parent];
+    Run above = *run_of(folder, link->parent);
     const Link *first = &folder->links[above.first];
     bool is_called = has_caller(folder, above.first);
     if (link->marks & MARK_UNFOLDED || (is_called && first->marks & MARK_UNFOLDED)) {
@@ -177,22 +185,36 @@ static void show_past_run(Folder *folder, LinkId id, const LinkId *takers)
     }
     bool is_stray = !is_called && link->marks & MARK_LIBRARY && !folder->leads_to_own[id] &&
                     !(first->marks & MARK_OUTSIDE);
-    LinkId parent = is_stray ? library_row(folder, takers[link->parent])
+    LinkId parent = is_stray ? library_row(folder, above.taker)
                              : show(folder, is_called ? above.first : first->parent);
-    LinkId shown = folder->runs[id].shown = copy_link(folder, id, parent);
+    LinkId shown = folder->shown[id] = copy_link(folder, id, parent);
     if (!((link->marks ^ first->marks) & MARK_OUTSIDE))
         hide_in(folder, shown, above.length - is_called,
                 above.marks | (is_called ? 0 : first->marks));
 }
 
-static LinkId fold_end(Folder *folder, LinkId id, LinkId taker)
+static void fold_link(Folder *folder, LinkId id)
 {
-    Run run = folder->runs[id];
+    Run run = continue_run(folder, id), above = *run_of(folder, folder->links[id].parent);
+    if (run.first || run.in_kept)
+        folder->places[id] = table_add(&folder->runs, run);
+    if (run.first == id ? !has_caller(folder, id) : run.first && above.taker)
+        note_library(folder, id);
+    else if (!run.first && above.first)
+        show_past_run(folder, id);
+    else if (!run.first)
+        show(folder, id);
+}
+
+static LinkId fold_end(Folder *folder, LinkId id)
+{
+    Run run = *run_of(folder, id);
+    LinkId taker = run.taker;
     if (!run.first)
-        return run.shown;
+        return folder->shown[id];
     if (folder->links[taker ? taker : run.first].marks & MARK_UNFOLDED)
         return show(folder, id);
-    LinkId *under_library = &folder->runs[taker].under_library;
+    LinkId *under_library = &run_of(folder, taker)->under_library;
     if (taker && !*under_library)
         *under_library = copy_link(folder, taker, library_row(folder, taker));
     return hide_in(folder, taker ? *under_library : show(folder, run.first), run.length - 1U,
@@ -231,13 +253,14 @@ void links_fold(Analysis *analysis)
         return;
     size_t count = analysis->links.count;
     AUTO_FREE Link *links = analysis->links.items;
-    AUTO_FREE Run *runs = NEW_ARRAY(Run, count);
-    AUTO_FREE LinkId *takers = NEW_ARRAY(LinkId, count);
+    AUTO_FREE LinkId *shown = NEW_ARRAY(LinkId, count);
+    AUTO_FREE uint32_t *places = NEW_ARRAY(uint32_t, count);
     AUTO_FREE uint8_t *standard = NEW_ARRAY(uint8_t, analysis->profile->functions.count);
     AUTO_FREE const char **libraries = NEW_ARRAY(const char *, analysis->profile->functions.count);
     Folder folder = {.analysis = analysis,
                      .links = links,
-                     .runs = runs,
+                     .shown = shown,
+                     .places = places,
                      .standard = standard,
                      .libraries = libraries};
     if (analysis->shape.kept.count)
@@ -245,19 +268,19 @@ void links_fold(Analysis *analysis)
     analysis->links = (__typeof__(analysis->links)){0};
     vec_reserve(&analysis->links, count);
     vec_push(&analysis->links, links[0]);
+    vec_push(&folder.runs, (Run){0});
     for (LinkId id = 1; id < count; id++) {
-        LinkId parent = links[id].parent, first = (runs[id] = continue_run(&folder, id)).first;
-        if (first == id ? !has_caller(&folder, id) : first && takers[parent])
-            note_library(&folder, id, takers);
-        else if (!first && runs[parent].first)
-            show_past_run(&folder, id, takers);
-        else if (!first)
-            runs[id].shown = copy_link(&folder, id, runs[parent].shown);
+        LinkId parent = links[id].parent;
+        if (!places[parent] && !(links[id].marks & MARK_LIBRARY) && !folder.kept)
+            shown[id] = copy_link(&folder, id, shown[parent]);
+        else
+            fold_link(&folder, id);
     }
     VEC_EACH (end, &analysis->cache->ends)
-        end->link = fold_end(&folder, end->link, takers[end->link]);
+        end->link = fold_end(&folder, end->link);
     free(folder.kept);
     free(folder.leads_to_own);
     map_free(&folder.library_rows);
+    vec_free(&folder.runs);
     vec_free(&folder.chain);
 }
