@@ -22,13 +22,13 @@ typedef struct {
     LinkId under_library;
     bool in_kept;           /* it is a kept function, or is inlined into one */
     uint16_t length, marks; /* of the run; the marks are of all but its first */
+    Link link;
 } Run;
 
 typedef struct {
     Analysis *analysis;
-    const Link *links; /* as they were */
-    LinkId *shown;     /* by link: its copy among the new links, or 0 */
-    uint32_t *places;  /* by link: its place in `runs`; most have the blank at 0 */
+    LinkId *shown;    /* by link: its copy among the new links, or 0 */
+    uint32_t *places; /* by link: its place in `runs`; most have the blank at 0 */
     VEC(Run) runs;
     bool *kept;             /* by label; NULL if none is */
     bool *leads_to_own;     /* by link; NULL like the last */
@@ -43,23 +43,35 @@ static Run *run_of(const Folder *folder, LinkId id)
     return &folder->runs.items[folder->places[id]];
 }
 
+/* A link as it was. One without a run has stayed so, but for its parent. */
+static const Link *old_link(const Folder *folder, LinkId id)
+{
+    return folder->places[id] ? &run_of(folder, id)->link
+                              : &folder->analysis->links.items[folder->shown[id]];
+}
+
+static bool has_marker(const Analysis *analysis, const Link *link)
+{
+    return analysis->labels.items[link->label].kind == LABEL_MARKER;
+}
+
 static bool is_marker(const Folder *folder, LinkId id)
 {
-    return folder->analysis->labels.items[folder->links[id].label].kind == LABEL_MARKER;
+    return has_marker(folder->analysis, old_link(folder, id));
 }
 
 static Run continue_run(const Folder *folder, LinkId id)
 {
-    const Link *link = &folder->links[id];
+    const Link *link = old_link(folder, id);
     Run above = *run_of(folder, link->parent);
     bool is_kept = folder->kept && folder->kept[link->label];
     bool is_inlined = link->marks & MARK_INLINED;
     bool folds = link->marks & MARK_LIBRARY ? !is_kept && (is_inlined || !above.in_kept)
                                             : above.first && link->frame && is_marker(folder, id);
-    Run run = {.in_kept = is_kept || (is_inlined && above.in_kept)};
+    Run run = {.in_kept = is_kept || (is_inlined && above.in_kept), .link = *link};
     if (!folds)
         return run;
-    bool crosses_focus = (link->marks ^ folder->links[link->parent].marks) & MARK_OUTSIDE;
+    bool crosses_focus = (link->marks ^ old_link(folder, link->parent)->marks) & MARK_OUTSIDE;
     bool goes_on = above.first && !crosses_focus;
     run.first = goes_on ? above.first : id;
     run.length = goes_on ? (uint16_t)MIN(above.length + 1, UINT16_MAX) : 1;
@@ -70,14 +82,14 @@ static Run continue_run(const Folder *folder, LinkId id)
 static bool has_caller(const Folder *folder, LinkId id)
 {
     do
-        id = folder->links[id].parent;
+        id = old_link(folder, id)->parent;
     while (is_marker(folder, id));
-    return folder->links[id].frame && !(folder->links[id].marks & MARK_OUTSIDE);
+    return old_link(folder, id)->frame && !(old_link(folder, id)->marks & MARK_OUTSIDE);
 }
 
 static LinkId copy_link(Folder *folder, LinkId id, LinkId parent)
 {
-    Link link = folder->links[id];
+    Link link = *old_link(folder, id);
     link.parent = parent;
     return table_add(&folder->analysis->links, link);
 }
@@ -85,7 +97,7 @@ static LinkId copy_link(Folder *folder, LinkId id, LinkId parent)
 /* Copies the link, with whichever of its callers have no copy yet. */
 static LinkId show(Folder *folder, LinkId id)
 {
-    for (; id && !folder->shown[id]; id = folder->links[id].parent)
+    for (; id && !folder->shown[id]; id = old_link(folder, id)->parent)
         vec_push(&folder->chain, id);
     LinkId shown = folder->shown[id];
     while (folder->chain.count) {
@@ -107,7 +119,7 @@ static LinkId hide_in(Folder *folder, LinkId shown, unsigned frames, uint16_t ma
 static const char *library_of(const Folder *folder, LinkId id)
 {
     const Profile *profile = folder->analysis->profile;
-    Id function = link_function(folder->analysis, &folder->links[id]);
+    Id function = link_function(folder->analysis, old_link(folder, id));
     if (!folder->libraries[function]) {
         const Function *row = &profile->functions.items[function];
         const char *module = path_base_name(profile->modules.items[row->module].path);
@@ -122,7 +134,7 @@ static const char *library_of(const Folder *folder, LinkId id)
 static bool is_standard(Folder *folder, LinkId id)
 {
     const Profile *profile = folder->analysis->profile;
-    Id function = link_function(folder->analysis, &folder->links[id]);
+    Id function = link_function(folder->analysis, old_link(folder, id));
     if (!folder->standard[function]) {
         const char *package = library_of(folder, id);
         const char *module = profile->modules.items[profile->functions.items[function].module].path;
@@ -139,7 +151,7 @@ static bool is_standard(Folder *folder, LinkId id)
 static void note_library(Folder *folder, LinkId id)
 {
     Run *run = run_of(folder, id);
-    LinkId parent = run->first == id ? 0 : folder->links[id].parent,
+    LinkId parent = run->first == id ? 0 : old_link(folder, id)->parent,
            above = run_of(folder, parent)->taker;
     LinkId runtime = run->runtime = run_of(folder, parent)->runtime;
     bool is_minor = is_marker(folder, id) || is_standard(folder, id);
@@ -154,12 +166,12 @@ static void note_library(Folder *folder, LinkId id)
 static LinkId library_row(Folder *folder, LinkId taker)
 {
     Analysis *analysis = folder->analysis;
-    LinkId parent = show(folder, folder->links[run_of(folder, taker)->first].parent);
+    LinkId parent = show(folder, old_link(folder, run_of(folder, taker)->first)->parent);
     const char *package = library_of(folder, taker);
     AUTO_FREE char *name = string_format(*package == '[' ? "%s" : "[%s]", package);
     LabelId label = label_for_text(analysis, LABEL_GROUP, name, NULL);
     analysis->labels.items[label].origin =
-        analysis->labels.items[folder->links[taker].label].origin;
+        analysis->labels.items[old_link(folder, taker)->label].origin;
     LinkId fresh = (LinkId)analysis->links.count;
     LinkId row = map_get_or_put(&folder->library_rows, map_pair(parent, label), fresh);
     if (row == fresh) {
@@ -175,9 +187,9 @@ static LinkId library_row(Folder *folder, LinkId taker)
 /* For a link that stays, and whose caller is folded. */
 static void show_past_run(Folder *folder, LinkId id)
 {
-    const Link *link = &folder->links[id];
+    const Link *link = old_link(folder, id);
     Run above = *run_of(folder, link->parent);
-    const Link *first = &folder->links[above.first];
+    const Link *first = old_link(folder, above.first);
     bool is_called = has_caller(folder, above.first);
     if (link->marks & MARK_UNFOLDED || (is_called && first->marks & MARK_UNFOLDED)) {
         show(folder, id);
@@ -193,11 +205,10 @@ static void show_past_run(Folder *folder, LinkId id)
                 above.marks | (is_called ? 0 : first->marks));
 }
 
-static void fold_link(Folder *folder, LinkId id)
+static void fold_link(Folder *folder, LinkId id, Link link)
 {
-    Run run = continue_run(folder, id), above = *run_of(folder, folder->links[id].parent);
-    if (run.first || run.in_kept)
-        folder->places[id] = table_add(&folder->runs, run);
+    folder->places[id] = table_add(&folder->runs, (Run){.link = link});
+    Run run = *run_of(folder, id) = continue_run(folder, id), above = *run_of(folder, link.parent);
     if (run.first == id ? !has_caller(folder, id) : run.first && above.taker)
         note_library(folder, id);
     else if (!run.first && above.first)
@@ -212,13 +223,13 @@ static LinkId fold_end(Folder *folder, LinkId id)
     LinkId taker = run.taker;
     if (!run.first)
         return folder->shown[id];
-    if (folder->links[taker ? taker : run.first].marks & MARK_UNFOLDED)
+    if (old_link(folder, taker ? taker : run.first)->marks & MARK_UNFOLDED)
         return show(folder, id);
     LinkId *under_library = &run_of(folder, taker)->under_library;
     if (taker && !*under_library)
         *under_library = copy_link(folder, taker, library_row(folder, taker));
     return hide_in(folder, taker ? *under_library : show(folder, run.first), run.length - 1U,
-                   run.marks | folder->links[run.first].marks);
+                   run.marks | old_link(folder, run.first)->marks);
 }
 
 static void find_kept(Folder *folder)
@@ -233,48 +244,43 @@ static void find_kept(Folder *folder)
         folder->kept[id] = interner_find(&keys, key, strlen(key));
     }
     interner_free(&keys);
+    const Link *links = analysis->links.items;
     bool *leads = folder->leads_to_own = NEW_ARRAY(bool, analysis->links.count);
     for (LinkId id = (LinkId)analysis->links.count - 1; id > 0; id--)
-        leads[folder->links[id].parent] |=
-            leads[id] || !(folder->links[id].marks & MARK_LIBRARY || is_marker(folder, id));
+        leads[links[id].parent] |=
+            leads[id] || !(links[id].marks & MARK_LIBRARY || has_marker(analysis, &links[id]));
 }
 
-static bool has_library(const Analysis *analysis)
-{
-    VEC_EACH (link, &analysis->links)
-        if (link->marks & MARK_LIBRARY)
-            return true;
-    return false;
-}
-
+/* The new links take the place of the old. Only a kept function can put them ahead of those. */
 void links_fold(Analysis *analysis)
 {
-    if (!has_library(analysis))
-        return;
     size_t count = analysis->links.count;
-    AUTO_FREE Link *links = analysis->links.items;
     AUTO_FREE LinkId *shown = NEW_ARRAY(LinkId, count);
     AUTO_FREE uint32_t *places = NEW_ARRAY(uint32_t, count);
     AUTO_FREE uint8_t *standard = NEW_ARRAY(uint8_t, analysis->profile->functions.count);
     AUTO_FREE const char **libraries = NEW_ARRAY(const char *, analysis->profile->functions.count);
     Folder folder = {.analysis = analysis,
-                     .links = links,
                      .shown = shown,
                      .places = places,
                      .standard = standard,
                      .libraries = libraries};
-    if (analysis->shape.kept.count)
+    const Link *links = analysis->links.items;
+    AUTO_FREE Link *spare = NULL;
+    if (analysis->shape.kept.count) {
         find_kept(&folder);
-    analysis->links = (__typeof__(analysis->links)){0};
-    vec_reserve(&analysis->links, count);
-    vec_push(&analysis->links, links[0]);
+        links = spare = memcpy(memory_alloc(count, sizeof *links), links, count * sizeof *links);
+    }
+    analysis->links.count = 1;
     vec_push(&folder.runs, (Run){0});
     for (LinkId id = 1; id < count; id++) {
-        LinkId parent = links[id].parent;
-        if (!places[parent] && !(links[id].marks & MARK_LIBRARY) && !folder.kept)
-            shown[id] = copy_link(&folder, id, shown[parent]);
-        else
-            fold_link(&folder, id);
+        Link link = links[id];
+        if (folder.kept || link.marks & MARK_LIBRARY || run_of(&folder, link.parent)->first ||
+            has_marker(analysis, &link)) {
+            fold_link(&folder, id, link);
+        } else {
+            link.parent = shown[link.parent];
+            shown[id] = table_add(&analysis->links, link);
+        }
     }
     VEC_EACH (end, &analysis->cache->ends)
         end->link = fold_end(&folder, end->link);
