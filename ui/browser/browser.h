@@ -62,6 +62,7 @@ struct Browser {
     char *sought;   /* NULL without a search, like its pattern */
     Pattern *pattern;
     Search search;
+    List before_search; /* the place of a view that is a list */
     Tour doubts, recursions;
     Numbers numbers;
     double min_percent;

@@ -45,6 +45,14 @@ void place_text(const Profile *profile, Id module, NodePlace place, Buffer *out)
         buffer_format(out, ":%u", place.line);
 }
 
+void pen_source_line(Pen *pen, const Profile *profile, Id file, uint32_t line)
+{
+    AUTO_BUFFER Buffer text = {0};
+    if (file)
+        buffer_format(&text, "%s:%u", profile->files.items[file].path, line);
+    pen_fitted(pen, STYLE_FAINT, buffer_text(&text), pen_room(pen) - 1, CUT_FRONT);
+}
+
 void row_end_mark(RowEnd *end, Style style, const char *format, ...)
 {
     if (end->mark_count == COUNT_OF(end->marks))

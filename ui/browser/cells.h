@@ -15,6 +15,9 @@ bool label_matches(const Browser *browser, LabelId label);
 /* Appends "file.c:12" or, lacking that, the module. */
 void place_text(const Profile *profile, Id module, NodePlace place, Buffer *out);
 
+/* The whole path and the line, or nothing without a file. */
+void pen_source_line(Pen *pen, const Profile *profile, Id file, uint32_t line);
+
 /* The end of a row, from its name on. */
 typedef struct {
     const char *name;

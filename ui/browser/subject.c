@@ -23,6 +23,12 @@ Subject subject_of_row(const Analysis *analysis, const FlatRow *row)
                      row->file, row->line,  row->values, 0};
 }
 
+Subject subject_of_site(const Analysis *analysis, const CostSite *site)
+{
+    return (Subject){analysis, site->label, .module = site->module, .file = site->file,
+                     .line = site->line};
+}
+
 const Label *subject_frame(const Subject *subject)
 {
     const Label *label = subject->label ? &subject->analysis->labels.items[subject->label] : NULL;

@@ -1,12 +1,14 @@
 /* Making and reading Subjects. */
 #pragma once
 
+#include "analysis/costs/costs.h"
 #include "analysis/flat.h"
 #include "ui/browser/view.h"
 
 Subject subject_of_label(const Analysis *analysis, LabelId label);
 Subject subject_of_node(const Tree *tree, NodeId node);
 Subject subject_of_row(const Analysis *analysis, const FlatRow *row);
+Subject subject_of_site(const Analysis *analysis, const CostSite *site);
 
 /* NULL unless the subject is a frame. */
 const Label *subject_frame(const Subject *subject);

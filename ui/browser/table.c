@@ -81,11 +81,10 @@ Subject table_subject(Browser *browser, void *state)
     return row ? subject_of_row(browser->analysis, row) : browser->subject;
 }
 
-bool table_click(Browser *browser, void *state, int x, int y)
+RowList table_rows(void *state)
 {
-    (void)browser, (void)x;
     Table *table = state;
-    return list_click(&table->list, table->rows.count, y - 1);
+    return (RowList){&table->list, table->rows.count, 1};
 }
 
 void table_release(void *state)

@@ -36,5 +36,5 @@ const FlatRow *table_selected(const Table *table);
 
 /* These serve as the operations of a view whose state starts with its Table. */
 Subject table_subject(Browser *browser, void *state);
-bool table_click(Browser *browser, void *state, int x, int y);
+RowList table_rows(void *state);
 void table_release(void *state);

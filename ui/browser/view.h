@@ -19,6 +19,12 @@ typedef struct {
     uint64_t address; /* of an instruction in `module`, or 0 */
 } Subject;
 
+typedef struct {
+    List *list;
+    size_t count;
+    int first_y; /* of the top row, below any headings */
+} RowList;
+
 /* `state` is the view's own: `state_size` bytes that start as zero and last until the end. */
 typedef struct {
     const char *name;  /* as `--view` spells it */
@@ -48,6 +54,10 @@ typedef struct {
 
     /* Frees what the state owns. */
     void (*release)(void *state);
+
+    /* For row_list.h: the rows of a view that is a list, and whether one matches the search. */
+    RowList (*rows)(void *state);
+    bool (*matches)(Browser *browser, const void *state, size_t at);
 
     /* In the coordinates of `draw`. Returns true to have REQUEST_OPEN follow. */
     bool (*click)(Browser *browser, void *state, int x, int y);

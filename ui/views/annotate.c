@@ -2,6 +2,7 @@
 #include "ui/views/annotate.h"
 
 #include "ui/browser/cells.h"
+#include "ui/browser/row_list.h"
 #include "ui/browser/subject.h"
 
 #include <string.h>
@@ -268,33 +269,20 @@ static void release(void *state)
     vec_free(&view->jumps);
 }
 
-static bool click(Browser *browser, void *state, int x, int y)
+static bool matches(Browser *browser, const void *state, size_t at)
 {
-    (void)browser, (void)x;
-    AnnotateView *view = state;
-    return y >= view->first_y && list_click(&view->list, view->rows.rows.count, y - view->first_y);
-}
-
-typedef struct {
-    const AnnotateView *view;
-    const Browser *browser;
-} Sought;
-
-static bool row_matches(const void *context, size_t row)
-{
-    const Sought *sought = context;
+    const AnnotateView *view = state;
     SCOPED(listing_text_free) ListingText text = {0};
-    listing_row_text(&sought->view->listing, &sought->view->rows.rows.items[row], &text);
-    return browser_matches(sought->browser, buffer_text(&text.text)) ||
-           browser_matches(sought->browser, buffer_text(&text.aside)) ||
-           browser_matches(sought->browser, buffer_text(&text.number));
+    listing_row_text(&view->listing, &view->rows.rows.items[at], &text);
+    return browser_matches(browser, buffer_text(&text.text)) ||
+           browser_matches(browser, buffer_text(&text.aside)) ||
+           browser_matches(browser, buffer_text(&text.number));
 }
 
-static bool seek(Browser *browser, void *state, Seek how)
+static RowList rows(void *state)
 {
     AnnotateView *view = state;
-    return list_seek(&view->list, &view->before_search, view->rows.rows.count, how, row_matches,
-                     &(Sought){view, browser});
+    return (RowList){&view->list, view->rows.rows.count, view->first_y};
 }
 
 static void write_rows(Browser *browser, void *state, Buffer *out)
@@ -331,8 +319,10 @@ const View annotate_view = {
     .handle = handle,
     .subject = subject,
     .release = release,
-    .click = click,
-    .seek = seek,
+    .rows = rows,
+    .matches = matches,
+    .click = row_list_click,
+    .seek = row_list_seek,
     .describe = annotate_describe,
     .reshape = reshape,
     .write = write_rows,

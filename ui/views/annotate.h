@@ -14,7 +14,7 @@ typedef struct {
     Syntax syntax;
     bool this_path;
 
-    List list, before_search;
+    List list;
     U32Vec jumps; /* the rows that jumps were followed from */
     int scroll, number_width;
     int first_y; /* where the list was drawn */

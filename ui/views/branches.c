@@ -1,11 +1,12 @@
 /* The branches, ranked by mispredictions. */
 #include "analysis/listing/branch_ranking.h"
 #include "ui/browser/cells.h"
+#include "ui/browser/row_list.h"
 #include "ui/browser/subject.h"
 
 typedef struct {
     BranchRanking ranking;
-    List list, before_search;
+    List list;
 } BranchesView;
 
 static const RankedBranch *chosen(const BranchesView *view)
@@ -31,8 +32,9 @@ static void enter(Browser *browser, void *state)
             view->list.cursor = (size_t)(row - view->ranking.rows.items);
 }
 
-static void draw_row(const Browser *browser, const BranchesView *view, size_t at, Canvas canvas)
+static void draw_row(Browser *browser, const void *state, size_t at, Canvas canvas)
 {
+    const BranchesView *view = state;
     const Analysis *analysis = browser->analysis;
     const RankedBranch *row = &view->ranking.rows.items[at];
     BranchEnd source = branch_end(analysis, row->source),
@@ -72,9 +74,7 @@ static void draw(Browser *browser, void *state, Canvas canvas)
     pen_format(&pen, STYLE_HEADING, "%10s  ", "Taken");
     pen_fitted(&pen, STYLE_FAINT, caveat.length ? caveat.data : "each branch, and where it went",
                pen_room(&pen), CUT_END);
-    list_fit(&view->list, ranking->rows.count, canvas.height);
-    for (int y = 0; y < canvas.height && view->list.top + y < ranking->rows.count; y++)
-        draw_row(browser, view, view->list.top + y, canvas_part(canvas, 0, y, canvas.width, 1));
+    row_list_draw(browser, state, canvas, draw_row);
 }
 
 static Subject subject(Browser *browser, void *state)
@@ -102,31 +102,17 @@ static bool handle(Browser *browser, void *state, Request request)
     return true;
 }
 
-typedef struct {
-    const Browser *browser;
-    const BranchesView *view;
-} Seeker;
-
-static bool row_matches(const void *context, size_t at)
+static bool matches(Browser *browser, const void *state, size_t at)
 {
-    const Seeker *seeker = context;
-    Id source = seeker->view->ranking.rows.items[at].source;
-    LabelId label = branch_end(seeker->browser->analysis, source).label;
-    return label && label_matches(seeker->browser, label);
+    const BranchesView *view = state;
+    LabelId label = branch_end(browser->analysis, view->ranking.rows.items[at].source).label;
+    return label && label_matches(browser, label);
 }
 
-static bool seek(Browser *browser, void *state, Seek how)
+static RowList rows(void *state)
 {
     BranchesView *view = state;
-    return list_seek(&view->list, &view->before_search, view->ranking.rows.count, how, row_matches,
-                     &(Seeker){browser, view});
-}
-
-static bool click(Browser *browser, void *state, int x, int y)
-{
-    (void)browser, (void)x;
-    BranchesView *view = state;
-    return list_click(&view->list, view->ranking.rows.count, y - 1);
+    return (RowList){&view->list, view->ranking.rows.count, 1};
 }
 
 static void describe_end(const Browser *browser, const char *word, Id location, Pen pen)
@@ -171,7 +157,9 @@ const View branches_view = {
     .handle = handle,
     .subject = subject,
     .release = release,
-    .click = click,
-    .seek = seek,
+    .rows = rows,
+    .matches = matches,
+    .click = row_list_click,
+    .seek = row_list_seek,
     .describe = describe,
 };

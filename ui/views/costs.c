@@ -1,6 +1,7 @@
 /* The kinds of cost, each above the lines that pay most of it. */
 #include "ui/browser/cells.h"
 #include "ui/browser/headline.h"
+#include "ui/browser/row_list.h"
 #include "ui/browser/subject.h"
 
 enum {
@@ -23,7 +24,7 @@ typedef struct {
 
 typedef struct {
     VEC(Row) rows;
-    List list, before_search;
+    List list;
     bool shows_all[COST_KIND_COUNT];
 } CostsView;
 
@@ -83,13 +84,17 @@ static void enter(Browser *browser, void *state)
         add_kind(view, browser, ranking[at], &held);
 }
 
-static void draw_row(Browser *browser, const Row *row, bool selected, Canvas canvas)
+static void draw_row(Browser *browser, const void *state, size_t at, Canvas canvas)
 {
+    const CostsView *view = state;
+    const Row *row = &view->rows.items[at];
     const Analysis *analysis = browser->analysis;
     const Costs *costs = &headline_summary(browser)->costs;
     const CostSite *site = &row->site;
     AUTO_BUFFER Buffer text = {0};
-    RowEnd end = {.name = cost_kind_name(row->kind), .style = STYLE_TITLE, .selected = selected};
+    RowEnd end = {.name = cost_kind_name(row->kind),
+                  .style = STYLE_TITLE,
+                  .selected = at == view->list.cursor};
     if (row->type == ROW_REST) {
         buffer_format(&text, "(%s more)", text_count(row->count).text);
         end.name = buffer_text(&text);
@@ -121,21 +126,14 @@ static void draw(Browser *browser, void *state, Canvas canvas)
     pen_format(&pen, STYLE_HEADING, "%7s %*s ", "Share", BAR_WIDTH, "");
     pen_fitted(&pen, STYLE_FAINT, "kinds of cost, your lines that pay them, and what those call",
                pen_room(&pen), CUT_END);
-    List *list = &view->list;
-    list_fit(list, view->rows.count, canvas.height);
-    for (int y = 0; y < canvas.height && list->top + y < view->rows.count; y++)
-        draw_row(browser, &view->rows.items[list->top + y], list->top + y == list->cursor,
-                 canvas_part(canvas, 0, y, canvas.width, 1));
+    row_list_draw(browser, state, canvas, draw_row);
 }
 
 static Subject subject(Browser *browser, void *state)
 {
     const Row *row = chosen(state);
     CostSite site = row ? row->site : (CostSite){0};
-    Subject subject = subject_of_label(browser->analysis, site.label);
-    subject.module = site.module;
-    subject.file = site.file;
-    subject.line = site.line;
+    Subject subject = subject_of_site(browser->analysis, &site);
     subject.values = (Values){.total = site.amount};
     return subject;
 }
@@ -164,32 +162,19 @@ static bool handle(Browser *browser, void *state, Request request)
     return true;
 }
 
-typedef struct {
-    const Browser *browser;
-    const CostsView *view;
-} Seeker;
-
-static bool row_matches(const void *context, size_t at)
+static bool matches(Browser *browser, const void *state, size_t at)
 {
-    const Seeker *seeker = context;
-    const Row *row = &seeker->view->rows.items[at];
+    const CostsView *view = state;
+    const Row *row = &view->rows.items[at];
     if (row->type == ROW_KIND)
-        return browser_matches(seeker->browser, cost_kind_name(row->kind));
-    return row->site.label && label_matches(seeker->browser, row->site.label);
+        return browser_matches(browser, cost_kind_name(row->kind));
+    return row->site.label && label_matches(browser, row->site.label);
 }
 
-static bool seek(Browser *browser, void *state, Seek how)
+static RowList rows(void *state)
 {
     CostsView *view = state;
-    return list_seek(&view->list, &view->before_search, view->rows.count, how, row_matches,
-                     &(Seeker){browser, view});
-}
-
-static bool click(Browser *browser, void *state, int x, int y)
-{
-    (void)browser, (void)x;
-    CostsView *view = state;
-    return list_click(&view->list, view->rows.count, y - 1);
+    return (RowList){&view->list, view->rows.count, 1};
 }
 
 static void describe(Browser *browser, void *state, Canvas canvas)
@@ -197,7 +182,6 @@ static void describe(Browser *browser, void *state, Canvas canvas)
     const Row *row = chosen(state);
     if (!row || canvas.height < 3)
         return;
-    const Profile *profile = browser->analysis->profile;
     Pen pen = pen_at(canvas, 1, 0);
     pen_format(&pen, STYLE_TITLE, "%s: ", cost_kind_name(row->kind));
     pen_fitted(&pen, STYLE_PLAIN, cost_kind_meaning(row->kind), pen_room(&pen), CUT_END);
@@ -205,10 +189,7 @@ static void describe(Browser *browser, void *state, Canvas canvas)
     pen_format(
         &pen, STYLE_PLAIN, "%s samples  ",
         selection_samples_text(&browser->analysis->selection, row->site.amount.samples).text);
-    AUTO_BUFFER Buffer place = {0};
-    if (row->site.file)
-        buffer_format(&place, "%s:%u", profile->files.items[row->site.file].path, row->site.line);
-    pen_fitted(&pen, STYLE_FAINT, buffer_text(&place), pen_room(&pen) - 1, CUT_FRONT);
+    pen_source_line(&pen, browser->analysis->profile, row->site.file, row->site.line);
     const char *via = cost_site_via(&headline_summary(browser)->costs, &row->site);
     if (via) {
         pen = pen_at(canvas, 1, 2);
@@ -235,7 +216,9 @@ const View costs_view = {
     .handle = handle,
     .subject = subject,
     .release = release,
-    .click = click,
-    .seek = seek,
+    .rows = rows,
+    .matches = matches,
+    .click = row_list_click,
+    .seek = row_list_seek,
     .describe = describe,
 };

@@ -1,6 +1,7 @@
 /* The flat list of functions, or of modules, files or packages that open into theirs. */
 #include "analysis/diff/cause.h"
 #include "base/memory.h"
+#include "ui/browser/row_list.h"
 #include "ui/browser/subject.h"
 #include "ui/browser/table.h"
 #include "ui/widgets/document.h"
@@ -14,7 +15,6 @@ typedef struct {
     uint64_t group;
     Buffer group_name;
     size_t below_minimum;
-    List before_search;
     Buffer cause; /* of a diff, in lines */
     bool has_opened;
 } FunctionsState;
@@ -206,26 +206,16 @@ static bool handle(Browser *browser, void *state, Request request)
     return true;
 }
 
-typedef struct {
-    const Browser *browser;
-    const FlatRow *rows;
-} Matcher;
-
-static bool row_matches(const void *context, size_t at)
+static bool matches(Browser *browser, const void *state, size_t at)
 {
-    const Matcher *matcher = context;
-    const FlatRow *row = &matcher->rows[at];
-    return row->label ? label_matches(matcher->browser, row->label)
-                      : browser_matches(matcher->browser, row->name);
+    const FlatRow *row = &((const Table *)state)->rows.items[at];
+    return row->label ? label_matches(browser, row->label) : browser_matches(browser, row->name);
 }
 
 static bool seek(Browser *browser, void *state, Seek how)
 {
-    FunctionsState *functions = state;
-    Table *table = &functions->table;
-    Matcher matcher = {browser, table->rows.items};
-    bool found = list_seek(&table->list, &functions->before_search, table->rows.count, how,
-                           row_matches, &matcher);
+    Table *table = state;
+    bool found = row_list_seek(browser, state, how);
     for (size_t at = 0; found && how == SEEK_BEST && at < table->rows.count; at++)
         if (browser->sought && strcmp(table->rows.items[at].name, browser->sought) == 0)
             list_jump(&table->list, at);
@@ -254,7 +244,9 @@ const View functions_view = {
     .handle = handle,
     .subject = table_subject,
     .release = release,
-    .click = table_click,
+    .rows = table_rows,
+    .click = row_list_click,
+    .matches = matches,
     .seek = seek,
     .reshape = reshape,
 };

@@ -1,5 +1,6 @@
 /* A function's time by source line; without a function, that of the whole profile. */
 #include "base/memory.h"
+#include "ui/browser/row_list.h"
 #include "ui/browser/subject.h"
 #include "ui/browser/table.h"
 
@@ -77,5 +78,6 @@ const View lines_view = {
     .handle = handle,
     .subject = table_subject,
     .release = table_release,
-    .click = table_click,
+    .rows = table_rows,
+    .click = row_list_click,
 };

@@ -1,12 +1,13 @@
 /* Where loads were served, the data that they touched, and the cache lines that threads share. */
 #include "analysis/memory/memory_sheet.h"
 #include "ui/browser/cells.h"
+#include "ui/browser/row_list.h"
 #include "ui/browser/subject.h"
 #include "ui/widgets/document.h"
 
 typedef struct {
     MemorySheet sheet;
-    List list, before_search;
+    List list;
 } MemoryView;
 
 static const SheetRow *chosen(const MemoryView *view)
@@ -34,22 +35,23 @@ static void enter(Browser *browser, void *state)
     }
 }
 
-static void draw_row(Browser *browser, const MemorySheet *sheet, const SheetRow *row, bool selected,
-                     Canvas canvas)
+static void draw_row(Browser *browser, const void *state, size_t at, Canvas canvas)
 {
+    const MemoryView *view = state;
+    const SheetRow *row = &view->sheet.rows.items[at];
     Pen pen = pen_at(canvas, 1, 0);
     bool is_heading = row->kind == SHEET_HEADING, has_numbers = row->kind != SHEET_REMARK;
     NumberText share = amount_text(browser, row->cell.amount, browser->analysis->selection.sum);
     NumberText latency = memory_latency_text(row->cell);
     Style style = is_heading ? STYLE_HEADING : has_numbers ? STYLE_PLAIN : STYLE_FAINT;
     pen_format(&pen, style, "%7s ", is_heading ? "Share" : has_numbers ? share.text : "");
-    if (sheet->has_latency)
+    if (view->sheet.has_latency)
         pen_format(&pen, style, "%7s ", is_heading ? "Latency" : has_numbers ? latency.text : "");
     pen_text(&pen, style, row->kind >= SHEET_PART ? "   " : " ");
     int start = pen.x;
     pen_fitted(&pen, browser_matches(browser, row->text) ? STYLE_MATCH : style, row->text,
                pen_room(&pen) - 1, CUT_END);
-    if (selected)
+    if (at == view->list.cursor)
         list_draw_cursor(canvas, 0, start, pen.x);
 }
 
@@ -66,25 +68,16 @@ static void draw_text(Canvas canvas, Style style, const char *text)
 static void draw(Browser *browser, void *state, Canvas canvas)
 {
     MemoryView *view = state;
-    size_t count = view->sheet.rows.count;
-    if (!count) {
+    if (view->sheet.rows.count)
+        row_list_draw(browser, state, canvas, draw_row);
+    else
         draw_text(canvas, STYLE_PLAIN, view->sheet.caption);
-        return;
-    }
-    List *list = &view->list;
-    list_fit(list, count, canvas.height);
-    for (int y = 0; y < canvas.height && list->top + y < count; y++)
-        draw_row(browser, &view->sheet, &view->sheet.rows.items[list->top + y],
-                 list->top + y == list->cursor, canvas_part(canvas, 0, y, canvas.width, 1));
 }
 
 static Subject subject(Browser *browser, void *state)
 {
     SheetRow row = chosen(state) ? *chosen(state) : (SheetRow){0};
-    Subject subject = subject_of_label(analysis_lead(browser->analysis), row.place.label);
-    subject.module = row.place.module;
-    subject.file = row.place.file;
-    subject.line = row.place.line;
+    Subject subject = subject_of_site(analysis_lead(browser->analysis), &row.place);
     subject.address = row.address;
     subject.values = (Values){.total = row.cell.amount};
     return subject;
@@ -103,29 +96,16 @@ static bool handle(Browser *browser, void *state, Request request)
     return true;
 }
 
-typedef struct {
-    const Browser *browser;
-    const MemorySheet *sheet;
-} Seeker;
-
-static bool row_matches(const void *context, size_t at)
+static bool matches(Browser *browser, const void *state, size_t at)
 {
-    const Seeker *seeker = context;
-    return browser_matches(seeker->browser, seeker->sheet->rows.items[at].text);
+    const MemoryView *view = state;
+    return browser_matches(browser, view->sheet.rows.items[at].text);
 }
 
-static bool seek(Browser *browser, void *state, Seek how)
+static RowList rows(void *state)
 {
     MemoryView *view = state;
-    return list_seek(&view->list, &view->before_search, view->sheet.rows.count, how, row_matches,
-                     &(Seeker){browser, &view->sheet});
-}
-
-static bool click(Browser *browser, void *state, int x, int y)
-{
-    (void)browser, (void)x;
-    MemoryView *view = state;
-    return list_click(&view->list, view->sheet.rows.count, y);
+    return (RowList){&view->list, view->sheet.rows.count, 0};
 }
 
 static void describe(Browser *browser, void *state, Canvas canvas)
@@ -166,7 +146,9 @@ const View memory_view = {
     .subject = subject,
     .has_content = has_content,
     .release = release,
-    .click = click,
-    .seek = seek,
+    .rows = rows,
+    .matches = matches,
+    .click = row_list_click,
+    .seek = row_list_seek,
     .describe = describe,
 };

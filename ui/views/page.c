@@ -1,4 +1,5 @@
 /* One function between its callers and its callees, with the heaviest of each next to it. */
+#include "ui/browser/row_list.h"
 #include "ui/browser/subject.h"
 #include "ui/browser/table.h"
 
@@ -100,5 +101,6 @@ const View page_view = {
     .handle = handle,
     .subject = table_subject,
     .release = table_release,
-    .click = table_click,
+    .rows = table_rows,
+    .click = row_list_click,
 };

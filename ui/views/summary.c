@@ -91,13 +91,10 @@ static void draw(Browser *browser, void *state, Canvas canvas)
 
 static Subject subject_of(const Browser *browser, const Diagnosis *diagnosis)
 {
-    Subject subject = subject_of_label(browser->analysis, diagnosis ? diagnosis->place.label : 0);
-    if (diagnosis) {
-        subject.module = diagnosis->place.module;
-        subject.file = diagnosis->place.file;
-        subject.line = diagnosis->place.line;
-        subject.address = diagnosis->address;
-    }
+    if (!diagnosis)
+        return subject_of_label(browser->analysis, 0);
+    Subject subject = subject_of_site(browser->analysis, &diagnosis->place);
+    subject.address = diagnosis->address;
     return subject;
 }
 

@@ -1,6 +1,7 @@
 /* Data types by their samples, then one type's layout, then the code that touches one field. */
 #include "analysis/listing/type_ranking.h"
 #include "ui/browser/cells.h"
+#include "ui/browser/row_list.h"
 #include "ui/browser/subject.h"
 #include "ui/widgets/list.h"
 
@@ -27,7 +28,7 @@ typedef struct {
     Arena names;
 
     Level level;
-    List lists[LEVEL_COUNT], before_search;
+    List lists[LEVEL_COUNT];
     Id open_type;
 } TypesView;
 
@@ -219,8 +220,10 @@ static RowText row_text(const TypesView *view, size_t at)
     return text;
 }
 
-static void draw_row(const TypesView *view, Canvas canvas, size_t at)
+static void draw_row(Browser *browser, const void *state, size_t at, Canvas canvas)
 {
+    (void)browser;
+    const TypesView *view = state;
     SCOPED(row_text_free) RowText text = row_text(view, at);
     Amount barred = view->level == LEVEL_TYPES ? view->ranking.memory : chosen_type(view)->amount;
     Pen pen = pen_at(canvas, 1, 0);
@@ -245,7 +248,6 @@ static void draw_row(const TypesView *view, Canvas canvas, size_t at)
 
 static void draw(Browser *browser, void *state, Canvas canvas)
 {
-    (void)browser;
     TypesView *view = state;
     if (!view->ranking.types.count) {
         draw_notice(canvas, "No sample counts for a memory access that the database knows");
@@ -262,10 +264,7 @@ static void draw(Browser *browser, void *state, Canvas canvas)
     if (view->level > LEVEL_TYPES)
         pen_name(&pen, STYLE_TITLE, ranked_type_name(&view->ranking, chosen_type(view)),
                  pen_room(&pen));
-    List *list = &view->lists[view->level];
-    list_fit(list, row_count(view), canvas.height);
-    for (int y = 0; y < canvas.height && list->top + y < row_count(view); y++)
-        draw_row(view, canvas_part(canvas, 0, y, canvas.width, 1), list->top + y);
+    row_list_draw(browser, state, canvas, draw_row);
 }
 
 static void describe(Browser *browser, void *state, Canvas canvas)
@@ -295,30 +294,17 @@ static void describe(Browser *browser, void *state, Canvas canvas)
     }
 }
 
-static bool click(Browser *browser, void *state, int x, int y)
+static bool matches(Browser *browser, const void *state, size_t at)
 {
-    (void)browser, (void)x;
-    TypesView *view = state;
-    return y > 0 && list_click(&view->lists[view->level], row_count(view), y - 1);
+    const TypesView *view = state;
+    SCOPED(row_text_free) RowText text = row_text(view, at);
+    return browser_matches(browser, buffer_text(&text.name));
 }
 
-typedef struct {
-    const TypesView *view;
-    const Browser *browser;
-} Sought;
-
-static bool row_matches(const void *context, size_t row)
-{
-    const Sought *sought = context;
-    SCOPED(row_text_free) RowText text = row_text(sought->view, row);
-    return browser_matches(sought->browser, buffer_text(&text.name));
-}
-
-static bool seek(Browser *browser, void *state, Seek how)
+static RowList rows(void *state)
 {
     TypesView *view = state;
-    return list_seek(&view->lists[view->level], &view->before_search, row_count(view), how,
-                     row_matches, &(Sought){view, browser});
+    return (RowList){&view->lists[view->level], row_count(view), 1};
 }
 
 static void release(void *state)
@@ -368,8 +354,10 @@ const View types_view = {
     .handle = handle,
     .subject = subject,
     .release = release,
-    .click = click,
-    .seek = seek,
+    .rows = rows,
+    .matches = matches,
+    .click = row_list_click,
+    .seek = row_list_seek,
     .describe = describe,
     .reshape = reshape,
 };

@@ -2,6 +2,7 @@
 #include "analysis/waits/meanwhile.h"
 #include "ui/browser/cells.h"
 #include "ui/browser/headline.h"
+#include "ui/browser/row_list.h"
 #include "ui/browser/subject.h"
 
 #include <string.h>
@@ -30,7 +31,7 @@ typedef struct {
 
 typedef struct {
     VEC(Row) rows;
-    List list, before_search;
+    List list;
     Map shows_all; /* by the party at which a list would be cut */
 } WaitsView;
 
@@ -145,8 +146,10 @@ static void draw_party(Browser *browser, const Row *row, Pen *pen, RowEnd *end, 
     row_end_mark(end, STYLE_FAINT, "%s", buffer_text(text));
 }
 
-static void draw_row(Browser *browser, const Row *row, bool selected, Canvas canvas)
+static void draw_row(Browser *browser, const void *state, size_t at, Canvas canvas)
 {
+    const WaitsView *view = state;
+    const Row *row = &view->rows.items[at];
     const WaitRanking *ranking = ranking_of(browser);
     const Selection *selection = &ranking->analysis->selection;
     const WaitRow *waits = &ranking->rows.items[row->row];
@@ -156,7 +159,8 @@ static void draw_row(Browser *browser, const Row *row, bool selected, Canvas can
                amount_percent(row->amount, selection->sum));
     pen.x = NAME_COLUMN + 2 * (int)row->depth;
     AUTO_BUFFER Buffer text = {0}, aside = {0};
-    RowEnd end = {.style = STYLE_FAINT, .aside_style = STYLE_FAINT, .selected = selected};
+    RowEnd end = {
+        .style = STYLE_FAINT, .aside_style = STYLE_FAINT, .selected = at == view->list.cursor};
     if (row->type == ROW_OBJECT) {
         buffer_format(&text, "%s%s%s", wait_row_cause(waits), waits->name ? " " : "",
                       waits->name ? waits->name : "");
@@ -198,21 +202,12 @@ static void draw(Browser *browser, void *state, Canvas canvas)
         pen.canvas.height++;
         pen_fitted(&pen, STYLE_WARNING, line, pen_room(&pen), CUT_END);
     }
-    List *list = &view->list;
-    list_fit(list, view->rows.count, canvas.height);
-    for (int y = 0; y < canvas.height && list->top + y < view->rows.count; y++)
-        draw_row(browser, &view->rows.items[list->top + y], list->top + y == list->cursor,
-                 canvas_part(canvas, 0, y, canvas.width, 1));
+    row_list_draw(browser, state, canvas, draw_row);
 }
 
 static Subject subject(Browser *browser, void *state)
 {
-    const CostSite *site = site_of(browser, chosen(state));
-    Subject subject = subject_of_label(browser->analysis, site->label);
-    subject.module = site->module;
-    subject.file = site->file;
-    subject.line = site->line;
-    return subject;
+    return subject_of_site(browser->analysis, site_of(browser, chosen(state)));
 }
 
 /* From an object's own row, it goes to its heaviest waker's. */
@@ -262,35 +257,22 @@ static bool handle(Browser *browser, void *state, Request request)
     return true;
 }
 
-typedef struct {
-    Browser *browser;
-    const WaitsView *view;
-} Seeker;
-
-static bool row_matches(const void *context, size_t at)
+static bool matches(Browser *browser, const void *state, size_t at)
 {
-    const Seeker *seeker = context;
-    const Row *row = &seeker->view->rows.items[at];
-    const WaitRow *waits = &ranking_of(seeker->browser)->rows.items[row->row];
+    const WaitsView *view = state;
+    const Row *row = &view->rows.items[at];
+    const WaitRow *waits = &ranking_of(browser)->rows.items[row->row];
     if (row->type == ROW_OBJECT)
-        return browser_matches(seeker->browser, wait_row_cause(waits)) ||
-               (waits->name && browser_matches(seeker->browser, waits->name));
-    LabelId label = site_of(seeker->browser, row)->label;
-    return label && label_matches(seeker->browser, label);
+        return browser_matches(browser, wait_row_cause(waits)) ||
+               (waits->name && browser_matches(browser, waits->name));
+    LabelId label = site_of(browser, row)->label;
+    return label && label_matches(browser, label);
 }
 
-static bool seek(Browser *browser, void *state, Seek how)
+static RowList rows(void *state)
 {
     WaitsView *view = state;
-    return list_seek(&view->list, &view->before_search, view->rows.count, how, row_matches,
-                     &(Seeker){browser, view});
-}
-
-static bool click(Browser *browser, void *state, int x, int y)
-{
-    (void)browser, (void)x;
-    WaitsView *view = state;
-    return list_click(&view->list, view->rows.count, y - 1);
+    return (RowList){&view->list, view->rows.count, 1};
 }
 
 static void describe(Browser *browser, void *state, Canvas canvas)
@@ -321,12 +303,8 @@ static void describe(Browser *browser, void *state, Canvas canvas)
         pen_text(&pen, STYLE_FAINT, ", through ");
         pen_name(&pen, STYLE_PLAIN, via, pen_room(&pen) - 1);
     }
-    AUTO_BUFFER Buffer place = {0};
-    if (party->site.file)
-        buffer_format(&place, "%s:%u", profile->files.items[party->site.file].path,
-                      party->site.line);
     pen = pen_at(canvas, 1, 2);
-    pen_fitted(&pen, STYLE_FAINT, buffer_text(&place), pen_room(&pen) - 1, CUT_FRONT);
+    pen_source_line(&pen, profile, party->site.file, party->site.line);
 }
 
 static bool has_content(const Browser *browser)
@@ -355,8 +333,10 @@ const View waits_view = {
     .subject = subject,
     .has_content = has_content,
     .release = release,
-    .click = click,
-    .seek = seek,
+    .rows = rows,
+    .matches = matches,
+    .click = row_list_click,
+    .seek = row_list_seek,
     .describe = describe,
     .reshape = reshape,
 };
