@@ -1,9 +1,7 @@
 #include "ui/browser/outline.h"
 
 #include "analysis/node_path.h"
-#include "ui/browser/cells.h"
 #include "ui/browser/subject.h"
-#include "ui/widgets/list.h"
 
 #include <string.h>
 
@@ -29,7 +27,7 @@ static uint8_t *state_of(Outline *outline, NodeId node)
     return &outline->states.items[node];
 }
 
-static NodeId parent_of(const Outline *outline, Row row)
+NodeId outline_parent(const Outline *outline, Row row)
 {
     return row & ROW_REST ? row_node(row) : tree_parent(outline->tree, row);
 }
@@ -50,16 +48,25 @@ static void pass_down(Outline *outline, NodeId node)
     *state_of(outline, node) = state & ~BELOW;
 }
 
-bool outline_is_open(const Outline *outline, NodeId node)
+static bool has_state(const Outline *outline, NodeId node, uint8_t state)
 {
-    return node < outline->states.count && outline->states.items[node] & OPEN &&
-           tree_has_children(outline->tree, node);
+    return node < outline->states.count && outline->states.items[node] & state;
+}
+
+bool outline_is_open(const Outline *outline, Row row)
+{
+    return has_state(outline, row, OPEN) && tree_has_children(outline->tree, row);
 }
 
 void outline_set_open(Outline *outline, NodeId node, bool open)
 {
     uint8_t *state = state_of(outline, node);
     *state = open ? *state | OPEN : *state & ~OPEN;
+}
+
+void outline_set_all_open(Outline *outline, NodeId node, bool open)
+{
+    *state_of(outline, node) = open ? OPEN | OPEN_BELOW : CLOSE_BELOW;
 }
 
 void outline_trim(Outline *outline, NodeId node)
@@ -76,11 +83,6 @@ void outline_set_passed(Outline *outline, NodeId node, bool passed)
 {
     uint8_t *state = state_of(outline, node);
     *state = passed ? *state | PASSED : *state & ~PASSED;
-}
-
-static bool has_state(const Outline *outline, NodeId node, uint8_t state)
-{
-    return node < outline->states.count && outline->states.items[node] & state;
 }
 
 bool outline_is_passed(const Outline *outline, NodeId node)
@@ -124,17 +126,12 @@ static Row child_row(Outline *outline, NodeId node, size_t position)
     return child;
 }
 
-static bool shows_children(const Outline *outline, Row row)
-{
-    return !(row & ROW_REST) && outline_is_open(outline, row);
-}
-
 Row outline_next(Outline *outline, Row row)
 {
-    if (shows_children(outline, row))
+    if (outline_is_open(outline, row))
         return child_row(outline, row, 0);
     for (NodeId node = row_node(row), top = outline_top(outline); node != top;) {
-        NodeId parent = parent_of(outline, node);
+        NodeId parent = outline_parent(outline, node);
         Row next = child_row(outline, parent, tree_position(outline->tree, node) + 1);
         if (next != ROW_NONE)
             return next;
@@ -143,31 +140,32 @@ Row outline_next(Outline *outline, Row row)
     return ROW_NONE;
 }
 
-static Row last_below(Outline *outline, Row row)
+Row outline_last_below(Outline *outline, Row row)
 {
-    while (shows_children(outline, row)) {
+    while (outline_is_open(outline, row)) {
         Cut cut = outline_cut(outline, row);
         row = cut.rest_count ? row | ROW_REST : cut.shown.items[cut.shown.count - 1];
     }
     return row;
 }
 
-static Row previous(Outline *outline, Row row)
+Row outline_previous(Outline *outline, Row row)
 {
     if (row == outline_top(outline))
         return ROW_NONE;
-    while (outline_is_passed(outline, parent_of(outline, row)))
-        row = parent_of(outline, row);
-    NodeId parent = parent_of(outline, row);
+    while (outline_is_passed(outline, outline_parent(outline, row)))
+        row = outline_parent(outline, row);
+    NodeId parent = outline_parent(outline, row);
     size_t position = row & ROW_REST ? outline_cut(outline, parent).shown.count
                                      : tree_position(outline->tree, row);
-    return position ? last_below(outline, child_row(outline, parent, position - 1)) : parent;
+    return position ? outline_last_below(outline, child_row(outline, parent, position - 1))
+                    : parent;
 }
 
 /* Gives their rows back to the node and to the passed callers next above it. */
 static void stop_passing(Outline *outline, NodeId node)
 {
-    for (; outline_is_passed(outline, node); node = parent_of(outline, node))
+    for (; outline_is_passed(outline, node); node = outline_parent(outline, node))
         outline_set_passed(outline, node, false);
 }
 
@@ -178,10 +176,10 @@ void outline_reveal(Outline *outline, NodeId node)
         outline->zooms.count--;
     stop_passing(outline, node);
     AUTO_VEC U32Vec path = {0};
-    for (; node; node = parent_of(outline, node))
+    for (; node; node = outline_parent(outline, node))
         vec_push(&path, node);
     while (path.count) {
-        NodeId child = path.items[--path.count], parent = parent_of(outline, child);
+        NodeId child = path.items[--path.count], parent = outline_parent(outline, child);
         pass_down(outline, parent);
         size_t position = tree_position(outline->tree, child);
         if (position)
@@ -207,7 +205,7 @@ void outline_jump(Outline *outline, NodeId node)
             outline->cursor_y = y;
             return;
         }
-        row = previous(outline, row);
+        row = outline_previous(outline, row);
     }
     outline->scrolling = SCROLL_CENTRE;
 }
@@ -228,7 +226,7 @@ static U32Vec open_nodes(Outline *outline)
     vec_resize(&outline->states, size);
     uint8_t *states = outline->states.items;
     for (NodeId node = 1; node < size; node++) {
-        uint8_t above = states[parent_of(outline, node)];
+        uint8_t above = states[outline_parent(outline, node)];
         states[node] = !(above & OPEN) ? 0 : above & BELOW ? inherited(above) : states[node];
         if (states[node] & OPEN)
             vec_push(&open, node);
@@ -312,7 +310,7 @@ void outline_set_minimum(Outline *outline, const Browser *browser)
     VEC_EACH (state, &outline->states)
         *state &= ~(UNCUT | TRIMMED | PASSED);
     NodeId node = row_node(outline->cursor), top = outline_top(outline);
-    for (; node != top; node = parent_of(outline, node)) {
+    for (; node != top; node = outline_parent(outline, node)) {
         Values values = tree_values(outline->tree, node);
         if (tree_reaches(outline->tree, &values, least_weight))
             break;
@@ -332,7 +330,7 @@ static int rows_beyond(Outline *outline, Row (*step)(Outline *, Row), int most)
 void outline_lay_out(Outline *outline, int height)
 {
     int last = MAX(height - 1, 0), margin = MIN(SCROLL_MARGIN, last / 2);
-    int above = rows_beyond(outline, previous, height);
+    int above = rows_beyond(outline, outline_previous, height);
     int below = rows_beyond(outline, outline_next, height);
     int y = outline->scrolling == SCROLL_CENTRE ? last / 2 : outline->cursor_y;
     if (outline->scrolling != SCROLL_LEAST || height > outline->height)
@@ -346,32 +344,13 @@ void outline_lay_out(Outline *outline, int height)
 
     Row row = outline->cursor;
     for (int step = 0; step < outline->cursor_y; step++)
-        row = previous(outline, row);
+        row = outline_previous(outline, row);
     outline->rows.count = 0;
     for (; row != ROW_NONE && (int)outline->rows.count < height; row = outline_next(outline, row))
         vec_push(&outline->rows, row);
 }
 
-static void move(Outline *outline, int64_t distance)
-{
-    Row (*step)(Outline *, Row) = distance > 0 ? outline_next : previous;
-    int64_t moved = 0;
-    for (Row row; moved < llabs(distance) && (row = step(outline, outline->cursor)) != ROW_NONE;
-         moved++)
-        outline->cursor = row;
-    if (llabs(distance) == 1)
-        outline->cursor_y += (int)(moved * distance);
-    else
-        outline->scrolling = SCROLL_FILL;
-}
-
-static void go_to_parent(Outline *outline)
-{
-    if (outline->cursor != outline_top(outline))
-        outline_jump(outline, parent_of(outline, outline->cursor));
-}
-
-static void open_row(Outline *outline)
+void outline_open_cursor(Outline *outline)
 {
     NodeId node = row_node(outline->cursor);
     if (outline->cursor & ROW_REST) {
@@ -382,97 +361,11 @@ static void open_row(Outline *outline)
     outline_set_open(outline, node, true);
 }
 
-static bool zoom_in(Outline *outline)
-{
-    NodeId node = outline->cursor = row_node(outline->cursor);
-    if (node != outline_top(outline))
-        vec_push(&outline->zooms, node);
-    outline_set_open(outline, node, true);
-    return true;
-}
-
-static bool zoom_out(Outline *outline)
-{
-    if (!outline->zooms.count)
-        return false;
-    outline->zooms.count--;
-    outline->scrolling = SCROLL_CENTRE;
-    return true;
-}
-
-static bool open_or_close(Outline *outline, Request request)
-{
-    NodeId node = row_node(outline->cursor);
-    bool open = shows_children(outline, outline->cursor);
-    if (request == REQUEST_EXPAND_ALL || request == REQUEST_COLLAPSE_ALL) {
-        outline->cursor = node;
-        *state_of(outline, node) = request == REQUEST_EXPAND_ALL ? OPEN | OPEN_BELOW : CLOSE_BELOW;
-    } else if (request == REQUEST_RIGHT && open) {
-        move(outline, 1);
-    } else if (request == REQUEST_LEFT && !open) {
-        go_to_parent(outline);
-    } else if (open) {
-        outline_set_open(outline, node, false);
-    } else {
-        open_row(outline);
-    }
-    return true;
-}
-
-bool outline_handle(Outline *outline, Request request)
-{
-    switch (request) {
-    case REQUEST_FIRST:
-        outline->cursor = outline_top(outline);
-        return true;
-    case REQUEST_LAST:
-        outline->cursor = last_below(outline, outline_top(outline));
-        outline->scrolling = SCROLL_FILL;
-        return true;
-    case REQUEST_PARENT:
-        go_to_parent(outline);
-        return true;
-    case REQUEST_HOT_PATH:
-        outline_jump(outline, hierarchy_hot_path(outline->tree, row_node(outline->cursor)));
-        return true;
-    case REQUEST_ZOOM:
-        return zoom_in(outline);
-    case REQUEST_BACK:
-        return zoom_out(outline);
-    case REQUEST_LEFT:
-    case REQUEST_RIGHT:
-    case REQUEST_OPEN:
-    case REQUEST_MARK:
-    case REQUEST_EXPAND_ALL:
-    case REQUEST_COLLAPSE_ALL:
-        return open_or_close(outline, request);
-    default:
-        break;
-    }
-    int64_t distance = list_distance(request, outline->height);
-    if (distance)
-        move(outline, distance);
-    return distance || scroll_sideways(&outline->scroll, request);
-}
-
 Subject outline_subject(Browser *browser, void *state)
 {
     (void)browser;
     const Outline *outline = state;
     return subject_of_node(outline->tree, row_node(outline->cursor));
-}
-
-bool outline_click(Browser *browser, void *state, int x, int y)
-{
-    (void)browser, (void)x;
-    Outline *outline = state;
-    y--; /* the headings */
-    if (y < 0 || (size_t)y >= outline->rows.count)
-        return false;
-    bool again = outline->cursor == outline->rows.items[y];
-    outline->cursor = outline->rows.items[y];
-    outline->cursor_y = y;
-    return again;
 }
 
 Outline outline_copy(const Outline *outline)

@@ -53,8 +53,15 @@ static inline NodeId row_node(Row row)
     return row & ~ROW_REST;
 }
 
-bool outline_is_open(const Outline *outline, NodeId node);
+/* The row of the rest never is. */
+bool outline_is_open(const Outline *outline, Row row);
 void outline_set_open(Outline *outline, NodeId node, bool open);
+
+/* The same for its whole subtree. */
+void outline_set_all_open(Outline *outline, NodeId node, bool open);
+
+/* Opens the cursor's node; on the rest, shows what that stands for. */
+void outline_open_cursor(Outline *outline);
 
 /* Opens a node, and gathers its children below `trim_percent`. */
 void outline_trim(Outline *outline, NodeId node);
@@ -71,8 +78,12 @@ double outline_cut_percent(const Outline *outline, NodeId node);
 /* The children that have rows of their own, and the rest. */
 Cut outline_cut(Outline *outline, NodeId node);
 
-/* ROW_NONE at the end. */
+/* ROW_NONE at either end. */
 Row outline_next(Outline *outline, Row row);
+Row outline_previous(Outline *outline, Row row);
+
+NodeId outline_parent(const Outline *outline, Row row);
+Row outline_last_below(Outline *outline, Row row);
 
 /* Opens the way to a node, zooming out if need be. */
 void outline_reveal(Outline *outline, NodeId node);
@@ -83,12 +94,8 @@ void outline_jump(Outline *outline, NodeId node);
 /* Fills `rows` for a window of this height. */
 void outline_lay_out(Outline *outline, int height);
 
-/* Moving, opening, closing, zooming. Returns false for other requests. */
-bool outline_handle(Outline *outline, Request request);
-
-/* These serve as the operations of a view whose state starts with its Outline. */
+/* This serves as an operation of a view whose state starts with its Outline. */
 Subject outline_subject(Browser *browser, void *state);
-bool outline_click(Browser *browser, void *state, int x, int y);
 
 /* A copy that outline_release frees. */
 Outline outline_copy(const Outline *outline);

@@ -1,6 +1,7 @@
 /* The inverted tree: from self time up, or from all of one function's time. */
 #include "ui/browser/cells.h"
 #include "ui/browser/outline_draw.h"
+#include "ui/browser/outline_keys.h"
 #include "ui/browser/subject.h"
 
 typedef struct {

@@ -1,6 +1,7 @@
 /* The call tree, from callers down. */
 #include "ui/browser/opening.h"
 #include "ui/browser/outline_draw.h"
+#include "ui/browser/outline_keys.h"
 #include "ui/browser/subject.h"
 
 typedef struct {
