@@ -9,40 +9,20 @@
 #include "import/verify/judge.h"
 #include "import/verify/prescan.h"
 #include "import/verify/skid.h"
+#include "import/verify/stack_facts.h"
 #include "import/verify/truncation.h"
-#include "import/verify/witness.h"
 #include "symbols/cfi.h"
 #include "symbols/namesakes.h"
-
-/* How the samples at or below a stack were recorded, and what is known of the stack so far. */
-enum {
-    BY_FRAME_POINTERS = 1 << 0,
-    BY_DWARF = 1 << 1,
-    MAY_SKID = 1 << 2,         /* a sample ends here, and its address may be older than its stack */
-    ALL_JUNK = 1 << 3,         /* no frame down to here is in any mapping */
-    BY_LINK_REGISTER = 1 << 4, /* a frameless leaf's caller was recorded */
-    BY_ANOTHER_TOOL = 1 << 5,  /* which does not say where it gave up */
-    UNWOUND = 1 << 6,          /* an exception or a longjmp is in flight here or below */
-};
-
-typedef struct {
-    Routine *routine;
-    bool is_frameless, unwinds;
-} Callee;
 
 struct Verifier {
     ProfileBuilder *builder;
     Profile *profile;
     unsigned jobs;
     bool more_may_come;
-    Id next_location, next_stack, next_total; /* the first that it has not seen */
+    Id next_location, next_stack; /* the first that it has not seen */
     CodeGraph *graph;
     EdgeWriter writer;
-    VEC(uint8_t) facts; /* by stack id */
-    U32Vec classes;     /* by location id: those of one class get the same verdict as callees */
-    Interner class_keys;
-    VEC(Callee) callees; /* by class */
-    Witnesses witnesses;
+    StackFacts facts;
     Map arguments;
     VEC(bool) depends_on_pointer; /* by edge id */
     Map edges;                    /* by the caller's location, and the callee's class and mode */
@@ -51,104 +31,6 @@ struct Verifier {
     Map folded_lists; /* by routine: the number of its list in `lists` */
     Interner lists;
 };
-
-/* Lists in `changed` the stacks that were judged before a sample ended at them. */
-static void gather_facts(Verifier *verifier, U32Vec *changed)
-{
-    const Profile *profile = verifier->profile;
-    vec_resize(&verifier->facts, profile->stacks.count);
-    uint8_t *facts = verifier->facts.items;
-    AUTO_FREE bool *skids = NEW_ARRAY(bool, profile->events.count);
-    EACH_ID (id, &profile->events)
-        skids[id] = event_may_skid(&profile->events.items[id]);
-    for (; verifier->next_total < profile->totals.count; verifier->next_total++) {
-        const StackTotal *total = &profile->totals.items[verifier->next_total];
-        Id process = profile->threads.items[total->thread].process;
-        const Recording *recording =
-            &profile->recordings.items[profile->processes.items[process].recording];
-        CallGraph mode = recording->call_graph;
-        uint8_t method = mode == CALL_GRAPH_DWARF           ? BY_DWARF
-                         : mode == CALL_GRAPH_FRAME_POINTER ? BY_FRAME_POINTERS
-                                                            : 0;
-        if (method == BY_FRAME_POINTERS && recording->link_register)
-            method |= BY_LINK_REGISTER;
-        if (method == BY_DWARF && !recording->stack_dump_size)
-            method |= BY_ANOTHER_TOOL;
-        const Id ends[] = {total->stack, total->waker_stack};
-        for (size_t at = 0; at < COUNT_OF(ends); at++)
-            for (Id id = ends[at]; id && method & ~facts[id]; id = profile->stacks.items[id].parent)
-                facts[id] |= method;
-        bool may_skid = method && skids[total->event];
-        if (!may_skid || !total->stack || facts[total->stack] & MAY_SKID)
-            continue;
-        facts[total->stack] |= MAY_SKID;
-        if (total->stack < verifier->next_stack)
-            vec_push(changed, total->stack);
-    }
-}
-
-static uint32_t class_of(Verifier *verifier, Id location)
-{
-    if (!verifier->classes.items[location]) {
-        StackPlace place = stack_place(verifier->graph, location);
-        bool unwinds = place_unwinds(verifier->graph, &place);
-        uint32_t key[] = {profile_physical_function(verifier->profile, location),
-                          place.routine ? place.routine->number : 0,
-                          place.location.module,
-                          place.location.kind,
-                          place.frame,
-                          place.is_outermost,
-                          unwinds};
-        uint32_t number = interner_add(&verifier->class_keys, key, sizeof key, NULL);
-        verifier->classes.items[location] = number;
-        vec_resize(&verifier->callees, verifier->class_keys.keys.count + 1);
-        verifier->callees.items[number] =
-            (Callee){place.routine, place.frame == FRAME_ABSENT, unwinds};
-    }
-    return verifier->classes.items[location];
-}
-
-static Callee callee_at(Verifier *verifier, Id location)
-{
-    uint32_t number = class_of(verifier, location);
-    return verifier->callees.items[number];
-}
-
-static bool is_by_frame_pointers(const Verifier *verifier, Id stack)
-{
-    unsigned facts = verifier->facts.items[stack];
-    const Stack *row = &verifier->profile->stacks.items[stack];
-    if (facts & BY_LINK_REGISTER && row->parent &&
-        verifier->profile->locations.items[row->location].kind == LOCATION_INSTRUCTION) {
-        StackPlace place = stack_place(verifier->graph, row->location);
-        if (place.routine && frame_returns_by_register(place.routine, place.location.address))
-            return false;
-    }
-    return (facts & (BY_FRAME_POINTERS | BY_DWARF)) == BY_FRAME_POINTERS;
-}
-
-static void gather_witnesses(Verifier *verifier)
-{
-    const Profile *profile = verifier->profile;
-    /* By the caller's location. Most have only one callee. */
-    AUTO_FREE uint32_t *last_class = NEW_ARRAY(uint32_t, profile->locations.count);
-    for (Id id = verifier->next_stack; id < profile->stacks.count; id++) {
-        Stack stack = profile->stacks.items[id];
-        Id caller = profile->stacks.items[stack.parent].location;
-        uint32_t number = class_of(verifier, stack.location);
-        Callee callee = verifier->callees.items[number];
-        for (Id above = id; callee.unwinds && above && !(verifier->facts.items[above] & UNWOUND);
-             above = profile->stacks.items[above].parent)
-            verifier->facts.items[above] |= UNWOUND;
-        if (last_class[caller] == number)
-            continue;
-        last_class[caller] = number;
-        bool has_skipped = callee.is_frameless && is_by_frame_pointers(verifier, id);
-        if (callee.routine)
-            witnesses_note(&verifier->witnesses, verifier->graph, caller, callee.routine,
-                           has_skipped);
-    }
-}
 
 /* The functions that share a routine's code, or NULL. */
 static const char *folded_functions(Verifier *verifier, const Routine *routine)
@@ -170,7 +52,7 @@ static Id add_call_edge(Verifier *verifier, Id from, Id to, Circumstances circum
 {
     StackPlace caller = stack_place(verifier->graph, from),
                callee = stack_place(verifier->graph, to);
-    circumstances.seen = witnesses_below(&verifier->witnesses, from);
+    circumstances.seen = witnesses_below(&verifier->facts.witnesses, from);
     Judgement judgement = judge_edge(verifier->graph, &caller, &callee, &circumstances);
     /* Of a stripped IFUNC variant, such as memcpy, the call holds the only name. */
     bool is_named_callee =
@@ -217,7 +99,7 @@ static Id add_cut_edge(Verifier *verifier, Id marker, Id callee)
 
 static Id edge_between(Verifier *verifier, Id from, Id to, bool by_frame_pointers)
 {
-    uint64_t key = map_pair(from, class_of(verifier, to) << 1 | by_frame_pointers);
+    uint64_t key = map_pair(from, stack_facts_class(&verifier->facts, to) << 1 | by_frame_pointers);
     Id id = map_get(&verifier->edges, key);
     if (!id) {
         bool is_cut = location_kind_is_cut(verifier->profile->locations.items[from].kind);
@@ -250,7 +132,7 @@ static Id chain_end_edge(Verifier *verifier, Id stack, Reason reason)
     Id callee = stacks[stack].location;
     bool has_junk = stacks[stack].parent != 0;
     Id *id = rare_edge(verifier, VERDICT_TRUNCATED,
-                       (Id[]){class_of(verifier, callee), has_junk, reason}, 3);
+                       (Id[]){stack_facts_class(&verifier->facts, callee), has_junk, reason}, 3);
     if (!*id) {
         StackPlace place = stack_place(verifier->graph, callee);
         bool is_whole = may_start_thread(verifier->graph, &place);
@@ -297,7 +179,7 @@ static Id argument_edge(Verifier *verifier, Id id, Id plain)
 {
     Stack stack = verifier->profile->stacks.items[id];
     Routine *argument = argument_leading_to(verifier->graph, &verifier->arguments, id, plain,
-                                            callee_at(verifier, stack.location).routine);
+                                            stack_facts_routine(&verifier->facts, stack.location));
     if (!argument)
         return plain;
     Id *edge = rare_edge(verifier, VERDICT_TAIL_CALL, (Id[]){plain, argument->number}, 2);
@@ -343,7 +225,7 @@ static Id reconsider(Verifier *verifier, Id stack, Id plain, bool by_frame_point
     Id edge = plain;
     bool was_read =
         row.verdict == VERDICT_IMPOSSIBLE || (*row.target && row.verdict != VERDICT_CONFIRMED);
-    if (was_read && verifier->facts.items[stack] & MAY_SKID &&
+    if (was_read && verifier->facts.bits.items[stack] & MAY_SKID &&
         callee.location.kind == LOCATION_INSTRUCTION)
         edge = skid_edge(verifier, stack, plain);
     Id module = profile->locations.items[row.caller].module;
@@ -357,9 +239,9 @@ static Id reconsider(Verifier *verifier, Id stack, Id plain, bool by_frame_point
     if (!by_frame_pointers && callee.routine &&
         !cfi_row(callee.routine->binary, location_inside(&callee.location)))
         return chain_end_edge(verifier, stack, REASON_NO_UNWIND_RULE);
-    if (verifier->facts.items[stack] & UNWOUND)
+    if (verifier->facts.bits.items[stack] & UNWOUND)
         return unwound_edge(verifier, plain);
-    return callee.frame == FRAME_ABSENT && !(verifier->facts.items[stack] & MAY_SKID)
+    return callee.frame == FRAME_ABSENT && !(verifier->facts.bits.items[stack] & MAY_SKID)
                ? skipped_edge(verifier, stack, plain)
                : plain;
 }
@@ -368,17 +250,18 @@ static Id verify_stack(Verifier *verifier, Id id)
 {
     const Profile *profile = verifier->profile;
     Stack stack = profile->stacks.items[id];
-    unsigned modes = verifier->facts.items[id] & (BY_FRAME_POINTERS | BY_DWARF);
-    bool by_frame_pointers = is_by_frame_pointers(verifier, id);
-    if (by_frame_pointers && (!stack.parent || verifier->facts.items[stack.parent] & ALL_JUNK)) {
+    unsigned modes = verifier->facts.bits.items[id] & (BY_FRAME_POINTERS | BY_DWARF);
+    bool by_frame_pointers = stack_facts_by_frame_pointers(&verifier->facts, id);
+    if (by_frame_pointers &&
+        (!stack.parent || verifier->facts.bits.items[stack.parent] & ALL_JUNK)) {
         const Location *location = &profile->locations.items[stack.location];
         if (!location_kind_is_code(location->kind))
             return 0;
         if (profile->modules.items[location->module].kind != MODULE_UNMAPPED)
             return chain_end_edge(verifier, id, REASON_NO_FRAME_POINTER);
-        verifier->facts.items[id] |= ALL_JUNK;
+        verifier->facts.bits.items[id] |= ALL_JUNK;
     }
-    if (!stack.parent && verifier->facts.items[id] & BY_ANOTHER_TOOL &&
+    if (!stack.parent && verifier->facts.bits.items[id] & BY_ANOTHER_TOOL &&
         location_kind_is_code(profile->locations.items[stack.location].kind))
         return chain_end_edge(verifier, id, REASON_NO_FRAME_POINTER);
     if (!modes || !stack.parent)
@@ -418,12 +301,8 @@ static void verifier_clear(Verifier *verifier)
     if (verifier->graph)
         code_graph_free(verifier->graph);
     edge_writer_free(&verifier->writer);
-    vec_free(&verifier->facts);
-    vec_free(&verifier->classes);
-    interner_free(&verifier->class_keys);
-    vec_free(&verifier->callees);
+    stack_facts_free(&verifier->facts);
     map_free(&verifier->arguments);
-    witnesses_free(&verifier->witnesses);
     vec_free(&verifier->depends_on_pointer);
     map_free(&verifier->edges);
     interner_free(&verifier->rare_keys);
@@ -442,9 +321,9 @@ static void start_afresh(Verifier *verifier, Binary *const *binaries)
                            old.more_may_come,
                            1,
                            1,
-                           1,
                            .graph = code_graph_new(old.builder->profile, binaries),
                            .writer = edge_writer_open(old.builder)};
+    verifier->facts = (StackFacts){verifier->profile, verifier->graph, .next_total = 1};
     for (size_t module = 1; old.graph && module < old.graph->module_count; module++) {
         verifier->graph->modules[module].references = old.graph->modules[module].references;
         old.graph->modules[module].references = NULL;
@@ -462,9 +341,7 @@ static Error *catch_up(Verifier *verifier, Binary *const *binaries, LocationName
         TRY(namer.name_new_locations(namer.context));
     verifier->next_location = (Id)profile->locations.count;
     AUTO_VEC U32Vec changed = {0};
-    gather_facts(verifier, &changed);
-    vec_resize(&verifier->classes, profile->locations.count);
-    gather_witnesses(verifier);
+    stack_facts_update(&verifier->facts, verifier->next_stack, &changed);
     VEC_EACH (id, &changed)
         profile->stacks.items[*id].edge = verify_stack(verifier, *id);
     for (Id id; (id = verifier->next_stack) < profile->stacks.count; verifier->next_stack++) {
