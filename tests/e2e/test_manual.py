@@ -75,6 +75,16 @@ def test_the_recipes_keys(followed, file, keys, expected):
         assert expected in terminal.text()
 
 
+def test_the_critical_path_warns_where_wakers_were_not_recorded(followed):
+    file = followed[0] / "wall.db"
+    lacks_wakers = "wakers not seen" in run(STACKVIEW, "info", file, "--json").stdout
+    with Terminal(file) as terminal:
+        terminal.send("!")
+        terminal.wait_for("critical path")
+        terminal.settle()
+        assert ("No wakers were recorded" in terminal.text()) == lacks_wakers
+
+
 def test_the_picture_has_the_words_of_the_real_screen_in_colour(followed):
     require("tmux")
     file = followed[0] / "before.db"

@@ -81,11 +81,21 @@ static void reset(Browser *browser)
         browser_filter(browser, &shape);
 }
 
+static bool has_wakers(const Profile *profile)
+{
+    VEC_EACH (total, &profile->totals)
+        if (total->waker_stack || total->ending == ENDED_FROM_OUTSIDE)
+            return true;
+    return false;
+}
+
 static void switch_critical_path(Browser *browser)
 {
     AUTO_SHAPE Shape shape = shape_copy(&browser->analysis->shape);
     shape.critical_path = !shape.critical_path;
     browser_filter(browser, &shape);
+    if (browser->analysis->shape.critical_path && !has_wakers(browser->profile))
+        browser_say(browser, "No wakers were recorded, so this path may be wrong: record as root");
 }
 
 static void add_step(Browser *browser, StepAction action, bool whole_module)
