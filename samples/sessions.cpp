@@ -1,6 +1,5 @@
 // Serves requests on two threads for two seconds, while a third saves their sessions. It waits
 // more than it should, and stalls once: docs/recipes.md finds out why.
-#include <algorithm>
 #include <atomic>
 #include <chrono>
 #include <mutex>
@@ -12,7 +11,8 @@
 using namespace std::chrono_literals;
 
 std::mutex sessions_lock;
-std::vector<unsigned> sessions(400000);
+std::vector<unsigned> sessions(1000);
+unsigned index_checksum;
 std::atomic<bool> stopping;
 
 void handle_request(std::mt19937 &random)
@@ -40,9 +40,8 @@ void save_sessions()
 
 void rebuild_index()
 {
-    std::vector<unsigned> index(sessions.size());
-    std::generate(index.begin(), index.end(), std::mt19937(2));
-    std::sort(index.begin(), index.end());
+    for (unsigned entry = 0; entry < 50000000; entry++)
+        index_checksum = (index_checksum ^ entry) * 16777619;
 }
 
 int main()
