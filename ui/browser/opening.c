@@ -55,17 +55,25 @@ static bool *find_in_place(const Tree *tree)
 {
     const Analysis *analysis = tree->analysis;
     const Profile *profile = analysis->profile;
-    AUTO_FREE uint64_t *weights = NEW_ARRAY(uint64_t, tree->nodes.count);
+    bool *in_place = NEW_ARRAY(bool, tree->nodes.count);
+    Map places = {0};
+    AUTO_VEC U64Vec weights = {0};
     EACH_ID (id, &profile->totals) {
         const Link *leaf = &analysis->links.items[analysis->leaves[id]];
-        if (leaf->location == profile->stacks.items[profile->totals.items[id].stack].location)
-            weights[leaf->node] += analysis_amount(analysis, id).weight;
-    }
-    bool *in_place = NEW_ARRAY(bool, tree->nodes.count);
-    EACH_ID (node, &tree->nodes) /* but for an interrupt now and then */
-        in_place[node] = weights[node] > weight_of(tree, node) / 10 * 9 &&
+        if (leaf->marks & MARK_PHYSICAL ||
+            analysis->labels.items[leaf->label].origin != ORIGIN_LIBRARY ||
+            leaf->location != profile->stacks.items[profile->totals.items[id].stack].location)
+            continue;
+        NodeId node = leaf->node;
+        uint32_t place = map_get_or_put(&places, node, (uint32_t)places.count + 1);
+        vec_resize(&weights, places.count + 1);
+        weights.items[place] += analysis_amount(analysis, id).weight;
+        /* The tenth allows for an interrupt now and then. */
+        in_place[node] = weights.items[place] > weight_of(tree, node) / 10 * 9 &&
                          !(tree->nodes.items[node].marks & MARK_PHYSICAL) &&
                          has_origin(tree, node, ORIGIN_LIBRARY);
+    }
+    map_free(&places);
     return in_place;
 }
 

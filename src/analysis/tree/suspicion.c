@@ -18,7 +18,7 @@ typedef struct {
     VEC(PathFrame) path;
     uint32_t *depths;  /* by function: where it last stands on the path */
     bool *recurses;    /* by function: a repeat of it has callees, or was checked */
-    Map plain_calls;   /* (caller, callee) functions seen without recursion */
+    bool *is_plain;    /* by stack: it ends in an unchecked call without recursion */
     U32Vec candidates; /* unchecked stacks that end in a repeat */
 } Search;
 
@@ -38,7 +38,7 @@ static void enter(void *context, Id stack, bool has_children)
     Search *search = context;
     const Profile *profile = search->profile;
     const Edge *edge = edge_into(profile, stack);
-    PathFrame caller = vec_last(&search->path), frame = caller;
+    PathFrame frame = vec_last(&search->path);
     uint32_t depth = (uint32_t)search->path.count;
     frame.function = profile_physical_function(profile, profile->stacks.items[stack].location);
     frame.earlier = search->depths[frame.function];
@@ -50,8 +50,7 @@ static void enter(void *context, Id stack, bool has_children)
     vec_push(&search->path, frame);
 
     if (!frame.earlier || !is_named(profile, frame.function)) {
-        if (is_unchecked(edge))
-            map_put(&search->plain_calls, map_pair(caller.function, frame.function), 1);
+        search->is_plain[stack] = is_unchecked(edge);
         return;
     }
     /* Shared code that reaches itself by direct calls recurses under any of its names. */
@@ -74,21 +73,37 @@ static void leave(void *context, Id stack)
     search->depths[frame.function] = frame.earlier;
 }
 
+static Id function_of(const Profile *profile, Id stack)
+{
+    return profile_physical_function(profile, profile->stacks.items[stack].location);
+}
+
+static uint64_t call_of(const Profile *profile, Id stack)
+{
+    return map_pair(function_of(profile, profile->stacks.items[stack].parent),
+                    function_of(profile, stack));
+}
+
 /* Skid shows as a function that repeats only as the very last frame, under a function that is
  * never seen to call it otherwise. */
 static void guess(Search *search)
 {
     const Profile *profile = search->profile;
+    AUTO_FREE bool *is_doubted = NEW_ARRAY(bool, profile->functions.count);
+    VEC_EACH (id, &search->candidates)
+        is_doubted[function_of(profile, *id)] = !search->recurses[function_of(profile, *id)];
+    Map plain_calls = {0};
+    for (Id id = 1; search->candidates.count && id < profile->stacks.count; id++)
+        if (search->is_plain[id] && is_doubted[function_of(profile, id)])
+            map_put(&plain_calls, call_of(profile, id), 1);
     VEC_EACH (id, &search->candidates) {
-        const Stack *stack = &profile->stacks.items[*id];
-        Id callee = profile_physical_function(profile, stack->location);
-        Id caller =
-            profile_physical_function(profile, profile->stacks.items[stack->parent].location);
-        if (!search->recurses[callee] && !map_get(&search->plain_calls, map_pair(caller, callee))) {
+        if (is_doubted[function_of(profile, *id)] &&
+            !map_get(&plain_calls, call_of(profile, *id))) {
             search->suspicions[*id] = SUSPICION_GUESSED;
             search->found = true;
         }
     }
+    map_free(&plain_calls);
 }
 
 /* Marks the stacks that could be suspicious, and their callers. A sound profile has few. */
@@ -115,6 +130,7 @@ uint8_t *find_suspicions(const Profile *profile)
         return NULL;
     Search search = {.profile = profile,
                      .suspicions = NEW_ARRAY(uint8_t, profile->stacks.count),
+                     .is_plain = NEW_ARRAY(bool, profile->stacks.count),
                      .depths = NEW_ARRAY(uint32_t, profile->functions.count),
                      .recurses = NEW_ARRAY(bool, profile->functions.count)};
     vec_push(&search.path, (PathFrame){0});
@@ -122,7 +138,7 @@ uint8_t *find_suspicions(const Profile *profile)
     guess(&search);
     vec_free(&search.path);
     vec_free(&search.candidates);
-    map_free(&search.plain_calls);
+    free(search.is_plain);
     free(search.depths);
     free(search.recurses);
     if (search.found)
