@@ -8,10 +8,14 @@ enum {
 
 static bool is_used(const Table *table, const Column *column, const char *rows, size_t count)
 {
-    for (; count; count--, rows += table->row_size)
-        if (column_holds_bytes(column) ? cell_bytes(column, rows).size : cell_number(column, rows))
-            return true;
-    return false;
+    const char *end = rows + count * table->row_size;
+    if (column_holds_bytes(column))
+        while (rows < end && !cell_bytes(column, rows).size)
+            rows += table->row_size;
+    else
+        while (rows < end && !cell_number(column, rows))
+            rows += table->row_size;
+    return rows < end;
 }
 
 static int read_stored(Inserter *inserter, const char *change)

@@ -105,21 +105,35 @@ static inline uint64_t total_key(ProfileBuilder *builder, const StackTotal *row)
     return map_pair(kind, number_place(builder, row));
 }
 
-Id builder_count(ProfileBuilder *builder, StackTotal amount)
+static bool totals_agree(const StackTotal *a, const StackTotal *b)
 {
-    if (amount.samples > INT64_MAX || amount.weight > INT64_MAX)
+    EACH_COLUMN (column, &total_table)
+        if (!column->is_sum && cell_number(column, a) != cell_number(column, b))
+            return false;
+    return true;
+}
+
+Id builder_count_again(ProfileBuilder *builder, const StackTotal *amount, Id guess)
+{
+    if (amount->samples > INT64_MAX || amount->weight > INT64_MAX)
         return 0;
     Profile *profile = builder->profile;
-    Id fresh = (Id)profile->totals.count;
-    Id id = map_get_or_put(&builder->totals, total_key(builder, &amount), fresh);
+    Id fresh = (Id)profile->totals.count, id = guess;
+    if (!id || !totals_agree(&profile->totals.items[id], amount))
+        id = map_get_or_put(&builder->totals, total_key(builder, amount), fresh);
     if (id == fresh)
-        return table_add(&profile->totals, amount);
+        return table_add(&profile->totals, *amount);
     StackTotal *total = &profile->totals.items[id];
-    if (total->samples + amount.samples > INT64_MAX || total->weight + amount.weight > INT64_MAX)
+    if (total->samples + amount->samples > INT64_MAX || total->weight + amount->weight > INT64_MAX)
         return 0;
-    total->samples += amount.samples;
-    total->weight += amount.weight;
+    total->samples += amount->samples;
+    total->weight += amount->weight;
     return id;
+}
+
+Id builder_count(ProfileBuilder *builder, StackTotal amount)
+{
+    return builder_count_again(builder, &amount, 0);
 }
 
 static void forget_stacks(ProfileBuilder *builder)

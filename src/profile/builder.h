@@ -63,8 +63,11 @@ static inline Id builder_stack(ProfileBuilder *builder, Id parent, Id location)
  * Returns 0, and adds nothing, if a sum would pass INT64_MAX. */
 Id builder_count(ProfileBuilder *builder, StackTotal amount);
 
-/* Frees the indexes, not the profile. */
+/* The same, but quicker if that total is `guess`, which may be any other, or 0. */
+Id builder_count_again(ProfileBuilder *builder, const StackTotal *amount, Id guess);
+
 /* Finds stacks and totals again after their rows have been renumbered. */
 void builder_reindex(ProfileBuilder *builder);
 
+/* Frees the indexes, not the profile. */
 void builder_free(ProfileBuilder *builder);

@@ -35,12 +35,17 @@ static uint64_t predecessor(SiteAccesses *known, Binary *binary, uint64_t addres
     return length ? address - length : 0;
 }
 
-static bool decode(Decoder *decoder, Binary *binary, uint64_t address, Instruction *instruction)
+static bool decode(Decoding *decoding, Binary *binary, uint64_t address, Instruction *instruction)
 {
     Blob code = binary_bytes(binary, address);
-    if (code.size)
-        decoder_decode(decoder, code.bytes, code.size, address, instruction);
-    return code.size && instruction->known && instruction->flow == FLOW_NEXT;
+    if (!code.size)
+        return false;
+    Scanned scanned = scan_instruction(binary_architecture(binary), code.bytes, code.size, address);
+    if (!scanned.valid || scanned.flow != FLOW_NEXT)
+        return false;
+    Step step = {.address = address, .bytes = code.bytes, .length = (uint8_t)scanned.length};
+    decoding_get(decoding, &step, instruction);
+    return instruction->known;
 }
 
 static bool is_kept(Register number, const Instruction *instruction, const ArchitectureInfo *info)
@@ -56,10 +61,10 @@ static bool keeps_address(const Operand *memory, const Instruction *instruction,
 }
 
 /* The samples of `count++` can all fall after its load. */
-static bool is_stored_back(Decoder *decoder, Binary *binary, const Operand *loaded, uint64_t next)
+static bool is_stored_back(Decoding *decoding, Binary *binary, const Operand *loaded, uint64_t next)
 {
     Instruction later;
-    for (int left = STORE_WITHIN; left-- && decode(decoder, binary, next, &later);
+    for (int left = STORE_WITHIN; left-- && decode(decoding, binary, next, &later);
          next += later.length) {
         const Operand *memory = instruction_memory(&later);
         if (memory && memory->written && memory->base == loaded->base &&
@@ -74,12 +79,12 @@ static bool is_stored_back(Decoder *decoder, Binary *binary, const Operand *load
 
 static SiteAccess describe(SiteAccesses *known, Binary *binary, const Site *site, bool is_exact)
 {
-    Decoder **decoder = &known->decoders[binary_architecture(binary)];
-    if (!*decoder)
-        *decoder = decoder_new(binary_architecture(binary));
+    Decoding *decoding = &known->decodings[binary_architecture(binary)];
+    if (!decoding->decoder)
+        decoding->decoder = decoder_new(binary_architecture(binary));
     uint64_t address = is_exact ? site->address : predecessor(known, binary, site->address);
     Instruction instruction;
-    if (!address || !*decoder || !decode(*decoder, binary, address, &instruction))
+    if (!address || !decoding->decoder || !decode(decoding, binary, address, &instruction))
         return (SiteAccess){0};
     const Operand *memory = instruction_memory(&instruction);
     if (!memory || !(memory->read || memory->written))
@@ -88,7 +93,7 @@ static SiteAccess describe(SiteAccesses *known, Binary *binary, const Site *site
     uint64_t next = address + instruction.length;
     return (SiteAccess){.memory = *memory,
                         .writes = memory->written ||
-                                  (is_intact && is_stored_back(*decoder, binary, memory, next)),
+                                  (is_intact && is_stored_back(decoding, binary, memory, next)),
                         .is_computable = is_intact && !memory->segment};
 }
 
@@ -147,6 +152,6 @@ void site_accesses_free(SiteAccesses *known)
         free(*lengths);
     vec_free(&known->functions);
     blocks_free(&known->blocks);
-    for (size_t at = 0; at < COUNT_OF(known->decoders); at++)
-        decoder_free(known->decoders[at]);
+    for (size_t at = 0; at < COUNT_OF(known->decodings); at++)
+        decoding_free(&known->decodings[at]);
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "import/collect/sites.h"
-#include "import/dataflow/blocks.h"
+#include "import/dataflow/decoding.h"
 
 typedef struct {
     Operand memory;     /* of another kind than OPERAND_MEMORY if there is no access */
@@ -16,7 +16,7 @@ typedef struct {
     VEC(SiteAccess) accesses;
     VEC(uint8_t *) functions; /* for each byte, the length of the instruction that must precede */
     Blocks blocks;
-    Decoder *decoders[ARCHITECTURE_COUNT];
+    Decoding decodings[ARCHITECTURE_COUNT];
 } SiteAccesses;
 
 /* That of the site's own instruction if the sample is exact, else of the one that ran before it.

@@ -3,6 +3,11 @@
 #include "import/collect/wall_tally.h"
 #include "input/records/branch_entry.h"
 
+enum {
+    MOST_WALKS_KNOWN = 3 << 16,
+    PREFETCH_AHEAD = 4,
+};
+
 static const char off_cpu_name[] = "off-cpu";
 
 static Id add_event(Profile *profile, const PerfEvent *event)
@@ -114,7 +119,7 @@ Id tally_stack(Tally *tally, const Entry *entry, const SiteVec *lists)
 
 Error *tally_add(Tally *tally, StackTotal amount, Sample sample)
 {
-    sample.total = builder_count(tally->builder, amount);
+    sample.total = builder_count_again(tally->builder, &amount, sample.total);
     if (!sample.total)
         return error_new("the samples' weights add up to more than 2^63, so the file is damaged; "
                          "record again");
@@ -171,13 +176,39 @@ static Id branches_of(Tally *tally, const Entry *entry, const SiteVec *lists)
     return tally->branches.last;
 }
 
+/* Most stacks recur, and one look-up then stands for one at each frame. */
+static void remember_walk(Tally *tally, const Walk *walk, Id total)
+{
+    if (tally->totals_by_walk.count == MOST_WALKS_KNOWN)
+        map_free(&tally->totals_by_walk);
+    map_put(&tally->totals_by_walk, walk->hash, total);
+}
+
+/* Fetches a later sample's slot, and for a nearer one the total that its slot names. */
+static void prefetch_totals(const Tally *tally, const Entry *entry)
+{
+    const Map *known = &tally->totals_by_walk;
+    if (!known->slots)
+        return;
+    uint64_t later = hash_mix(entry[2 * PREFETCH_AHEAD].walk.hash);
+    __builtin_prefetch(&known->slots[later & (known->capacity - 1)]);
+    Id id = map_get(known, entry[PREFETCH_AHEAD].walk.hash);
+    const StackTotal *total = &tally->builder->profile->totals.items[id];
+    __builtin_prefetch(total);
+    __builtin_prefetch((const char *)(total + 1) - 1);
+    __builtin_prefetch(entry[PREFETCH_AHEAD].record);
+}
+
 static Error *tally_sample(Tally *tally, const Entry *entry, const SiteVec *sites)
 {
     const PerfRecord *record = entry->record;
     const PerfSample *sample = &record->sample;
     tally->has_foreign_dumps |= entry->walk.is_foreign;
+    Id like = 0;
     if (entry->walk.count) {
-        tally->last_stack = tally_stack(tally, entry, sites);
+        like = map_get(&tally->totals_by_walk, entry->walk.hash);
+        tally->last_stack = like ? tally->builder->profile->totals.items[like].stack
+                                 : tally_stack(tally, entry, sites);
         tally->last_sampled = entry->walk.sampled ? location_row(tally, entry->walk.sampled) : 0;
         tally->last_site = entry->walk.sampled ? entry->walk.sampled
                                                : sites[entry->walker].items[entry->walk.first];
@@ -191,6 +222,7 @@ static Error *tally_sample(Tally *tally, const Entry *entry, const SiteVec *site
     TagLists tags = tags_of(tally, sample, amount.event);
     amount.tags = tags.of_total;
     Sample row = {.time = record->time,
+                  .total = like,
                   .cpu = record->cpu,
                   .tags = tags.of_sample,
                   .branches = branches_of(tally, entry, sites)};
@@ -198,6 +230,8 @@ static Error *tally_sample(Tally *tally, const Entry *entry, const SiteVec *site
     if (sample->layout->is_of_memory)
         data_tally_describe(&tally->data, data, &amount, &row);
     TRY(tally_add(tally, amount, row));
+    if (entry->walk.count && vec_last(&tally->pending).total != like)
+        remember_walk(tally, &entry->walk, vec_last(&tally->pending).total);
     if (amount.region || sample->abi == PERF_ABI_64)
         data_tally_add(&tally->data, data, &vec_last(&tally->pending));
 
@@ -238,6 +272,8 @@ static Error *pass_on_samples(Tally *tally)
 Error *tally_entries(Tally *tally, const Entry *entries, size_t count, const SiteVec *sites)
 {
     for (size_t at = 0; at < count; at++) {
+        if (at + 2 * PREFETCH_AHEAD < count)
+            prefetch_totals(tally, &entries[at]);
         TRY(tally_entry(tally, &entries[at], sites));
         if (tally->wall)
             TRY(wall_tally_entry(tally, &entries[at], sites));
@@ -253,6 +289,7 @@ Error *tally_finish(Tally *tally)
     if (tally->wall)
         TRY(wall_tally_finish(tally));
     data_tally_finish(&tally->data);
+    map_free(&tally->totals_by_walk);
     return pass_on_samples(tally);
 }
 
@@ -266,6 +303,7 @@ void tally_forget(Tally *tally, Sample *kept, size_t count)
     data_tally_forget(&tally->data);
     trim_to_samples(tally->builder->profile, kept, count, &held);
     builder_reindex(tally->builder);
+    map_free(&tally->totals_by_walk);
     tally->last_path.count = 0;
 }
 
@@ -279,6 +317,7 @@ void tally_free(Tally *tally)
     vec_free(&tally->events);
     waits_free(&tally->waits);
     wall_tally_free(tally->wall);
+    map_free(&tally->totals_by_walk);
     vec_free(&tally->last_path);
     vec_free(&tally->pending);
 }

@@ -41,6 +41,7 @@ typedef struct {
     struct WallTally *wall; /* NULL without wall time */
     bool omits_off_cpu;
     uint64_t first_time, last_time;
+    Map totals_by_walk;      /* a total with the stack, by the hash of a recent walk */
     VEC(PathStep) last_path; /* the last stack, from its root */
     Id last_stack, last_sampled;
     const Site *last_site; /* the sampled one */
@@ -59,7 +60,7 @@ MUST_USE Error *tally_entries(Tally *tally, const Entry *entries, size_t count,
                               const SiteVec *sites);
 
 /* For wall_tally.c: a task's row, a walked sample's stack, and one more sample, with the time of
- * its record. */
+ * its record. The sample's `total` is a guess, or 0. */
 Id tally_thread(Tally *tally, Task *task);
 Id tally_stack(Tally *tally, const Entry *entry, const SiteVec *lists);
 MUST_USE Error *tally_add(Tally *tally, StackTotal amount, Sample sample);

@@ -345,5 +345,8 @@ Walk walk_sample(const Walker *walker, const PerfRecord *record, Spaces spaces)
         add(walker, &walk, sampled);
     if (sample->ip && walker->found->items[walk.first] != sampled)
         walk.sampled = sampled;
+    walk.hash = hash_bytes(walker->found->items + walk.first, walk.count * sizeof(Site *));
+    if (walk.is_cut)
+        walk.hash = hash_mix(hash_mix(walk.hash + walk.cut) ^ walk.cut_detail);
     return walk;
 }

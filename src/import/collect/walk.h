@@ -12,6 +12,7 @@ typedef struct {
     bool is_foreign; /* it has a dump, of a kind of program that we cannot unwind */
     LocationKind cut;
     uint64_t cut_detail; /* the marker's address */
+    uint64_t hash;       /* of the sites and the cut */
 } Walk;
 
 /* One thread's. */
