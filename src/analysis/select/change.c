@@ -19,7 +19,8 @@ static double noise_deviations(size_t rows)
 
 Yardstick yardstick_new(DiffBasis basis, const Selection *old, const Selection *new, size_t rows)
 {
-    return (Yardstick){basis, old->sum, new->sum, old->scale, new->scale, noise_deviations(rows)};
+    return (Yardstick){basis,      old->sum,   new->sum,   old->scale,
+                       new->scale, old->grain, new->grain, noise_deviations(rows)};
 }
 
 /* One side of a change, in percent. */
@@ -28,10 +29,13 @@ typedef struct {
     double step; /* what one sample adds */
 } Side;
 
-static Side side_of(Amount row, Amount whole, double scale, double unit)
+/* Spans of wall time are measured, so one long wait is no less certain than many short ones. Only
+ * the sampling of the CPU blurs where that time went. */
+static Side side_of(Amount row, Amount whole, double scale, double grain, double unit)
 {
     Amount typical = row.samples ? row : whole;
     double step = typical.samples ? (double)typical.weight / (double)typical.samples : 0;
+    step = grain > 0 ? grain : step;
     return unit > 0 ? (Side){100 * (double)row.weight / scale / unit, 100 * step / unit}
                     : (Side){0};
 }
@@ -54,8 +58,9 @@ Change change_measure(Amount before, Amount after, const Yardstick *yardstick)
     double new_unit = yardstick->basis == DIFF_BY_SHARE
                           ? (double)yardstick->new.weight / yardstick->new_scale
                           : old_unit;
-    Side old = side_of(before, yardstick->old, yardstick->old_scale, old_unit);
-    Side new = side_of(after, yardstick->new, yardstick->new_scale, new_unit);
+    Side old =
+        side_of(before, yardstick->old, yardstick->old_scale, yardstick->old_grain, old_unit);
+    Side new = side_of(after, yardstick->new, yardstick->new_scale, yardstick->new_grain, new_unit);
     double percent = new.value - old.value;
     /* One more step, as counts are whole: without it rare functions raise false alarms. */
     double noise =

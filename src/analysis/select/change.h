@@ -25,6 +25,7 @@ typedef struct {
     DiffBasis basis;
     Amount old, new;             /* each side's 100% */
     double old_scale, new_scale; /* of its weights */
+    double old_grain, new_grain; /* as in a Selection */
     double deviations;           /* the standard deviations that count as noise */
 } Yardstick;
 

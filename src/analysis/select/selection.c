@@ -254,6 +254,17 @@ static void set_idle_apart(const Profile *profile, const Shape *shape, Selection
     selection->sum.weight -= selection->idle.weight;
 }
 
+/* The usual period stands in where nothing ran for long enough to be sampled. */
+static double sampling_period(const Profile *profile)
+{
+    const double usual_nanoseconds = 1e6;
+    AUTO_FREE Amount *amounts = event_amounts(profile);
+    EACH_ID (id, &profile->events)
+        if (profile->events.items[id].kind == EVENT_CPU_TIME && amounts[id].samples)
+            return (double)amounts[id].weight / (double)amounts[id].samples;
+    return usual_nanoseconds;
+}
+
 Error *selection_build(Profile *profile, const Shape *shape, const Progress *progress,
                        Selection *selection)
 {
@@ -285,6 +296,8 @@ Error *selection_build(Profile *profile, const Shape *shape, const Progress *pro
         selection->unit = *query.unit && !selection->is_time ? query.unit : NULL;
         selection->is_weighed = true;
     }
+    if (selection->is_time && !selection->is_weighed && event_is_wall(event))
+        selection->grain = sampling_period(profile);
     if (needs_scan(shape, &query))
         TRY(scan_range(profile, shape, &query, progress, selection));
     TRY(add_up(profile, shape, &query, selection));

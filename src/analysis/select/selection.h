@@ -30,6 +30,7 @@ typedef struct {
     bool is_weighed;     /* by a tag, instead of by periods */
     const char *unit;    /* of other weights, such as "bytes"; NULL for a plain count */
     uint32_t scale;      /* the event's, at least 1 */
+    double grain;        /* of wall time: the weight between two samples of the CPU; else 0 */
     bool *threads;       /* by thread id: whether it is picked */
     Amount *amounts;     /* by id in the profile's totals; zero for those not picked */
     Amount sum;          /* of `amounts`: the 100% of a view */
