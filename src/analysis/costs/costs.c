@@ -179,8 +179,11 @@ Costs costs_collect(const Analysis *analysis)
                      .memos = memos};
     charge_for(&sorter, (State){0});
     bool repairs = analysis->shape.stacks == STACKS_REPAIRED;
-    EACH_ID (id, &profile->totals)
-        amount_add(&costs.amounts[profile->totals.items[id].stack], analysis_amount(analysis, id));
+    EACH_ID (id, &profile->totals) {
+        const StackTotal *total = &profile->totals.items[id];
+        amount_add(total->cause ? &costs.kinds[COST_NONE] : &costs.amounts[total->stack],
+                   analysis_amount(analysis, id));
+    }
     for (Id id = 0; id < profile->stacks.count; id++) {
         costs.charge_of[id] = id ? enter_stack(&sorter, &profile->stacks.items[id], repairs) : 0;
         amount_add(&costs.charges.items[costs.charge_of[id]].amount, costs.amounts[id]);

@@ -1,5 +1,6 @@
 /* An analysis's samples, sorted by kind of cost and charged to the user's lines. A sample has one
- * kind. Whole stacks are read, so folding, hiding and inlining change nothing. */
+ * kind. Whole stacks are read, so folding, hiding and inlining change nothing. The waits of
+ * wall time are no work: they have no kind, and are in no charge's amount. */
 #pragma once
 
 #include "analysis/costs/cost_rule.h"

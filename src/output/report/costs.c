@@ -81,7 +81,9 @@ Error *write_costs_view(const Page *page)
         json_close_array(page->json);
         json_amount(page->json, "other", &page->analysis->selection, other, page->whole);
     } else {
-        write_row(page, other, "", "(all other work)\n");
+        write_row(page, other, "",
+                  page->analysis->selection.grain > 0 ? "(waiting, and all other work)\n"
+                                                      : "(all other work)\n");
     }
     return NULL;
 }
