@@ -94,6 +94,7 @@ Error *about_gather(Profile *profile, About *about)
         .processes = count_sampled(profile, GROUP_PROCESS),
         .threads = count_sampled(profile, GROUP_THREAD),
         .has_waiting = selection_waiting_event(profile) != 0,
+        .has_wall = event_is_wall(&profile->events.items[selection_waiting_event(profile)]),
         .has_times = profile_has_times(profile),
     };
     EACH_ID (id, &profile->events)

@@ -15,6 +15,7 @@ typedef struct {
     double samples; /* of all events but the derived; a fraction only for fractional folded text */
     uint64_t idle_samples, lost, throttled, skipped_records, duration;
     size_t processes, threads; /* those with samples */
+    bool has_wall;             /* its waiting is in the event `wall` alone */
     bool has_waiting, has_times, has_source, has_code, has_types;
     VEC(ModuleShare) modules; /* heaviest first */
 } About;

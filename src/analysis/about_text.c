@@ -71,8 +71,9 @@ static void add_overview(Buffer *out, const Profile *profile, const About *about
     add_count(out, "Processes", about->processes);
     add_count(out, "Threads", about->threads);
     add_fact(out, "Waiting",
-             about->has_waiting ? "recorded: see --event off-cpu"
-                                : "not recorded, so the profile is on-CPU only");
+             about->has_wall      ? "recorded: see --event wall and --view waits"
+             : about->has_waiting ? "recorded: see --event off-cpu"
+                                  : "not recorded, so the profile is on-CPU only");
     buffer_format(out, "%-12s stacks%s%s%s%s\n", "Contains", about->has_times ? ", times" : "",
                   about->has_source ? ", source text" : "", about->has_code ? ", machine code" : "",
                   about->has_types ? ", data types" : "");
