@@ -238,3 +238,35 @@ def test_mostly_waiting(tmp_path, option, word):
     stackview("record", option, "--", *sleeper, cwd=tmp_path)
     finding = findings(tmp_path / "perf.db")["mostly-waiting"]
     assert finding["percent"] > 60 and word in finding["evidence"]
+
+
+@pytest.fixture(scope="module")
+def naps(directory):
+    """Recordings of one sleep each, of 0.1 s and of 0.9 s."""
+    require_root()
+    databases = [directory / "short.db", directory / "long.db"]
+    for database, length in zip(databases, ["0.1", "0.9"]):
+        stackview("record", "--wall", "-o", database, "--", "sleep", length)
+    return databases
+
+
+def test_one_wait_that_grew_is_beyond_noise(naps):
+    assert "beyond sampling noise" in stackview("diff", *naps, "--fail-above", 50, status=3).stdout
+
+
+def test_sleeping_is_no_kind_of_cost(naps):
+    costs = report(naps[1], "costs", "--min-percent", "0")
+    assert sum(seconds(row) for row in costs["rows"]) < 0.3 and costs["other"]["weight"] > 0.89e9
+
+
+def test_info_names_an_event_that_the_file_has(naps):
+    event = re.search(r"Waiting .* --event (\S+)", stackview("info", naps[0]).stdout)[1]
+    stackview("report", naps[0], "--event", event)
+
+
+def test_share_lists_the_locks_and_command_lines_that_it_passes_on(directory, tmp_path):
+    database = recorded(directory, "c")[0]
+    assert "PID and command line" in stackview("share", database, "-o", tmp_path / "a.db").stdout
+    listing = stackview("share", database, "--redact", "-o", tmp_path / "b.db").stdout
+    assert "PID and command line" not in listing
+    assert re.search(r"locks +\d+  name, if a global", listing)

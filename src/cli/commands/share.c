@@ -129,7 +129,11 @@ static void print_contents(const char *path, const Profile *copy, bool redacted)
     print_count("recordings", copy->recordings.count,
                 redacted ? "file name, date, kernel and perf versions"
                          : "path, host name, command line, date, versions");
-    print_count("processes", copy->processes.count, "name and PID");
+    bool has_commands = false;
+    VEC_EACH (process, &copy->processes)
+        has_commands |= process->command && *process->command;
+    print_count("processes", copy->processes.count,
+                has_commands ? "name, PID and command line" : "name and PID");
     print_count("threads", copy->threads.count, "name and TID");
     print_count("binaries", copy->modules.count, "path and build ID");
     print_count("functions", copy->functions.count, "name, line numbers and sampled addresses");
@@ -137,6 +141,11 @@ static void print_contents(const char *path, const Profile *copy, bool redacted)
     print_count("stacks", copy->totals.count, "with their samples");
     print_count("tags", copy->tag_keys.count, "with their values, such as tracepoints' arguments");
     print_count("branch stacks", copy->branch_stacks.count, "with the addresses of their branches");
+    print_count("locks", copy->wait_objects.count,
+                redacted ? "name, if a global" : "address, and name if a global");
+    print_count("data", copy->data_regions.count,
+                redacted ? "names of globals and their fields"
+                         : "names of globals and fields, mapped files, addresses");
     print_count("warnings", copy->warnings.count, "");
     print_count("notes", copy->notes.count, "with their text");
     print_count("bookmarks", copy->bookmarks.count, "");
@@ -148,8 +157,9 @@ static void print_contents(const char *path, const Profile *copy, bool redacted)
     print_count("type layouts", copy->annotations.types.count, "");
     if (redacted)
         puts("Removed: host and user names, command lines, source text, machine code, type\n"
-             "layouts, tags, and the names of directories and threads that are not known to\n"
-             "be harmless. Read the notes before you publish them.");
+             "layouts, tags, addresses of locks and data, and the names of directories and\n"
+             "threads that are not known to be harmless. Read the notes before you publish\n"
+             "them.");
 }
 
 static Error *run_share(const Arguments *arguments, int *status)
