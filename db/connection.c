@@ -1,11 +1,11 @@
 #include "db/connection.h"
 
 #include "base/memory.h"
+#include "base/os/clock.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <time.h>
 #include <unistd.h>
 
 enum {
@@ -187,9 +187,7 @@ static int open_guarded(Connection *connection, const char *name, int flags)
 
 static time_t cpu_seconds(void)
 {
-    struct timespec now;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-    return now.tv_sec;
+    return (time_t)(clock_now(CLOCK_THREAD_CPUTIME_ID) / NANOSECONDS_A_SECOND);
 }
 
 static int is_past(void *deadline)

@@ -85,6 +85,14 @@ void json_real(Json *json, const char *key, double value)
         json_string(json, key, NULL);
 }
 
+void json_scaled(Json *json, const char *key, uint64_t value, uint32_t scale)
+{
+    if (value % scale)
+        json_real(json, key, (double)value / scale);
+    else
+        json_unsigned(json, key, value / scale);
+}
+
 void json_bool(Json *json, const char *key, bool value)
 {
     fputs(value ? "true" : "false", begin_value(json, key));

@@ -22,3 +22,6 @@ void json_string(Json *json, const char *key, const char *text);
 void json_unsigned(Json *json, const char *key, uint64_t value);
 void json_real(Json *json, const char *key, double value);
 void json_bool(Json *json, const char *key, bool value);
+
+/* `value` divided by `scale`, as an integer if it is one. */
+void json_scaled(Json *json, const char *key, uint64_t value, uint32_t scale);

@@ -102,7 +102,7 @@ Error *cargo_build(CargoBuild *build, const StringVec *words)
     build->path = string_format("/proc/%d/fd/%d", (int)getpid(), build->descriptor);
     TRY(run_cargo(words, build->path));
     AUTO_BUFFER Buffer list = {0}, script = {0};
-    if (!read_pseudo_file(build->path, &list) || !list.length)
+    if (!read_pseudo_file(&list, "%s", build->path) || !list.length)
         return error_new("cargo gave us no program to record: use run, test or bench, and no "
                          "runner of your own in cargo's configuration");
     write_script(cursor_over(list.data, list.length, false), &script);

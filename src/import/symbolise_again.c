@@ -40,7 +40,6 @@ static void forget_names(Profile *profile, Binary *const *binaries, const bool *
             would_lose_name(profile, binaries[location->module], location))
             continue;
         location->frame = 0;
-        location->version = 0; /* not stored, so loading leaves it unset */
         if (profile->modules.items[location->module].addressing == ADDRESSING_OFFSET)
             location->address = binary_address(binaries[location->module], 0, location->address);
     }

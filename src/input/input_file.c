@@ -120,12 +120,8 @@ Error *input_file_read(InputFile *file, void *into, size_t room, size_t *count)
 
 Error *input_write(int descriptor, const void *bytes, size_t size)
 {
-    for (size_t done = 0; done < size;) {
-        ssize_t written = write(descriptor, (const char *)bytes + done, size - done);
-        if (written < 0)
-            return error_system(errno, "cannot keep a temporary copy (set TMPDIR)");
-        done += (size_t)written;
-    }
+    if (!file_write_all(descriptor, bytes, size))
+        return error_system(errno, "cannot keep a temporary copy (set TMPDIR)");
     return NULL;
 }
 

@@ -2,6 +2,7 @@
 
 #include "arch/architecture.h"
 #include "base/memory.h"
+#include "base/os/file.h"
 #include "input/records/probe.h"
 #include "record/refusal.h"
 
@@ -133,7 +134,7 @@ static Error *open_rings(Counters *counters)
 {
     AUTO_BUFFER Buffer online = {0};
     AUTO_VEC U32Vec cpus = {0};
-    procfs_read(&online, "/sys/devices/system/cpu/online");
+    read_pseudo_file(&online, "/sys/devices/system/cpu/online");
     procfs_parse_list(buffer_text(&online), &cpus);
     if (!cpus.count)
         return error_new("cannot list the CPUs in /sys/devices/system/cpu/online; mount /sys");

@@ -1,9 +1,9 @@
 #include "record/event_spec.h"
 
 #include "base/memory.h"
+#include "base/os/file.h"
 #include "base/text.h"
 #include "input/records/event_name.h"
-#include "record/procfs.h"
 
 #include <glob.h>
 #include <linux/mount.h>
@@ -80,7 +80,7 @@ static void add_generic(EventSpecs *specs, EventSpec spec)
     AUTO_BUFFER Buffer number = {0};
     for (size_t at = 0; at < types.gl_pathc; at++) {
         AUTO_FREE char *name = string_format("%s/%s/", go_up(types.gl_pathv[at]), spec.name);
-        procfs_read(&number, "%s/type", types.gl_pathv[at]);
+        read_pseudo_file(&number, "%s/type", types.gl_pathv[at]);
         EventSpec typed = spec;
         typed.name = name;
         typed.config |= strtoull(buffer_text(&number), NULL, 10) << 32;
@@ -127,7 +127,7 @@ static Error *add_tracepoints(EventSpecs *specs, EventSpec spec, const char *col
     AUTO_BUFFER Buffer format = {0};
     for (size_t at = 0; at < found.gl_pathc; at++) {
         char *path = found.gl_pathv[at];
-        procfs_read(&format, "%s", path);
+        read_pseudo_file(&format, "%s", path);
         const char *id = strstr(buffer_text(&format), "\nID:");
         if (!id)
             return error_new("cannot read %s; run stackview under sudo", path);

@@ -35,7 +35,8 @@ SampleSink history_sink(History *history)
     return (SampleSink){take, history};
 }
 
-uint64_t history_start(const History *history, uint64_t now)
+/* Where the span starts that ends at `now`. */
+static uint64_t history_start(const History *history, uint64_t now)
 {
     return now - MIN(now, history->span);
 }

@@ -19,11 +19,8 @@ MUST_USE Error *history_open_archive(History *history);
 
 SampleSink history_sink(History *history);
 
-/* Where the span starts that ends at `now`. */
-uint64_t history_start(const History *history, uint64_t now);
-
-/* Drops from memory what lies before that, if it is most of it or `is_urgent`. Returns whether it
- * dropped any. */
+/* Drops from memory what lies before the span, if it is most of it or `is_urgent`. Returns whether
+ * it dropped any. */
 bool history_expire(History *history, uint64_t now, bool is_urgent);
 
 /* Makes a profile that of the span, and gives its samples, among them what is left of those that

@@ -8,21 +8,10 @@
 #include <stdio.h>
 #include <string.h>
 
-bool procfs_read(Buffer *text, const char *format, ...)
-{
-    AUTO_BUFFER Buffer path = {0};
-    va_list arguments;
-    va_start(arguments, format);
-    buffer_vformat(&path, format, arguments);
-    va_end(arguments);
-    buffer_truncate(text, 0);
-    return read_pseudo_file(buffer_text(&path), text);
-}
-
 long procfs_kernel_setting(const char *name, long otherwise)
 {
     AUTO_BUFFER Buffer text = {0};
-    bool exists = procfs_read(&text, "/proc/sys/kernel/%s", name);
+    bool exists = read_pseudo_file(&text, "/proc/sys/kernel/%s", name);
     return exists ? strtol(buffer_text(&text), NULL, 10) : otherwise;
 }
 
@@ -61,7 +50,7 @@ void procfs_threads(uint32_t pid, U32Vec *numbers)
 bool procfs_stat(uint32_t pid, ProcessStat *stat)
 {
     AUTO_BUFFER Buffer text = {0};
-    if (!procfs_read(&text, "/proc/%" PRIu32 "/stat", pid))
+    if (!read_pseudo_file(&text, "/proc/%" PRIu32 "/stat", pid))
         return false;
     /* The name may hold anything, brackets too. */
     const char *open = strchr(buffer_text(&text), '('), *close = strrchr(buffer_text(&text), ')');
@@ -79,7 +68,7 @@ bool procfs_stat(uint32_t pid, ProcessStat *stat)
 
 void procfs_command_line(uint32_t pid, Buffer *text)
 {
-    procfs_read(text, "/proc/%" PRIu32 "/cmdline", pid);
+    read_pseudo_file(text, "/proc/%" PRIu32 "/cmdline", pid);
     for (size_t at = 0; at < text->length; at++)
         if (!text->data[at])
             text->data[at] = ' ';

@@ -5,9 +5,6 @@
 #include "base/buffer.h"
 #include "base/vec.h"
 
-/* Replaces `text` with the file at the formatted path. */
-bool procfs_read(Buffer *text, const char *format, ...) PRINTF_LIKE(2, 3);
-
 /* The number in /proc/sys/kernel/NAME. */
 long procfs_kernel_setting(const char *name, long otherwise);
 

@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/os/clock.h"
+#include "base/os/file.h"
 #include "base/text.h"
 #include "input/records/format.h"
 #include "symbols/elf/elf_file.h"
@@ -152,7 +153,7 @@ static uint64_t kernel_text_address(void)
 static void add_kernel_mapping(Buffer *out, MmapFields fields, const char *name, const char *notes)
 {
     AUTO_BUFFER Buffer bytes = {0};
-    procfs_read(&bytes, "%s", notes);
+    read_pseudo_file(&bytes, "%s", notes);
     BuildId id = build_id_from_notes(cursor_over(bytes.data, bytes.length, false));
     for (uint8_t *size = &fields.build_id.size; *size < sizeof fields.build_id.bytes; ++*size)
         if (sscanf(id.hex + 2 * *size, "%2" SCNx8, &fields.build_id.bytes[*size]) != 1)
@@ -169,7 +170,7 @@ void prologue_add_kernel(Buffer *out)
     add_kernel_mapping(out, (MmapFields){.start = text, .size = ~text, .offset = text},
                        "[kernel.kallsyms]_stext", "/sys/kernel/notes");
     AUTO_BUFFER Buffer modules = {0};
-    if (!procfs_read(&modules, "/proc/modules") || !modules.length)
+    if (!read_pseudo_file(&modules, "/proc/modules") || !modules.length)
         return;
     char *rest, name[64];
     for (char *line = strtok_r(modules.data, "\n", &rest); line;
@@ -188,7 +189,8 @@ void prologue_add_kernel(Buffer *out)
 static void add_thread(Buffer *out, uint32_t pid, uint32_t tid)
 {
     AUTO_BUFFER Buffer name = {0};
-    if (!procfs_read(&name, "/proc/%" PRIu32 "/task/%" PRIu32 "/comm", pid, tid) || !name.length)
+    if (!read_pseudo_file(&name, "/proc/%" PRIu32 "/task/%" PRIu32 "/comm", pid, tid) ||
+        !name.length)
         return;
     buffer_truncate(&name, name.length - 1);
     prologue_add_record(out, RECORD_COMM, 0, (uint32_t[]){pid, tid}, 2 * sizeof pid, name.data);
@@ -219,7 +221,7 @@ void prologue_add_process(Buffer *out, uint32_t pid, bool with_data)
         add_thread(out, pid, *tid);
         /* A main thread that has ended lists no mappings. */
         if (!maps.length)
-            procfs_read(&maps, "/proc/%" PRIu32 "/task/%" PRIu32 "/maps", pid, *tid);
+            read_pseudo_file(&maps, "/proc/%" PRIu32 "/task/%" PRIu32 "/maps", pid, *tid);
     }
     char *rest;
     for (char *line = maps.length ? strtok_r(maps.data, "\n", &rest) : NULL; line;

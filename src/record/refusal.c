@@ -1,5 +1,6 @@
 #include "record/refusal.h"
 
+#include "base/os/file.h"
 #include "record/procfs.h"
 
 #include <errno.h>
@@ -16,7 +17,7 @@ Permissions permissions_now(void)
 {
     const uint64_t sys_admin = 1ULL << 21, perfmon = 1ULL << 38;
     AUTO_BUFFER Buffer status = {0};
-    procfs_read(&status, "/proc/self/status");
+    read_pseudo_file(&status, "/proc/self/status");
     return (Permissions){
         .paranoid = procfs_kernel_setting("perf_event_paranoid", 2),
         .is_filtered = status_field(&status, "\nSeccomp:") != 0,

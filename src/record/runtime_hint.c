@@ -1,6 +1,7 @@
 #include "record/runtime_hint.h"
 
 #include "base/memory.h"
+#include "base/os/file.h"
 #include "base/text.h"
 
 #include <inttypes.h>
@@ -56,7 +57,7 @@ void runtime_hints(const Target *target, Buffer *out)
     unsigned found = 0;
     if (target->command) {
         target_describe(target, &line);
-        procfs_read(&environment, "/proc/self/environ");
+        read_pseudo_file(&environment, "/proc/self/environ");
         check(target->command->items[0], buffer_text(&line), &environment, &found);
     } else if (!target->is_machine) {
         target_processes(target, &pids);
@@ -67,7 +68,7 @@ void runtime_hints(const Target *target, Buffer *out)
         if (readlink(link, program, sizeof program - 1) < 0)
             continue;
         procfs_command_line(*pid, &line);
-        procfs_read(&environment, "/proc/%" PRIu32 "/environ", *pid);
+        read_pseudo_file(&environment, "/proc/%" PRIu32 "/environ", *pid);
         check(program, buffer_text(&line), &environment, &found);
     }
     for (size_t at = 0; at < COUNT_OF(runtimes); at++)

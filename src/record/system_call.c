@@ -1,7 +1,7 @@
 #include "record/system_call.h"
 
+#include "base/os/file.h"
 #include "base/text.h"
-#include "record/procfs.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -90,7 +90,7 @@ bool system_call_read(uint32_t pid, uint32_t tid, Buffer *text, SystemCall *call
 {
     *call = (SystemCall){0};
     long number;
-    if (!procfs_read(text, "/proc/%" PRIu32 "/task/%" PRIu32 "/syscall", pid, tid))
+    if (!read_pseudo_file(text, "/proc/%" PRIu32 "/task/%" PRIu32 "/syscall", pid, tid))
         return false;
     if (sscanf(buffer_text(text), "-1 %" SCNx64 " %" SCNx64, &call->stack_pointer,
                &call->program_counter) == 2) {

@@ -2,6 +2,7 @@
 
 #include "base/map.h"
 #include "base/memory.h"
+#include "base/os/file.h"
 #include "base/text.h"
 
 #include <glob.h>
@@ -27,7 +28,7 @@ static Error *add_by_number(Target *target, const char *number)
     if (strlen(number) > 10 || strtoull(number, NULL, 10) - 1 >= INT32_MAX)
         return error_usage("-p takes PIDs from 1 to %d, or names, not '%s'", INT32_MAX, number);
     AUTO_BUFFER Buffer status = {0};
-    procfs_read(&status, "/proc/%llu/status", strtoull(number, NULL, 10));
+    read_pseudo_file(&status, "/proc/%llu/status", strtoull(number, NULL, 10));
     const char *group = strstr(buffer_text(&status), "\nTgid:");
     if (!group)
         return error_new("there is no process %s", number);
@@ -41,7 +42,7 @@ static bool has_name(uint32_t pid, const char *name)
     if (pid == (uint32_t)getpid() || !procfs_stat(pid, &stat) || stat.state == 'Z')
         return false;
     AUTO_BUFFER Buffer words = {0};
-    procfs_read(&words, "/proc/%" PRIu32 "/cmdline", pid);
+    read_pseudo_file(&words, "/proc/%" PRIu32 "/cmdline", pid);
     return strncmp(stat.name, name, KERNEL_NAME_LENGTH) == 0 ||
            strcmp(path_base_name(buffer_text(&words)), name) == 0;
 }
@@ -98,7 +99,7 @@ Error *target_set_cgroup(Target *target, const char *path, Buffer *storage)
 static void add_cgroup_members(const char *directory, U32Vec *pids)
 {
     AUTO_BUFFER Buffer text = {0}, pattern = {0};
-    procfs_read(&text, "%s/cgroup.procs", directory);
+    read_pseudo_file(&text, "%s/cgroup.procs", directory);
     procfs_parse_list(buffer_text(&text), pids);
     /* systemd puts backslashes in names. */
     for (const char *at = directory; *at; at++)

@@ -46,9 +46,8 @@ void jit_free(Jit *jit)
 /* The PID by which a live process knows itself, or 0 if there is no such process. */
 static uint32_t innermost_pid(uint32_t pid)
 {
-    AUTO_FREE char *path = string_format("/proc/%" PRIu32 "/status", pid);
     AUTO_BUFFER Buffer status = {0};
-    if (!read_pseudo_file(path, &status))
+    if (!read_pseudo_file(&status, "/proc/%" PRIu32 "/status", pid))
         return 0;
     const char *line = strstr(buffer_text(&status), "\nNSpid:");
     if (!line)

@@ -2,6 +2,7 @@
 
 #include "analysis/columns/heading.h"
 #include "analysis/columns/ratio.h"
+#include "ui/browser/columns.h"
 
 #include <stdio.h>
 
@@ -13,15 +14,6 @@ enum {
     NAME_ROOM = 38,
 };
 
-static NumberText number_text(const Browser *browser, size_t column, Amount amount, Amount whole)
-{
-    if (browser->numbers < NUMBERS_SAMPLES)
-        return share_text(amount_percent(amount, whole) / 100);
-    const Selection *selection = analysis_selection(browser->analysis, column);
-    return browser->numbers == NUMBERS_SAMPLES ? selection_samples_text(selection, amount.samples)
-                                               : selection_weight_text(selection, amount.weight);
-}
-
 static NumberText heading_of(const Pen *pen, const Browser *browser, size_t column)
 {
     bool is_wide = pen->canvas.width >= ROOM_FOR_WIDE_HEADINGS;
@@ -31,7 +23,7 @@ static NumberText heading_of(const Pen *pen, const Browser *browser, size_t colu
 static int number_width(const Browser *browser, size_t column)
 {
     Amount all = analysis_selection(browser->analysis, column)->sum;
-    int widest = (int)text_width(number_text(browser, column, all, all).text);
+    int widest = (int)text_width(column_amount_text(browser, column, all, all).text);
     return browser->numbers < NUMBERS_SAMPLES ? NUMBER_WIDTH : MAX(widest, NUMBER_WIDTH + 1);
 }
 
@@ -50,7 +42,7 @@ static void draw_amount(Pen *pen, const Browser *browser, CellRow row, size_t co
                                 : analysis_selection(browser->analysis, column)->sum;
     bool is_heat = row.part == PART_SELF || browser->view == VIEW_ANNOTATE;
     pen_right(pen, is_heat ? style_for_share(amount_percent(amount, whole) / 100) : STYLE_PLAIN,
-              amount.samples ? number_text(browser, column, amount, whole).text : "", width);
+              amount.samples ? column_amount_text(browser, column, amount, whole).text : "", width);
 }
 
 static void draw_column(Pen *pen, const Browser *browser, CellRow row, size_t column, int width)

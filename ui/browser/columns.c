@@ -33,7 +33,7 @@ static const ViewColumn diff_columns[] = {
     {0},
 };
 
-static NumberText number_text(const Browser *browser, size_t column, Amount amount, Amount whole)
+NumberText column_amount_text(const Browser *browser, size_t column, Amount amount, Amount whole)
 {
     if (browser->numbers < NUMBERS_SAMPLES)
         return share_text(amount_percent(amount, whole) / 100);
@@ -44,7 +44,7 @@ static NumberText number_text(const Browser *browser, size_t column, Amount amou
 
 NumberText amount_text(const Browser *browser, Amount amount, Amount whole)
 {
-    return number_text(browser, 0, amount, whole);
+    return column_amount_text(browser, 0, amount, whole);
 }
 
 NumberText change_text(Change change)
@@ -77,7 +77,7 @@ static int width_of(const Pen *pen, const Browser *browser, const ViewColumn *co
     if (column->kind >= CELL_CHANGE)
         return column->kind == CELL_GAP ? 0 : DIFF_WIDTH;
     Amount all = analysis_selection(browser->analysis, column->column)->sum;
-    int widest = (int)text_width(number_text(browser, column->column, all, all).text);
+    int widest = (int)text_width(column_amount_text(browser, column->column, all, all).text);
     return browser->numbers < NUMBERS_SAMPLES ? PERCENT_WIDTH : MAX(widest, PERCENT_WIDTH + 1);
 }
 
@@ -111,7 +111,8 @@ static void draw_cell(Pen *pen, const Browser *browser, const ViewColumn *column
         pen_right(pen, STYLE_PLAIN, side_text(browser, selection, amount).text, width);
     } else if (column->kind != CELL_GAP) {
         pen_right(pen, column->kind == CELL_HEAT ? style_for_share(share) : STYLE_PLAIN,
-                  amount.samples ? number_text(browser, column->column, amount, whole).text : "",
+                  amount.samples ? column_amount_text(browser, column->column, amount, whole).text
+                                 : "",
                   width);
     }
 }

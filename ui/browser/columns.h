@@ -37,7 +37,8 @@ void columns_draw_headings(Pen *pen, const Browser *browser, ViewColumns columns
 void columns_draw(Pen *pen, const Browser *browser, ViewColumns columns, const Values *values,
                   Amount whole);
 
-/* The first column's amount, as a CELL_AMOUNT shows it. */
+/* An amount as a CELL_AMOUNT shows it: of any column, or of the first. */
+NumberText column_amount_text(const Browser *browser, size_t column, Amount amount, Amount whole);
 NumberText amount_text(const Browser *browser, Amount amount, Amount whole);
 
 /* "+15.0%", or "≈+0.1%" within the noise. */

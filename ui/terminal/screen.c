@@ -1,8 +1,7 @@
 #include "ui/terminal/screen.h"
 
+#include "base/os/clock.h"
 #include "base/text.h"
-
-#include <time.h>
 
 enum {
     PROGRESS_AFTER_MS = 100,
@@ -12,9 +11,7 @@ enum {
 
 static uint64_t now_ms(void)
 {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (uint64_t)now.tv_sec * 1000 + (uint64_t)now.tv_nsec / 1000000;
+    return clock_now(CLOCK_MONOTONIC) / (NANOSECONDS_A_SECOND / 1000);
 }
 
 Error *screen_open(Screen *screen)

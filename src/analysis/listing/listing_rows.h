@@ -21,8 +21,7 @@ typedef enum {
 } ListingRowKind;
 
 enum {
-    ARROW_LANES = 3,
-    ARROW_WIDTH = ARROW_LANES + 1
+    ARROW_LANES = 3
 };
 
 typedef struct {
@@ -53,7 +52,7 @@ BranchCounts listing_row_branches(const Listing *listing, const ListingRow *row)
 /* The instruction that best stands for the row, or NULL. */
 const ListedInstruction *listing_row_instruction(const Listing *listing, const ListingRow *row);
 
-/* Appends ARROW_WIDTH cells. A jump that has no lane gets only its direction. */
+/* Appends ARROW_LANES + 1 cells. A jump that has no lane gets only its direction. */
 void listing_row_arrows(const Listing *listing, const ListingRow *row, Buffer *out);
 
 /* The parts of a row's text, each of which may be empty. */

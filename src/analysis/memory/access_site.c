@@ -60,7 +60,8 @@ void access_append_receiver(const Profile *profile, CodeStore *store, const Cost
         buffer_append(out, start, (size_t)(end - start));
 }
 
-Id access_frame(const Profile *profile, Id total)
+/* The innermost of the user's own frames, or without one the innermost of all. */
+static Id access_frame(const Profile *profile, Id total)
 {
     for (Id stack = profile->totals.items[total].stack; stack;
          stack = profile->stacks.items[stack].parent) {

@@ -15,10 +15,7 @@ void access_append_name(const Profile *profile, Id access, Buffer *out);
 void access_append_receiver(const Profile *profile, CodeStore *store, const CostSite *site,
                             Buffer *out);
 
-/* The innermost of the user's own frames, or without one the innermost of all. */
-Id access_frame(const Profile *profile, Id total);
-
-/* That frame's line, but where a sample fell after the access, the line of the access. */
+/* The user's innermost line, but where a sample fell after the access, the line of the access. */
 CostSite access_site(const Analysis *analysis, CodeStore *store, Id total);
 
 /* Appends "parse  main.c:12", with `gap` between the two. */

@@ -30,7 +30,6 @@ void invert_start(Tree *tree, LabelId label)
 {
     const Analysis *analysis = tree->analysis;
     TreeIndex *index = tree->index;
-    index->top_label = label;
     if (label)
         start_at_label(analysis, label, index);
     else

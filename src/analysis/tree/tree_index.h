@@ -23,7 +23,6 @@ typedef struct TreeIndex {
     VEC(InvertedNode) inverted;
     VEC(Walk) walks;
     const Amount *walk_amounts; /* by a walk's start */
-    LabelId top_label;
     Arena storage;
 } TreeIndex;
 

@@ -258,9 +258,26 @@ char *directory_for_config(void)
     return xdg_directory("XDG_CONFIG_HOME", ".config");
 }
 
-bool read_pseudo_file(const char *path, Buffer *contents)
+bool file_write_all(int descriptor, const void *bytes, size_t size)
 {
-    int descriptor = file_open_regular(path, NULL);
+    for (size_t done = 0; done < size;) {
+        ssize_t written = write(descriptor, (const char *)bytes + done, size - done);
+        if (written <= 0)
+            return false;
+        done += (size_t)written;
+    }
+    return true;
+}
+
+bool read_pseudo_file(Buffer *contents, const char *format, ...)
+{
+    AUTO_BUFFER Buffer path = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    buffer_vformat(&path, format, arguments);
+    va_end(arguments);
+    buffer_truncate(contents, 0);
+    int descriptor = file_open_regular(buffer_text(&path), NULL);
     if (descriptor < 0)
         return false;
     char chunk[16384];

@@ -8,8 +8,12 @@
  * Returns the descriptor, or -1 with errno set. `size` may be NULL. */
 int file_open_regular(const char *path, uint64_t *size);
 
-/* Appends a file of /proc or /sys, which has no size and cannot be mapped. */
-bool read_pseudo_file(const char *path, Buffer *contents);
+/* Replaces `contents` with the file at the formatted path: one of /proc or /sys, which has no size
+ * and cannot be mapped. */
+bool read_pseudo_file(Buffer *contents, const char *format, ...) PRINTF_LIKE(2, 3);
+
+/* Returns false, with errno set, unless all of it was written. */
+bool file_write_all(int descriptor, const void *bytes, size_t size);
 
 /* A file can change under its mapping. A part that it has lost then reads as zeros instead of
  * raising SIGBUS, so whoever relies on what was read calls files_check before unmapping. If a

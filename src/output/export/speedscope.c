@@ -23,14 +23,6 @@ static void write_frames(Json *json, const Analysis *analysis, const ShownLabels
     json_close_array(json);
 }
 
-static void write_weight(Json *json, const char *key, const Analysis *analysis, Amount amount)
-{
-    if (analysis->selection.scale > 1)
-        json_real(json, key, (double)amount.weight / analysis->selection.scale);
-    else
-        json_unsigned(json, key, amount.weight);
-}
-
 /* One weighted sample for each node that has time of its own, in the tree's order. */
 static void write_samples(Json *json, const Analysis *analysis, const ShownLabels *shown)
 {
@@ -53,7 +45,7 @@ static void write_samples(Json *json, const Analysis *analysis, const ShownLabel
     json_close_array(json);
     json_open_array(json, "weights");
     VEC_EACH (amount, &amounts)
-        write_weight(json, NULL, analysis, *amount);
+        json_scaled(json, NULL, amount->weight, analysis->selection.scale);
     json_close_array(json);
 }
 
@@ -77,7 +69,8 @@ void export_speedscope(const Analysis *analysis, FILE *out)
     json_string(&json, "unit",
                 analysis->selection.is_time || strcmp(unit, "bytes") == 0 ? unit : "none");
     json_unsigned(&json, "startValue", 0);
-    write_weight(&json, "endValue", analysis, analysis->tree->nodes.items[0].total);
+    json_scaled(&json, "endValue", analysis->tree->nodes.items[0].total.weight,
+                analysis->selection.scale);
     write_samples(&json, analysis, &shown);
     json_close_object(&json);
     json_close_array(&json);

@@ -130,14 +130,6 @@ void report_check_text(FILE *out, const Analysis *analysis, size_t limit)
         fprintf(out, "\n%s more; see --limit.\n", text_count(others - limit).text);
 }
 
-static void write_samples(Json *json, const char *key, const Analysis *analysis, uint64_t samples)
-{
-    if (analysis->selection.scale > 1)
-        json_real(json, key, (double)samples / analysis->selection.scale);
-    else
-        json_unsigned(json, key, samples);
-}
-
 static void write_finding(Json *json, const Analysis *analysis, const Check *check,
                           const Finding *finding)
 {
@@ -147,7 +139,7 @@ static void write_finding(Json *json, const Analysis *analysis, const Check *che
     json_string(json, "reason", reason_name(edge->reason));
     json_string(json, "caller", finding->caller ? check->names[finding->caller] : "[truncated]");
     json_string(json, "callee", check->names[finding->callee]);
-    write_samples(json, "samples", analysis, finding->samples);
+    json_scaled(json, "samples", finding->samples, analysis->selection.scale);
     json_string(json, "target",
                 *edge->target && edge->verdict == finding->verdict ? edge->target : NULL);
     json_open_array(json, "aliases");
@@ -173,19 +165,20 @@ void report_check_json(FILE *out, const Analysis *analysis, size_t limit)
     const Findings *findings = &check.findings;
     Json json = {.out = out};
     json_open_object(&json, NULL);
-    write_samples(&json, "samples", analysis, findings->samples);
-    write_samples(&json, "doubtful", analysis, findings->doubtful);
+    json_scaled(&json, "samples", findings->samples, analysis->selection.scale);
+    json_scaled(&json, "doubtful", findings->doubtful, analysis->selection.scale);
     json_open_object(&json, "verdicts");
     for (size_t at = 0; at < VERDICT_COUNT; at++) {
         json_open_object(&json, verdict_name(verdicts[at]));
-        write_samples(&json, "samples", analysis, findings->holding[verdicts[at]]);
-        write_samples(&json, "edges", analysis, findings->edges[verdicts[at]]);
+        json_scaled(&json, "samples", findings->holding[verdicts[at]], analysis->selection.scale);
+        json_scaled(&json, "edges", findings->edges[verdicts[at]], analysis->selection.scale);
         json_close_object(&json);
     }
     json_close_object(&json);
     json_open_object(&json, "edges_by_reason");
     for (Reason reason = 0; reason < REASON_COUNT; reason++)
-        write_samples(&json, reason_name(reason), analysis, findings->edges_by_reason[reason]);
+        json_scaled(&json, reason_name(reason), findings->edges_by_reason[reason],
+                    analysis->selection.scale);
     json_close_object(&json);
     json_open_array(&json, "findings");
     size_t others = 0;

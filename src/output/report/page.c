@@ -107,14 +107,6 @@ void write_prefixed(FILE *out, const char *prefix, const char *lines)
     }
 }
 
-void json_scaled(Json *json, const char *key, uint64_t value, uint32_t scale)
-{
-    if (value % scale)
-        json_real(json, key, (double)value / scale);
-    else
-        json_unsigned(json, key, value / scale);
-}
-
 void json_amount(Json *json, const char *key, const Selection *selection, Amount amount,
                  Amount whole)
 {

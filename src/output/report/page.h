@@ -44,9 +44,6 @@ void describe_selection(const Analysis *analysis, Buffer *out);
 /* Writes each line after the prefix. */
 void write_prefixed(FILE *out, const char *prefix, const char *lines);
 
-/* A sample count or weight: whole, unless the event's counts are fractions. */
-void json_scaled(Json *json, const char *key, uint64_t value, uint32_t scale);
-
 /* An object of `samples`, `weight` and `percent`. */
 void json_amount(Json *json, const char *key, const Selection *selection, Amount amount,
                  Amount whole);

@@ -122,17 +122,6 @@ static void shrink_to(const SectionCache *cache, uint64_t limit)
     closedir(directory);
 }
 
-static bool write_all(int descriptor, const void *bytes, size_t size)
-{
-    for (size_t done = 0; done < size;) {
-        ssize_t written = write(descriptor, (const char *)bytes + done, size - done);
-        if (written <= 0)
-            return false;
-        done += (size_t)written;
-    }
-    return true;
-}
-
 void section_cache_store(const SectionCache *cache, const char *key, Blob bytes)
 {
     error_free(directory_create(cache->directory));
@@ -141,8 +130,8 @@ void section_cache_store(const SectionCache *cache, const char *key, Blob bytes)
     if (descriptor < 0)
         return;
     uint64_t hash = hash_bytes(bytes.bytes, bytes.size);
-    if (write_all(descriptor, bytes.bytes, bytes.size) &&
-        write_all(descriptor, &hash, sizeof hash)) {
+    if (file_write_all(descriptor, bytes.bytes, bytes.size) &&
+        file_write_all(descriptor, &hash, sizeof hash)) {
         AUTO_FREE char *nameless = string_format("/proc/self/fd/%d", descriptor);
         AUTO_FREE char *path = string_format("%s/%s", cache->directory, key);
         if (linkat(AT_FDCWD, nameless, AT_FDCWD, path, AT_SYMLINK_FOLLOW) == 0)

@@ -10,7 +10,7 @@ enum {
     NOTE_ALIGNMENT = 4
 };
 
-BuildId build_id_from_bytes(Blob bytes)
+static BuildId build_id_from_bytes(Blob bytes)
 {
     static const char digits[] = "0123456789abcdef";
     BuildId id = {0};

@@ -74,8 +74,6 @@ static inline Cursor elf_file_cursor(const ElfFile *file, Blob bytes)
     return cursor_over(bytes.bytes, bytes.size, file->swap);
 }
 
-BuildId build_id_from_bytes(Blob bytes);
-
 /* The GNU build ID among ELF notes. */
 BuildId build_id_from_notes(Cursor notes);
 

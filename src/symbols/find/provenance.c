@@ -8,7 +8,6 @@
 #include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <sys/utsname.h>
-#include <time.h>
 #include <unistd.h>
 
 Host provenance_host(const BinaryRequest *request)
@@ -35,15 +34,15 @@ bool provenance_process_is_alive(const BinaryRequest *request)
     enum {
         FIELDS_FROM_NAME_TO_START_TIME = 20
     };
-    AUTO_FREE char *path = string_format("/proc/%" PRIu32 "/stat", request->pid);
     AUTO_BUFFER Buffer status = {0};
-    const char *field = read_pseudo_file(path, &status) ? strrchr(buffer_text(&status), ')') : NULL;
+    if (!read_pseudo_file(&status, "/proc/%" PRIu32 "/stat", request->pid))
+        return false;
+    const char *field = strrchr(buffer_text(&status), ')');
     for (int count = 0; field && count < FIELDS_FROM_NAME_TO_START_TIME; count++)
         field = strchr(field + 1, ' ');
-    struct timespec now, since_boot;
-    if (!field || clock_gettime(CLOCK_REALTIME, &now) || clock_gettime(CLOCK_BOOTTIME, &since_boot))
+    if (!field)
         return false;
-    uint64_t started = nanoseconds_of(now) - nanoseconds_of(since_boot) +
+    uint64_t started = clock_now(CLOCK_REALTIME) - clock_now(CLOCK_BOOTTIME) +
                        strtoull(field, NULL, 10) * (NANOSECONDS_A_SECOND / sysconf(_SC_CLK_TCK));
     return !request->recorded_at || started <= request->recorded_at;
 }

@@ -76,7 +76,8 @@ static void kallsyms_read(Kallsyms *kallsyms)
 {
     if (!once_begin(&kallsyms->read))
         return;
-    char *rest = read_pseudo_file(kallsyms->path, &kallsyms->text) ? kallsyms->text.data : NULL;
+    char *rest =
+        read_pseudo_file(&kallsyms->text, "%s", kallsyms->path) ? kallsyms->text.data : NULL;
     for (char *line; (line = strsep(&rest, "\n"));)
         kallsyms_parse_line(kallsyms, line);
     once_end(&kallsyms->read);
@@ -102,7 +103,7 @@ static char *module_name(const BinaryRequest *request)
 static BuildId build_id_in_notes_file(const char *path)
 {
     AUTO_BUFFER Buffer notes = {0};
-    read_pseudo_file(path, &notes);
+    read_pseudo_file(&notes, "%s", path);
     return build_id_from_notes(cursor_over(notes.data, notes.length, false));
 }
 
