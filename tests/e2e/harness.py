@@ -40,7 +40,7 @@ def npm_file(name):
 def run(*command, status=0, text=True, timeout=300, **options):
     """Runs a command and checks its exit status; status=None accepts any."""
     words = [str(word) for word in command]
-    require(words[0])
+    require(words[0], *(f"ld.{word[9:]}" for word in words if word.startswith("-fuse-ld=")))
     done = subprocess.run(words, capture_output=True, text=text, timeout=timeout, **options)
     assert status is None or done.returncode == status, f"{words}: {done.stderr}"
     return done

@@ -178,16 +178,22 @@ def test_source_and_instructions_have_the_columns(tmp_path):
     assert [row["line"] for row in hottest] == [4, 3]
 
 
-@pytest.mark.parametrize("file", sorted(CORPUS.glob("perf-data/*")), ids=lambda file: file.name)
-def test_the_corpus_has_perf_scripts_counts(tmp_path, file):
+SEVERAL_EVENTS = """converter-multi-event-single-process quipper-armv7-3.4 quipper-group-desc-4.14
+    quipper-hw-and-sw-3.4 quipper-i686-3.4 quipper-lost-samples-4.4 quipper-singleprocess-3.4
+    quipper-pipe-header-features-group-desc-6.8 quipper-pipe-hw-and-sw-3.4
+    quipper-pipe-lost-samples-4.4 quipper-throttle-3.8"""
+
+
+@pytest.mark.parametrize("name", SEVERAL_EVENTS.split())
+def test_the_corpus_has_perf_scripts_counts(tmp_path, name):
+    file = CORPUS / "perf-data" / f"{name}.data"
+    if not file.exists():
+        pytest.skip("no corpus: set STACKVIEW_CORPUS")
     stackview("import", file, "-o", tmp_path / "a.db")
     options = ("--columns", "all", "--idle", "include", "--min-percent", "0")
     nodes = stackview_json("report", tmp_path / "a.db", "--format", "json", *options)["nodes"]
-    if not nodes or len(nodes[0]["columns"]) < 2 or "off-cpu" in nodes[0]["columns"]:
-        return
-    script = run("perf", "script", "-f", "-i", file, "-G", "-F", "event,period", status=None)
-    if script.returncode:
-        pytest.skip("this perf cannot read it")
+    assert len(nodes[0]["columns"]) > 1
+    script = run("perf", "script", "-f", "-i", file, "-G", "-F", "event,period")
     expected, found = collections.Counter(), collections.Counter()
     for period, event in re.findall(r"^ *(\d+) +(\S+): *$", script.stdout, re.MULTILINE):
         event = event.removesuffix("H")  # perf adds it to the names that it makes up

@@ -8,7 +8,7 @@ import shutil
 import xml.etree.ElementTree as ElementTree
 
 import pytest
-from harness import folded, import_recording, npm_file, record, run, stackview
+from harness import folded, import_recording, npm_file, record, run, stackview, unavailable
 from sample_programs import sample_program, source_line
 
 SVG = "{http://www.w3.org/2000/svg}"
@@ -23,7 +23,7 @@ STACKS |= {("main", name): 10 for name in HOSTILE}
 
 def consumer(*names):
     found = next(filter(None, map(shutil.which, names)), None)
-    return found or pytest.skip(f"{names[0]} is not installed")
+    return found or unavailable(f"{names[0]} is not installed")
 
 
 @pytest.fixture(scope="module")

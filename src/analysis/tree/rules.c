@@ -149,6 +149,17 @@ static Rule decide(Rules *rules, const Subject *subject, Origin origin)
     return rule;
 }
 
+/* rustc writes a `main` of its own, with no source, that starts the runtime. */
+static bool is_rustc_main(const Profile *profile, const Function *function)
+{
+    if (function->file || strcmp(function->raw, "main") != 0)
+        return false;
+    EACH_ID (id, &profile->functions)
+        if (text_starts_with(profile->functions.items[id].name, "std::rt::lang_start"))
+            return true;
+    return false;
+}
+
 Rule rules_apply(Rules *rules, Id function, LabelId label)
 {
     Analysis *analysis = rules->analysis;
@@ -169,11 +180,7 @@ Rule rules_apply(Rules *rules, Id function, LabelId label)
         .module = profile->modules.items[row->module].path,
         .file = profile->files.items[row->file].path,
     };
-    /* rustc writes a `main` of its own, with no source, that starts the runtime. */
-    bool is_generated = !row->file &&
-                        profile->modules.items[row->module].symbols == SYMBOLS_LINES &&
-                        strcmp(row->raw, "main") == 0;
-    Rule rule = decide(rules, &subject, is_generated ? ORIGIN_LIBRARY : row->origin);
+    Rule rule = decide(rules, &subject, is_rustc_main(profile, row) ? ORIGIN_LIBRARY : row->origin);
     shown->origin = rule.origin;
     if (!is_address) {
         rules->by_function[function] = rule;

@@ -223,9 +223,14 @@ PreciseStep precise_step(const Walker *walker, Spaces spaces, Unwinder *unwinder
                                                                   : PRECISE_LOST;
     Unwinder trial = *unwinder;
     uint64_t address = unwinder->address + (leaf->flow == FLOW_NEXT ? leaf->length : 0);
-    if (leaf->flow == FLOW_CALL)
+    if (leaf->flow == FLOW_CALL) {
+        /* With skid, the registers are from later than the call's own push. */
+        if (unwinder->dump_size < sizeof address ||
+            little_u64(unwinder->dump) != address + leaf->length)
+            return PRECISE_UNFIT;
         trial.registers.values[trial.architecture->stack_pointer] +=
             trial.architecture->call_pushes;
+    }
     UnwindStep step = step_take(&trial, find(walker, spaces, address, LOCATION_INSTRUCTION));
     if (step != UNWIND_STEPPED || !may_be_return_address(walker, spaces, &trial))
         return PRECISE_UNFIT;
