@@ -425,3 +425,12 @@ def test_escape_cancels_a_slow_search(tmp_path):
         terminal.wait_for("not searched")
         terminal.press(ENTER)
         assert "Cancelled" in terminal.text()
+
+
+def test_a_search_or_a_click_chooses_a_cost(tmp_path):
+    (tmp_path / "a.folded").write_text("main;grow;malloc 500\nmain;blit;memcpy 300\n")
+    with Terminal(tmp_path / "a.folded", "--view", "costs", ready="kinds of cost") as terminal:
+        terminal.press("/blit", ENTER)
+        assert "blit" in terminal.cursor_line()
+        terminal.click(*terminal.find("grow"))
+        assert "grow" in terminal.cursor_line()
