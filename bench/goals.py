@@ -75,7 +75,7 @@ class Bench:
             for runs, program in (ours, self.stackview), (theirs, self.released):
                 if runs[0][0] <= 2:
                     runs.append(run(program))
-        return zip(*(map(statistics.median, zip(*runs)) for runs in (ours, theirs)))
+        return zip(medians(ours), medians(theirs))
 
     def browse(self, name: str, presses: str, *options: str) -> Iterator[tuple[float, float]]:
         """The first screen's seconds, or the median of those of the keys; then peak megabytes."""
@@ -90,6 +90,10 @@ class Bench:
             return [statistics.median(times), memory / 1e6]
 
         return self.in_turn(run)
+
+
+def medians(runs: Sequence[Sequence[float]]) -> list[float]:
+    return [statistics.median(figures) for figures in zip(*runs)]
 
 
 def import_output(program: str, command: list[str], database: Path) -> None:
@@ -141,7 +145,7 @@ def sql(bench: Bench) -> Iterator[Row]:
     query = ["sqlite3", "-readonly", database, "SELECT * FROM top_functions LIMIT 10"]
     report = [bench.stackview, "report", database, "--view", "flat"]
     runs = [(bench.time(query) * 1e3, bench.time(report) * 1e3) for _ in range(bench.rounds)]
-    ours, flat = map(statistics.median, zip(*runs))
+    ours, flat = medians(runs)
     yield Row("`top_functions` of million", "ms", ours, "`report --view flat`", flat, 5)
 
 

@@ -268,7 +268,8 @@ void links_fold(Analysis *analysis)
     AUTO_FREE Link *spare = NULL;
     if (analysis->shape.kept.count) {
         find_kept(&folder);
-        links = spare = memcpy(memory_alloc(count, sizeof *links), links, count * sizeof *links);
+        spare = memory_alloc(count, sizeof *links);
+        links = memcpy(spare, links, count * sizeof *links);
     }
     analysis->links.count = 1;
     vec_push(&folder.runs, (Run){0});
