@@ -109,13 +109,13 @@ static bool is_second_hand(const SampleStart *sample, const CountedEvent *event)
 }
 
 static void tell_prober(Prober *prober, const RecordHeader *record, const Trailer *trailer,
-                        const CountedEvent *event)
+                        const CountedEvent *event, Buffer *out)
 {
     const SampleStart *sample = (const void *)record;
     if (record->type == RECORD_SWITCH || record->type == RECORD_SWITCH_CPU_WIDE)
         prober_saw_switch(prober, trailer->pid, trailer->tid, trailer->time, record->misc);
     else if (record->type == RECORD_COMM && record->misc & MISC_COMM_EXEC)
-        prober_saw_exec(prober, trailer->pid);
+        prober_saw_exec(prober, trailer->pid, trailer->time, out);
     else if (record->type == RECORD_SAMPLE && event->spec->type == PERF_TYPE_SOFTWARE &&
              event->spec->config == PERF_COUNT_SW_CONTEXT_SWITCHES)
         prober_saw_sample(prober, sample->pid, sample->tid, sample->time);
@@ -176,7 +176,7 @@ static void take_record(Drain *drain, uint32_t ring, const RecordHeader *record,
     }
 
     if (drain->prober)
-        tell_prober(drain->prober, record, trailer, &counters->events.items[event]);
+        tell_prober(drain->prober, record, trailer, &counters->events.items[event], out);
     size_t start = out->length;
     if (sample)
         add_sample(out, sample, &counters->events.items[event]);
@@ -194,6 +194,9 @@ void drain_rings(Drain *drain, Buffer *out, size_t room)
     for (uint32_t at = 0; at < drain->counters->rings.count; at++) {
         Ring *ring = &drain->counters->rings.items[at];
         ring_refresh(ring);
+        /* The kernel tells of a loss only once it has room again, which is too late. */
+        drain->missed_wall_samples |=
+            at >= drain->counters->cpus && ring->head - ring->tail + UINT16_MAX > ring->size;
         for (const RecordHeader *record; (record = ring_next(ring));)
             take_record(drain, at, record, out, room);
     }

@@ -87,11 +87,6 @@ void prober_saw_switch(Prober *prober, uint32_t pid, uint32_t tid, uint64_t time
     thread->is_queued = true;
 }
 
-void prober_saw_exec(Prober *prober, uint32_t pid)
-{
-    vec_push(&prober->programs, (NewProgram){pid, 0});
-}
-
 static void add_u64(Buffer *out, uint64_t value)
 {
     buffer_append(out, &value, sizeof value);
@@ -147,6 +142,13 @@ void prober_add_clock(Prober *prober, uint64_t time, uint64_t complete_since, Bu
     add_sample(prober,
                (ProbeSample){.time = time, .probe = {.kind = PROBE_CLOCK, .since = complete_since}},
                out);
+}
+
+/* The probe follows the kernel's record, so that it belongs to the new program. */
+void prober_saw_exec(Prober *prober, uint32_t pid, uint64_t time, Buffer *out)
+{
+    add_sample(prober, (ProbeSample){pid, pid, time + 1, {.kind = PROBE_EXEC}, NULL, NULL}, out);
+    vec_push(&prober->programs, (NewProgram){pid, 0});
 }
 
 /* The copy stops at the stack's end. */

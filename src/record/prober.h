@@ -22,7 +22,7 @@ void prober_start(Prober *prober, const Counters *counters, uint32_t stack_size,
 /* What the kernel's records say: a sample of a switch, a switch record, an exec. */
 void prober_saw_sample(Prober *prober, uint32_t pid, uint32_t tid, uint64_t time);
 void prober_saw_switch(Prober *prober, uint32_t pid, uint32_t tid, uint64_t time, uint16_t misc);
-void prober_saw_exec(Prober *prober, uint32_t pid);
+void prober_saw_exec(Prober *prober, uint32_t pid, uint64_t time, Buffer *out);
 
 /* These append samples. */
 void prober_add_clock(Prober *prober, uint64_t time, uint64_t complete_since, Buffer *out);

@@ -107,10 +107,10 @@ static bool target_has_ended(Recorder *recorder)
                                   : counters_have_ended(&recorder->counters);
 }
 
-static void ration_wall_samples(Recorder *recorder, uint64_t elapsed)
+static void ration_wall_samples(Recorder *recorder, uint64_t elapsed, uint64_t last_drained_at)
 {
     uint64_t taken = recorder->drain.wall_samples;
-    uint64_t previous = recorder->status.started + recorder->allowed_until;
+    uint64_t previous = MAX(last_drained_at, recorder->complete_since + 1);
     uint64_t earned = (elapsed - recorder->allowed_until) * WALL_SAMPLE_RATE / NANOSECONDS_A_SECOND;
     uint64_t allowance = MIN(recorder->wall_allowance + earned, taken + WALL_SAVINGS);
     recorder->wall_allowance = allowance;
@@ -151,6 +151,7 @@ static bool drain_until_stop(Recorder *recorder)
     for (size_t room = LIMIT_RECORDER_BACKLOG;;) {
         poll(rings.items, rings.count,
              recorder->drain.prober ? PROBE_MILLISECONDS : DRAIN_MILLISECONDS);
+        uint64_t last_drained_at = recorder->drained_at;
         recorder->drained_at = clock_now(CLOCK_MONOTONIC);
         uint64_t elapsed = recorder->drained_at - recorder->status.started;
         if (recorder->should_stop || (limit && elapsed >= limit))
@@ -160,7 +161,7 @@ static bool drain_until_stop(Recorder *recorder)
         drain_rings(&recorder->drain, &recorder->round, room);
         if (recorder->drain.prober) {
             prober_add_news(&recorder->prober, &recorder->round);
-            ration_wall_samples(recorder, elapsed);
+            ration_wall_samples(recorder, elapsed, last_drained_at);
         }
         if (elapsed >= next_measure) {
             measure_cpu_time(recorder);
@@ -245,13 +246,13 @@ static Error *start(Recorder *recorder)
     else if (!plan->target.command)
         recorder->time_at_start = target_cpu_time(&plan->target);
 
+    if (!plan->target.command)
+        counters_enable(counters, true);
     uint64_t now = recorder->complete_since = recorder->drained_at = clock_now(CLOCK_MONOTONIC);
     if (plan->sampling.has_wall)
         prober_add_clock(&recorder->prober, now, now, &recorder->round);
     if (plan->target.command)
         TRY(workload_start(&recorder->workload));
-    else
-        counters_enable(counters, true);
     recorder->status.started = clock_now(CLOCK_MONOTONIC);
     TRY(start_thread(recorder));
     if (!plan->target.command)

@@ -3,9 +3,11 @@
 import collections
 import os
 import shutil
+import signal
 import sqlite3
 import subprocess
 import tempfile
+import time
 from pathlib import Path
 
 import pytest
@@ -129,9 +131,8 @@ def check_known_waits(language, database, output):
         waits = [span for span in own if f"wait_{name}" in span.stack and span.cause != "running"]
         cause, lock = KNOWN[language][name]
         assert (longest(waits, name).cause, longest(waits, name).name) == (cause, lock), name
-        # On a busy machine, a thread is also preempted at other stacks, before and after.
-        assert 0.75 * waited < seconds(waits) < 1.05 * waited, name
-        assert seconds(span for span in own if span.cause != "running") > 0.95 * waited, name
+        assert seconds(waits) == pytest.approx(waited, rel=0.05), name
+        assert (own[0].cause, own[0].stack) == ("preempted", ""), name
         assert waits[-1].end - own[0].start < 1.02 * lived, name
         assert seconds(own) > 0.98 * lived - 0.02, name
         assert "[truncated]" not in longest(waits, name).stack, name
@@ -177,7 +178,7 @@ def test_every_cause_in_c(recorded):
     spans = check_known_waits("c", *recorded)
     check_wakers("c", spans)
     assert longest(spans, "child").waker == "head"
-    assert longest(spans, "idle").ending == NEVER
+    assert (longest(spans, "idle").ending, longest(spans, "idle").waker) == (NEVER, None)
     counts = collections.Counter(span.cause for span in spans if span.thread == "disk")
     for name, tid, waited, _ in clocks_of(recorded[1]):
         if name == "syncs":
@@ -235,6 +236,42 @@ def test_perfs_recording_of_the_scheduler_gives_the_same(built, tmp_path):
     report = stackview_json("report", "perf.data", "--format", "json", cwd=tmp_path)
     assert report["event"].startswith("cpu-clock")
     check_wakers("c", check_known_waits("c", tmp_path / "perf.db", done.stdout))
+
+
+def test_a_commands_life_begins_at_its_exec(tmp_path):
+    """A long PATH puts off the exec, as a crowded machine does."""
+    require_root()
+    (tmp_path / "a").symlink_to("./" * 2000)
+    path = ":".join(["a/" * 30] * 100) + ":" + os.environ["PATH"]
+    run(STACKVIEW, "record", "--wall", "--", "sleep", "0.01", cwd=tmp_path, env={"PATH": path})
+    first = min(spans_of(tmp_path / "perf.db"), key=lambda span: span.start)
+    assert first.end - first.start < first.start
+
+
+def test_a_fork_has_its_parents_command_line(tmp_path):
+    require_root()
+    script = "(:); (:); sleep 0.3; :"
+    stackview("record", "--wall", "--", "sh", "-c", script, cwd=tmp_path)
+    with sqlite3.connect(tmp_path / "perf.db") as connection:
+        commands = connection.execute("SELECT command FROM process WHERE name = 'sh'").fetchall()
+    assert commands == [(f"sh -c {script}",)] * 4
+
+
+def test_a_missed_wake_up_is_not_from_outside(tmp_path):
+    """Two processes answer each other while the recorder, being stopped, lets its buffers fill."""
+    require_root()
+    os.mkfifo(tmp_path / "back")
+    loop = "i=0; while [ $((i += 1)) -lt 4000 ]; do {}; done".format
+    ask, answer = loop("echo; read x <&3"), loop("read x; echo >&3")
+    script = f"echo ready; exec 3<>back; {{ {ask}; }} | {{ {answer}; }}"
+    command = [STACKVIEW, "record", "--wall", "--", "sh", "-c", script]
+    with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE, text=True) as recorder:
+        assert recorder.stdout.readline() == "ready\n"
+        for sign in [signal.SIGSTOP, signal.SIGCONT] * 3:
+            recorder.send_signal(sign)
+            time.sleep(0.02 if sign == signal.SIGSTOP else 0.001)
+    endings = {span.ending for span in spans_of(tmp_path / "perf.db") if span.cause == "pipe"}
+    assert BY_THREAD in endings and FROM_OUTSIDE not in endings
 
 
 def weights(database, *options):

@@ -95,36 +95,8 @@ static uint32_t row_for(WaitRanking *ranking, const StackTotal *total)
     return number - 1;
 }
 
-/* By object: whether it is a lock that threads of one process hand to each other. */
-static bool *find_private_locks(const Profile *profile)
-{
-    bool *is_private = NEW_ARRAY(bool, profile->wait_objects.count);
-    const Thread *threads = profile->threads.items;
-    VEC_EACH (total, &profile->totals)
-        if (total->cause == WAIT_LOCK && total->object && total->waker)
-            is_private[total->object] |=
-                threads[total->waker].process == threads[total->thread].process;
-    return is_private;
-}
-
-/* A release of a private lock that seems to come from outside was merely missed. A process that
- * exits wakes its other threads only to end them. */
-static WaitEnding ending_of(const Profile *profile, const StackTotal *total, bool is_private)
-{
-    if (is_private && total->ending == ENDED_FROM_OUTSIDE)
-        return ENDED_UNKNOWN;
-    for (Id id = total->waker_stack; id; id = profile->stacks.items[id].parent) {
-        Id function = profile_physical_function(profile, profile->stacks.items[id].location);
-        if (profile->functions.items[function].origin != ORIGIN_KERNEL)
-            break;
-        if (strcmp(profile->functions.items[function].name, "zap_other_threads") == 0)
-            return ENDED_NEVER;
-    }
-    return total->ending;
-}
-
 /* Whoever released a lock held it, even if the thread that it woke is filtered out. */
-static void add_total(WaitRanking *ranking, Id id, bool splits, const bool *is_private)
+static void add_total(WaitRanking *ranking, Id id, bool splits)
 {
     const StackTotal *total = &ranking->analysis->profile->totals.items[id];
     Amount amount = analysis_amount(ranking->analysis, id);
@@ -142,7 +114,7 @@ static void add_total(WaitRanking *ranking, Id id, bool splits, const bool *is_p
     }
     if (total->cause == WAIT_PREEMPTED || total->cause == WAIT_SLEEP)
         return;
-    blank.ending = ending_of(ranking->analysis->profile, total, is_private[total->object]);
+    blank.ending = total->ending;
     StackTotal waker = {0};
     if (blank.ending == ENDED_BY_THREAD)
         waker = (StackTotal){
@@ -320,10 +292,9 @@ Error *wait_ranking_build(const Analysis *analysis, WaitRanking *ranking)
                              .has_async = async_poll_occurs(profile)};
     vec_push(&ranking->parties, (Party){0});
     bool splits = profile->store && analysis->selection.is_time && !analysis->shape.critical_path;
-    AUTO_FREE bool *is_private = find_private_locks(profile);
     EACH_ID (id, &profile->totals)
         if (profile->totals.items[id].event == analysis->selection.event)
-            add_total(ranking, id, splits, is_private);
+            add_total(ranking, id, splits);
     if (profile->store)
         TRY(scan_waits(ranking, splits));
     for (uint32_t at = 0; at < ranking->rows.count; at++) {

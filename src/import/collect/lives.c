@@ -8,9 +8,12 @@ enum {
     EARLY_WAKE_NANOSECONDS = 20000,
     /* From a process's last record to the end of a wait that it may have caused. */
     LONGEST_EXIT_NANOSECONDS = 50000000,
-    /* Lengths of waits are alike within a factor of four: below 64 us, 256 us, ... 16 ms. */
+    /* Lengths of waits are alike within a factor of four: below 64 us, 256 us, ... 262 ms. On a
+     * crowded machine, the prober can miss a wait as long as that. */
     SHORTEST_CLASS_NANOSECONDS = 64000,
-    LENGTH_CLASSES = 5,
+    LENGTH_CLASSES = 7,
+    /* Of running time. A thread is often preempted on its way into or out of a wait. */
+    NEAR_WAIT_NANOSECONDS = 100000,
 };
 
 typedef enum {
@@ -28,10 +31,14 @@ typedef struct Life {
     StackTotal wait; /* the present or the coming one; no cause if nothing is known */
     Waker waker;
     uint64_t woken;
-    Id stack, sampled;  /* of the last sample of the CPU */
-    LifeSpans runnable; /* they await the next */
-    LifeSpans blocked;  /* they await a model */
-    StackTotal *models; /* the last explained wait of each class, or NULL */
+    bool was_woken_early; /* before it left the CPU, so perhaps for the present wait */
+    Id stack, sampled;    /* of the last sample of the CPU */
+    Id wait_stack;        /* of the last wait */
+    uint64_t ran;         /* since that */
+    bool is_new;          /* it has yet to run, and so to have a stack */
+    LifeSpans runnable;   /* they await the next */
+    LifeSpans blocked;    /* they await a model */
+    StackTotal *models;   /* the last explained wait of each class, or NULL */
 } Life;
 
 static Life *find_life(const Lives *lives, uint32_t tid)
@@ -78,8 +85,10 @@ static void add_done(Lives *lives, const Life *life, LifeSpan span)
 static void settle_runnable(Lives *lives, Life *life)
 {
     VEC_EACH (span, &life->runnable) {
-        span->what.stack = life->stack;
-        span->what.sampled = life->sampled;
+        if (!span->what.stack) {
+            span->what.stack = life->stack;
+            span->what.sampled = life->sampled;
+        }
         add_done(lives, life, *span);
     }
     life->runnable.count = 0;
@@ -111,6 +120,21 @@ static void settle_blocked(Lives *lives, Life *life)
     life->blocked.count = 0;
 }
 
+static void lend_to_preemptions(Life *life, Id stack)
+{
+    uint64_t ran = 0, until = life->since;
+    for (size_t at = life->runnable.count; at-- && ran < NEAR_WAIT_NANOSECONDS;) {
+        LifeSpan *span = &life->runnable.items[at];
+        if (span->end != until)
+            break;
+        until = span->start;
+        if (!span->what.cause)
+            ran += span->end - span->start;
+        else if (!span->what.stack)
+            span->what.stack = stack;
+    }
+}
+
 static void add_span(Lives *lives, Life *life, LifeSpan span)
 {
     StackTotal *what = &span.what;
@@ -119,11 +143,24 @@ static void add_span(Lives *lives, Life *life, LifeSpan span)
     bool is_short = !is_runnable && rank < LENGTH_CLASSES && what->ending != ENDED_NEVER;
     if (is_short && what->stack) {
         life->models = life->models ? life->models : NEW_ARRAY(StackTotal, LENGTH_CLASSES);
-        life->models[rank] = *what;
+        StackTotal *model = &life->models[rank];
+        if (what->ending || !model->ending || what->stack != model->stack ||
+            what->object != model->object)
+            *model = *what; /* unless it differs only in that its wake-up was missed */
     }
-    if (is_runnable && !what->stack)
+    bool needs_model = is_short && !what->stack && !take_after_model(life, &span, 0);
+    if (!is_runnable) {
+        lend_to_preemptions(life, what->stack);
+        life->wait_stack = what->stack;
+        life->ran = 0;
+    } else if (!what->cause) {
+        life->ran += span.end - span.start;
+    } else if (!what->stack && life->ran < NEAR_WAIT_NANOSECONDS) {
+        what->stack = life->wait_stack;
+    }
+    if (is_runnable && !what->stack && !life->is_new)
         vec_push(&life->runnable, span);
-    else if (!life->thread || (is_short && !what->stack && !take_after_model(life, &span, 0)))
+    else if (!life->thread || needs_model)
         vec_push(&life->blocked, span);
     else
         add_done(lives, life, span);
@@ -154,6 +191,7 @@ static void end_wait(Lives *lives, Life *life, uint64_t time)
         add_span(lives, life, span);
     life->since = MAX(life->since, time);
     life->state = ON_CPU;
+    life->is_new = false;
     life->wait = (StackTotal){0};
     life->waker = (Waker){0};
     life->woken = 0;
@@ -205,9 +243,19 @@ void lives_begin(Lives *lives, Moment now, Id creator)
                    .pid = now.pid,
                    .thread = now.thread,
                    .since = now.time,
+                   .is_new = true,
                    .wait.cause = WAIT_PREEMPTED,
                    .waker = {creator ? ENDED_BY_THREAD : ENDED_UNKNOWN, creator, 0},
                    .woken = now.time};
+}
+
+/* A thread that execs also takes the place of its process's first, which has then gone. */
+void lives_exec(Lives *lives, Moment now)
+{
+    Life *life = life_of(lives, (Moment){.tid = now.tid});
+    if (life->state == UNSEEN || life->state == GONE)
+        *life = (Life){.state = ON_CPU, .since = now.time};
+    life_of(lives, now);
 }
 
 void lives_exit(Lives *lives, Moment now, uint32_t mourner)
@@ -258,6 +306,7 @@ void lives_leave(Lives *lives, Moment now, bool is_preempted)
     life->state = OFF_CPU;
     if (is_preempted)
         life->wait = (StackTotal){.stack = life->wait.stack, .cause = WAIT_PREEMPTED};
+    life->was_woken_early = life->woken;
     if (is_preempted || life->woken + EARLY_WAKE_NANOSECONDS < now.time) {
         life->waker = (Waker){0};
         life->woken = 0;
@@ -282,7 +331,7 @@ static void infer_waker(const Lives *lives, Life *life, uint64_t time)
         life->wait.cause = cause == WAIT_OTHER ? WAIT_CHILD : cause;
     } else if (cause == WAIT_SLEEP || cause == WAIT_DISK || cause == WAIT_PAGE_FAULT) {
         life->waker.ending = ENDED_BY_INTERRUPT;
-    } else if (cause && cause != WAIT_PREEMPTED && lives->wakers_since &&
+    } else if (cause && cause != WAIT_PREEMPTED && !life->was_woken_early && lives->wakers_since &&
                lives->wakers_since <= life->since) {
         life->waker.ending = ENDED_FROM_OUTSIDE;
     }
@@ -362,6 +411,9 @@ void lives_find_stacks(Lives *lives, IdPointers *held)
         find_stacks(&life->wait, held);
         vec_push(held, &life->waker.stack);
         vec_push(held, &life->stack);
+        vec_push(held, &life->wait_stack);
+        VEC_EACH (span, &life->runnable)
+            vec_push(held, &span->what.stack);
         VEC_EACH (span, &life->blocked)
             find_stacks(&span->what, held);
         for (size_t at = 0; life->models && at < LENGTH_CLASSES; at++)

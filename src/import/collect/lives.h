@@ -2,7 +2,8 @@
  *
  * Switches give the spans' times. Running time takes its stack from the thread's next sample of the
  * CPU, so each sample stands for the time that the thread ran since the one before. A short wait
- * whose stack was not caught takes after the thread's last one of about its length. */
+ * whose stack was not caught takes after the thread's last one of about its length. A preemption
+ * without a stack takes that of a wait just before or after it, or else that of the next sample. */
 #pragma once
 
 #include "base/map.h"
@@ -42,6 +43,9 @@ typedef struct {
 } Waker;
 
 void lives_begin(Lives *lives, Moment now, Id creator);
+
+/* A command that we start is recorded only from its exec on. */
+void lives_exec(Lives *lives, Moment now);
 
 /* `mourner` is the process that may wait for this end: the thread's own, or else its parent. */
 void lives_exit(Lives *lives, Moment now, uint32_t mourner);

@@ -102,9 +102,7 @@ static void take_fork(Tally *tally, const Entry *entry)
     Id process = profile->threads.items[now.thread].process;
     if (record->pid == record->tid) {
         Id parent = map_get(&wall->processes, record->task.parent_pid);
-        parent = parent < process ? parent : 0;
-        profile->processes.items[process].parent = parent;
-        profile->processes.items[process].command = profile->processes.items[parent].command;
+        profile->processes.items[process].parent = parent < process ? parent : 0;
     }
     lives_begin(&wall->lives, now, lives_thread(&wall->lives, record->task.parent_tid));
 }
@@ -208,7 +206,9 @@ static void take_probe(Tally *tally, const Entry *entry, const SiteVec *sites)
         return;
     }
     Moment now = moment_of(tally, entry);
-    if (probe.kind == PROBE_COMMAND) {
+    if (probe.kind == PROBE_EXEC) {
+        lives_exec(&tally->wall->lives, now);
+    } else if (probe.kind == PROBE_COMMAND) {
         const char *command = profile_text(profile, cursor_string(&raw));
         profile->processes.items[profile->threads.items[now.thread].process].command = command;
     } else if (probe.kind == PROBE_BLOCKED && probe.cause < WAIT_CAUSE_COUNT) {
@@ -332,12 +332,24 @@ static void warn_of_share(const Tally *tally, Profile *profile, uint64_t part, c
                      summary, "%.0f%% of the blocked time %s", percent, text);
 }
 
+/* A parent's command line may be read only after it has forked. */
+static void inherit_commands(Profile *profile)
+{
+    VEC_EACH (process, &profile->processes) {
+        const Process *parent = &profile->processes.items[process->parent];
+        if (process->parent && parent->pid != process->pid &&
+            !(process->command && *process->command))
+            process->command = parent->command;
+    }
+}
+
 void wall_tally_describe(const Tally *tally, Profile *profile)
 {
     const WallTally *wall = tally->wall;
     if (!wall->event)
         return;
     wall_mark_parked(profile);
+    inherit_commands(profile);
     warn_of_share(tally, profile, wall->lives.estimated, "waits sampled",
                   "is in waits that came too fast to take a stack for each. Their times are "
                   "measured, but each has the stack, cause and waker of a sampled wait of its "

@@ -12,6 +12,7 @@ typedef enum {
     PROBE_CLOCK,   /* the recording was running at this time */
     PROBE_BLOCKED, /* the thread was blocked at the sample's stack */
     PROBE_COMMAND, /* the process's command line follows, with a NUL */
+    PROBE_EXEC,    /* the process has just become another program */
 } ProbeKind;
 
 typedef struct {
