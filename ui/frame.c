@@ -3,6 +3,7 @@
 #include "analysis/diff/diff_caveats.h"
 #include "analysis/select/shape_text.h"
 #include "base/memory.h"
+#include "profile/wall.h"
 #include "ui/actions/detail.h"
 #include "ui/actions/filters.h"
 #include "ui/actions/live_view.h"
@@ -80,7 +81,11 @@ static void add_profile_facts(Pen *pen, const Browser *browser)
     const Selection *selection = &browser->analysis->selection;
     Amount shown = browser->analysis->tree->nodes.items[0].total;
     NumberText samples = selection_samples_text(selection, shown.samples);
-    if (shown.samples == selection->all.samples)
+    if (selection->event && selection->event == wall_event(browser->profile))
+        add_fact(pen, STYLE_PLAIN, "%s%s in all",
+                 selection_weight_text(selection, shown.weight).text,
+                 selection->is_time ? "" : " spans");
+    else if (shown.samples == selection->all.samples)
         add_fact(pen, STYLE_PLAIN, "%s sample%s", samples.text,
                  shown.samples == selection->scale ? "" : "s");
     else

@@ -11,6 +11,11 @@ bool event_is_wall(const Event *event)
            strcmp(event->name, WALL_EVENT_NAME) == 0;
 }
 
+const char *event_sample_noun(const Event *event)
+{
+    return event_is_wall(event) ? "span" : "sample";
+}
+
 Id wall_event(const Profile *profile)
 {
     EACH_ID (id, &profile->events)

@@ -9,6 +9,9 @@
 
 bool event_is_wall(const Event *event);
 
+/* What its samples are called: "span" for wall time, and otherwise "sample". */
+const char *event_sample_noun(const Event *event);
+
 /* 0 if the profile has none. */
 Id wall_event(const Profile *profile);
 

@@ -1,7 +1,9 @@
 """Wall time, against the clocks of programs whose waits are known."""
 
 import collections
+import json
 import os
+import re
 import shutil
 import signal
 import sqlite3
@@ -301,8 +303,71 @@ def test_the_browser_opens_on_it(recorded):
         terminal.wait_for("2 idle threads apart")
         terminal.wait_for("running")
         terminal.wait_for("waiting")
+        assert re.search(r"· [\d.]+ s in all", terminal.lines()[0])
+        assert "samples" not in terminal.lines()[0]
         terminal.send("~")
         terminal.wait_for("idle:include")
+
+
+def test_findings_about_the_cpu_show_under_wall_time(tmp_path):
+    require_recording()
+    program = compile_program("gcc", PROGRAMS / "mistakes/scratch.c", tmp_path / "p", "-O2", "-g")
+    stackview("record", "--wall", "--duration", "0.6", "--", program, cwd=tmp_path)
+
+    def allocation(*event):
+        report = stackview_json("report", "--view=summary", "--format=json", *event, cwd=tmp_path)
+        return [found for found in report["findings"] if found["kind"] == "allocation"]
+
+    with sqlite3.connect(tmp_path / "perf.db") as connection:
+        (cpu,) = connection.execute("SELECT name FROM event WHERE name != 'wall'").fetchone()
+    (expected,) = allocation("--event", cpu)
+    assert allocation() == [{**expected, "basis": "of CPU time"}]
+    assert not allocation("--event", "waiting")
+    with Terminal(tmp_path / "perf.db") as terminal:
+        terminal.wait_for(f"{expected['percent']:.0f}% of CPU time")
+
+
+def exported_seconds(database, directory):
+    """By each export, and by the report."""
+    for name in ("x.pb.gz", "x.speedscope.json", "x.svg"):
+        kind = {"gz": "pprof", "json": "speedscope", "svg": "svg"}[name.split(".")[-1]]
+        stackview("export", database, "--format", kind, "-o", directory / name)
+    folded = stackview("export", "x.pb.gz", "--format", "folded", cwd=directory).stdout
+    profiles = json.loads((directory / "x.speedscope.json").read_text())["profiles"]
+    assert {profile["unit"] for profile in profiles} == {"nanoseconds"}
+    heading = stackview("report", database).stdout
+    return {
+        "pprof": sum(int(line.rsplit(" ", 1)[1]) for line in folded.splitlines()) / 1e9,
+        "speedscope": sum(sum(profile["weights"]) for profile in profiles) / 1e9,
+        "svg": float(re.search(r"· ([\d.]+) s</text>", (directory / "x.svg").read_text())[1]),
+        "report": float(re.search(r"wall, [\d,]+ spans, ([\d.]+) s in all", heading)[1]),
+    }
+
+
+def test_exports_have_the_reports_total(recorded, tmp_path):
+    expected = seconds(span for span in spans_of(recorded[0]) if span.thread != "idle")
+    for name, total in exported_seconds(recorded[0], tmp_path).items():
+        assert total == pytest.approx(expected, rel=0.005 if name in ("svg", "report") else 1e-6)
+
+
+def test_last_keeps_the_end_of_every_wait(built, tmp_path):
+    require_root()
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.DEVNULL}
+    command = ["record", "--wall", "--last", "0.5", "--duration", "2", "--", built("c"), "stay"]
+    with subprocess.Popen([STACKVIEW, *command], cwd=tmp_path, **pipes) as recorder:
+        recorder.wait()
+    spans = spans_of(tmp_path / "perf.db")
+    for name in KNOWN["c"].keys() - {"sleep"}:
+        (span,) = (span for span in spans if span.thread == name)
+        assert (span.cause, span.name) == KNOWN["c"][name]
+        assert (span.start, span.end) == pytest.approx((0, 0.5), abs=0.001)
+
+
+def test_top_shows_a_wait_that_goes_on():
+    require_root()
+    with Terminal("top", "--wall", "--", "sleep", "30", ready="waiting") as terminal:
+        terminal.wait_for("nanosleep")
+        terminal.wait_for("s in all")
 
 
 def test_waits_survive_sharing_and_merging(recorded, tmp_path):

@@ -166,8 +166,8 @@ static void pick_event(Browser *browser)
     EACH_ID (id, &profile->events) {
         const Event *event = &profile->events.items[id];
         uint64_t samples = about.events[id].samples / MAX(event->scale, 1);
-        AUTO_FREE char *remark =
-            string_format("%s sample%s", text_count(samples).text, samples == 1 ? "" : "s");
+        AUTO_FREE char *remark = string_format("%s %s%s", text_count(samples).text,
+                                               event_sample_noun(event), samples == 1 ? "" : "s");
         bool present = id == browser->analysis->selection.event;
         picker.cursor = present ? picker.items.count : picker.cursor;
         picker_add(&picker, (PickerItem){.label = event->name,

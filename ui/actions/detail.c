@@ -6,6 +6,7 @@
 #include "analysis/node.h"
 #include "base/memory.h"
 #include "names/instantiated.h"
+#include "profile/wall.h"
 #include "ui/browser/cells.h"
 #include "ui/browser/subject.h"
 #include "ui/widgets/pane.h"
@@ -59,8 +60,9 @@ static void add_closures(const Analysis *analysis, Id function, Buffer *out)
 static void add_samples(const Subject *subject, Buffer *out)
 {
     const Selection *selection = &subject->analysis->selection;
-    buffer_format(out, "%s sample%s",
+    buffer_format(out, "%s %s%s",
                   selection_samples_text(selection, subject->values.total.samples).text,
+                  event_sample_noun(&subject->analysis->profile->events.items[selection->event]),
                   subject->values.total.samples == selection->scale ? "" : "s");
     if (subject->tree && subject->tree->inverted)
         return;

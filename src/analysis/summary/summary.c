@@ -15,6 +15,7 @@
 enum {
     MOST_DIAGNOSES = 6,
     LEAST_SAMPLES = 20,
+    LEAST_WALL_PERCENT = 2, /* a finding about the CPU that is less of wall time comes last */
 };
 
 static const struct {
@@ -28,13 +29,17 @@ static const struct {
 };
 
 /* Folded stacks name no event, and are nearly always of CPU time. */
-static bool measures_cpu_time(const Analysis *analysis)
+static bool is_cpu_time(const Event *event)
 {
-    const Event *event = &analysis->profile->events.items[analysis->selection.event];
     if (event->kind != EVENT_COUNT_OF_THINGS)
         return event->kind == EVENT_CPU_TIME;
     return strcmp(event->name, "samples") == 0 ||
            (strstr(event->name, "cycles") && !strstr(event->name, "stall"));
+}
+
+static bool measures_cpu_time(const Analysis *analysis)
+{
+    return is_cpu_time(&analysis->profile->events.items[analysis->selection.event]);
 }
 
 static double rank_of(const Diagnosis *diagnosis)
@@ -79,12 +84,69 @@ static Error *rank_waits(Summary *summary)
     return wait_ranking_build(summary->wall ? summary->wall : lead, summary->waits);
 }
 
-Summary *summary_new(const Analysis *analysis)
+static Summary *summary_blank(const Analysis *analysis)
 {
     Summary *summary = NEW(Summary);
     summary->analysis = analysis;
     summary->costs = costs_collect(analysis);
     summary->plain_work = plain_work(&summary->costs);
+    return summary;
+}
+
+/* Of the same threads and time, or NULL. */
+static Analysis *analyse_cpu_time(const Analysis *wall)
+{
+    Analysis *result = NULL;
+    EACH_ID (id, &wall->profile->events) {
+        const Event *event = &wall->profile->events.items[id];
+        if (result || event->derived || !is_cpu_time(event))
+            continue;
+        AUTO_SHAPE Shape shape = shape_copy(&wall->shape);
+        free(shape.event);
+        shape.event = string_copy(event->name);
+        error_free(analysis_new(wall->profile, &shape, wall, NULL, &result));
+    }
+    return result;
+}
+
+/* Under wall time, they come from the samples of the CPU, and rank by their share of wall time. */
+static void add_cpu_findings(Summary *summary)
+{
+    const Analysis *wall = analysis_lead(summary->analysis);
+    Amount running = {0};
+    EACH_ID (id, &wall->profile->totals)
+        if (!wall->profile->totals.items[id].cause)
+            amount_add(&running, wall->selection.amounts[id]);
+    Analysis *analysis = running.weight ? analyse_cpu_time(wall) : NULL;
+    if (!analysis)
+        return;
+    Summary *cpu = summary_blank(analysis);
+    for (size_t at = 0; at < COUNT_OF(finders); at++)
+        if (finders[at].needs_cpu_time)
+            finders[at].find(cpu);
+    VEC_EACH (found, &cpu->diagnoses) {
+        Diagnosis diagnosis = *found;
+        double share = rank_of(found) * amount_percent(running, wall->selection.sum) / 100;
+        diagnosis.rank = share >= LEAST_WALL_PERCENT ? share : share / 1000;
+        diagnosis.basis = found->basis ? found->basis : "of CPU time";
+        diagnosis.event = analysis->selection.name;
+        diagnosis.title = summary_text(summary, "%s", found->title);
+        diagnosis.evidence = summary_text(summary, "%s", found->evidence);
+        diagnosis.advice = summary_text(summary, "%s", found->advice);
+        /* summary_describe compares this share with the finding's. */
+        diagnosis.place.amount.weight = (uint64_t)(summary_percent(cpu, found->place.amount) / 100 *
+                                                   (double)summary->analysis->selection.sum.weight);
+        summary_add(summary, diagnosis);
+    }
+    summary->has_seen_cpu = true;
+    code_store_free(cpu->store);
+    summary_free(cpu);
+    analysis_free(analysis);
+}
+
+Summary *summary_new(const Analysis *analysis)
+{
+    Summary *summary = summary_blank(analysis);
     Error *error = rank_waits(summary);
     if (error)
         forget_waits(summary);
@@ -92,6 +154,8 @@ Summary *summary_new(const Analysis *analysis)
     for (size_t at = 0; at < COUNT_OF(finders); at++)
         if (!finders[at].needs_cpu_time || measures_cpu_time(analysis))
             finders[at].find(summary);
+    if (event_is_wall(&analysis->profile->events.items[analysis->selection.event]))
+        add_cpu_findings(summary);
     code_store_free(summary->store);
     summary->store = NULL;
     return summary;
@@ -135,6 +199,10 @@ void summary_describe(const Summary *summary, const Diagnosis *diagnosis, bool w
 
 const char *summary_silence(const Summary *summary)
 {
+    if (summary->waits && summary->has_seen_cpu)
+        return summary->waits->has_async
+                   ? "No wait or common mistake stands out. " ASYNC_POLL_CAVEAT
+                   : "No wait or common mistake stands out.";
     if (summary->waits && !summary->wall)
         return summary->waits->has_async
                    ? "No wait stands out. " ASYNC_POLL_CAVEAT

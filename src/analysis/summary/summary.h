@@ -33,6 +33,7 @@ typedef struct {
     CodeStore *store;         /* see summary_code */
     WaitRanking *waits;       /* NULL without wall time */
     Analysis *wall;           /* of those, unless `analysis` serves */
+    bool has_seen_cpu;        /* under wall time, the samples of the CPU were searched too */
     Arena storage;
 } Summary;
 

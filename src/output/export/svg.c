@@ -8,6 +8,7 @@
 #include "output/export/flame.h"
 #include "output/export/shown.h"
 #include "output/export/title.h"
+#include "profile/wall.h"
 
 #include <string.h>
 
@@ -71,6 +72,18 @@ static Boxes lay_out(Tree *tree)
     return boxes;
 }
 
+/* The spans of wall time differ in length, so their number says little. */
+static void write_amount(FILE *out, const Analysis *analysis, Amount amount)
+{
+    const Selection *selection = &analysis->selection;
+    const Event *event = &analysis->profile->events.items[selection->event];
+    if (selection->is_time && event_is_wall(event))
+        fputs(selection_weight_text(selection, amount.weight).text, out);
+    else
+        fprintf(out, "%s %ss", selection_samples_text(selection, amount.samples).text,
+                event_sample_noun(event));
+}
+
 static void write_box(FILE *out, const Tree *tree, const Box *box)
 {
     const Node *node = &tree->nodes.items[box->node];
@@ -81,9 +94,9 @@ static void write_box(FILE *out, const Tree *tree, const Box *box)
     fprintf(out, "<g class=\"%s%s\"><title>", class_of(label),
             node->marks & MARK_INFERRED ? " inferred" : "");
     write_escaped(out, name_of(label));
-    fprintf(out, "%s%s (%s samples, %.2f%%)</title>", *marks ? " " : "", marks,
-            selection_samples_text(selection, node->total.samples).text,
-            amount_percent(node->total, selection->sum));
+    fprintf(out, "%s%s (", *marks ? " " : "", marks);
+    write_amount(out, tree->analysis, node->total);
+    fprintf(out, ", %.2f%%)</title>", amount_percent(node->total, selection->sum));
     fprintf(out, "<rect x=\"%.1f\" y=\"%u\" width=\"%.1f\" height=\"%d\"/>", box->x, y, box->width,
             ROW - 1);
     double cells = (box->width - 2 * PADDING) / CHARACTER;
@@ -163,11 +176,11 @@ static void write_heading(FILE *out, const Analysis *analysis)
     AUTO_FREE char *title = export_title(analysis);
     AUTO_BUFFER Buffer caveats = {0};
     analysis_caveats(analysis, &caveats);
-    uint64_t samples = analysis->tree->nodes.items[0].total.samples;
     fprintf(out, "<text id=\"title\" x=\"%d\" y=\"22\">", MARGIN);
     write_escaped(out, title);
-    fprintf(out, " · %s samples</text>\n",
-            selection_samples_text(&analysis->selection, samples).text);
+    fputs(" · ", out);
+    write_amount(out, analysis, analysis->tree->nodes.items[0].total);
+    fputs("</text>\n", out);
     fprintf(out,
             "<text x=\"%d\" y=\"44\"><tspan class=\"mine\">■</tspan> your code "
             "<tspan class=\"library\">■</tspan> libraries <tspan class=\"kernel\">■</tspan> kernel",

@@ -3,6 +3,7 @@
 #include "analysis/about_text.h"
 #include "base/memory.h"
 #include "names/package.h"
+#include "profile/wall.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -70,7 +71,9 @@ void describe_selection(const Analysis *analysis, Buffer *out)
     if (selection->sum.samples + selection->idle.samples != selection->all.samples)
         buffer_format(out, " of %s",
                       selection_samples_text(selection, selection->all.samples).text);
-    buffer_add(out, selection->all.samples == selection->scale ? " sample" : " samples");
+    buffer_format(out, " %s%s",
+                  event_sample_noun(&analysis->profile->events.items[selection->event]),
+                  selection->all.samples == selection->scale ? "" : "s");
     VEC_EACH (condition, &analysis->shape.tags)
         buffer_format(out, "%s%s", condition == analysis->shape.tags.items ? " with " : " ",
                       *condition);
