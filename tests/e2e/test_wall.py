@@ -304,7 +304,7 @@ def test_the_browser_opens_on_it(recorded):
         terminal.wait_for("running")
         terminal.wait_for("waiting")
         assert re.search(r"· [\d.]+ s in all", terminal.lines()[0])
-        assert "samples" not in terminal.lines()[0]
+        assert "samples" not in terminal.text()
         terminal.send("~")
         terminal.wait_for("idle:include")
 

@@ -2,6 +2,7 @@
 
 #include "analysis/node_path.h"
 #include "base/memory.h"
+#include "profile/wall.h"
 #include "ui/browser/cells.h"
 #include "ui/browser/subject.h"
 
@@ -9,7 +10,12 @@
 
 const char *hierarchy_name(Tree *tree, NodeId node)
 {
-    return node ? tree_name(tree, node) : "all samples";
+    if (node)
+        return tree_name(tree, node);
+    const Analysis *analysis = tree->analysis;
+    return event_is_wall(&analysis->profile->events.items[analysis->selection.event])
+               ? "all time"
+               : "all samples";
 }
 
 Amount hierarchy_whole(Tree *tree, const Browser *browser, NodeId top, NodeId parent)

@@ -1,6 +1,7 @@
 #include "output/report/columns.h"
 
 #include "output/report/column_cells.h"
+#include "profile/wall.h"
 
 #include <string.h>
 
@@ -20,6 +21,14 @@ const ReportColumn *columns_choose(const Page *page, const ReportColumn *own, Pa
     return page->analysis->diff ? diff_columns[part] : own;
 }
 
+/* Of bytes, wall time and the like, the amount says more than the number of samples. */
+static bool shows_amount(const Page *page, const Selection *selection)
+{
+    return selection->unit ||
+           (selection->is_time &&
+            event_is_wall(&page->analysis->profile->events.items[selection->event]));
+}
+
 static NumberText number_text(const Page *page, const ReportColumn *column, const Values *values,
                               Amount whole)
 {
@@ -30,9 +39,8 @@ static NumberText number_text(const Page *page, const ReportColumn *column, cons
     case NUMBER_PERCENT:
         return percent_text(amount, column->column ? selection->sum : whole);
     case NUMBER_SAMPLES:
-        /* Of bytes and the like, the amount says more than the number of samples. */
-        return selection->unit ? selection_weight_text(selection, amount.weight)
-                               : selection_samples_text(selection, amount.samples);
+        return shows_amount(page, selection) ? selection_weight_text(selection, amount.weight)
+                                             : selection_samples_text(selection, amount.samples);
     case NUMBER_SIDE:
         return !amount.samples ? (NumberText){"-"}
                : page->analysis->diff->basis == DIFF_BY_SHARE
@@ -63,7 +71,8 @@ void columns_write_heading(const Page *page, const ReportColumn *columns, const 
     }
     for (; columns->heading; columns++)
         write_cell(page, columns,
-                   page->analysis->selection.unit && strcmp(columns->heading, "Samples") == 0
+                   shows_amount(page, &page->analysis->selection) &&
+                           strcmp(columns->heading, "Samples") == 0
                        ? "Amount"
                        : columns->heading);
     fprintf(page->out, "%s\n", names);

@@ -45,8 +45,12 @@ Error *write_threads_view(const Page *page)
     if (page->json)
         json_open_array(page->json, "rows");
     else
-        fprintf(page->out, " Share   Samples      PID %8s  Name\n",
-                group == GROUP_PROCESS ? "Threads" : "TID");
+        fprintf(
+            page->out, " Share %9s      PID %8s  Name\n",
+            event_is_wall(&page->analysis->profile->events.items[page->analysis->selection.event])
+                ? "Spans"
+                : "Samples",
+            group == GROUP_PROCESS ? "Threads" : "TID");
     VEC_EACH (row, &rows)
         write_thread(page, row, group);
     if (page->json)
