@@ -1,9 +1,9 @@
 #include "ui/frame.h"
 
 #include "analysis/diff/diff_caveats.h"
+#include "analysis/select/event.h"
 #include "analysis/select/shape_text.h"
 #include "base/memory.h"
-#include "profile/wall.h"
 #include "ui/actions/detail.h"
 #include "ui/actions/filters.h"
 #include "ui/actions/live_view.h"

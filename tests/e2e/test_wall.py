@@ -123,7 +123,7 @@ def clocks_of(output):
     ]
 
 
-def check_known_waits(language, database, output):
+def check_known_waits(language, database, output, may_miss=False):
     spans = spans_of(database)
     clocks = [clock for clock in clocks_of(output) if clock[0] in KNOWN[language]]
     assert len(clocks) == len(KNOWN[language])
@@ -133,7 +133,9 @@ def check_known_waits(language, database, output):
         waits = [span for span in own if f"wait_{name}" in span.stack and span.cause != "running"]
         cause, lock = KNOWN[language][name]
         assert (longest(waits, name).cause, longest(waits, name).name) == (cause, lock), name
-        assert seconds(waits) == pytest.approx(waited, rel=0.05), name
+        # Without root, a wait has no stack if it ends before the recorder gets a CPU.
+        missed = [span for span in own[1:] if may_miss and span.cause == "other" and not span.stack]
+        assert 0.95 * waited - seconds(missed) < seconds(waits) < 1.05 * waited, name
         assert (own[0].cause, own[0].stack) == ("preempted", ""), name
         assert waits[-1].end - own[0].start < 1.02 * lived, name
         assert seconds(own) > 0.98 * lived - 0.02, name
@@ -210,7 +212,7 @@ def test_an_ordinary_user_gets_stacks_and_causes(built, language):
         ours, program = (shutil.copy(path, directory) for path in (STACKVIEW, built(language)))
         options = {"cwd": directory, "env": {"HOME": directory}, **user}
         done = run(ours, "record", "--wall", "--", program, **options)
-        spans = check_known_waits(language, Path(directory, "perf.db"), done.stdout)
+        spans = check_known_waits(language, Path(directory, "perf.db"), done.stdout, may_miss=True)
         assert "wakers not seen" in stackview("info", "perf.db", "--json", cwd=directory).stdout
     assert language != "c" or longest(spans, "child").waker == "head"
 

@@ -1,8 +1,8 @@
 #include "ui/browser/hierarchy.h"
 
 #include "analysis/node_path.h"
+#include "analysis/select/event.h"
 #include "base/memory.h"
-#include "profile/wall.h"
 #include "ui/browser/cells.h"
 #include "ui/browser/subject.h"
 
