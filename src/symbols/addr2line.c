@@ -76,10 +76,8 @@ static void resolve_function(DwarfReader *reader, DieWalk *walk, Dwarf_Die *func
         unsigned tag = walk->shape->tag;
         descend =
             tag == DW_TAG_lexical_block || tag == DW_TAG_try_block || tag == DW_TAG_catch_block;
-        Dwarf_Die call;
-        if (tag == DW_TAG_inlined_subroutine && calls.count < LIMIT_INLINE_DEPTH &&
-            die_at(function, walk->address, &call)) {
-            vec_push(&calls, (OpenCall){call, walk->depth, NULL});
+        if (tag == DW_TAG_inlined_subroutine && calls.count < LIMIT_INLINE_DEPTH) {
+            vec_push(&calls, (OpenCall){die_walk_die(walk), walk->depth, NULL});
             claim_places(reader, &calls, batch);
             descend = true;
         }

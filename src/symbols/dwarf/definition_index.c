@@ -158,14 +158,12 @@ static void list_unit(Catalogue *catalogue, DwarfReader *reader, Dwarf_Die *unit
         bool is_record = reader && (tag == DW_TAG_structure_type || tag == DW_TAG_class_type ||
                                     tag == DW_TAG_union_type);
         descend = tag == DW_TAG_namespace && walk.depth <= NESTING_LIMIT;
-        Dwarf_Die die;
-        if (!(descend || is_record || walk.shape->is_located) || !die_at(unit, walk.address, &die))
-            descend = false;
-        else if (descend)
+        Dwarf_Die die = die_walk_die(&walk);
+        if (descend)
             scopes[walk.depth] = die_name(&die);
         else if (is_record)
             list_record(catalogue, reader, &die, scopes[walk.depth - 1]);
-        else
+        else if (walk.shape->is_located)
             list_variable(catalogue, &die);
     }
 }

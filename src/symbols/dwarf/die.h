@@ -2,8 +2,8 @@
  * anew for each DIE; this does so once for each abbreviation. With dwarf_child and dwarf_siblingof,
  * importing the benchmark's jvm or tokio takes 14% more CPU time (libdw 0.188, one job, best of 5).
  *
- * Of libdw's types it relies only on what libdw.h promises: a DIE's `addr` is where its bytes are,
- * and dwarf_die_addr_die turns such an address into a DIE. */
+ * Of libdw's types it relies only on what libdw.h shows: a DIE is the address of its bytes, its
+ * unit and its abbreviation. */
 #pragma once
 
 #include "base/cursor.h"
@@ -46,6 +46,13 @@ void die_walk_restart(DieWalk *walk, const Dwarf_Die *root);
 /* Moves to the next DIE under the root, parents first, passing over the present one's children
  * unless `descend`. False at the end, or at damage. */
 bool die_walk_next(DieWalk *walk, bool descend);
+
+/* The present DIE. Unlike die_at, this spares libdw the search for its unit and abbreviation. */
+static inline Dwarf_Die die_walk_die(const DieWalk *walk)
+{
+    return (Dwarf_Die){
+        .addr = (void *)walk->address, .cu = walk->unit.cu, .abbrev = walk->shape->abbreviation};
+}
 
 /* The DIE at an address in the same file as `unit`. */
 bool die_at(const Dwarf_Die *unit, const uint8_t *address, Dwarf_Die *die);

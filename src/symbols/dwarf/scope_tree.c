@@ -25,8 +25,8 @@ void scope_tree_add_ranges(RangeIndex *index, Dwarf_Die *die, uint64_t offset, u
 
 static void add_if_code(const ScopeTree *tree, RangeIndex *index, const DieWalk *walk)
 {
-    Dwarf_Die die;
-    if (walk->shape->is_code && die_at(&walk->unit, walk->address, &die))
+    Dwarf_Die die = die_walk_die(walk);
+    if (walk->shape->is_code)
         scope_tree_add_ranges(index, &die, offset_in(&walk->unit, die.addr), tree->code_start);
 }
 
