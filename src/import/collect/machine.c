@@ -253,8 +253,13 @@ static PerfMode mapping_mode(Machine *machine, const PerfRecord *record)
     return next && next->start < mmap->start + mmap->size ? record->mode : PERF_MODE_USER;
 }
 
-static void apply_mmap(Machine *machine, PerfRecord record)
+static void apply_mmap(Machine *machine, const PerfRecord *given)
 {
+    /* An allocator can make many mappings, whose paths then need not be fetched from memory. */
+    if (given->mode == PERF_MODE_USER && !(given->mmap.protection & PROT_EXEC) &&
+        !has_data_addresses(machine->modules->header))
+        return;
+    PerfRecord record = *given;
     record.mode = mapping_mode(machine, &record);
     if (text_starts_with(record.mmap.path, "/tmp/perf-vdso.so-")) /* that command's copy */
         record.mmap.path = "[vdso]";
@@ -277,7 +282,7 @@ static void apply_ksymbol(Machine *machine, const PerfKsymbol *ksymbol)
 void machine_apply(Machine *machine, const PerfRecord *record)
 {
     if (record->kind == PERF_MMAP)
-        apply_mmap(machine, *record);
+        apply_mmap(machine, record);
     else if (record->kind == PERF_COMM)
         apply_comm(machine, record);
     else if (record->kind == PERF_FORK)

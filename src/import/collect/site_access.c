@@ -8,16 +8,23 @@ enum {
     STORE_WITHIN = 4, /* instructions after a load */
 };
 
-static uint8_t *sweep(Blocks *blocks, Binary *binary, const Symbol *function)
+static uint8_t *sweep(Binary *binary, const Symbol *function)
 {
-    AUTO_VEC RangeVec ranges = {0};
-    vec_push(&ranges, (AddressRange){function->start, function->end});
-    blocks_scan(blocks, binary, &ranges);
+    const ArchitectureInfo *info = architecture_info(binary_architecture(binary));
+    Blob code = binary_bytes(binary, function->start);
+    size_t size = MIN(function->end - function->start, code.size);
     uint8_t *lengths = NEW_ARRAY(uint8_t, function->end - function->start);
-    VEC_EACH (step, &blocks->steps)
-        if (step != blocks->steps.items && step[-1].block == step->block &&
-            step[-1].flow == FLOW_NEXT)
-            lengths[step->address - function->start] = step[-1].length;
+    AUTO_VEC U64Vec targets = {0};
+    for (size_t at = 0; at < size;) {
+        Scanned found = info->scan(code.bytes + at, size - at, function->start + at);
+        at += found.length;
+        if (found.flow == FLOW_NEXT && at < size)
+            lengths[at] = (uint8_t)found.length;
+        if (found.direct && found.flow != FLOW_CALL && found.target - function->start < size)
+            vec_push(&targets, found.target - function->start);
+    }
+    VEC_EACH (target, &targets)
+        lengths[*target] = 0;
     return lengths;
 }
 
@@ -30,7 +37,7 @@ static uint64_t predecessor(SiteAccesses *known, Binary *binary, uint64_t addres
     uint32_t fresh = (uint32_t)known->functions.count + 1;
     uint32_t number = map_get_or_put(&known->by_function, (uintptr_t)function, fresh);
     if (number == fresh)
-        vec_push(&known->functions, sweep(&known->blocks, binary, function));
+        vec_push(&known->functions, sweep(binary, function));
     uint8_t length = known->functions.items[number - 1][address - function->start];
     return length ? address - length : 0;
 }
@@ -151,7 +158,6 @@ void site_accesses_free(SiteAccesses *known)
     VEC_EACH (lengths, &known->functions)
         free(*lengths);
     vec_free(&known->functions);
-    blocks_free(&known->blocks);
     for (size_t at = 0; at < COUNT_OF(known->decodings); at++)
         decoding_free(&known->decodings[at]);
 }

@@ -15,7 +15,6 @@ typedef struct {
     Map by_site, by_function; /* to indexes below, plus one */
     VEC(SiteAccess) accesses;
     VEC(uint8_t *) functions; /* for each byte, the length of the instruction that must precede */
-    Blocks blocks;
     Decoding decodings[ARCHITECTURE_COUNT];
 } SiteAccesses;
 

@@ -5,7 +5,8 @@
 
 enum {
     MOST_WALKS_KNOWN = 3 << 16,
-    PREFETCH_AHEAD = 4,
+    NEAR_AHEAD = 4, /* entries, for prefetching */
+    FAR_AHEAD = 8,
 };
 
 static const char off_cpu_name[] = "off-cpu";
@@ -190,13 +191,23 @@ static void prefetch_totals(const Tally *tally, const Entry *entry)
     const Map *known = &tally->totals_by_walk;
     if (!known->slots)
         return;
-    uint64_t later = hash_mix(entry[2 * PREFETCH_AHEAD].walk.hash);
+    uint64_t later = hash_mix(entry[FAR_AHEAD].walk.hash);
     __builtin_prefetch(&known->slots[later & (known->capacity - 1)]);
-    Id id = map_get(known, entry[PREFETCH_AHEAD].walk.hash);
+    Id id = map_get(known, entry[NEAR_AHEAD].walk.hash);
     const StackTotal *total = &tally->builder->profile->totals.items[id];
     __builtin_prefetch(total);
     __builtin_prefetch((const char *)(total + 1) - 1);
-    __builtin_prefetch(entry[PREFETCH_AHEAD].record);
+}
+
+/* The estimate of a sample's data address reads its registers. */
+static void prefetch_registers(const Entry *entry)
+{
+    __builtin_prefetch(entry[FAR_AHEAD].record);
+    __builtin_prefetch(&entry[FAR_AHEAD].record->sample.registers);
+    const PerfRecord *record = entry[NEAR_AHEAD].record;
+    for (size_t at = 0; record->kind == PERF_SAMPLE && at < record->sample.registers.left;
+         at += CACHE_LINE_SIZE)
+        __builtin_prefetch(record->sample.registers.at + at);
 }
 
 static Error *tally_sample(Tally *tally, const Entry *entry, const SiteVec *sites)
@@ -272,8 +283,10 @@ static Error *pass_on_samples(Tally *tally)
 Error *tally_entries(Tally *tally, const Entry *entries, size_t count, const SiteVec *sites)
 {
     for (size_t at = 0; at < count; at++) {
-        if (at + 2 * PREFETCH_AHEAD < count)
+        if (at + FAR_AHEAD < count) {
             prefetch_totals(tally, &entries[at]);
+            prefetch_registers(&entries[at]);
+        }
         TRY(tally_entry(tally, &entries[at], sites));
         if (tally->wall)
             TRY(wall_tally_entry(tally, &entries[at], sites));
