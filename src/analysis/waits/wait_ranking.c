@@ -115,6 +115,7 @@ static void add_total(WaitRanking *ranking, Id id, bool splits)
     if (total->cause == WAIT_PREEMPTED || total->cause == WAIT_SLEEP)
         return;
     blank.ending = total->ending;
+    ranking->has_unknown_endings |= total->ending == ENDED_UNKNOWN;
     StackTotal waker = {0};
     if (blank.ending == ENDED_BY_THREAD)
         waker = (StackTotal){
@@ -335,7 +336,7 @@ void wait_ranking_free(WaitRanking *ranking)
 
 void wait_ranking_caveats(const WaitRanking *ranking, Buffer *out)
 {
-    if (!ranking->has_wakers)
+    if (!ranking->has_wakers && ranking->has_unknown_endings)
         buffer_add(out,
                    "Holders and wakers were not recorded: `record --wall` sees them as root.\n");
     if (ranking->has_async)

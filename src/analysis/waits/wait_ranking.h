@@ -54,7 +54,7 @@ typedef struct {
     WaitShare *shares;  /* by id in the profile's totals */
     VEC(Stretch) stretches;
     uint32_t cpus_used; /* by the picked threads; 0 if samples name no CPU */
-    bool has_wakers, has_async;
+    bool has_wakers, has_unknown_endings, has_async;
     Interner row_keys, party_keys;
     Arena storage;
 } WaitRanking;
