@@ -270,3 +270,11 @@ def test_share_lists_the_locks_and_command_lines_that_it_passes_on(directory, tm
     listing = stackview("share", database, "--redact", "-o", tmp_path / "b.db").stdout
     assert "PID and command line" not in listing
     assert re.search(r"locks +\d+  name, if a global", listing)
+
+
+def test_root_is_not_told_to_record_as_root(naps):
+    assert "as root" not in stackview("report", naps[0], "--view", "waits").stdout
+
+
+def test_the_memory_view_of_wall_time_shows_the_cpus_samples(directory):
+    assert report(recorded(directory, "c", "crowd")[0], "memory")["event"] == "cpu-clock"

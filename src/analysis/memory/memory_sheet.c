@@ -1,5 +1,7 @@
 #include "analysis/memory/memory_sheet.h"
 
+#include "profile/wall.h"
+
 #include <inttypes.h>
 
 enum {
@@ -150,6 +152,9 @@ static void add_table(Writer *writer, MemoryTable table)
 
 static const char *caption(const MemoryUse *use, const MemorySheet *sheet)
 {
+    const Analysis *analysis = use->analysis;
+    if (event_is_wall(&analysis->profile->events.items[analysis->selection.event]))
+        return "Wall time has no data addresses. Pick the event cpu-clock, whose samples do.";
     if (!sheet->rows.count && use->is_estimated)
         return "This event has no data addresses, and its samples' registers show no busy "
                "variable or shared cache line. `perf mem record` and `stackview record -e "

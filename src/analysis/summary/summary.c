@@ -93,8 +93,7 @@ static Summary *summary_blank(const Analysis *analysis)
     return summary;
 }
 
-/* Of the same threads and time, or NULL. */
-static Analysis *analyse_cpu_time(const Analysis *wall)
+Analysis *summary_analyse_cpu_time(const Analysis *wall)
 {
     Analysis *result = NULL;
     EACH_ID (id, &wall->profile->events) {
@@ -117,7 +116,7 @@ static void add_cpu_findings(Summary *summary)
     EACH_ID (id, &wall->profile->totals)
         if (!wall->profile->totals.items[id].cause)
             amount_add(&running, wall->selection.amounts[id]);
-    Analysis *analysis = running.weight ? analyse_cpu_time(wall) : NULL;
+    Analysis *analysis = running.weight ? summary_analyse_cpu_time(wall) : NULL;
     if (!analysis)
         return;
     Summary *cpu = summary_blank(analysis);

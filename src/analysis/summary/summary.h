@@ -69,3 +69,6 @@ double summary_percent(const Summary *summary, Amount amount);
 
 /* The profile's machine code, loaded on first use; NULL if it cannot be read. */
 CodeStore *summary_code(Summary *summary);
+
+/* The CPU time of the same threads and range as an analysis of wall time, or NULL. */
+Analysis *summary_analyse_cpu_time(const Analysis *wall);

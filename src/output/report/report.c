@@ -4,6 +4,7 @@
 #include "analysis/findings/finding.h"
 #include "analysis/node_path.h"
 #include "analysis/select/event.h"
+#include "analysis/summary/summary.h"
 #include "analysis/waits/wait_ranking.h"
 #include "base/memory.h"
 #include "output/report/branches.h"
@@ -183,11 +184,14 @@ Error *report_write(const Analysis *analysis, const ReportRequest *request, FILE
 {
     if (column_set_is(analysis) && !(REPORT_VIEWS_WITH_COLUMNS >> request->view & 1))
         analysis = analysis_lead(analysis);
-    AUTO_ANALYSIS Analysis *wall = NULL;
-    if (request->view == REPORT_WAITS &&
-        !event_is_wall(&analysis->profile->events.items[analysis->selection.event]))
-        TRY(wait_ranking_analyse(analysis, &wall));
-    analysis = wall ? wall : analysis;
+    /* Only wall time has waits, and only the CPU's samples have addresses. */
+    AUTO_ANALYSIS Analysis *other = NULL;
+    bool is_wall = event_is_wall(&analysis->profile->events.items[analysis->selection.event]);
+    if (request->view == REPORT_WAITS && !is_wall)
+        TRY(wait_ranking_analyse(analysis, &other));
+    if (request->view == REPORT_MEMORY && is_wall && !request->function)
+        other = summary_analyse_cpu_time(analysis);
+    analysis = other ? other : analysis;
     Page page = {.analysis = analysis, .request = request, .out = out};
     page.whole = request->percent_of == PERCENT_OF_PROFILE ? analysis->selection.sum
                                                            : analysis->tree->nodes.items[0].total;
