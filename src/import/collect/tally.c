@@ -302,7 +302,10 @@ Error *tally_finish(Tally *tally)
     if (tally->wall)
         TRY(wall_tally_finish(tally));
     data_tally_finish(&tally->data);
+    /* No stack or total is added after this, and the passes need the memory. */
     map_free(&tally->totals_by_walk);
+    map_free(&tally->builder->totals);
+    map_free(&tally->builder->stacks);
     return pass_on_samples(tally);
 }
 
