@@ -54,7 +54,7 @@ class Bench:
             inputs = [self.database("python")] * 200
             subprocess.run([program, "merge", *inputs, "-o", path], check=True)
         elif name == "stacks":
-            import_output(program, [sys.executable, str(HERE / "workloads" / "stacks.py")], path)
+            import_output(program, [sys.executable, str(HERE / "workloads" / "distinct.py")], path)
         elif name == "long":
             repeat = [str(HERE / "repeat"), str(self.recording("million")), "100"]
             import_output(program, repeat, path)

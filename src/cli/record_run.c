@@ -113,10 +113,10 @@ static void draw_status(const char *text, size_t *drawn)
 static void show_status(RecorderStatus status, size_t *drawn)
 {
     AUTO_BUFFER Buffer line = {0};
-    buffer_format(&line, "recording %.1f s, %s samples, %s lost", (double)status.elapsed / 1e9,
+    buffer_format(&line, "  recording %.1f s, %s samples, %s lost", (double)status.elapsed / 1e9,
                   text_count(status.samples).text, text_count(status.lost).text);
     if (status.hidden_share > 0.005)
-        buffer_format(&line, "; %.0f%% in the kernel, not seen", 100 * status.hidden_share);
+        buffer_format(&line, "; kernel %.0f%%, unseen", 100 * status.hidden_share);
     draw_status(buffer_text(&line), drawn);
 }
 

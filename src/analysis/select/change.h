@@ -32,7 +32,7 @@ typedef struct {
 /* Of `rows` unchanged rows, any passes for changed in 1 diff of 100. */
 Yardstick yardstick_new(DiffBasis basis, const Selection *old, const Selection *new, size_t rows);
 
-Change change_measure(Amount old, Amount new, const Yardstick *yardstick);
+Change change_measure(Amount before, Amount after, const Yardstick *yardstick);
 
 /* Growth beyond noise, then shrinking beyond it, then the rest; negative if `left` comes first. */
 int change_compare(const Change *left, const Change *right);

@@ -122,7 +122,7 @@ KEPT static void wait_disk(void)
         posix_fadvise(file, 0, 0, POSIX_FADV_DONTNEED);
         char *mapped = mmap(NULL, sizeof bytes, PROT_READ, MAP_SHARED, file, 0);
         before = times_blocked();
-        sink = mapped[0];
+        sink = (unsigned char)mapped[0];
         faulted += times_blocked() - before;
         munmap(mapped, sizeof bytes);
     }

@@ -37,10 +37,10 @@ static int goes_on(void)
 #define WORKER(name, Type, step)                                                                   \
     static void *name(void *argument)                                                              \
     {                                                                                              \
-        Type *shared = argument;                                                                   \
+        __typeof__(Type) *shared = argument;                                                       \
         while (goes_on())                                                                          \
             for (int at = 0; at < 100000; at++)                                                    \
-                step;                                                                              \
+                (step);                                                                            \
         return NULL;                                                                               \
     }
 

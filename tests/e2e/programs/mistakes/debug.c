@@ -19,4 +19,4 @@ NOINLINE static void work(void)
     }
 }
 
-ROUNDS(work, work)
+ROUNDS(work, work) /* NOLINT(bugprone-branch-clone): the mistake is in the flags */

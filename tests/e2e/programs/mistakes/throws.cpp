@@ -27,4 +27,4 @@ NOINLINE static void repaired()
         sink += turn % 2 ? 1 : halve(turn);
 }
 
-ROUNDS(planted, repaired)
+ROUNDS(planted, repaired) // NOLINT(bugprone-exception-escape): all are caught
