@@ -32,8 +32,11 @@ include src/arch/x86_64/part.am
 include src/base/part.am
 include src/base/os/part.am
 include src/cli/part.am
+include src/cli/record/part.am
 include src/cli/commands/part.am
 include src/import/part.am
+include src/import/tally/part.am
+include src/import/callgraph/part.am
 include src/import/capture/part.am
 include src/import/collect/part.am
 include src/import/dataflow/part.am
@@ -48,8 +51,10 @@ include src/names/part.am
 include src/output/export/part.am
 include src/output/report/part.am
 include src/profile/part.am
+include src/profile/build/part.am
 include src/profile/copy/part.am
 include src/record/part.am
+include src/record/live/part.am
 include src/symbols/part.am
 include src/symbols/dwarf/part.am
 include src/symbols/elf/part.am

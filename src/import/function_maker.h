@@ -1,7 +1,7 @@
 /* Function rows for what a binary says of a place. */
 #pragma once
 
-#include "profile/builder.h"
+#include "profile/build/builder.h"
 #include "symbols/addr2line.h"
 
 /* A new row, until its names are worked out. */

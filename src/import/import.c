@@ -12,7 +12,7 @@
 #include "input/pprof/reader.h"
 #include "input/text/text_input.h"
 #include "input/unpack.h"
-#include "profile/stack_order.h"
+#include "profile/build/stack_order.h"
 
 #include <libgen.h>
 #include <unistd.h>

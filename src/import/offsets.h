@@ -2,7 +2,7 @@
 #pragma once
 
 #include "import/options.h"
-#include "profile/builder.h"
+#include "profile/build/builder.h"
 #include "symbols/finder.h"
 
 /* Looks for each module that has ADDRESSING_OFFSET by its build ID, and runs the import's passes.

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "import/options.h"
-#include "profile/builder.h"
+#include "profile/build/builder.h"
 
 /* Names every location whose frame is 0, then checks the stacks and captures code and source.
  * `binaries` is indexed by module id, with NULL for a module that has none. */

@@ -1,11 +1,11 @@
 #include "import/pipeline.h"
 
 #include "base/memory.h"
-#include "import/collect/collector.h"
-#include "import/collect/wall_tally.h"
+#include "import/collector.h"
 #include "import/module_warnings.h"
 #include "import/passes.h"
 #include "import/symboliser.h"
+#include "import/tally/wall_tally.h"
 #include "import/verify/verifier.h"
 #include "names/qualify.h"
 #include "profile/cell.h"

@@ -3,7 +3,7 @@
 
 #include "import/options.h"
 #include "input/records/record_source.h"
-#include "profile/builder.h"
+#include "profile/build/builder.h"
 
 typedef struct {
     RecordSource *source;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/progress.h"
-#include "profile/builder.h"
+#include "profile/build/builder.h"
 #include "symbols/binary.h"
 
 typedef struct Symboliser Symboliser;

@@ -5,7 +5,7 @@
 #include "names/instantiated.h"
 #include "names/origin.h"
 #include "names/short.h"
-#include "profile/builder.h"
+#include "profile/build/builder.h"
 #include "tests/fuzz/fuzz.h"
 
 /* A tab separates the symbol from its name in the debug information. */

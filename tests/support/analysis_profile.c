@@ -1,7 +1,7 @@
 #include "tests/support/analysis_profile.h"
 
 #include "base/memory.h"
-#include "profile/builder.h"
+#include "profile/build/builder.h"
 
 #include <string.h>
 

@@ -2,7 +2,7 @@
 
 #include "analysis/select/event.h"
 #include "base/memory.h"
-#include "profile/builder.h"
+#include "profile/build/builder.h"
 
 /* Samples that every table puts in one row. */
 typedef struct {

@@ -1,9 +1,9 @@
-#include "cli/cargo_build.h"
 #include "cli/commands.h"
 #include "cli/import_options.h"
 #include "cli/parse.h"
-#include "cli/perf_run.h"
-#include "cli/record_run.h"
+#include "cli/record/cargo_build.h"
+#include "cli/record/perf_run.h"
+#include "cli/record/record_run.h"
 #include "db/reader.h"
 
 #include <unistd.h>

@@ -4,10 +4,10 @@
 #include "cli/open.h"
 #include "cli/output.h"
 #include "db/writer.h"
+#include "profile/build/trim.h"
 #include "profile/cell.h"
 #include "profile/copy/copier.h"
 #include "profile/copy/redact.h"
-#include "profile/trim.h"
 
 #include <pwd.h>
 #include <sys/stat.h>

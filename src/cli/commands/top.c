@@ -1,9 +1,9 @@
 #include "base/os/clock.h"
 #include "cli/commands.h"
 #include "cli/import_options.h"
-#include "cli/record_options.h"
-#include "cli/record_run.h"
-#include "record/monitor.h"
+#include "cli/record/record_options.h"
+#include "cli/record/record_run.h"
+#include "record/live/monitor.h"
 #include "ui/browse.h"
 
 #include <poll.h>

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/progress.h"
-#include "profile/builder.h"
+#include "profile/build/builder.h"
 #include "symbols/binary.h"
 
 /* All zero is the default. */

@@ -4,7 +4,7 @@
 
 #include "import/collect/address_space.h"
 #include "input/records/record.h"
-#include "profile/builder.h"
+#include "profile/build/builder.h"
 #include "symbols/finder.h"
 
 #include <pthread.h>

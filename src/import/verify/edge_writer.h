@@ -1,8 +1,8 @@
 /* Writes verdicts into a profile as Edge and Inferred rows. */
 #pragma once
 
-#include "import/verify/route.h"
-#include "profile/builder.h"
+#include "import/callgraph/route.h"
+#include "profile/build/builder.h"
 
 /* An inferred frame whose function leads on from several places. */
 typedef struct {

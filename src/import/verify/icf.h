@@ -1,7 +1,7 @@
 /* Tells functions that were folded into one piece of code from one function with several names. */
 #pragma once
 
-#include "import/verify/routine.h"
+#include "import/callgraph/routine.h"
 
 /* Appends the demangled names of the distinct functions that share the routine's code, one a line,
  * or nothing if there is only one. */

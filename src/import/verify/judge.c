@@ -1,7 +1,7 @@
 #include "import/verify/judge.h"
 
-#include "import/verify/link.h"
-#include "import/verify/pointer.h"
+#include "import/callgraph/link.h"
+#include "import/callgraph/pointer.h"
 #include "symbols/cfi.h"
 
 #include <string.h>

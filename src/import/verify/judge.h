@@ -1,8 +1,8 @@
 /* The verdict on one caller and one callee, with no regard to the rest of their stack. */
 #pragma once
 
-#include "import/verify/frame.h"
-#include "import/verify/route.h"
+#include "import/callgraph/frame.h"
+#include "import/callgraph/route.h"
 
 /* A location, with what the code says of it. */
 typedef struct {

@@ -1,8 +1,8 @@
 #include "import/verify/skid.h"
 
+#include "import/callgraph/link.h"
+#include "import/callgraph/parts.h"
 #include "import/verify/judge.h"
-#include "import/verify/link.h"
-#include "import/verify/parts.h"
 
 /* An interrupt comes some hundred cycles after its event: time for only a few calls. */
 enum {

@@ -1,7 +1,7 @@
 /* Finds where a sampled function belongs, if its stack is from a later moment. */
 #pragma once
 
-#include "import/verify/route.h"
+#include "import/callgraph/route.h"
 
 typedef struct {
     Reason reason;    /* REASON_NONE if skid does not explain the stack */

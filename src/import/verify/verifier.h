@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/progress.h"
-#include "profile/builder.h"
+#include "profile/build/builder.h"
 #include "symbols/binary.h"
 
 /* Sets each stack's edge, replaces the profile's edges and inferred rows, and warns of truncated

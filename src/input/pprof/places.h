@@ -3,7 +3,7 @@
 
 #include "input/pprof/message.h"
 #include "names/describe.h"
-#include "profile/builder.h"
+#include "profile/build/builder.h"
 
 /* Start with `message` and `builder` set. */
 typedef struct {

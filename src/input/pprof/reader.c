@@ -3,7 +3,7 @@
 #include "base/memory.h"
 #include "input/pprof/places.h"
 #include "input/pprof/sample_types.h"
-#include "profile/tag_builder.h"
+#include "profile/build/tag_builder.h"
 #include "profile/validate.h"
 
 typedef struct {

@@ -3,7 +3,7 @@
 
 #include "input/text/lines.h"
 #include "names/describe.h"
-#include "profile/builder.h"
+#include "profile/build/builder.h"
 
 /* Start with `builder`, `recording` and `lines` set. */
 typedef struct {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/span.h"
-#include "profile/builder.h"
+#include "profile/build/builder.h"
 
 typedef struct {
     const char *name; /* becomes the recording's name */

@@ -1,7 +1,7 @@
 #include "profile/copy/copier.h"
 
 #include "base/memory.h"
-#include "profile/builder.h"
+#include "profile/build/builder.h"
 #include "profile/cell.h"
 #include "profile/copy/bookmark.h"
 

@@ -5,7 +5,7 @@
 #include "analysis/node_path.h"
 #include "analysis/search.h"
 #include "base/memory.h"
-#include "profile/stack_order.h"
+#include "profile/build/stack_order.h"
 #include "tests/support/analysis_view.h"
 #include "tests/support/unit.h"
 

@@ -1,8 +1,8 @@
 #include "cli/parse.h"
 #include "analysis/select/shape.h"
 #include "analysis/select/shape_text.h"
-#include "cli/child.h"
-#include "cli/perf_plan.h"
+#include "cli/record/child.h"
+#include "cli/record/perf_plan.h"
 #include "tests/support/unit.h"
 
 #include <string.h>

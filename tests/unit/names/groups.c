@@ -4,7 +4,7 @@
 #include "names/origin.h"
 #include "names/qualify.h"
 #include "names/short.h"
-#include "profile/builder.h"
+#include "profile/build/builder.h"
 #include "tests/support/unit.h"
 
 #include <string.h>

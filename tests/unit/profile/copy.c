@@ -1,4 +1,4 @@
-#include "profile/builder.h"
+#include "profile/build/builder.h"
 #include "profile/cell.h"
 #include "profile/copy/copier.h"
 #include "profile/validate.h"
