@@ -37,17 +37,19 @@ Error *chronology_check(const Profile *profile)
                : error_new("the profile has no times, so it has no timeline");
 }
 
-/* A critical path is found within its range, so it keeps that. */
+/* A critical path is found within its range, so it keeps that. Of wall time, all parts show. */
 static Error *open_event(const Analysis *view, Id event, Analysis **made, const Analysis **source)
 {
     *source = view;
     bool drops_range = shape_has_range(&view->shape) && !view->shape.critical_path;
-    if (event == view->selection.event && !drops_range)
+    bool is_other = event != view->selection.event ||
+                    (view->shape.event && event_part(view->profile, view->shape.event).name);
+    if (!is_other && !drops_range)
         return NULL;
     AUTO_SHAPE Shape shape = shape_copy(&view->shape);
     if (drops_range)
         shape.from = shape.to = 0;
-    if (event != view->selection.event) {
+    if (is_other) {
         free(shape.event);
         shape.event = string_copy(view->profile->events.items[event].name);
     }

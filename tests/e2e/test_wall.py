@@ -389,3 +389,12 @@ def test_waits_survive_sharing_and_merging(recorded, tmp_path):
     stackview("merge", database, cut, "-o", both)
     assert seconds(spans_of(both)) == pytest.approx(seconds(spans_of(database) + spans_of(cut)))
     stackview("diff", database, both, "--event", "waiting")
+
+
+def test_a_timeline_has_all_of_wall_time_whichever_part_is_picked(recorded):
+    def lanes(event):
+        options = ["--view=timeline", "--format=json", "--event", event]
+        return stackview_json("report", recorded[0], *options)["lanes"]
+
+    assert any(sum(lane["waiting"]) for lane in lanes("running"))
+    assert lanes("running") == lanes("waiting") == lanes("wall")
