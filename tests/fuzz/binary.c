@@ -63,6 +63,8 @@ static void read_package(const uint8_t *bytes, size_t size)
 static void step_by(const CfiRow *row, Architecture architecture)
 {
     static const uint8_t registers[512], dump[64] = {1, [8] = 2, [16] = 3};
+    if (!architecture_info(architecture))
+        return;
     Unwinder unwinder;
     REQUIRE(unwind_start(&unwinder, architecture_info(architecture), UINT64_MAX, registers,
                          sizeof registers, dump, sizeof dump));

@@ -155,7 +155,7 @@ static void start(Import *import, const Buffer *recording, Profile *profile)
 {
     *import = (Import){
         .rest = cursor_over(recording->data + PIPE_HEADER, recording->length - PIPE_HEADER, false),
-        .feed = {supply, import},
+        .feed = {supply, import, false},
         .options = {.capture = {.no_code = true, .no_source = true}, .jobs = 2},
         .builder = {.profile = profile}};
     import->input = (RecordingInput){perf_reader_open_feed(&import->feed), .name = "test"};
