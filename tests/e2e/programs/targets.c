@@ -132,8 +132,12 @@ static void run_master(void)
 {
     int go[2];
     char byte;
-    if (pipe(go) == 0 && fork() == 0 && read(go[0], &byte, 1) == 1)
-        early_worker();
+    if (pipe(go) == 0 && fork() == 0) {
+        close(go[1]); /* so that it ends with a master that is killed */
+        if (read(go[0], &byte, 1) == 1)
+            early_worker();
+        _exit(0);
+    }
     await_go();
     if (write(go[1], "", 1) == 1 && fork() == 0)
         late_worker();
