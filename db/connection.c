@@ -161,10 +161,13 @@ static int wait_for_lock(void *connection, int attempts)
     return attempts < WAIT_FOR_LOCK_MS / LOCK_POLL_MS && !connection_was_replaced(connection);
 }
 
+/* The schema is "trusted" because SQLite 3.40 otherwise refuses an index on a JSON function. That
+ * admits no other function: an index may call only deterministic ones, and we use no view, trigger
+ * or computed column of the file's. */
 static int open_guarded(Connection *connection, const char *name, int flags)
 {
     static const int settings[][2] = {
-        {SQLITE_DBCONFIG_DEFENSIVE, 1},   {SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0},
+        {SQLITE_DBCONFIG_DEFENSIVE, 1},   {SQLITE_DBCONFIG_TRUSTED_SCHEMA, 1},
         {SQLITE_DBCONFIG_ENABLE_VIEW, 0}, {SQLITE_DBCONFIG_ENABLE_TRIGGER, 0},
         {SQLITE_DBCONFIG_ENABLE_FKEY, 0}, {SQLITE_DBCONFIG_DQS_DML, 0},
     };

@@ -41,6 +41,8 @@ def assert_works(database):
         "CREATE INDEX i ON function(lower(name)); CREATE INDEX j ON stack((parent + 1)); ANALYZE",
         "CREATE INDEX i ON function(name COLLATE uint, sha3(name)) WHERE name REGEXP 'e'",
         "CREATE INDEX i ON note(lower(text)) WHERE path = ''; CREATE INDEX j ON bookmark(name) ;",
+        "CREATE INDEX i ON function(json_quote(name)); CREATE INDEX j ON note(json_valid(text))",
+        "CREATE TABLE mine (a, b AS (a ->> 'b')); CREATE INDEX i ON mine(json_extract(a, '$.c'))",
         "CREATE TABLE stackXtotal (a CHECK (a > 0)); CREATE VIRTUAL TABLE words USING fts5(a)",
         "PRAGMA page_size = 65536; VACUUM",
         "PRAGMA journal_mode = WAL",
