@@ -108,6 +108,11 @@ static double surprise(double seen, double expected)
     return seen > 0 ? seen * log(seen / expected) : 0;
 }
 
+static double stacks_score(double hits, double count, double usual)
+{
+    return surprise(hits, count * usual) + surprise(count - hits, count * (1 - usual));
+}
+
 /* More work than usual adds to the score, but at most as much as the stacks gave. */
 static void judge(Finder *finder, LabelId label, const Run *run, size_t end)
 {
@@ -116,8 +121,7 @@ static void judge(Finder *finder, LabelId label, const Run *run, size_t end)
     double usual = finder->suspects[label].all / all;
     if (run->hits < LEAST_RISE * count * usual)
         return;
-    double score =
-        surprise(run->hits, count * usual) + surprise(count - run->hits, count * (1 - usual));
+    double score = stacks_score(run->hits, count, usual);
     double even = all * (double)(end - run->first) / (double)finder->axis.buckets;
     if (!finder->has_spans && count > even)
         score += MIN(score, surprise(count, even) - count + even);
@@ -129,6 +133,7 @@ static void judge(Finder *finder, LabelId label, const Run *run, size_t end)
                                time_axis_start(&finder->axis, end),
                                finder->source,
                                label,
+                               0,
                                0,
                                MIN(run->hits / count, 1),
                                usual,
@@ -182,6 +187,76 @@ static void search(Finder *finder)
     }
 }
 
+static bool is_inside(const Finder *finder, const Tally *tally)
+{
+    uint64_t start = time_axis_start(&finder->axis, tally->bucket);
+    return start >= finder->best.from && start < finder->best.to;
+}
+
+/* The label's innermost link in a stack of the spike, or 0. */
+static LinkId link_in_spike(const Finder *finder, const Tally *tally, LabelId label)
+{
+    const Analysis *source = finder->source;
+    LinkId link = is_inside(finder, tally) ? source->leaves[tally->total] : 0;
+    while (link && source->links.items[link].label != label)
+        link = source->links.items[link].parent;
+    return link;
+}
+
+/* Names the spike after this function instead, if it marks the stretch at least half as well. */
+static bool rename_spike(Finder *finder, LabelId label)
+{
+    double hits = 0, count = 0;
+    VEC_EACH (tally, &finder->tallies) {
+        count += is_inside(finder, tally) ? tally->count : 0;
+        hits += link_in_spike(finder, tally, label) ? tally->count : 0;
+    }
+    Spike *best = &finder->best;
+    double usual = finder->suspects[label].all / finder->before[finder->axis.buckets];
+    if (hits < LEAST_RISE * count * usual ||
+        2 * stacks_score(hits, count, usual) <
+            stacks_score(best->share * count, count, best->usual))
+        return false;
+    best->label = label;
+    best->share = MIN(hits / count, 1);
+    best->usual = usual;
+    return true;
+}
+
+/* A function deep in a library is often the rarest of its stack, but means little to the user. The
+ * user's own caller is a better name, and else the function that it called. */
+static void leave_library(Finder *finder)
+{
+    const Link *links = finder->source->links.items;
+    const Label *labels = finder->source->labels.items;
+    if (labels[finder->best.label].origin == ORIGIN_MINE)
+        return;
+    AUTO_FREE double *counts = NEW_ARRAY(double, finder->source->labels.count);
+    double all = 0;
+    LabelId caller = 0, callee = 0;
+    VEC_EACH (tally, &finder->tallies) {
+        LinkId link = link_in_spike(finder, tally, finder->best.label);
+        all += link ? tally->count : 0;
+        for (LabelId called = 0; link; link = links[link].parent) {
+            LabelId label = links[link].label;
+            if (labels[label].kind != LABEL_FUNCTION)
+                continue;
+            if (labels[label].origin == ORIGIN_MINE) {
+                counts[label] += tally->count;
+                callee = counts[label] > counts[caller] ? called : callee;
+                caller = counts[label] > counts[caller] ? label : caller;
+                break;
+            }
+            called = label;
+        }
+    }
+    if (2 * counts[caller] <= all || rename_spike(finder, caller))
+        return;
+    finder->best.caller = caller;
+    if (callee)
+        rename_spike(finder, callee);
+}
+
 static Id find_thread(const Finder *finder)
 {
     const Analysis *source = finder->source;
@@ -189,13 +264,8 @@ static Id find_thread(const Finder *finder)
     AUTO_FREE double *counts = NEW_ARRAY(double, source->profile->threads.count);
     Id most = 0;
     VEC_EACH (tally, &finder->tallies) {
-        uint64_t start = time_axis_start(&finder->axis, tally->bucket);
-        bool is_inside = start >= finder->best.from && start < finder->best.to;
-        LinkId link = is_inside ? source->leaves[tally->total] : 0;
-        while (link && source->links.items[link].label != finder->best.label)
-            link = source->links.items[link].parent;
         Id thread = lasts[source->profile->totals.items[tally->total].thread];
-        counts[thread] += link ? tally->count : 0;
+        counts[thread] += link_in_spike(finder, tally, finder->best.label) ? tally->count : 0;
         most = counts[thread] > counts[most] ? thread : most;
     }
     return most;
@@ -223,6 +293,8 @@ Error *spike_find(const Chronology *chronology, uint64_t from, uint64_t to,
     TRY(chronology_scan(chronology, &finder.axis, (SliceSink){take_slice, &finder, false},
                         progress));
     search(&finder);
+    if (finder.best.to)
+        leave_library(&finder);
     *spike = finder.best;
     spike->thread = find_thread(&finder);
     return NULL;
@@ -230,7 +302,10 @@ Error *spike_find(const Chronology *chronology, uint64_t from, uint64_t to,
 
 void spike_describe(const Spike *spike, Buffer *out)
 {
-    buffer_format(out, "%s is in %.*f%% of the stacks, against %.2g%% overall",
-                  spike->source->labels.items[spike->label].name, spike->share < 0.1,
+    const Label *labels = spike->source->labels.items;
+    buffer_add(out, labels[spike->label].name);
+    if (spike->caller)
+        buffer_format(out, " under %s", labels[spike->caller].name);
+    buffer_format(out, " is in %.*f%% of the stacks, against %.2g%% overall", spike->share < 0.1,
                   100 * spike->share, 100 * spike->usual);
 }

@@ -58,6 +58,18 @@ def test_the_spike_is_in_the_stacks_where_the_load_is_flat(tmp_path):
         assert "expire" in terminal.cursor_line() and "respond" not in terminal.text()
 
 
+@pytest.mark.parametrize(
+    "caller, name, under", [("serve expire", "expire", None), ("serve", "std::sort", "serve")]
+)
+def test_a_spike_is_not_named_after_a_librarys_insides(tmp_path, caller, name, under):
+    """Short sorts at other times do not reach the inner function, so that is the rarest."""
+    short = [("app 7/7", f"main {caller} std::sort", time, 1) for time in range(100, 3000, 500)]
+    odd = ("app 7/7", f"main {caller} std::sort std::__introsort_loop", 1200, 20)
+    spike = spike_of(script(tmp_path / "a.txt", *steady(0, 1200), odd, *short, *steady(1220, 3000)))
+    assert (spike["name"], spike["caller"]) == (name, under)
+    assert spike["usual_percent"] == pytest.approx(100 * (20 + 6) / 3006, abs=0.01)
+
+
 def test_a_slight_drift_is_no_spike(tmp_path):
     heavier = [
         ("app 7/7", f"main serve {name}", time + offset, length)

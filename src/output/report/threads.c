@@ -77,6 +77,8 @@ static void json_spike(const Page *page, const Spike *spike)
     json_unsigned(json, "start", spike->from);
     json_unsigned(json, "end", spike->to);
     json_label(json, spike->source, spike->label);
+    json_string(json, "caller",
+                spike->caller ? analysis_script_name(spike->source, spike->caller) : NULL);
     json_unsigned(json, "tid", page->analysis->profile->threads.items[spike->thread].tid);
     json_real(json, "percent", 100 * spike->share);
     json_real(json, "usual_percent", 100 * spike->usual);
