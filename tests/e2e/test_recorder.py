@@ -194,6 +194,21 @@ def test_the_status_line_shows_time_samples_and_losses(targets):
         assert "wrote perf.db" in terminal.text() and not status.search(terminal.text())
 
 
+def test_the_status_line_leaves_a_commands_output_alone():
+    script = 'for n in $(seq 30); do echo "line $n"; done; read a; echo "$a"; read a; echo end'
+    with Terminal("record", "--no-browse", "--", "sh", "-c", script, ready=None) as terminal:
+        terminal.wait_for("line 30")
+        terminal.wait_for("0 lost")
+        terminal.send("again\r")
+        terminal.wait_until(lambda: terminal.text().count("again") == 2)
+        terminal.send("\r")
+        assert terminal.wait_for_exit() == 0
+        lines = [line.rstrip() for line in terminal.lines()]
+        assert lines[lines.index("line 29") :][:6] == "line 29,line 30,again,again,,end".split(",")
+        assert not re.search(r"recording \d", terminal.text())
+        assert re.findall(rb"\x1b\[([\d;]*)r", terminal.output)[-1] == b""  # all rows scroll again
+
+
 def test_a_user_is_told_what_share_the_kernel_hides(as_user):
     done = as_user("record", "--", "./targets", "mixed", 300)
     user, kernel = map(int, done.stdout.split())

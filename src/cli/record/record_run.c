@@ -5,6 +5,7 @@
 #include "cli/command.h"
 #include "cli/import_summary.h"
 #include "cli/meter.h"
+#include "cli/record/status_line.h"
 #include "db/writer.h"
 #include "record/live/live.h"
 #include "record/live/snapshot.h"
@@ -14,7 +15,6 @@
 #include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/ioctl.h>
 #include <unistd.h>
 
 static const int signals[] = {SIGINT, SIGTERM, SIGHUP, SIGUSR1};
@@ -30,10 +30,11 @@ static void note_signal(int number)
         wants_copy = true;
         return;
     }
-    if (!first)
-        first = time(NULL);
-    else if (number == SIGINT && time(NULL) - first > 2 && signal(number, SIG_DFL) != SIG_ERR)
+    first = first ? first : time(NULL);
+    if (number == SIGINT && time(NULL) - first > 2 && signal(number, SIG_DFL) != SIG_ERR) {
+        status_line_hide();
         raise(number);
+    }
     if (!stop_signal || number != SIGINT)
         stop_signal = number;
 }
@@ -99,32 +100,18 @@ static Error *save_copy(Live *live, const char *database)
     return NULL;
 }
 
-/* At the right edge, and with the cursor put back, so that a command's own output stays whole. */
-static void draw_status(const char *text, size_t *drawn)
-{
-    struct winsize size = {0};
-    if (ioctl(STDERR_FILENO, TIOCGWINSZ, &size) != 0 || tcgetpgrp(STDERR_FILENO) != getpgrp())
-        return;
-    size_t columns = size.ws_col ? size.ws_col : 80;
-    *drawn = MIN(MAX(*drawn, strlen(text)), columns - 1);
-    fprintf(stderr, "\0337\033[%zuG%*.*s\0338", columns - *drawn, (int)*drawn, (int)*drawn, text);
-}
-
-static void show_status(RecorderStatus status, size_t *drawn)
+static void show_status(RecorderStatus status)
 {
     AUTO_BUFFER Buffer line = {0};
-    buffer_format(&line, "  recording %.1f s, %s samples, %s lost", (double)status.elapsed / 1e9,
+    buffer_format(&line, "recording %.1f s, %s samples, %s lost", (double)status.elapsed / 1e9,
                   text_count(status.samples).text, text_count(status.lost).text);
     if (status.hidden_share > 0.005)
         buffer_format(&line, "; kernel %.0f%%, unseen", 100 * status.hidden_share);
-    draw_status(buffer_text(&line), drawn);
+    status_line_show(buffer_text(&line));
 }
 
 static Error *follow(Live *live, const char *database)
 {
-    const char *terminal = getenv("TERM");
-    bool can_draw = terminal && strcmp(terminal, "dumb") != 0;
-    size_t drawn = 0;
     Error *error = NULL;
     for (uint64_t due = 0; !error && !live_has_ended(live); error = live_step(live)) {
         if (stop_signal)
@@ -134,13 +121,12 @@ static Error *follow(Live *live, const char *database)
             print_notice("%s; the recording goes on", failure->message);
         error_free(failure);
         RecorderStatus status = recorder_status(live->recorder);
-        if (can_draw && status.elapsed >= due) {
-            show_status(status, &drawn);
+        if (status.elapsed >= due) {
+            show_status(status);
             due = status.elapsed + NANOSECONDS_A_SECOND / 5;
         }
     }
-    if (drawn)
-        draw_status("", &drawn);
+    status_line_hide();
     return error;
 }
 
