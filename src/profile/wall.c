@@ -2,6 +2,7 @@
 
 #include "base/map.h"
 #include "base/memory.h"
+#include "base/text.h"
 
 #include <string.h>
 
@@ -61,8 +62,27 @@ static bool hardly_works(const Habits *habits)
            (longest->cause != WAIT_NETWORK || longest->ending == ENDED_NEVER);
 }
 
+/* As is an allocator's background thread. Functions may have no names yet, so this goes by modules.
+ * A stack that was cut inside the C library says nothing, hence the need for two. */
+static bool belongs_to_library(const Profile *profile, Id stack)
+{
+    Id first = 0;
+    bool has_two = false;
+    for (; stack; stack = profile->stacks.items[stack].parent) {
+        Id id = profile->locations.items[profile->stacks.items[stack].location].module;
+        const Module *module = &profile->modules.items[id];
+        if (module->kind == MODULE_KERNEL && id)
+            continue;
+        if (!strstr(path_base_name(module->path), ".so"))
+            return false;
+        first = first ? first : id;
+        has_two |= id != first;
+    }
+    return has_two;
+}
+
 /* A thread that waits for a result looks much the same. So it must also be one of a pool, which
- * waits at one stack, or have been left alone to the end. */
+ * waits at one stack, or still wait at the end and be a library's or have been left alone. */
 void wall_mark_parked(Profile *profile)
 {
     Id event = wall_event(profile);
@@ -80,8 +100,10 @@ void wall_mark_parked(Profile *profile)
     }
     EACH_ID (id, &profile->threads) {
         const Habits *own = &habits[id];
+        Id stack = own->longest ? own->longest->stack : 0;
         profile->threads.items[id].parked =
             hardly_works(own) &&
-            (map_get(&pools, own->longest->stack) > 1 || (own->outlasts && !own->was_called));
+            (map_get(&pools, stack) > 1 ||
+             (own->outlasts && (!own->was_called || belongs_to_library(profile, stack))));
     }
 }

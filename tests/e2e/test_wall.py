@@ -300,6 +300,17 @@ def test_the_parts_add_up_and_idle_threads_stand_apart(recorded):
     assert "2 threads only wait for work" in stackview("report", database).stdout
 
 
+@pytest.mark.parametrize("is_librarys", [True, False])
+def test_a_thread_that_is_woken_is_idle_only_if_it_is_a_librarys(tmp_path, is_librarys):
+    require_root()
+    source, flags = PROGRAMS / "background.c", ["-O2", "-pthread", "-DLIBRARY"]
+    if is_librarys:
+        flags[2] = compile_program("gcc", source, tmp_path / "libbg.so", *flags, "-shared", "-fPIC")
+    program = compile_program("gcc", source, tmp_path / "p", *flags, "-DPROGRAM")
+    stackview("record", "--wall", "--", program, cwd=tmp_path)
+    assert ("for work, left out" in stackview("report", tmp_path / "perf.db").stdout) == is_librarys
+
+
 def test_the_browser_opens_on_it(recorded):
     with Terminal(recorded[0]) as terminal:
         terminal.wait_for("2 idle threads apart")
