@@ -1,5 +1,6 @@
 #include "ui/frame.h"
 
+#include "analysis/columns/column_set.h"
 #include "analysis/diff/diff_caveats.h"
 #include "analysis/select/event.h"
 #include "analysis/select/shape_text.h"
@@ -159,7 +160,10 @@ static void draw_rule(const Browser *browser, Canvas row)
     Pen pen = pen_at(canvas_part(row, 0, 0, row.width - 1, 1), 1, 0);
     pen_text(&pen, STYLE_PLAIN, " ");
     if (!browser->sought) {
-        draw_usable_hints(browser, &pen, browser_view(browser, browser->view)->hints);
+        const View *view = browser_view(browser, browser->view);
+        if (view->has_columns && column_set_is(browser->analysis))
+            draw_usable_hints(browser, &pen, (const Hint[]){{REQUEST_SORT_BY, "next column"}, {0}});
+        draw_usable_hints(browser, &pen, view->hints);
         return;
     }
     pen_text(&pen, STYLE_KEY, "/");

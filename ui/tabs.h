@@ -1,4 +1,5 @@
-/* The row of tabs. Titles are cut where the row is too narrow for all of them. */
+/* The row of tabs. Where it is too narrow, titles are shortened, and then left out from the right.
+ */
 #pragma once
 
 #include "ui/browser/browser.h"

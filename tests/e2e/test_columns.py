@@ -203,3 +203,10 @@ def test_the_corpus_has_perf_scripts_counts(tmp_path, name):
             event = event.removesuffix("H")
             found.update({(event, key): one["self"][key] for key in ("samples", "weight")})
     assert found == expected
+
+
+def test_headings_say_what_the_numbers_leave_out(database):
+    with Terminal(database, *THREE) as terminal:
+        assert "| next column" in terminal.text() and "without callees" not in terminal.text()
+        terminal.press("3")
+        assert "without callees" in terminal.text()

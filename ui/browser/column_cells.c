@@ -89,7 +89,7 @@ void column_cells_draw(Pen *pen, const Browser *browser, CellRow row)
                   NUMBER_WIDTH + 1);
     }
     missing += ratios.count - shown;
-    const char *part = row.part == PART_SELF ? "self" : "total";
+    bool is_self = row.part == PART_SELF;
     int self_width = number_width(browser, 0) + 1;
     if (row.has_self && !missing && pen->x + self_width <= end) {
         row.part = PART_SELF;
@@ -103,6 +103,6 @@ void column_cells_draw(Pen *pen, const Browser *browser, CellRow row)
         return;
     if (missing)
         pen_format(pen, STYLE_HEADING, "+%zu ", missing);
-    pen_format(pen, STYLE_FAINT, "(%s; %s sorts) ", part,
-               browser_key(browser, REQUEST_SORT_BY).text);
+    if (is_self)
+        pen_text(pen, STYLE_FAINT, "without callees  ");
 }

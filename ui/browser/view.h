@@ -27,8 +27,9 @@ typedef struct {
 
 /* `state` is the view's own: `state_size` bytes that start as zero and last until the end. */
 typedef struct {
-    const char *name;  /* as `--view` spells it */
-    const char *title; /* in the row of tabs */
+    const char *name;        /* as `--view` spells it */
+    const char *title;       /* in the row of tabs */
+    const char *short_title; /* where that is crowded; NULL if there is none */
     size_t state_size;
     bool has_columns;  /* it shows Values, so a diff has it too */
     const Hint *hints; /* its most useful keys */

@@ -233,6 +233,7 @@ static void release(void *state)
 const View functions_view = {
     .name = "flat",
     .title = "Functions",
+    .short_title = "Funcs",
     .state_size = sizeof(FunctionsState),
     .has_columns = true,
     .hints = (const Hint[]){{REQUEST_OPEN, "callers and callees"},

@@ -421,6 +421,7 @@ static bool has_content(const Browser *browser)
 const View timeline_view = {
     .name = "timeline",
     .title = "Timeline",
+    .short_title = "Time",
     .state_size = sizeof(TimelineState),
     .hints = (const Hint[]){{REQUEST_OPEN, "what ran here"},
                             {REQUEST_HOT_PATH, "spike"},
