@@ -1,5 +1,6 @@
 #include "analysis/diff/diff.h"
 #include "analysis/diff/counterpart.h"
+#include "analysis/diff/wait_rows.h"
 #include "analysis/flat.h"
 #include "cli/commands.h"
 #include "cli/open.h"
@@ -101,6 +102,8 @@ static Error *run_diff(const Arguments *arguments, int *status)
         TRY(open_profile(arguments, operand_at(arguments, side), &comparison.profiles[side]));
     Profile *old = comparison.profiles[0], *new = comparison.profiles[1];
     counterparts_share_keys(old, new);
+    wait_rows_add(old);
+    wait_rows_add(new);
     TRY(lone_shape_from_arguments(arguments, bookmark_from_arguments(arguments, old) ? old : new,
                                   &comparison.shape));
 
