@@ -24,6 +24,7 @@ typedef struct {
     uint32_t stack_dump_size; /* bytes a sample, in DWARF mode */
     uint32_t cpus;
     uint32_t link_register; /* it was sampled, so chains hold the callers of frameless leaves */
+    uint32_t cpu_quota;     /* thousandths of a CPU, to which a cgroup held the target */
 } Recording;
 
 typedef enum {

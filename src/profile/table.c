@@ -11,7 +11,7 @@ const Table recording_table =
           NUMBER(Recording, skipped_records),
           ENUMERATION(Recording, call_graph, CALL_GRAPH_COUNT, FORMAT_1_HAS(5)),
           NUMBER(Recording, stack_dump_size), NUMBER(Recording, cpus),
-          NUMBER(Recording, link_register, ADDED));
+          NUMBER(Recording, link_register, ADDED), NUMBER(Recording, cpu_quota, ADDED));
 
 const Table warning_table =
     TABLE("warning", Warning, warnings, REFERENCE(Warning, recording, recording_table, OWNER),

@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/os/clock.h"
+#include "record/cpu_quota.h"
 #include "record/drain.h"
 #include "record/prologue.h"
 #include "record/workload.h"
@@ -227,6 +228,18 @@ static void describe_running_processes(Recorder *recorder)
     drain_hold_binaries(&recorder->drain, out->data + start, out->length - start);
 }
 
+static uint32_t common_quota(const Target *target)
+{
+    AUTO_VEC U32Vec members = {0};
+    if (target->cgroup)
+        target_processes(target, &members);
+    const U32Vec *pids = target->cgroup ? &members : &target->pids;
+    uint32_t quota = pids->count ? cpu_quota_of_process(pids->items[0]) : 0;
+    for (size_t at = 1; quota && at < pids->count; at++)
+        quota = cpu_quota_of_process(pids->items[at]) == quota ? quota : 0;
+    return quota;
+}
+
 static Error *start(Recorder *recorder)
 {
     RecorderPlan *plan = recorder->plan;
@@ -236,8 +249,10 @@ static Error *start(Recorder *recorder)
         vec_push(&plan->target.pids, (uint32_t)recorder->workload.pid);
     }
     TRY(counters_open(counters, &plan->target, &plan->events, plan->sampling));
-    recorder->status = (RecorderStatus){
-        .refused = counters->refused, .hides_kernel = counters->hides_kernel, .hidden_share = -1};
+    recorder->status = (RecorderStatus){.cpu_quota = common_quota(&plan->target),
+                                        .refused = counters->refused,
+                                        .hides_kernel = counters->hides_kernel,
+                                        .hidden_share = -1};
     prologue_add_header(&recorder->reading, counters, plan->command);
     if (plan->sampling.has_wall)
         prober_start(&recorder->prober, counters, plan->sampling.stack_size, &recorder->reading);

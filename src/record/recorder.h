@@ -23,7 +23,8 @@ typedef struct {
 typedef struct {
     uint64_t started, elapsed; /* nanoseconds, on the clock of its records */
     uint64_t samples, lost;
-    uint32_t refused; /* processes of the target that we may not record */
+    uint32_t cpu_quota; /* see cpu_quota.h; 0 unless all the target's processes have the same */
+    uint32_t refused;   /* processes of the target that we may not record */
     /* Whether we may not see the kernel, and then its share of the CPU time: below 0 if unknown. */
     bool hides_kernel;
     double hidden_share;

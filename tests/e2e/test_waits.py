@@ -231,6 +231,19 @@ def test_too_few_cpus_only_if_the_program_itself_fills_them(directory, tmp_path)
     assert int(duration) > 0.42e9 or "too-few-cpus" in findings(database)
 
 
+def test_a_quota_that_the_program_fills_is_named(directory, tmp_path):
+    """Its threads run for 0.36 s and take turns, just as a quota of that much would have them."""
+    require_root()
+    pinned = ["taskset", "-c", min(os.sched_getaffinity(0)), build(directory, "c"), "crowd"]
+    stackview("record", "--wall", "--", *pinned, cwd=tmp_path)
+    database = tmp_path / "perf.db"
+    run("sqlite3", database, "ALTER TABLE recording ADD cpu_quota INTEGER", status=None)
+    run("sqlite3", database, "UPDATE recording SET cpu_quota = 900 * 360000000 / duration")
+    assert "raise the quota" in findings(database)["too-few-cpus"]["advice"]
+    run("sqlite3", database, "UPDATE recording SET cpu_quota = 4000")
+    assert "quota" not in str(findings(database))
+
+
 @pytest.mark.parametrize("option, word", [("--wall", "sleep"), ("--off-cpu", "off-cpu")])
 def test_mostly_waiting(tmp_path, option, word):
     require_root()
@@ -254,6 +267,19 @@ def test_one_wait_that_grew_is_beyond_noise(naps):
     assert "beyond sampling noise" in stackview("diff", *naps, "--fail-above", 50, status=3).stdout
 
 
+def test_a_diff_names_a_wait_by_its_cause_and_function(directory):
+    """One run sleeps for 0.5 s in flush. In the other, main polls for 0.8 s."""
+    files = recorded(directory, "c", "stuck")[0], recorded(directory, "c")[0]
+    rows = stackview_json("diff", *files, "--format=json")["rows"]
+    old, new = (
+        {row["name"]: row["self"][side]["weight"] for row in rows} for side in ("old", "new")
+    )
+    assert old["[poll in main]"] > 0.79e9 and not new["[poll in main]"]
+    assert new["[sleep in flush]"] > 0.49e9 and not old["[sleep in flush]"]
+    assert not any("schedule" in name and new[name] > 0.05e9 for name in new)
+    assert "[lock in look_up] grew" in stackview("diff", *files, "--fail-above=9", status=3).stderr
+
+
 def test_sleeping_is_no_kind_of_cost(naps):
     costs = report(naps[1], "costs", "--min-percent", "0")
     assert sum(seconds(row) for row in costs["rows"]) < 0.3 and costs["other"]["weight"] > 0.89e9
@@ -270,6 +296,17 @@ def test_share_lists_the_locks_and_command_lines_that_it_passes_on(directory, tm
     listing = stackview("share", database, "--redact", "-o", tmp_path / "b.db").stdout
     assert "PID and command line" not in listing
     assert re.search(r"locks +\d+  name, if a global", listing)
+
+
+@pytest.mark.parametrize("width", [80, 66, 50])
+def test_no_tab_is_cut_within_a_word(directory, width):
+    words = "Tree Callers Functions Funcs Flame Timeline Time Types Costs Waits Memory Summary"
+    with Terminal(recorded(directory, "c")[0], size=(width, 24)) as terminal:
+        for key in "10":
+            terminal.press(key)
+            tabs = terminal.lines()[1]
+            assert set(re.findall("[A-Z][a-z]*", tabs)) <= set(words.split())
+            assert "8 Waits" in tabs if width == 80 else " 8" in tabs
 
 
 def test_root_is_not_told_to_record_as_root(naps):

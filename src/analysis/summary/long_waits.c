@@ -218,24 +218,31 @@ void find_too_few_cpus(Summary *summary)
     if (!waits || __builtin_popcountll(waits->analysis->selection.recordings) != 1)
         return;
     const Analysis *analysis = waits->analysis;
-    uint32_t cpus = waits->cpus_used;
+    const Recording *recording = analysis->profile->recordings.items;
     EACH_ID (id, &analysis->profile->recordings)
-        if (!cpus && analysis->selection.recordings >> id % 64 & 1)
-            cpus = analysis->profile->recordings.items[id].cpus;
+        if (analysis->selection.recordings >> id % 64 & 1)
+            recording = &analysis->profile->recordings.items[id];
+    double cpus = waits->cpus_used ? waits->cpus_used : recording->cpus;
+    bool is_quota = recording->cpu_quota && recording->cpu_quota < 1000 * cpus;
+    cpus = is_quota ? recording->cpu_quota / 1000.0 : cpus;
     uint64_t running = time_in(analysis, WAIT_NONE), queued = time_in(analysis, WAIT_PREEMPTED);
     double elapsed = (double)elapsed_time(analysis), offered = elapsed * cpus;
     if (queued < LEAST_WAIT_NANOSECONDS || queued < running / 2 || offered <= 0 ||
         100 * (double)running < LEAST_CPU_USE_PERCENT * offered)
         return;
     const char *evidence = summary_text(
-        summary, "These threads kept %u CPU%s %.0f%% busy. On average %.1f of them could have run.",
-        cpus, cpus == 1 ? "" : "s", MIN(100, 100 * (double)running / offered),
-        (double)(running + queued) / elapsed);
-    add_wait_finding(summary,
-                     (Diagnosis){.kind = "too-few-cpus",
-                                 .title = "More busy threads than CPUs",
-                                 .evidence = evidence,
-                                 .advice = "More threads will not help: allow the program more "
-                                           "CPUs, or make the running code cheaper."},
-                     queued);
+        summary,
+        "These threads kept %s%g CPU%s %.0f%% busy. On average %.1f of them could have run.",
+        is_quota ? "their cgroup's quota of " : "", cpus, cpus == 1 ? "" : "s",
+        MIN(100, 100 * (double)running / offered), (double)(running + queued) / elapsed);
+    const char *advice = summary_text(
+        summary, "More threads will not help: %s, or make the running code cheaper.",
+        is_quota ? "raise the quota (a container's CPU limit)" : "allow the program more CPUs");
+    add_wait_finding(
+        summary,
+        (Diagnosis){.kind = "too-few-cpus",
+                    .title = is_quota ? "Held back by a CPU quota" : "More busy threads than CPUs",
+                    .evidence = evidence,
+                    .advice = advice},
+        queued);
 }

@@ -69,9 +69,10 @@ static void warn_of_hidden_kernel(Profile *profile, double share)
         100 * share, advice);
 }
 
-void live_add_warnings(const Live *live, Profile *profile)
+void live_describe(const Live *live, Profile *profile)
 {
     RecorderStatus status = recorder_status(live->recorder);
+    vec_last(&profile->recordings).cpu_quota = status.cpu_quota;
     if (status.hides_kernel)
         warn_of_hidden_kernel(profile, status.hidden_share);
     if (status.refused)
@@ -96,7 +97,7 @@ Error *live_finish(Live *live, const Progress *progress)
         profile_warn(live->builder.profile, 1, WARNING_DISTORTS, "a binary changed",
                      "names from a binary may be wrong, because %s", change->message);
     error_free(change);
-    live_add_warnings(live, live->builder.profile);
+    live_describe(live, live->builder.profile);
     profile_order_stacks(live->builder.profile);
     return NULL;
 }

@@ -35,7 +35,7 @@ bool live_has_ended(const Live *live);
 uint64_t live_now(const Live *live);
 
 /* Adds to a profile of this recording what only the recorder knows. */
-void live_add_warnings(const Live *live, Profile *profile);
+void live_describe(const Live *live, Profile *profile);
 
 /* After the end: completes the builder's profile. With a history, that is of its span, and its
  * samples go to the sink. */

@@ -94,7 +94,7 @@ Error *snapshot_take(Live *live, bool is_whole, Profile **profile)
         snapshot->archived = live->history->archived;
     else
         history_cut(live->history, live_now(live), *profile, &snapshot->samples);
-    live_add_warnings(live, *profile);
+    live_describe(live, *profile);
     (*profile)->store = &store;
     (*profile)->store_state = snapshot;
     return NULL;

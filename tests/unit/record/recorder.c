@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "base/os/file.h"
 #include "input/perf/reader.h"
+#include "record/cpu_quota.h"
 #include "record/drain.h"
 #include "record/prologue.h"
 #include "record/refusal.h"
@@ -65,6 +66,24 @@ TEST(a_cgroup_has_the_processes_of_those_below_it)
     target_processes(&target, &pids);
     assert_int_equal(pids.count, 3);
     assert_memory_equal(pids.items, ((uint32_t[]){7, 12, 30}), 3 * sizeof(uint32_t));
+}
+
+/* The files are as the kernel's cgroup-v2.rst and sched-bwc.rst describe them. */
+TEST(a_quota_is_the_least_of_a_cgroup_and_its_ancestors)
+{
+    write_file("quotas/pod", "cpu.max", "150000 100000\n");
+    write_file("quotas/pod/free", "cpu.max", "max 100000\n");
+    write_file("quotas/pod/tight", "cpu.max", "10000 50000\n");
+    write_file("quotas/cpu,cpuacct", "cpu.cfs_quota_us", "50000\n");
+    write_file("quotas/cpu,cpuacct", "cpu.cfs_period_us", "100000\n");
+    write_file("quotas/cpu", "cpu.cfs_quota_us", "-1\n");
+    write_file("quotas/cpu", "cpu.cfs_period_us", "100000\n");
+    const char *root = unit_scratch_path("quotas");
+    assert_int_equal(cpu_quota_find("0::/pod/free\n", root), 1500);
+    assert_int_equal(cpu_quota_find("0::/pod/tight\n", root), 200);
+    assert_int_equal(cpu_quota_find("3:memory:/pod\n2:cpu,cpuacct:/docker/1f\n0::/\n", root), 500);
+    assert_int_equal(cpu_quota_find("1:cpu:/\n0::/\n", root), 0);
+    assert_int_equal(cpu_quota_find("", root), 0);
 }
 
 TEST(a_refusal_names_the_setting_that_would_permit_it)
@@ -199,6 +218,7 @@ int main(void)
         cmocka_unit_test(events_have_the_numbers_of_the_kernels_header),
         cmocka_unit_test(a_hybrid_cpu_gets_a_hardware_event_for_each_core_type),
         cmocka_unit_test(a_cgroup_has_the_processes_of_those_below_it),
+        cmocka_unit_test(a_quota_is_the_least_of_a_cgroup_and_its_ancestors),
         cmocka_unit_test(a_refusal_names_the_setting_that_would_permit_it),
         cmocka_unit_test(each_sample_comes_out_once_with_the_filled_part_of_its_dump),
     };
