@@ -5,6 +5,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#define INLINED inline __attribute__((always_inline))
 #define MUST_USE __attribute__((warn_unused_result))
 #define PRINTF_LIKE(format_at, first_at) __attribute__((format(printf, format_at, first_at)))
 

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #define XXH_INLINE_ALL
+#define XXH_PREFETCH_DIST 4096 /* the processor does not read ahead across pages */
 #include <xxhash.h>
 
 uint64_t hash_bytes(const void *bytes, size_t length)

@@ -18,6 +18,7 @@ bool unwind_start(Unwinder *unwinder, const ArchitectureInfo *architecture, uint
     unwinder->interrupted = true;
     unwinder->dump = dump;
     unwinder->dump_size = dump_size;
+    unwinder->prefetched = 0;
     Cursor cursor = cursor_over(values, values_size, BYTE_ORDER == BIG_ENDIAN);
     for (mask &= ~(UINT64_MAX << info->perf_registers); mask; mask &= mask - 1) {
         unsigned number = (unsigned)__builtin_ctzll(mask);
@@ -86,6 +87,20 @@ static void restore_registers(Unwinder *unwinder, const CfiRow *row, uint64_t cf
     }
 }
 
+/* A dump is never in the processor's cache, and each frame tells where the next is. */
+static INLINED void read_ahead(Unwinder *unwinder, uint64_t stack_pointer)
+{
+    enum {
+        CACHE_LINE = 64,
+        READ_AHEAD = 1024
+    };
+    uint64_t offset = MIN(stack_pointer - unwinder->dump_start, unwinder->dump_size);
+    size_t at = MAX(unwinder->prefetched, offset);
+    for (; at < MIN(offset + READ_AHEAD, unwinder->dump_size); at += CACHE_LINE)
+        __builtin_prefetch(unwinder->dump + at);
+    unwinder->prefetched = at;
+}
+
 UnwindStep unwind_by_row(Unwinder *unwinder, const CfiRow *row)
 {
     if (row->return_address.kind == CFI_UNDEFINED)
@@ -93,6 +108,7 @@ UnwindStep unwind_by_row(Unwinder *unwinder, const CfiRow *row)
     const ArchitectureInfo *info = unwinder->architecture;
     uint64_t stack_pointer = unwinder->registers.values[info->stack_pointer], cfa, caller;
     unwinder->needed = 0;
+    read_ahead(unwinder, stack_pointer);
     if (!apply_rule(unwinder, &row->cfa, 0, &cfa) ||
         !apply_rule(unwinder, &row->return_address, cfa, &caller))
         return unwinder->needed ? UNWIND_OUT_OF_BYTES : UNWIND_BROKEN;

@@ -17,7 +17,7 @@ typedef struct {
     uint64_t address_bits; /* the others of a return address may hold a signature */
     uint64_t dump_start;
     const uint8_t *dump;
-    size_t dump_size;
+    size_t dump_size, prefetched;
 } Unwinder;
 
 typedef enum {

@@ -3,9 +3,6 @@
 
 #include "base/cursor.h"
 
-/* Keeps a hot loop's cursor in registers. */
-#define INLINED inline __attribute__((always_inline))
-
 static INLINED uint64_t leb128_read(Cursor *cursor, bool is_signed)
 {
     uint8_t byte = cursor_u8(cursor);
