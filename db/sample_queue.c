@@ -9,7 +9,7 @@
 #include <string.h>
 
 enum {
-    QUEUED_BLOCKS = 32
+    QUEUED_BLOCKS = 8
 };
 
 typedef struct {
