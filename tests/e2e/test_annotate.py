@@ -177,10 +177,12 @@ def test_moved_source_is_found_by_directory_or_by_mapping(tiny, tmp_path):
     source, program = tiny()
     source.parent.rename(tmp_path / "moved")
     assert source_lines(program)[0][4] is None
-    for options in ["--source-dir", tmp_path / "moved"], [
-        "--source-map",
-        f"{source.parent}={tmp_path}/moved",
-    ]:
+    shutil.copytree(tmp_path / "moved", f"{tmp_path}/root{source.parent}")
+    for options in (
+        ["--source-dir", tmp_path / "moved"],
+        ["--source-map", f"{source.parent}={tmp_path}/moved"],
+        ["--source-map", f"={tmp_path}/root"],
+    ):
         assert source_lines(program, *options) == (
             dict(enumerate(TINY.expandtabs().splitlines()[1:5], 2)),
             [],

@@ -289,7 +289,6 @@ static void capture_free(Capture *capture)
 Error *capture_run(ProfileBuilder *builder, Binary *const *binaries, const CaptureOptions *options,
                    unsigned jobs, const Progress *progress)
 {
-    TRY(source_options_check(options));
     Profile *profile = builder->profile;
     SCOPED(capture_free)
     Capture capture = {builder,

@@ -118,7 +118,7 @@ static bool try_mappings(Search *search, const StringVec *mappings)
         const char *to = strchr(*mapping, '=') + 1;
         size_t length = (size_t)(to - 1 - *mapping);
         if (strncmp(path, *mapping, length) == 0 &&
-            (path[length] == '/' || path[length - 1] == '/') &&
+            (!length || path[length] == '/' || path[length - 1] == '/') &&
             try_under(search, *to ? to : ".", path + length, ANY_VERSION))
             return true;
     }
@@ -217,17 +217,4 @@ bool source_file_read(const CaptureOptions *options, const SourceRequest *reques
     }
     *state = search.state;
     return search.found;
-}
-
-Error *source_options_check(const CaptureOptions *options)
-{
-    VEC_EACH (mapping, &options->source_maps)
-        if (!strchr(*mapping, '=') || **mapping == '=')
-            return error_usage("--source-map takes FROM=TO, not '%s'", *mapping);
-    VEC_EACH (directory, &options->source_dirs) {
-        struct stat status;
-        if (stat(*directory, &status) != 0 || !S_ISDIR(status.st_mode))
-            return error_usage("--source-dir %s is not a directory", *directory);
-    }
-    return NULL;
 }

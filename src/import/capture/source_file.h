@@ -19,6 +19,3 @@ typedef struct {
  */
 bool source_file_read(const CaptureOptions *options, const SourceRequest *request, Buffer *text,
                       SourceState *state);
-
-/* Fails, with a usage error, if a source directory or mapping cannot be used. */
-MUST_USE Error *source_options_check(const CaptureOptions *options);
