@@ -86,3 +86,14 @@ static inline Id profile_sampled_location(const Profile *profile, const StackTot
 {
     return total->sampled ? total->sampled : profile->stacks.items[total->stack].location;
 }
+
+/* Whether a sample lies in from <= time < to, where `to` 0 is the end. A wait does if any part of
+ * it does, and is cut to that part. */
+static inline bool profile_cut_sample(const Profile *profile, Sample *sample, uint64_t from,
+                                      uint64_t to)
+{
+    Id event = profile->totals.items[sample->total].event;
+    if ((from || to) && profile->events.items[event].kind == EVENT_OFF_CPU)
+        return sample_clip_wait(sample, from, to ? to : UINT64_MAX);
+    return sample->time >= from && (!to || sample->time < to);
+}

@@ -118,6 +118,16 @@ def test_threads_and_times_follow_the_filters(tmp_path):
     )
 
 
+def test_a_range_has_its_start_but_not_its_end(tmp_path):
+    """In the script, the samples come after 0, 1 and 4 ms."""
+    (tmp_path / "in.txt").write_text(SCRIPT)
+    whole, part, span = import_recording(tmp_path / "in.txt"), tmp_path / "a.db", "0.001-0.004"
+    stackview("share", whole, "--time", span, "-o", part)
+    for file, *options in (whole, "--time", span), (part,):
+        threads = load(export(file, tmp_path / "out", *options))["threads"]
+        assert [(each["name"], each["samples"]["length"]) for each in threads] == [("helper", 1)]
+
+
 def test_totals_without_times_load_and_repairs_have_a_category(tmp_path):
     (tmp_path / "in.folded").write_text("main;lost_[r];leaf 2.5\nmain 4\n")
     output = export(tmp_path / "in.folded", tmp_path / "out.json")

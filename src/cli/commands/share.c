@@ -25,15 +25,10 @@ typedef struct {
 static Error *trim_samples(void *context, const Sample *samples, size_t count)
 {
     const Trim *trim = context;
-    const Profile *profile = trim->profile;
-    uint64_t from = trim->shape->from, to = trim->shape->to ? trim->shape->to : UINT64_MAX;
     AUTO_VEC VEC(Sample) kept = {0};
     for (size_t at = 0; at < count; at++) {
         Sample sample = samples[at];
-        Id event = profile->totals.items[sample.total].event;
-        bool is_wait = profile->events.items[event].kind == EVENT_OFF_CPU;
-        if (!shape_has_range(trim->shape) ||
-            (is_wait ? sample_clip_wait(&sample, from, to) : sample.time < to))
+        if (profile_cut_sample(trim->profile, &sample, trim->shape->from, trim->shape->to))
             vec_push(&kept, sample);
     }
     if (trim->redacts)

@@ -60,14 +60,12 @@ static Error *take_samples(void *context, const Sample *samples, size_t count)
     Series *series = context;
     const Analysis *analysis = series->analysis;
     const Shape *shape = &analysis->shape;
-    bool is_clipped = event_of(series)->kind == EVENT_OFF_CPU && shape_has_range(shape);
     for (size_t at = 0; at < count; at++) {
         Sample sample = samples[at];
         Id tags = sample_tags(analysis->profile, &sample);
         if (!analysis_amount(analysis, sample.total).samples ||
             !tag_query_passes(&series->query, tags) ||
-            (is_clipped &&
-             !sample_clip_wait(&sample, shape->from, shape->to ? shape->to : UINT64_MAX)))
+            !profile_cut_sample(analysis->profile, &sample, shape->from, shape->to))
             continue;
         uint64_t weight = series->query.weights             ? series->query.weights[tags]
                           : shape->weight == WEIGHT_SAMPLES ? analysis->selection.scale

@@ -63,10 +63,7 @@ void history_cut(const History *history, uint64_t now, Profile *profile, Samples
     size_t kept = 0;
     VEC_EACH (each, samples) {
         Sample sample = *each;
-        Id event = profile->totals.items[sample.total].event;
-        if (profile->events.items[event].kind == EVENT_OFF_CPU
-                ? sample_clip_wait(&sample, start, now)
-                : sample.time >= start) {
+        if (profile_cut_sample(profile, &sample, start, 0)) {
             sample.time -= start;
             samples->items[kept++] = sample;
         }
