@@ -11,6 +11,7 @@
 #include "ui/actions/notes.h"
 #include "ui/browser/defaults.h"
 #include "ui/browser/reveal.h"
+#include "ui/browser/row_list.h"
 #include "ui/browser/seek.h"
 #include "ui/browser/subject.h"
 #include "ui/frame.h"
@@ -104,7 +105,8 @@ static void dispatch(Browser *browser, Request request)
 {
     const View *view = browser_view(browser, browser->view);
     if (view->handle(browser, browser->states[browser->view], request) ||
-        seek_handle(browser, request) || notes_handle(browser, request)) {
+        row_list_move(browser, request) || seek_handle(browser, request) ||
+        notes_handle(browser, request)) {
         browser->has_chosen = true;
         return;
     }
@@ -119,12 +121,13 @@ static void dispatch(Browser *browser, Request request)
 static void click(Browser *browser, int x, int y)
 {
     const View *view = browser_view(browser, browser->view);
+    bool (*on_click)(Browser *, void *, int, int) = view->rows ? row_list_click : view->click;
     Canvas body = browser->body;
     browser->has_chosen |= y >= body.top;
     if (browser->tabs.height && y == browser->tabs.top && tabs_at(browser, x) != VIEW_COUNT)
         switch_view(browser, tabs_at(browser, x));
-    else if (y >= body.top && y < body.top + body.height && view->click &&
-             view->click(browser, browser->states[browser->view], x, y - body.top))
+    else if (y >= body.top && y < body.top + body.height && on_click &&
+             on_click(browser, browser->states[browser->view], x, y - body.top))
         dispatch(browser, REQUEST_OPEN);
 }
 

@@ -34,6 +34,7 @@ typedef VEC(const char *) StringVec;
      vec_set_count((vec)->items, &(vec)->count, wanted, VEC_ITEM_SIZE(vec)))
 
 #define vec_last(vec) ((vec)->items[(vec)->count - 1])
+#define vec_at(vec, at) ((at) < (vec)->count ? &(vec)->items[at] : NULL)
 #define vec_free(vec) (free((vec)->items), (vec)->items = NULL, (vec)->count = (vec)->capacity = 0)
 
 #define vec_sort(vec, compare)                                                                     \

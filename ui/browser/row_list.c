@@ -15,6 +15,21 @@ void row_list_draw(Browser *browser, void *state, Canvas canvas, RowDrawer *draw
         draw_row(browser, state, rows.list->top + y, canvas_part(canvas, 0, y, canvas.width, 1));
 }
 
+void row_list_draw_headings(Canvas *canvas, const char *headings, const char *caption)
+{
+    Pen pen = pen_at(canvas_take_top(canvas, canvas->height > 1), 1, 0);
+    pen_text(&pen, STYLE_HEADING, headings);
+    pen_fitted(&pen, STYLE_FAINT, caption, pen_room(&pen), CUT_END);
+}
+
+bool row_list_move(Browser *browser, Request request)
+{
+    if (!browser_view(browser, browser->view)->rows)
+        return false;
+    RowList rows = rows_of(browser, browser->states[browser->view]);
+    return list_move(rows.list, rows.count, request);
+}
+
 bool row_list_click(Browser *browser, void *state, int x, int y)
 {
     (void)x;

@@ -51,13 +51,12 @@ bool table_handle(Table *table, Request request)
 {
     if (request == REQUEST_LEFT || request == REQUEST_RIGHT)
         request = request == REQUEST_LEFT ? REQUEST_SCROLL_LEFT : REQUEST_SCROLL_RIGHT;
-    return list_move(&table->list, table->rows.count, request) ||
-           scroll_sideways(&table->scroll, request);
+    return scroll_sideways(&table->scroll, request);
 }
 
 const FlatRow *table_selected(const Table *table)
 {
-    return table->list.cursor < table->rows.count ? &table->rows.items[table->list.cursor] : NULL;
+    return vec_at(&table->rows, table->list.cursor);
 }
 
 Subject table_held_row(const Table *table, const Browser *browser)

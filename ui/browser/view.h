@@ -56,7 +56,8 @@ typedef struct {
     /* Frees what the state owns. */
     void (*release)(void *state);
 
-    /* For row_list.h: the rows of a view that is a list, and whether one matches the search. */
+    /* For row_list.h: the rows of a view that is a list, and whether one matches the search.
+     * With `rows`, the browser moves the cursor and takes the clicks. */
     RowList (*rows)(void *state);
     bool (*matches)(Browser *browser, const void *state, size_t at);
 

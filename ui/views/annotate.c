@@ -9,8 +9,7 @@
 
 const ListingRow *annotate_cursor_row(const AnnotateView *view)
 {
-    return view->list.cursor < view->rows.rows.count ? &view->rows.rows.items[view->list.cursor]
-                                                     : NULL;
+    return vec_at(&view->rows.rows, view->list.cursor);
 }
 
 const ListedInstruction *annotate_cursor_instruction(const AnnotateView *view)
@@ -218,8 +217,7 @@ static bool act(Browser *browser, AnnotateView *view, Request request)
         enter(browser, view);
         return true;
     default:
-        return list_move(&view->list, view->rows.rows.count, request) ||
-               scroll_sideways(&view->scroll, request);
+        return scroll_sideways(&view->scroll, request);
     }
 }
 
@@ -321,7 +319,6 @@ const View annotate_view = {
     .release = release,
     .rows = rows,
     .matches = matches,
-    .click = row_list_click,
     .seek = row_list_seek,
     .describe = annotate_describe,
     .reshape = reshape,

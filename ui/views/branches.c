@@ -11,8 +11,7 @@ typedef struct {
 
 static const RankedBranch *chosen(const BranchesView *view)
 {
-    size_t at = view->list.cursor;
-    return at < view->ranking.rows.count ? &view->ranking.rows.items[at] : NULL;
+    return vec_at(&view->ranking.rows, view->list.cursor);
 }
 
 static bool has_content(const Browser *browser)
@@ -68,12 +67,9 @@ static void draw(Browser *browser, void *state, Canvas canvas)
         draw_notice(canvas, buffer_text(&caveat));
         return;
     }
-    Pen pen = pen_at(canvas_take_top(&canvas, canvas.height > 1), 1, 0);
-    if (ranking->has_predictions)
-        pen_format(&pen, STYLE_HEADING, "%9s %6s ", "Mispred.", "Rate");
-    pen_format(&pen, STYLE_HEADING, "%10s  ", "Taken");
-    pen_fitted(&pen, STYLE_FAINT, caveat.length ? caveat.data : "each branch, and where it went",
-               pen_room(&pen), CUT_END);
+    row_list_draw_headings(
+        &canvas, ranking->has_predictions ? " Mispred.   Rate      Taken  " : "     Taken  ",
+        caveat.length ? caveat.data : "each branch, and where it went");
     row_list_draw(browser, state, canvas, draw_row);
 }
 
@@ -91,9 +87,8 @@ static Subject subject(Browser *browser, void *state)
 
 static bool handle(Browser *browser, void *state, Request request)
 {
-    BranchesView *view = state;
     if (request != REQUEST_OPEN)
-        return list_move(&view->list, view->ranking.rows.count, request);
+        return false;
     Subject selected = subject(browser, state);
     if (selected.label)
         browser_visit(browser, VIEW_ANNOTATE, selected);
@@ -159,7 +154,6 @@ const View branches_view = {
     .release = release,
     .rows = rows,
     .matches = matches,
-    .click = row_list_click,
     .seek = row_list_seek,
     .describe = describe,
 };

@@ -30,7 +30,7 @@ typedef struct {
 
 static const Row *chosen(const CostsView *view)
 {
-    return view->list.cursor < view->rows.count ? &view->rows.items[view->list.cursor] : NULL;
+    return vec_at(&view->rows, view->list.cursor);
 }
 
 static bool is_at(const CostSite *site, const Row *row)
@@ -122,10 +122,8 @@ static void draw(Browser *browser, void *state, Canvas canvas)
         draw_notice(canvas, "No sample is in allocation, copying or another known kind of cost.");
         return;
     }
-    Pen pen = pen_at(canvas_take_top(&canvas, canvas.height > 1), 1, 0);
-    pen_format(&pen, STYLE_HEADING, "%7s %*s ", "Share", BAR_WIDTH, "");
-    pen_fitted(&pen, STYLE_FAINT, "kinds of cost, your lines that pay them, and what those call",
-               pen_room(&pen), CUT_END);
+    row_list_draw_headings(&canvas, "  Share       ",
+                           "kinds of cost, your lines that pay them, and what those call");
     row_list_draw(browser, state, canvas, draw_row);
 }
 
@@ -144,7 +142,7 @@ static bool handle(Browser *browser, void *state, Request request)
     const Row *row = chosen(view);
     bool toggles = request == REQUEST_OPEN || request == REQUEST_MARK;
     if (!row || (!toggles && request != REQUEST_LEFT && request != REQUEST_RIGHT))
-        return list_move(&view->list, view->rows.count, request);
+        return false;
     if (request == REQUEST_OPEN && row->type == ROW_SITE) {
         if (browser->analysis->labels.items[row->site.label].kind == LABEL_FUNCTION)
             browser_visit(browser, VIEW_ANNOTATE, subject(browser, state));
@@ -218,7 +216,6 @@ const View costs_view = {
     .release = release,
     .rows = rows,
     .matches = matches,
-    .click = row_list_click,
     .seek = row_list_seek,
     .describe = describe,
 };

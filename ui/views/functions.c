@@ -246,7 +246,6 @@ const View functions_view = {
     .subject = table_subject,
     .release = release,
     .rows = table_rows,
-    .click = row_list_click,
     .matches = matches,
     .seek = seek,
     .reshape = reshape,

@@ -1,6 +1,5 @@
 /* A function's time by source line; without a function, that of the whole profile. */
 #include "base/memory.h"
-#include "ui/browser/row_list.h"
 #include "ui/browser/subject.h"
 #include "ui/browser/table.h"
 
@@ -79,5 +78,4 @@ const View lines_view = {
     .subject = table_subject,
     .release = table_release,
     .rows = table_rows,
-    .click = row_list_click,
 };

@@ -12,8 +12,7 @@ typedef struct {
 
 static const SheetRow *chosen(const MemoryView *view)
 {
-    return view->list.cursor < view->sheet.rows.count ? &view->sheet.rows.items[view->list.cursor]
-                                                      : NULL;
+    return vec_at(&view->sheet.rows, view->list.cursor);
 }
 
 static void enter(Browser *browser, void *state)
@@ -85,9 +84,8 @@ static Subject subject(Browser *browser, void *state)
 
 static bool handle(Browser *browser, void *state, Request request)
 {
-    MemoryView *view = state;
     if (request != REQUEST_OPEN)
-        return list_move(&view->list, view->sheet.rows.count, request);
+        return false;
     Subject selected = subject(browser, state);
     if (subject_frame(&selected))
         browser_visit(browser, VIEW_ANNOTATE, selected);
@@ -148,7 +146,6 @@ const View memory_view = {
     .release = release,
     .rows = rows,
     .matches = matches,
-    .click = row_list_click,
     .seek = row_list_seek,
     .describe = describe,
 };

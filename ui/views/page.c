@@ -1,5 +1,4 @@
 /* One function between its callers and its callees, with the heaviest of each next to it. */
-#include "ui/browser/row_list.h"
 #include "ui/browser/subject.h"
 #include "ui/browser/table.h"
 
@@ -102,5 +101,4 @@ const View page_view = {
     .subject = table_subject,
     .release = table_release,
     .rows = table_rows,
-    .click = row_list_click,
 };

@@ -18,9 +18,7 @@ typedef struct {
 static const Diagnosis *chosen(Browser *browser, const SummaryView *view)
 {
     const Summary *summary = headline_summary(browser);
-    return view->list.cursor < summary->diagnoses.count
-               ? &summary->diagnoses.items[view->list.cursor]
-               : NULL;
+    return vec_at(&summary->diagnoses, view->list.cursor);
 }
 
 static void enter(Browser *browser, void *state)

@@ -45,9 +45,7 @@ static const RankedType *chosen_type(const TypesView *view)
 
 static const FieldUse *chosen_use(const TypesView *view)
 {
-    size_t cursor = view->lists[LEVEL_USES].cursor;
-    return view->level == LEVEL_USES && cursor < view->uses.count ? &view->uses.items[cursor]
-                                                                  : NULL;
+    return view->level == LEVEL_USES ? vec_at(&view->uses, view->lists[LEVEL_USES].cursor) : NULL;
 }
 
 static void load_fields(Browser *browser, TypesView *view)
@@ -167,7 +165,7 @@ static bool handle(Browser *browser, void *state, Request request)
     else if (request == REQUEST_HOT_PATH && view->level == LEVEL_FIELDS)
         go_to_hottest_field(view);
     else
-        return list_move(&view->lists[view->level], row_count(view), request);
+        return false;
     return true;
 }
 
@@ -356,7 +354,6 @@ const View types_view = {
     .release = release,
     .rows = rows,
     .matches = matches,
-    .click = row_list_click,
     .seek = row_list_seek,
     .describe = describe,
     .reshape = reshape,

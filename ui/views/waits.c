@@ -42,7 +42,7 @@ static WaitRanking *ranking_of(Browser *browser)
 
 static const Row *chosen(const WaitsView *view)
 {
-    return view->list.cursor < view->rows.count ? &view->rows.items[view->list.cursor] : NULL;
+    return vec_at(&view->rows, view->list.cursor);
 }
 
 static void add_parties(WaitsView *view, Browser *browser, const Parties *parties, RowType type)
@@ -189,17 +189,14 @@ static void draw(Browser *browser, void *state, Canvas canvas)
                                 : "This file has no wall time; `stackview record --wall` adds it.");
         return;
     }
-    Pen pen = pen_at(canvas_take_top(&canvas, canvas.height > 1), 1, 0);
-    pen_format(&pen, STYLE_HEADING, "%7s %6s  ", "Waited", "Share");
-    pen_fitted(&pen, STYLE_FAINT, "for what, at which of your lines, and who ended it",
-               pen_room(&pen), CUT_END);
+    row_list_draw_headings(&canvas, " Waited  Share  ",
+                           "for what, at which of your lines, and who ended it");
     AUTO_BUFFER Buffer caveats = {0};
     wait_ranking_caveats(ranking_of(browser), &caveats);
     char *rest;
     for (char *line = caveats.length ? strtok_r(caveats.data, "\n", &rest) : NULL;
          line && canvas.height > 4; line = strtok_r(NULL, "\n", &rest)) {
-        pen = pen_at(canvas, 1, --canvas.height);
-        pen.canvas.height++;
+        Pen pen = pen_at(canvas_take_bottom(&canvas, 1), 1, 0);
         pen_fitted(&pen, STYLE_WARNING, line, pen_room(&pen), CUT_END);
     }
     row_list_draw(browser, state, canvas, draw_row);
@@ -242,7 +239,7 @@ static bool handle(Browser *browser, void *state, Request request)
         return true;
     }
     if (!row || (request != REQUEST_OPEN && request != REQUEST_RIGHT && request != REQUEST_MARK))
-        return list_move(&view->list, view->rows.count, request);
+        return false;
     if (row->type == ROW_REST) {
         map_put(&view->shows_all, row->party, 1);
         list_rows(view, browser);
@@ -335,7 +332,6 @@ const View waits_view = {
     .release = release,
     .rows = rows,
     .matches = matches,
-    .click = row_list_click,
     .seek = row_list_seek,
     .describe = describe,
     .reshape = reshape,
