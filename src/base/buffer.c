@@ -48,6 +48,13 @@ void buffer_vformat(Buffer *buffer, const char *format, va_list arguments)
     buffer->length += (size_t)length;
 }
 
+void buffer_add_hex(Buffer *buffer, const uint8_t *bytes, size_t count)
+{
+    static const char digits[] = "0123456789abcdef";
+    for (size_t at = 0; at < count; at++)
+        buffer_append(buffer, (char[]){digits[bytes[at] >> 4], digits[bytes[at] & 15]}, 2);
+}
+
 void buffer_format(Buffer *buffer, const char *format, ...)
 {
     va_list arguments;

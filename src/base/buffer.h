@@ -15,6 +15,7 @@ typedef struct {
 void buffer_append(Buffer *buffer, const void *bytes, size_t length);
 void buffer_add(Buffer *buffer, const char *text);
 void buffer_add_char(Buffer *buffer, char byte);
+void buffer_add_hex(Buffer *buffer, const uint8_t *bytes, size_t count);
 void buffer_format(Buffer *buffer, const char *format, ...) PRINTF_LIKE(2, 3);
 void buffer_vformat(Buffer *buffer, const char *format, va_list arguments) PRINTF_LIKE(2, 0);
 

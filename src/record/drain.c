@@ -3,7 +3,7 @@
 #include "input/records/format.h"
 #include "record/prologue.h"
 
-#include <stdio.h>
+#include <string.h>
 
 enum {
     WALL_RESERVE = 64 << 20 /* bytes of room that samples for wall time leave to the others */
@@ -34,12 +34,13 @@ static void hold_binary(const Drain *drain, const RecordHeader *record)
         return;
     const MmapFields *fields = (const void *)(record + 1);
     bool has_build_id = record->misc & MISC_MMAP_BUILD_ID;
-    char hex[2 * sizeof fields->build_id.bytes + 1] = "";
-    for (size_t at = 0; has_build_id && at < MIN(fields->build_id.size, sizeof hex / 2); at++)
-        snprintf(hex + 2 * at, 3, "%02x", fields->build_id.bytes[at]);
+    AUTO_BUFFER Buffer hex = {0};
+    if (has_build_id)
+        buffer_add_hex(&hex, fields->build_id.bytes,
+                       MIN(fields->build_id.size, sizeof fields->build_id.bytes));
     finder_hold(drain->finder,
                 &(BinaryRequest){.path = (const char *)(fields + 1),
-                                 .build_id = hex,
+                                 .build_id = buffer_text(&hex),
                                  .pid = fields->pid,
                                  .start = fields->start,
                                  .end = fields->start + fields->size,

@@ -30,10 +30,10 @@ static void append_build_id(Buffer *hex, const Modules *modules, const char *pat
                             const PerfMmap *mmap)
 {
     const PerfBuildId *listed = perf_header_build_id(modules->header, path);
-    bool is_own = mmap && mmap->build_id_size;
-    size_t size = is_own ? mmap->build_id_size : listed ? listed->size : 0;
-    for (size_t at = 0; at < size; at++)
-        buffer_format(hex, "%02x", is_own ? mmap->build_id[at] : listed->bytes[at]);
+    if (mmap && mmap->build_id_size)
+        buffer_add_hex(hex, mmap->build_id, mmap->build_id_size);
+    else if (listed)
+        buffer_add_hex(hex, listed->bytes, listed->size);
 }
 
 /* `distinction` tells apart modules of one kind, path and build ID. */

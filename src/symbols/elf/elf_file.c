@@ -12,12 +12,10 @@ enum {
 
 static BuildId build_id_from_bytes(Blob bytes)
 {
-    static const char digits[] = "0123456789abcdef";
+    AUTO_BUFFER Buffer hex = {0};
+    buffer_add_hex(&hex, bytes.bytes, MIN(bytes.size, BUILD_ID_MAX_BYTES));
     BuildId id = {0};
-    for (size_t at = 0; at < MIN(bytes.size, BUILD_ID_MAX_BYTES); at++) {
-        id.hex[2 * at] = digits[bytes.bytes[at] >> 4];
-        id.hex[2 * at + 1] = digits[bytes.bytes[at] & 15];
-    }
+    memcpy(id.hex, buffer_text(&hex), hex.length);
     return id;
 }
 

@@ -1,7 +1,5 @@
 #include "symbols/find/dso.h"
 
-#include "base/text.h"
-
 void dso_init(Dso *dso, SearchPaths *paths, const BinaryRequest *request)
 {
     dso->paths = paths;
@@ -11,9 +9,9 @@ void dso_init(Dso *dso, SearchPaths *paths, const BinaryRequest *request)
                             &own->host, &own->kernel_release, &own->kernel_build_id};
     for (size_t at = 0; at < COUNT_OF(texts); at++)
         *texts[at] = arena_string(&dso->texts, *texts[at] ? *texts[at] : "");
-    dso->was_deleted = text_ends_with(own->path, DELETED_MARK);
-    if (dso->was_deleted)
-        own->path = arena_copy(&dso->texts, own->path, strlen(own->path) - strlen(DELETED_MARK));
+    size_t length = request_path_length(own);
+    dso->was_deleted = own->path[length];
+    own->path = arena_copy(&dso->texts, own->path, length);
     dso->build_id = build_id_from_text(own->build_id);
 }
 

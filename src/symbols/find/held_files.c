@@ -15,13 +15,6 @@ enum {
     ALL_COPIES = 256 << 20,
 };
 
-static char *path_of(const BinaryRequest *request)
-{
-    bool was_deleted = text_ends_with(request->path, DELETED_MARK);
-    return string_copy_n(request->path,
-                         strlen(request->path) - (was_deleted ? strlen(DELETED_MARK) : 0));
-}
-
 static char *key_of(const BinaryRequest *request, const char *path)
 {
     return string_format("%s %" PRIu64 " %s", request->build_id, request->inode, path);
@@ -41,25 +34,19 @@ static bool is_right_file(int descriptor, const BinaryRequest *request)
     return is_right;
 }
 
+/* The process's own view comes first, since the file at the same path here may only look alike. */
 static int open_mapped_file(const BinaryRequest *request, const char *path, uint64_t *size)
 {
-    char *candidates[] = {
-        string_format("/proc/%" PRIu32 "/root%s", request->pid, path),
-        string_copy(path),
-        string_format("/proc/%" PRIu32 "/map_files/%" PRIx64 "-%" PRIx64, request->pid,
-                      request->start, request->end),
-        string_format("/proc/%" PRIu32 "/exe", request->pid),
-    };
-    int descriptor = -1;
-    for (size_t at = 0; at < COUNT_OF(candidates); at++) {
-        if (descriptor < 0 && (descriptor = file_open_regular(candidates[at], size)) >= 0 &&
-            !is_right_file(descriptor, request)) {
+    SCOPED(path_list_free) PathList paths = request_local_paths(request, path);
+    vec_push(&paths, string_format("/proc/%" PRIu32 "/exe", request->pid));
+    for (size_t left = paths.count; left; left--) {
+        int descriptor = file_open_regular(paths.items[left - 1], size);
+        if (descriptor >= 0 && is_right_file(descriptor, request))
+            return descriptor;
+        if (descriptor >= 0)
             close(descriptor);
-            descriptor = -1;
-        }
-        free(candidates[at]);
     }
-    return descriptor;
+    return -1;
 }
 
 /* Linkers and package managers make a new file, but `cp` writes into the old one. */
@@ -76,7 +63,7 @@ void held_files_add(HeldFiles *held, const BinaryRequest *request)
 {
     if (request->path[0] != '/' || (!*request->build_id && !request->inode))
         return;
-    AUTO_FREE char *path = path_of(request);
+    AUTO_FREE char *path = string_copy_n(request->path, request_path_length(request));
     AUTO_FREE char *key = key_of(request, path);
     pthread_mutex_lock(&held->lock);
     uint32_t number = interner_find(&held->keys, key, strlen(key));
@@ -97,7 +84,7 @@ void held_files_add(HeldFiles *held, const BinaryRequest *request)
 
 ElfFile *held_files_open(HeldFiles *held, const BinaryRequest *request)
 {
-    AUTO_FREE char *path = path_of(request);
+    AUTO_FREE char *path = string_copy_n(request->path, request_path_length(request));
     AUTO_FREE char *key = key_of(request, path);
     pthread_mutex_lock(&held->lock);
     uint32_t number = interner_find(&held->keys, key, strlen(key));

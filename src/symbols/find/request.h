@@ -31,3 +31,13 @@ typedef struct {
     Architecture architecture;
     uint64_t recorded_at; /* nanoseconds since 1970 by which it had ended; 0 if it is still on */
 } BinaryRequest;
+
+typedef VEC(char *) PathList; /* owns its texts */
+
+void path_list_free(PathList *paths);
+
+/* The length of the path without DELETED_MARK. */
+size_t request_path_length(const BinaryRequest *request);
+
+/* The recorded path, here and as a live process sees it; then the file that it has mapped. */
+PathList request_local_paths(const BinaryRequest *request, const char *path);

@@ -5,23 +5,8 @@
 #include "symbols/find/provenance.h"
 #include "symbols/find/search.h"
 
-#include <inttypes.h>
 #include <sys/auxv.h>
 #include <unistd.h>
-
-/* The recorded path, here and as a live process sees it; then the file that it has mapped. */
-static PathList local_paths(const BinaryRequest *request)
-{
-    PathList paths = {0};
-    if (request->path[0] == '/')
-        vec_push(&paths, string_copy(request->path));
-    if (request->pid) {
-        vec_push(&paths, string_format("/proc/%" PRIu32 "/root%s", request->pid, request->path));
-        vec_push(&paths, string_format("/proc/%" PRIu32 "/map_files/%" PRIx64 "-%" PRIx64,
-                                       request->pid, request->start, request->end));
-    }
-    return paths;
-}
 
 static void find_by_build_id(Search *search, Buffer *advice)
 {
@@ -29,7 +14,7 @@ static void find_by_build_id(Search *search, Buffer *advice)
     search_try_known_files(search, &search->paths->given);
     VEC_EACH (root, &search->paths->symfs)
         search_try_path(search, "%s%s", *root, request->path);
-    SCOPED(path_list_free) PathList paths = local_paths(request);
+    SCOPED(path_list_free) PathList paths = request_local_paths(request, request->path);
     VEC_EACH (path, &paths)
         search_try_path(search, "%s", *path);
     const char *problem = search->cut_short         ? "the file at this path is cut short"
@@ -62,7 +47,7 @@ static void find_by_name(Search *search, Buffer *advice)
     VEC_EACH (root, &search->paths->symfs)
         search_try_path(search, "%s%s", *root, request->path);
     const char *problem = "was not found";
-    SCOPED(path_list_free) PathList paths = local_paths(request);
+    SCOPED(path_list_free) PathList paths = request_local_paths(request, request->path);
     VEC_EACH (path, &paths) {
         const char *doubt = search->found ? NULL : provenance_doubt(search->dso, *path);
         if (!doubt)

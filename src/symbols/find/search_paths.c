@@ -12,13 +12,6 @@ enum {
     MAX_SCANNED_ENTRIES = 200000
 };
 
-void path_list_free(PathList *paths)
-{
-    VEC_EACH (path, paths)
-        free(*path);
-    vec_free(paths);
-}
-
 char *path_directory(const char *path)
 {
     AUTO_FREE char *resolved = realpath(path, NULL);

@@ -6,8 +6,6 @@
 #include "symbols/elf/once.h"
 #include "symbols/find/held_files.h"
 
-typedef VEC(char *) PathList; /* owns its texts */
-
 typedef struct {
     char *path;
     BuildId build_id;
@@ -45,8 +43,6 @@ void search_paths_note_missing(SearchPaths *paths, const char *path);
 
 /* Appends those paths, sorted. */
 void search_paths_list_missing(SearchPaths *paths, StringVec *list);
-
-void path_list_free(PathList *paths);
 
 /* The directory that really holds a file, past symbolic links. The caller frees it. */
 char *path_directory(const char *path);
