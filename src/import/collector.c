@@ -2,6 +2,9 @@
 
 #include "base/memory.h"
 #include "base/os/parallel.h"
+#include "import/collect/sweep.h"
+
+#include <string.h>
 
 enum {
     ENTRIES_PER_TASK = 256,
@@ -121,6 +124,11 @@ static Error *run_round(Collector *collector)
 Error *collector_run(Collector *collector, const Progress *progress)
 {
     const PerfStatus *status = collector->source->status;
+    /* The caches know a space by its address. */
+    bool has_moved = sweep_if_due(&collector->machine);
+    for (unsigned worker = 0; has_moved && worker < collector->jobs; worker++)
+        if (collector->caches[worker])
+            memset(collector->caches[worker], 0, sizeof(SiteCache));
     collector->is_drained = false;
     do {
         TRY(run_round(collector));

@@ -93,6 +93,20 @@ const AddressSpace *address_space_map(Arena *arena, const AddressSpace *space, M
                 all_above(arena, space, mapping.end));
 }
 
+/* A node that has moved is its own `higher`, and its `lower` says where it went. */
+const AddressSpace *address_space_move(Arena *arena, const AddressSpace *space,
+                                       void (*visit)(Arena *arena, Mapping *mapping))
+{
+    if (!space || space->higher == space)
+        return space ? space->lower : NULL;
+    AddressSpace *copy = copy_node(arena, space), *old = (AddressSpace *)space;
+    visit(arena, &copy->mapping);
+    copy->lower = address_space_move(arena, space->lower, visit);
+    copy->higher = address_space_move(arena, space->higher, visit);
+    old->higher = old;
+    return old->lower = copy;
+}
+
 const Mapping *address_space_find(const AddressSpace *space, uint64_t address)
 {
     while (space && (address < space->mapping.start || address >= space->mapping.end))

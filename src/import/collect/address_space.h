@@ -21,6 +21,11 @@ typedef struct AddressSpace AddressSpace;
 /* The space with the mapping in place of whatever it overlaps. It lives as long as the arena. */
 const AddressSpace *address_space_map(Arena *arena, const AddressSpace *space, Mapping mapping);
 
+/* Moves the space out of an arena that is about to be freed, which may then only be moved from.
+ * Spaces that shared mappings still do. `visit` sees each moved mapping once. */
+const AddressSpace *address_space_move(Arena *arena, const AddressSpace *space,
+                                       void (*visit)(Arena *arena, Mapping *mapping));
+
 /* The mapping that holds the address, or NULL. */
 const Mapping *address_space_find(const AddressSpace *space, uint64_t address);
 

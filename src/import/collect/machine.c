@@ -15,14 +15,14 @@ static void set_space(Machine *machine, Program *program, UserSpace space)
 static Program *start_program(Machine *machine, uint32_t pid, const char *name,
                               const UserSpace *parent)
 {
-    Program program = {.pid = pid, .number = (uint32_t)machine->programs.count + 1, .name = name};
+    Program program = {.pid = pid, .number = ++machine->programs_started, .name = name};
     set_space(machine, &program,
               (UserSpace){.mapped = parent ? parent->mapped : NULL,
                           .data = parent ? parent->data : NULL,
                           .generated = modules_for_generated(machine->modules, pid, program.number),
                           .parent = parent});
     vec_push(&machine->programs, arena_copy(&machine->storage, &program, sizeof program));
-    map_put(&machine->programs_by_pid, pid, program.number);
+    map_put(&machine->programs_by_pid, pid, (uint32_t)machine->programs.count);
     return vec_last(&machine->programs);
 }
 
@@ -34,7 +34,7 @@ static Program *program_of(Machine *machine, uint32_t pid)
 
 static Task *start_task(Machine *machine, Program *program, uint32_t tid, const char *name)
 {
-    Task task = {program, tid, name, program->name ? program->name : name, 0};
+    Task task = {program, tid, name, .program_name = program->name ? program->name : name};
     vec_push(&machine->tasks, arena_copy(&machine->storage, &task, sizeof task));
     map_put(&machine->tasks_by_tid, tid, (uint32_t)machine->tasks.count);
     return vec_last(&machine->tasks);
@@ -86,6 +86,13 @@ static void apply_fork(Machine *machine, const PerfRecord *record)
             ? start_program(machine, record->pid, parent->name, parent->program->space)
             : program_of(machine, record->pid);
     start_task(machine, program, record->tid, parent->name);
+}
+
+static void apply_exit(Machine *machine, const PerfRecord *record)
+{
+    uint32_t number = map_get(&machine->tasks_by_tid, record->tid);
+    if (number)
+        machine->tasks.items[number - 1]->has_exited = true;
 }
 
 static void set_kernel(Machine *machine, KernelSpace kernel)
@@ -287,6 +294,8 @@ void machine_apply(Machine *machine, const PerfRecord *record)
         apply_comm(machine, record);
     else if (record->kind == PERF_FORK)
         apply_fork(machine, record);
+    else if (record->kind == PERF_EXIT)
+        apply_exit(machine, record);
     else if (record->kind == PERF_KSYMBOL)
         apply_ksymbol(machine, &record->ksymbol);
 }

@@ -19,7 +19,8 @@ typedef struct {
     Program *program;
     uint32_t tid;
     const char *name, *program_name;
-    Id row; /* the tallying thread's */
+    Id row;                    /* the tallying thread's */
+    bool has_exited, is_stale; /* the reading thread's: see sweep.h */
 } Task;
 
 /* What the kernel's addresses mean at one moment. It never changes either. */
@@ -36,10 +37,12 @@ typedef struct {
     Map programs_by_pid, tasks_by_tid; /* to indexes below, plus one */
     VEC(Program *) programs;
     VEC(Task *) tasks;
+    uint32_t programs_started;
+    size_t tasks_after_sweep;
     Arena storage;
 } Machine;
 
-/* Follows a mapping, rename, exec, fork or kernel symbol. Other records change nothing. */
+/* Follows a mapping, rename, exec, fork, exit or kernel symbol. Other records change nothing. */
 void machine_apply(Machine *machine, const PerfRecord *record);
 
 /* The thread that a record came from. One that was never announced is made up. */

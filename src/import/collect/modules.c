@@ -36,13 +36,34 @@ static void append_build_id(Buffer *hex, const Modules *modules, const char *pat
         buffer_add_hex(hex, listed->bytes, listed->size);
 }
 
+static MappedModule *new_module(const Modules *modules, BinaryRequest request, uint32_t number)
+{
+    request.path = string_copy(request.path);
+    request.host = modules->header->host;
+    request.kernel_release = modules->header->kernel_release;
+    request.architecture = recording_architecture(modules->header);
+    request.recorded_at = modules->recorded_at;
+    MappedModule *module = NEW(MappedModule);
+    module->request = request;
+    module->number = number;
+    pthread_mutex_init(&module->lock, NULL);
+    return module;
+}
+
+static void free_module(MappedModule *module)
+{
+    pthread_mutex_destroy(&module->lock);
+    free((char *)module->request.path);
+    free(module->advice);
+    free(module);
+}
+
 /* `distinction` tells apart modules of one kind, path and build ID. */
 static MappedModule *intern_module(Modules *modules, BinaryRequest request, const PerfMmap *mmap,
                                    uint64_t distinction)
 {
     AUTO_BUFFER Buffer build_id = {0}, key = {0};
-    if (request.kind != MODULE_JIT)
-        append_build_id(&build_id, modules, request.path, mmap);
+    append_build_id(&build_id, modules, request.path, mmap);
     buffer_format(&key, "%d %" PRIu64 " %s %s", request.kind, distinction, buffer_text(&build_id),
                   request.path);
     bool is_new;
@@ -50,31 +71,22 @@ static MappedModule *intern_module(Modules *modules, BinaryRequest request, cons
     if (!is_new)
         return modules->all.items[number - 1];
 
-    const PerfHeader *header = modules->header;
-    request.path = keep_text(modules, request.path);
     request.build_id = keep_text(modules, buffer_text(&build_id));
-    request.host = header->host;
-    request.kernel_release = header->kernel_release;
-    request.architecture = recording_architecture(header);
-    request.recorded_at = modules->recorded_at;
     if (request.kind == MODULE_KERNEL) {
         request.reference_symbol = modules->kernel_symbol;
         request.reference_address = modules->kernel_address;
         request.kernel_build_id = modules->kernel_build_id;
     }
-    MappedModule *module = NEW(MappedModule);
-    module->request = request;
-    module->number = number;
-    pthread_mutex_init(&module->lock, NULL);
-    vec_push(&modules->all, module);
-    return module;
+    vec_push(&modules->all, new_module(modules, request, number));
+    return vec_last(&modules->all);
 }
 
 MappedModule *modules_for_generated(Modules *modules, uint32_t pid, uint32_t incarnation)
 {
     AUTO_FREE char *map_file = string_format("/tmp/perf-%" PRIu32 ".map", pid);
-    BinaryRequest request = {.kind = MODULE_JIT, .path = map_file, .pid = pid};
-    return intern_module(modules, request, NULL, incarnation);
+    BinaryRequest request = {.kind = MODULE_JIT, .path = map_file, .build_id = "", .pid = pid};
+    vec_push(&modules->generated, new_module(modules, request, UINT32_MAX - incarnation));
+    return vec_last(&modules->generated);
 }
 
 MappedModule *modules_for_mmap(Modules *modules, const PerfRecord *record)
@@ -201,19 +213,34 @@ bool *modules_refresh(Modules *modules, const Profile *profile)
 {
     vec_resize(&modules->binaries, profile->modules.count);
     bool *is_renamed = NEW_ARRAY(bool, profile->modules.count);
-    VEC_EACH (entry, &modules->all)
-        if ((*entry)->row && (*entry)->request.kind == MODULE_JIT && jit_refresh((*entry)->binary))
+    VEC_EACH (entry, &modules->generated)
+        if ((*entry)->row && jit_refresh((*entry)->binary))
             is_renamed[(*entry)->row] = true;
     return is_renamed;
 }
 
+void modules_sweep(Modules *modules)
+{
+    size_t kept = 0;
+    VEC_EACH (entry, &modules->generated) {
+        MappedModule *module = *entry;
+        bool is_needed = module->is_mapped || module->was_sought;
+        module->is_mapped = false;
+        if (is_needed)
+            modules->generated.items[kept++] = module;
+        else
+            free_module(module);
+    }
+    modules->generated.count = kept;
+}
+
 void modules_free(Modules *modules)
 {
-    VEC_EACH (module, &modules->all) {
-        pthread_mutex_destroy(&(*module)->lock);
-        free((*module)->advice);
-        free(*module);
-    }
+    VEC_EACH (module, &modules->all)
+        free_module(*module);
+    VEC_EACH (module, &modules->generated)
+        free_module(*module);
+    vec_free(&modules->generated);
     vec_free(&modules->all);
     interner_free(&modules->keys);
     row_index_free(&modules->rows);

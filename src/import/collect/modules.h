@@ -11,7 +11,8 @@
 
 struct MappedModule {
     BinaryRequest request;
-    uint32_t number;    /* of its key */
+    uint32_t number;    /* its own */
+    bool is_mapped;     /* for modules_sweep */
     const char *symbol; /* the one function of code that the kernel made at run time, or NULL */
 
     pthread_mutex_t lock; /* for the next three */
@@ -29,7 +30,8 @@ typedef struct {
 
     /* The reading thread's. */
     Interner keys;
-    VEC(MappedModule *) all; /* by key number, less one */
+    VEC(MappedModule *) all;       /* by key number, less one */
+    VEC(MappedModule *) generated; /* these have no key */
     const char *kernel_symbol, *kernel_build_id;
     uint64_t kernel_address;
 
@@ -38,7 +40,7 @@ typedef struct {
     VEC(Binary *) binaries; /* by module id */
 } Modules;
 
-/* The next five are for the reading thread. Equal requests give one module. */
+/* The next five are for the reading thread. But for the first, equal requests give one module. */
 
 /* `incarnation` tells apart the programs that one PID ran, since each has JIT code of its own. */
 MappedModule *modules_for_generated(Modules *modules, uint32_t pid, uint32_t incarnation);
@@ -65,6 +67,10 @@ Id modules_row(Modules *modules, MappedModule *module, Profile *profile);
  * have gained. Returns for each module id whether its names may have changed. The caller frees
  * that. */
 bool *modules_refresh(Modules *modules, const Profile *profile);
+
+/* While no other thread is at work: frees the modules of generated code that nothing has hit and
+ * that are not marked `is_mapped`, and clears the marks. */
+void modules_sweep(Modules *modules);
 
 void modules_free(Modules *modules);
 

@@ -6,10 +6,8 @@
 static bool find_generated(const UserSpace *space, Modules *modules, uint64_t address,
                            UserCode *code)
 {
-    enum {
-        ANCESTORS = 8
-    };
-    for (unsigned level = 0; space && level <= ANCESTORS; level++, space = space->parent) {
+    for (unsigned level = 0; space && level <= USER_SPACE_ANCESTORS;
+         level++, space = space->parent) {
         uint32_t version;
         if (jit_find(modules_binary(modules, space->generated), address, space->latest, &version)) {
             *code = (UserCode){.module = space->generated, .version = version};

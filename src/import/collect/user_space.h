@@ -3,6 +3,10 @@
 
 #include "import/collect/modules.h"
 
+enum {
+    USER_SPACE_ANCESTORS = 8 /* whose generated code is looked in */
+};
+
 typedef struct UserSpace {
     const AddressSpace *mapped;
     const AddressSpace *data;       /* all mappings; empty unless an event has data addresses */
