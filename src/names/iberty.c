@@ -162,6 +162,10 @@ static void simplify(Buffer *out, const char *symbol)
             buffer_add(out, "fp"); /* a parameter of an enclosing function */
         else if (span_length(rest) > 2 && is_digit(rest.start[2]) && span_take(&rest, "sr"))
             buffer_add(out, "srN"); /* a scope, which the tree builder takes only as a type */
+        else if (span_length(rest) > 4 &&
+                 span_among((Span){rest.start, rest.start + 4},
+                            "FeqE FneE FssE FltE FgtE FleE FgeE FplE FmiE"))
+            rest.start++; /* the mark of an operator that is a constrained friend */
         else
             buffer_add_char(out, *rest.start++);
     }
@@ -185,8 +189,10 @@ static int demangle_outline(const char *symbol, int options, demangle_callbackre
                       job->simplified.data);
         root = cplus_demangle_v3_components(job->path.data, options & ~DMGL_PARAMS, &job->nodes);
     }
+    /* "Ss" stands for std::basic_string<char>, with no arguments to leave out. */
     return print_outline(root, 0, job) &&
-           strstr(buffer_text(job->out) + job->start, OMITTED_ARGUMENTS);
+           (strstr(buffer_text(job->out) + job->start, OMITTED_ARGUMENTS) ||
+            text_starts_with(symbol, "_ZNSs"));
 }
 
 static void *run_cpp(void *context)

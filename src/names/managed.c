@@ -27,7 +27,7 @@ static bool parse_javascript(Span text, ManagedName *name)
         return false;
     if (span_starts(text, ":"))
         return false;
-    while (text.start < text.end && strchr("*~^+'", *text.start))
+    while (!span_is_empty(text) && strchr("*~^+'", *text.start))
         text.start++;
     const char *space = memmem(text.start, span_length(text), " /", 2);
     space = space ? space : last_of(text, ' ');

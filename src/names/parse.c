@@ -165,12 +165,13 @@ static bool is_hex(Span text)
     return true;
 }
 
-/* [abi:cxx11], or the hash of a crate. */
+/* [abi:cxx11], [friend], or the hash of a crate. */
 static void skip_labels(Span *text)
 {
     while (next_is(*text, '[')) {
         Span rest = *text, label = span_inside(take_group(&rest));
-        if (!span_starts(label, "abi:") && !(span_length(label) >= 8 && is_hex(label)))
+        if (!span_starts(label, "abi:") && !span_is(label, "friend") &&
+            !(span_length(label) >= 8 && is_hex(label)))
             return;
         *text = rest;
     }
@@ -181,6 +182,25 @@ static void skip_qualifiers(Span *text)
     static const char *const qualifiers[] = {" const", " volatile", " restrict", " &&", " &"};
     for (size_t at = 0; at < COUNT_OF(qualifiers); at++)
         span_take(text, qualifiers[at]);
+}
+
+/* A requires clause runs to the end of the name, or to a function that is local to this one. */
+static bool skip_constraint(Span *text)
+{
+    if (!span_take(text, " requires "))
+        return true;
+    const char *last_call = memrchr(text->start, '(', span_length(*text));
+    while (text->start < text->end && *text->start != '@' && !span_starts(*text, " [clone ")) {
+        char before = text->start[-1];
+        if (span_starts(*text, "::") && strchr(">)", before) && last_call &&
+            last_call > text->start)
+            break;
+        if (!is_opening(*text->start) || (*text->start == '<' && before == ')'))
+            text->start++;
+        else if (!take_group(text).start)
+            return false;
+    }
+    return true;
 }
 
 static void read_tag(Span *text, ParsedName *name)
@@ -210,6 +230,7 @@ static bool read_part(Span *text, NamePart *part, ParsedName *name)
             return false;
         skip_qualifiers(text);
         part->parameters.end = text->start;
+        return skip_constraint(text);
     }
     return true;
 }

@@ -74,15 +74,27 @@ TEST(a_mangling_newer_than_the_demangler_still_gives_the_name)
 /* From clang 19. */
 TEST(constraints_and_explicit_objects_leave_the_path_readable)
 {
-    check("_Z3topIiQsr3stdE8integralIT_EES0_S0_", NULL, "top<...>", "top");
-    check("_ZN1n1S3addIiQsr3stdE8integralIT_EEES2_S2_", NULL, "n::S::add<...>", "n::S::add");
-    check("_ZN1n1BIiE1fEvQgtstT_Li2E", NULL, "n::B<...>::f", "n::B::f");
+    /* How much more of these can be read depends on libiberty's version. */
+    static const char *const keys[][2] = {
+        {"_Z3topIiQsr3stdE8integralIT_EES0_S0_", "top"},
+        {"_ZN1n1S3addIiQsr3stdE8integralIT_EEES2_S2_", "n::S::add"},
+        {"_ZN1n1BIiE1fEvQgtstT_Li2E", "n::B::f"},
+        {"_ZNSsC1EvQ26is_default_constructible_vIT1_E", "std::basic_string::basic_string"},
+        {"_ZN1n1BIiEFeqERKS1_S3_Q1CITL0__E", "n::B::operator=="},
+    };
+    for (size_t at = 0; at < COUNT_OF(keys); at++) {
+        SCOPED(function_names_free) FunctionNames names = {0};
+        names_describe(&names, keys[at][0], NULL);
+        assert_string_equal(buffer_text(&names.key), keys[at][1]);
+    }
     check("_ZNH1n1S5plainERS0_i", NULL, "n::S::plain(n::S&, int)", "n::S::plain(n::S&, int)");
     const char *lambda = "_ZZN1n5twiceIlQgtstT_Li2EEES1_S1_ENKUllE_clEl";
     SCOPED(function_names_free) FunctionNames names = {0};
     names_describe(&names, lambda, NULL);
-    assert_string_equal(buffer_text(&names.name), lambda);
-    assert_true(names.wants_qualified);
+    if (strcmp(buffer_text(&names.name), lambda) == 0)
+        assert_true(names.wants_qualified);
+    else
+        assert_string_equal(buffer_text(&names.key), "n::twice::{lambda#1}");
 }
 
 /* From g++ 12. */
