@@ -145,10 +145,12 @@ static Elf *skeleton_file(SplitUnit *split, const DebugImage *image, const ElfFi
     for (size_t at = 0; at < COUNT_OF(names); at++) {
         Cursor bytes = at < COUNT_OF(own) ? cursor_over(own[at]->data, own[at]->length, false)
                                           : debug_image_section(image, names[at]);
-        Elf_Data *data = elf_getdata(elf_getscn(elf, at + 2), NULL);
-        if (data) {
-            data->d_buf = (void *)bytes.at;
-            data->d_size = bytes.left;
+        /* Older versions of libdw read the first of these, and newer ones the second. */
+        Elf_Scn *section = elf_getscn(elf, at + 2);
+        Elf_Data *forms[] = {elf_getdata(section, NULL), elf_rawdata(section, NULL)};
+        for (size_t form = 0; form < COUNT_OF(forms) && forms[form]; form++) {
+            forms[form]->d_buf = (void *)bytes.at;
+            forms[form]->d_size = bytes.left;
         }
     }
     return elf;
