@@ -84,10 +84,10 @@ static Error *read_on(InputFile *file, void *into, size_t room, size_t *count)
         return NULL;
     }
     int state = Z_OK;
-    if (file->gzip && got == 0)
-        gzerror(file->gzip, &state);
+    if (file->gzip)
+        gzerror(file->gzip, &state); /* zlib 1.3.2 forgets a cut at the next read */
     file->is_cut |= state == Z_BUF_ERROR;
-    if (got < 0 || (state != Z_OK && !file->is_cut))
+    if (got < 0 || (state != Z_OK && state != Z_BUF_ERROR))
         return input_damage(file->filter);
     return expansion_add(file->expansion, *count);
 }
