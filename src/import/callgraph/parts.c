@@ -63,6 +63,9 @@ static bool is_split_off(const Routine *piece, const Routine *routine)
 /* clang numbers a function's blocks, and only a table leads to some. */
 static void add_numbered_pieces(CodeGraph *graph, const Routine *routine, Routines *parts)
 {
+    const Symbol *next = binary_function_at(routine->binary, routine->end);
+    if (!strstr(name_of(vec_last(parts)), ".__part.") && !(next && strstr(next->name, ".__part.")))
+        return;
     for (unsigned number = 1; routine->symbol && parts->count < PART_LIMIT; number++) {
         AUTO_FREE char *name = string_format("%s.__part.%u", routine->symbol->name, number);
         const Symbol *symbol = binary_function_named(routine->binary, name);
@@ -89,7 +92,7 @@ const Routines *routine_parts(CodeGraph *graph, Routine *routine)
             if (parts->count < PART_LIMIT && is_split_off(piece, part))
                 routines_add_once(parts, piece);
         }
-        if (!at && parts->count > 1 && strstr(name_of(vec_last(parts)), ".__part."))
+        if (!at)
             add_numbered_pieces(graph, routine, parts);
     }
     return parts;

@@ -177,17 +177,36 @@ static bool find_writers(const Tracer *tracer, RegisterAt start, Places *writers
     return complete;
 }
 
-/* The page that adrp put in a register before a line, or 0. */
-static uint64_t page_in(const Tracer *tracer, uint32_t line, Register reg)
+/* The one line that sets a register before a line, or NULL. Only addressing by pages needs it. */
+static const Line *only_writer(const Tracer *tracer, uint32_t line, Register reg)
 {
     if (!routine_architecture(tracer->routine)->addresses_by_page || reg < 0 ||
         reg >= GENERAL_REGISTER_LIMIT)
-        return 0;
+        return NULL;
     AUTO_VEC Places writers = {0};
     if (!find_writers(tracer, (RegisterAt){line, reg}, &writers) || writers.count != 1)
-        return 0;
-    const Line *writer = decoded_line(tracer, writers.items[0].line);
-    return writer->operation == OPERATION_ADRP ? (uint64_t)writer->value : 0;
+        return NULL;
+    return decoded_line(tracer, writers.items[0].line);
+}
+
+/* The page that adrp put in a register before a line, or 0. */
+static uint64_t page_in(const Tracer *tracer, uint32_t line, Register reg)
+{
+    const Line *writer = only_writer(tracer, line, reg);
+    return writer && writer->operation == OPERATION_ADRP ? (uint64_t)writer->value : 0;
+}
+
+/* The same, or a place in such a page, from which gcc reaches a file's globals. */
+static uint64_t anchor_in(const Tracer *tracer, uint32_t line, Register reg)
+{
+    const Line *writer = only_writer(tracer, line, reg);
+    if (!writer || writer->operation != OPERATION_ADD)
+        return writer && writer->operation == OPERATION_ADRP ? (uint64_t)writer->value : 0;
+    Instruction sum;
+    decode(tracer, writer->offset, &sum);
+    uint64_t page =
+        page_in(tracer, (uint32_t)(writer - tracer->listing->lines.items), sum.operands[1].reg);
+    return page && sum.operands[2].kind == OPERAND_IMMEDIATE ? page + sum.operands[2].value : 0;
 }
 
 /* Position-independent code adds an entry of a table of small offsets to a base. */
@@ -208,7 +227,7 @@ static void add_origin(const Tracer *tracer, RegisterAt writer, Origins *origins
 {
     const Line *line = decoded_line(tracer, writer.line);
     bool loads = line->operation == OPERATION_LOAD && line->result == writer.reg;
-    uint64_t base = loads ? page_in(tracer, writer.line, line->source) : 0;
+    uint64_t base = loads ? anchor_in(tracer, writer.line, line->source) : 0;
     if (loads && (base || line->source == REGISTER_NONE) && origins->slot_count < TRACED_SLOTS) {
         uint64_t slot = base + line->value;
         if (!origins->slot_count || origins->slots[origins->slot_count - 1] != slot)
