@@ -81,6 +81,8 @@ static void add_title(const Profile *profile, Buffer *out)
     bool is_timed = text_starts_with(program, "sleep ");
     bool is_attached = found ? has_option(command, end, tasks)
                              : strstr(command, " --pid") || text_starts_with(command, "stackview ");
+    /* perf 7.2 keeps only the first word of its command line. */
+    is_attached |= strcmp(path_base_name(command), "perf") == 0 && !strchr(command, ' ');
     SCOPED(map_free) Map pids = {0};
     EACH_ID (id, &profile->processes)
         map_put(&pids, profile->processes.items[id].pid, id);
