@@ -3,6 +3,7 @@
 import collections
 import json
 import os
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -58,7 +59,7 @@ def require_recent_rustc():
     """The samples build with Debian 12's rustc 1.63; the tests' own programs and flags do not."""
     release = run("rustc", "--version").stdout.split()[1]
     if [int(part) for part in release.split(".")[:2]] < [1, 77]:
-        unavailable(f"rustc {release} is older than 1.77")
+        unavailable(f"rustc {release} is older than 1.77; on Debian 12, install rustc-web")
 
 
 def compile_program(compiler, source, output, *flags):
@@ -76,15 +77,34 @@ def require_recording():
         unavailable("perf may not record here: see kernel.perf_event_paranoid")
 
 
+def user_callchains():
+    """Newer kernels refuse a call chain that may include them to a user who may not see them."""
+    paranoid = int(Path("/proc/sys/kernel/perf_event_paranoid").read_text())
+    return ["--user-callchains"] if os.geteuid() != 0 and paranoid >= 2 else []
+
+
 def record(output, *command, mode="dwarf", event="cpu-clock:u", perf=("-N",), rate=2000, **options):
     """Records a command of our own. Pass perf=() to let perf fill its build-ID cache."""
     require_recording()
     sampling = ["-e", event, *(["-F", rate] if rate else []), *CALL_GRAPH[mode], *perf]
-    if os.geteuid() != 0 and all(name.endswith(":u") for name in event.split(",")):
-        sampling.append("--user-callchains")  # newer kernels refuse a user anything more
+    sampling += user_callchains()
     quick = ["-q", "--no-bpf-event"]
     run("perf", "record", *quick, *sampling, "-o", output, "--", *command, **options)
     return Path(output)
+
+
+def perf_stacks(recording):
+    """Each sample's frames, leaf first, as the module, the offset in its file and the name."""
+    script = ["perf", "script", "-i", recording, "--no-inline", "-F"]
+    # Newer versions print whole addresses, and offsets only in a field that older ones lack.
+    done = run(*script, "tid,ip,sym,dso,dsoff", status=None)
+    stacks = []
+    for line in (run(*script, "tid,ip,sym,dso") if done.returncode else done).stdout.splitlines():
+        if frame := re.fullmatch(r"\t *(\w+) (.*) \((.*?)(?:\+0x(\w+))?\)", line):
+            stacks[-1].append((frame[3], int(frame[4] or frame[1], 16), frame[2]))
+        elif line:
+            stacks.append([])
+    return stacks
 
 
 def import_recording(recording, *options):

@@ -12,6 +12,7 @@ from harness import (
     PROGRAMS,
     compile_program,
     import_recording,
+    perf_stacks,
     record,
     run,
     stackview,
@@ -109,9 +110,7 @@ COUNTED = {
 
 def count_with_perf(recording):
     """Percentages by kind. perf gives the addresses and names, and addr2line what is inlined."""
-    fields = ["--no-inline", "-F", "ip,sym,dso"]
-    samples = run("perf", "script", "-i", recording, *fields).stdout.strip().split("\n\n")
-    stacks = [re.findall(r"^\s*([0-9a-f]+) (.*) \((.*)\)$", each, re.M) for each in samples]
+    stacks = [[(f"{at:x}", name, dso) for dso, at, name in each] for each in perf_stacks(recording)]
     program = next(dso for stack in stacks for _, _, dso in stack if re.search(r"-O\d$", dso))
     addresses = sorted({at for stack in stacks for at, _, dso in stack if dso == program})
     inlined = {}

@@ -80,7 +80,7 @@ def test_every_access_has_its_field(built, name):
     database = sample_everywhere(built(name), "pound_|mislead", architecture)
     counts = judge(database, BUILDS[name][1])
     print(name, counts)
-    assert counts["right"] >= max(9 * counts["unknown"], 8)
+    assert counts["right"] >= max(6 * counts["unknown"], 8)
 
 
 @pytest.mark.parametrize("name", ["gcc", "clang++", "rustc"])

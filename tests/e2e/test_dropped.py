@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from harness import require_recording, run, stackview
+from harness import require_recording, run, stackview, user_callchains
 from perf_writer import Recording
 
 BUSY = ("sh", "-c", "i=0; while [ $i -lt 30000 ]; do i=$((i+1)); done")
@@ -29,7 +29,7 @@ def test_perfs_own_recordings(tmp_path, options, expected):
     require_recording()
     recording = tmp_path / "perf.data"
     command = ("perf", "record", "-N", "-B", "--no-bpf-event", "-e", "cpu-clock:u", "-o", recording)
-    run(*command, *options.split(), "--", *BUSY)
+    run(*command, *user_callchains(), *options.split(), "--", *BUSY)
     assert dropped(recording, tmp_path) == expected
 
 

@@ -124,7 +124,7 @@ def test_pprof_has_inline_chains_lines_build_ids_and_threads(recorded, tmp_path)
     build_id = re.search(r"Build ID: (\w+)", run("readelf", "-n", sample_program("c")).stdout)[1]
     assert re.search(rf"Mappings\n\d+: \S+ \S+/words {build_id} \[FN\]\[FL\]\[LN\]\[IN\]", raw)
     call = source_line("words.c", "slot = hash_word")
-    assert re.search(rf"M=\d+ hash_word \S+words.c:\d+ .*\n +find_word \S+words.c:{call} ", raw)
+    assert re.search(rf"M=\d+ hash_word \S+words.c:\d+.*\n +find_word \S+words.c:{call}\b", raw)
     assert "thread:[words]" in raw and "cpu/nanoseconds" in raw
 
 

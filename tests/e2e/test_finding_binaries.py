@@ -134,7 +134,9 @@ def test_rebuilt_or_deleted_binary(built, tmp_path, monkeypatch):
 def test_rebuilt_binary_without_a_recorded_build_id(built, tmp_path, change):
     program = place(built / "whole", tmp_path / "program")
     older = place(built / "other", tmp_path / "older")
-    recording = record(tmp_path / "perf.data", program, mode="fp", perf=("-N", "-B"))
+    recording = record(
+        tmp_path / "perf.data", program, mode="fp", perf=("-N", "-B", "--no-buildid-mmap")
+    )
     assert "spin" in names(import_recording(recording), "program")
     if change == "overwritten":
         place(older, program)

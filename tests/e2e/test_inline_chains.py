@@ -1,6 +1,7 @@
 """Names, files, lines and inline chains, for each way of compiling, linking and packing them."""
 
 import os
+import re
 import shutil
 from pathlib import Path
 
@@ -224,12 +225,13 @@ def test_a_function_is_its_definition(tmp_path, debug):
     ],
 )
 def test_plt_stubs(tmp_path, recipe):
-    """main's first call is to strtol or atol, whichever the C library's header picks."""
+    """main's first call to a library is to strtol or atol, whichever the C library's header picks."""
     program = build(tmp_path, *recipe.split())
     architecture = "aarch64" if "aarch64" in recipe else None
     listing = run("llvm-objdump", "--disassemble-symbols=main", "--no-show-raw-insn", program)
     rows = (line.split() for line in listing.stdout.splitlines())
-    stub = next(int(row[2], 16) for row in rows if row[1:2] in (["callq"], ["bl"]))
+    calls = (row[2:] for row in rows if row[1:2] in (["callq"], ["bl"]))
+    stub = next(int(target, 16) for target, name in calls if not re.fullmatch(r"<\w+>", name))
     database = import_addresses(program, [stub, stub + 4], architecture=architecture)
     (name,) = symbols.names(database, "program")
     assert name.endswith(("strtol@plt", "atol@plt"))

@@ -2,6 +2,7 @@
 
 import os
 import platform
+import re
 import struct
 
 import pytest
@@ -89,8 +90,9 @@ def test_go_is_cut_where_it_switches_stacks_and_nowhere_else(tmp_path, flags):
     shape = ["--names", "raw", "--inline", "off", "--stacks", "recorded"]
     stacks = [[name.removesuffix(".abi0") for name in s] for s in folded(tmp_path / "a.db", *shape)]
     assert {s.index("runtime.systemstack") for s in stacks if "runtime.systemstack" in s} == {1}
-    # A signal's handler has a stack of its own.
-    growing = {tuple(s[2:5]) for s in stacks if "main.grow" in s and "sigreturn" not in str(s)}
+    # A signal's handler has a stack of its own, and the write barrier may lose the frame pointer.
+    odd = re.compile("sigreturn|gcWriteBarrier")
+    growing = {tuple(s[2:5]) for s in stacks if "main.grow" in s and not odd.search(str(s))}
     assert growing == {("runtime.main", "main.main", "main.grow")}
 
     stackview("record", "-o", tmp_path / "b.db", "--", program)

@@ -34,7 +34,7 @@ def followed(tmp_path_factory):
 def wording(line):
     """A line without what differs from run to run. Signs, names and line numbers stay."""
     line = re.sub(r"^# costs: .*", "# costs:", line)
-    line = re.sub(r"; the rest in .*|, mostly under .*| via .*", "", line)
+    line = re.sub(r"; the rest in .*|\. This includes .*|, mostly under .*| via .*", "", line)
     line = re.sub(r"(?<![\w:.,])(?<!status )<?\d[\d.,]*(%| [mu]?s\b)?", "", line)
     return " ".join(line.split())
 

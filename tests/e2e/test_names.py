@@ -85,7 +85,8 @@ def test_worker_threads_merge_by_default(service):
 def test_full_names_have_the_arguments_that_legacy_symbols_lose(service):
     stack = hottest(folded(service, "--names", "full"))
     poll = next(name for name in reversed(stack) if "Harness<" in name and "::poll" in name)
-    assert "service::server::handle::{async_fn" in poll
+    # From 1.97 on, rustc writes v0 symbols, which hold the arguments themselves.
+    assert re.search(r"service::server::handle(::\{async_fn|<0>::\{closure)", poll)
     assert not any(LEFTOVER.search(name) for name in stack)
 
 

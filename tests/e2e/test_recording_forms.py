@@ -8,6 +8,7 @@ import subprocess
 
 import pytest
 from harness import STACKVIEW, folded, import_recording, record, require_recording, stackview
+from harness import user_callchains
 from inputs import build_situations, ending_in, event_totals, event_totals_by_perf, query
 
 
@@ -61,6 +62,7 @@ def test_each_event_has_its_own_total(program, tmp_path, events):
 def test_a_live_pipe(program, tmp_path):
     require_recording()
     perf = "perf record -q -N --no-bpf-event -e cpu-clock:u --call-graph dwarf -o -"
+    perf = " ".join([perf, *user_callchains()])
     pipeline = f'{perf} -- "$1" | tee copy.data | "$2" import - -o a.db'
     subprocess.run(["sh", "-c", pipeline, "sh", program, STACKVIEW], cwd=tmp_path, check=True)
     assert event_totals(tmp_path / "a.db") == event_totals_by_perf(tmp_path / "copy.data")

@@ -7,7 +7,7 @@ import sqlite3
 from pathlib import Path
 
 import pytest
-from harness import import_recording, record, run, stackview
+from harness import import_recording, perf_stacks, record, run, stackview
 from sample_programs import sample_program
 
 INSTRUCTION, RETURN = 0, 1
@@ -53,18 +53,6 @@ def our_stacks(database, mode):
             yield stack
 
 
-def perf_stacks(recording):
-    script = run("perf", "script", "-i", recording, "--no-inline", "-F", "tid,ip,dso").stdout
-    stacks = []
-    for line in script.splitlines():
-        if line.startswith("\t"):
-            address, module = line.split(None, 1)
-            stacks[-1].append((module[1:-1], int(address, 16)))
-        elif line:
-            stacks.append([])
-    return stacks
-
-
 def agrees(ours, theirs, mode):
     """Where perf's unwinder gives up, it often leaves one last frame that is no address."""
     if mode == "dwarf":
@@ -80,7 +68,8 @@ def agrees(ours, theirs, mode):
 @pytest.mark.parametrize("language", ["c", "cpp", "rust"])
 def test_stacks_equal_perfs(tmp_path, language, mode):
     recording = record(tmp_path / "perf.data", sample_program(language), 0.15, mode=mode, rate=5000)
-    ours, theirs = list(our_stacks(import_recording(recording), mode)), perf_stacks(recording)
+    ours = list(our_stacks(import_recording(recording), mode))
+    theirs = [[frame[:2] for frame in stack] for stack in perf_stacks(recording)]
     assert len(ours) == len(theirs) > 20
     differing = [pair for pair in zip(ours, theirs) if not agrees(*pair, mode)]
     print(f"{language} {mode}: {len(differing)} of {len(ours)} differ")

@@ -71,14 +71,16 @@ def outcomes(tmp_path, traced, precise):
     return list(zip(moments, found_stacks(recording), strict=True))
 
 
-def tally(results):
-    """No frame may be made up, whether the stack is whole or not."""
+def tally(results, may_skip=False):
+    """No frame may be made up, whether the stack is whole or not. Without symbols, the frame
+    pointer may be all there is to go by, and it passes over the caller of a frameless function."""
     counts = collections.Counter()
     for moment, stack in results:
         is_cut = bool(stack) and stack[0][0] >= FIRST_CUT
         frames = stack[is_cut:]
         assert len(frames) <= len(moment.callers)
-        for (kind, address), true in zip(reversed(frames), reversed(moment.callers)):
+        skips = may_skip and len(frames) == len(moment.callers) - 1 and not is_cut
+        for (kind, address), true in zip(reversed(frames), moment.callers[::-1][skips:]):
             assert kind != RETURN or address == true
         counts["whole" if len(frames) == len(moment.callers) and not is_cut else "cut"] += 1
     return counts["whole"] / counts.total()
@@ -102,7 +104,7 @@ def frames(request, tmp_path_factory):
 def test_stacks_are_true_at_every_instruction(frames, tmp_path, precise):
     _, traced, least = frames
     assert len(traced.moments) > 2000
-    assert tally(outcomes(tmp_path, traced, precise)) >= least
+    assert tally(outcomes(tmp_path, traced, precise), may_skip=least < 0.99) >= least
 
 
 def test_a_return_to_one_of_several_calls_names_the_function_but_no_call(tmp_path):

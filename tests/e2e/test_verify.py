@@ -149,7 +149,7 @@ def merge(tmp_path_factory):
 
 def skidded(merge, target, early_addresses):
     """Moves samples from HashMap::insert to merge_all. Returns how many."""
-    leaf = symbol_range(merge.program, "hashbrown3map.*6insert17h")[4:]
+    leaf = symbol_range(merge.program, "hashbrown3map.*6insert(17h|Cs|B)")[4:]
     caller = symbol_range(merge.program, "^merge$")
     changed = add_skid(merge.recording, target, merge.program, leaf, caller, early_addresses)
     assert changed > 0

@@ -6,6 +6,8 @@
 #include <setjmp.h>
 #include <stdarg.h>
 
+#define CMOCKA_DISABLE_DEPRECATION_WARNINGS /* cmocka 1 lacks what version 2 wants in their place  \
+                                             */
 #include <cmocka.h>
 
 /* Defines a test function without the unused parameter. */

@@ -53,7 +53,7 @@ static inline long sold(const Item &item)
 POUND void pound_bases(volatile Item &item, long turns)
 {
     for (long turn = 0; turn < turns; turn++) {
-        item.uses = item.uses + turn; // Item +0x8 (uses)
+        item.uses = item.uses + turn; // Item +0x8 (uses); Item +0x10 (price)
         item.price = item.price + 1;  // Item +0x10 (price)
     }
 }

@@ -87,7 +87,7 @@ typedef struct {
     void (*put)(Buffer *out, char operation, int64_t distance);
     /* For .eh_frame: the return address's column and the rules at entry; then the rules after "[".
      */
-    char entry_rules[7], frame_rules[7];
+    char entry_rules[7], frame_rules[8];
 } Target;
 
 static const Target x86_64 = {EM_X86_64, put_x86_64, "\x10\x0c\x07\x08\x90\x01",
@@ -160,7 +160,7 @@ static void link_program(Program *program, const Target *target, const char *con
         put(&frames, size, 8);
         uint64_t rules = 0;
         if (strchr(functions[at], '['))
-            memcpy(&rules, target->frame_rules, sizeof target->frame_rules);
+            memcpy(&rules, target->frame_rules, sizeof target->frame_rules - 1);
         put(&frames, rules, 8);
     }
     memcpy(program->image.frames, frames.data, frames.length);
