@@ -19,14 +19,21 @@ perf_package() {
     fi
 }
 
+# Debian 12's rustc is too old for the tests, so they take the one that it has for web browsers.
+is_debian_12() {
+    grep -qs '^VERSION_CODENAME=bookworm' /etc/os-release
+}
+
 # What the end-to-end tests build, record and compare with. A toolchain from elsewhere will do.
 test_tool_packages() {
     echo "g++ clang lld mold llvm binutils elfutils dwz debuginfod libc6-dbg sqlite3 tmux xz-utils
         zsh fish groff-base g++-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user
         librust-tokio-dev librust-futures-dev zip bzip2 zstd ncurses-term musl-tools
-        libjemalloc2 libmimalloc2.0 libtcmalloc-minimal4"
+        libjemalloc2 libmimalloc-dev libtcmalloc-minimal4"
     perf_package
-    for pair in rustc:rustc cargo:cargo go:golang-go node:nodejs javac:default-jdk-headless; do
+    if is_debian_12 && ! has_package rustc; then web=-web; else web=; fi
+    for pair in rustc:rustc$web cargo:cargo$web go:golang-go node:nodejs \
+        javac:default-jdk-headless; do
         command -v "${pair%:*}" >/dev/null || echo "${pair#*:}"
     done
 }
@@ -61,7 +68,8 @@ probe_package() {
 
 has_package() {
     if command -v apt-get >/dev/null; then
-        dpkg-query -W -f '${Status}' "$1" 2>/dev/null | grep -q ' installed$'
+        # Debian 13 renamed some libraries for their 64-bit time_t.
+        dpkg-query -W -f '${Status}\n' "$1" "${1}t64" 2>/dev/null | grep -q ' installed$'
     else
         probe_package "$1"
     fi
@@ -111,9 +119,10 @@ install_packages() {
     as_root apt-get update -q || true
     apt_install "$@" && return
     for package; do
-        apt_install "$package" || true
+        shift
+        apt_install --simulate "$package" >/dev/null && set -- "$@" "$package"
     done
-    [ -z "$(missing_packages "$*")" ]
+    apt_install "$@"
 }
 
 missing_packages() {
@@ -129,9 +138,11 @@ need_packages() {
     # shellcheck disable=SC2086 # a list of words
     if command -v apt-get >/dev/null && as_root true; then
         step "installing $(echo $missing | wc -w) packages..." packages_so_far \
-            install_packages $missing && return 0
+            install_packages $missing || true
+        missing=$(missing_packages "$1")
+        [ -n "$missing" ] || return 0
     fi
     echo "bootstrap: please install these, or what your system calls them" \
-        "(see docs/installing.md):$(missing_packages "$1")" >&2
+        "(see docs/installing.md):$missing" >&2
     return 1
 }
