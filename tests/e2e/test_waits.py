@@ -309,6 +309,21 @@ def test_no_tab_is_cut_within_a_word(directory, width):
             assert "8 Waits" in tabs if width == 80 else " 8" in tabs
 
 
+def test_a_wait_without_a_stack_is_not_said_to_be_outside_your_code(directory):
+    """A new thread waits for a CPU before it has a stack."""
+    rows = report(recorded(directory, "c", "crowd")[0], "waits", "--min-percent=0")["rows"]
+    (queued,) = [row for row in rows if row["cause"] == "preempted"]
+    assert "[no frames]" in [waiter["name"] for waiter in queued["waiters"]]
+
+
+def test_waiting_touches_no_type(directory, tmp_path):
+    """Without root, a preempted thread has the stack of a sample. Here all samples become such."""
+    database = shutil.copy(recorded(directory, "c", "crowd")[0], tmp_path)
+    wall = "SELECT id FROM event WHERE name = 'wall'"
+    run("sqlite3", database, f"UPDATE stack_total SET cause = 10 WHERE event = ({wall})")
+    assert report(database, "types", "--event=waiting")["memory"]["samples"] == 0
+
+
 def test_root_is_not_told_to_record_as_root(naps):
     assert "as root" not in stackview("report", naps[0], "--view", "waits").stdout
 

@@ -29,8 +29,9 @@ static void collect_touches(TypeRanking *ranking)
     const Profile *profile = ranking->analysis->profile;
     AUTO_FREE Amount *amounts = NEW_ARRAY(Amount, profile->locations.count);
     EACH_ID (id, &profile->totals)
-        amount_add(&amounts[profile_sampled_location(profile, &profile->totals.items[id])],
-                   analysis_amount(ranking->analysis, id));
+        if (!profile->totals.items[id].cause) /* a wait touches no memory */
+            amount_add(&amounts[profile_sampled_location(profile, &profile->totals.items[id])],
+                       analysis_amount(ranking->analysis, id));
     AUTO_FREE uint32_t *numbers = NEW_ARRAY(uint32_t, profile->annotations.accesses.count);
     EACH_ID (id, &profile->locations) {
         const Location *location = &profile->locations.items[id];

@@ -46,8 +46,9 @@ uint32_t wait_ranking_party(WaitRanking *ranking, Party blank, uint32_t owner,
     CostSite site = site_of(ranking, total->stack);
     /* Where no line tells them apart, the names of their threads do. */
     const char *thread = ranking->analysis->profile->threads.items[total->thread].name;
+    blank.lacks_stack = !total->stack;
     uint64_t key[] = {map_pair(blank.row, owner), map_pair(blank.cause, blank.ending),
-                      map_pair(site.file, site.line), site.label,
+                      map_pair(site.file, site.line), map_pair(site.label, blank.lacks_stack),
                       site.label || !total->thread ? 0 : hash_bytes(thread, strlen(thread))};
     bool is_new;
     uint32_t index = interner_add(&ranking->party_keys, key, sizeof key, &is_new);
@@ -351,8 +352,9 @@ const char *party_name(const WaitRanking *ranking, const Party *party)
         [ENDED_BY_INTERRUPT] = "[a timer or a device]",
         [ENDED_NEVER] = "[still waiting at the end]",
     };
-    return names[party->ending] ? names[party->ending]
-                                : cost_site_name(&ranking->costs, &party->site);
+    if (names[party->ending])
+        return names[party->ending];
+    return party->lacks_stack ? "[no frames]" : cost_site_name(&ranking->costs, &party->site);
 }
 
 const char *wait_row_cause(const WaitRow *row)

@@ -16,6 +16,7 @@ typedef struct {
     Id thread;         /* like site.via, that of its heaviest total */
     uint64_t heaviest; /* that total's weight */
     uint64_t delay;    /* the part of its weight in which the woken waited only for a CPU */
+    bool lacks_stack;  /* so whose code it was in is not known */
     bool is_asked, is_explained; /* see meanwhile.h */
     Parties meanwhile;
 } Party;
