@@ -1,4 +1,5 @@
 /* The kinds of cost, each above the lines that pay most of it. */
+#include "analysis/select/event.h"
 #include "ui/browser/cells.h"
 #include "ui/browser/headline.h"
 #include "ui/browser/row_list.h"
@@ -122,7 +123,8 @@ static void draw(Browser *browser, void *state, Canvas canvas)
         draw_notice(canvas, "No sample is in allocation, copying or another known kind of cost.");
         return;
     }
-    row_list_draw_headings(&canvas, "  Share       ",
+    row_list_draw_headings(&canvas,
+                           browser->numbers < NUMBERS_SAMPLES ? "  Share       " : "  Total       ",
                            "kinds of cost, your lines that pay them, and what those call");
     row_list_draw(browser, state, canvas, draw_row);
 }
@@ -184,9 +186,10 @@ static void describe(Browser *browser, void *state, Canvas canvas)
     pen_format(&pen, STYLE_TITLE, "%s: ", cost_kind_name(row->kind));
     pen_fitted(&pen, STYLE_PLAIN, cost_kind_meaning(row->kind), pen_room(&pen), CUT_END);
     pen = pen_at(canvas, 1, 1);
-    pen_format(
-        &pen, STYLE_PLAIN, "%s samples  ",
-        selection_samples_text(&browser->analysis->selection, row->site.amount.samples).text);
+    const Selection *selection = &browser->analysis->selection;
+    pen_format(&pen, STYLE_PLAIN, "%s %ss  ",
+               selection_samples_text(selection, row->site.amount.samples).text,
+               event_sample_noun(&browser->profile->events.items[selection->event]));
     pen_source_line(&pen, browser->analysis->profile, row->site.file, row->site.line);
     const char *via = cost_site_via(&headline_summary(browser)->costs, &row->site);
     if (via) {

@@ -320,7 +320,7 @@ const View waits_view = {
     .name = "waits",
     .title = "Waits",
     .state_size = sizeof(WaitsView),
-    .hints = (const Hint[]){{REQUEST_OPEN, "holder meanwhile, or source"},
+    .hints = (const Hint[]){{REQUEST_OPEN, "what the holder did, or source"},
                             {REQUEST_EDIT, "edit"},
                             {REQUEST_SUMMARY, "summary"},
                             {0}},
