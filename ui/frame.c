@@ -67,10 +67,7 @@ static int draw_warning(const Browser *browser, Canvas row)
 static void PRINTF_LIKE(3, 4) add_fact(Pen *pen, Style style, const char *format, ...)
 {
     AUTO_BUFFER Buffer text = {0};
-    va_list arguments;
-    va_start(arguments, format);
-    buffer_vformat(&text, format, arguments);
-    va_end(arguments);
+    BUFFER_FORMAT_REST(&text, format);
     if (text.length && (int)text_width(buffer_text(&text)) + 3 <= pen_room(pen)) {
         pen_text(pen, STYLE_FAINT, " · ");
         pen_text(pen, style, buffer_text(&text));
@@ -82,7 +79,8 @@ static void add_profile_facts(Pen *pen, const Browser *browser)
     const Selection *selection = &browser->analysis->selection;
     Amount shown = browser->analysis->tree->nodes.items[0].total;
     NumberText samples = selection_samples_text(selection, shown.samples);
-    if (selection->event && selection->event == wall_event(browser->profile))
+    bool is_wall = selection->event && selection->event == wall_event(browser->profile);
+    if (is_wall)
         add_fact(pen, STYLE_PLAIN, "%s%s in all",
                  selection_weight_text(selection, shown.weight).text,
                  selection->is_time ? "" : " spans");
@@ -96,8 +94,9 @@ static void add_profile_facts(Pen *pen, const Browser *browser)
     if (profile->recordings.count > 2)
         add_fact(pen, STYLE_PLAIN, "%zu recordings", profile->recordings.count - 1);
     else if (vec_last(&profile->recordings).duration)
-        add_fact(pen, STYLE_PLAIN, "%s",
-                 text_duration(vec_last(&profile->recordings).duration).text);
+        add_fact(pen, STYLE_PLAIN, "%s%s",
+                 text_duration(vec_last(&profile->recordings).duration).text,
+                 is_wall ? " elapsed" : "");
     if (browser->thread_count > 1)
         add_fact(pen, STYLE_PLAIN, "%s threads", text_count(browser->thread_count).text);
 }

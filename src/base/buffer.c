@@ -57,10 +57,7 @@ void buffer_add_hex(Buffer *buffer, const uint8_t *bytes, size_t count)
 
 void buffer_format(Buffer *buffer, const char *format, ...)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    buffer_vformat(buffer, format, arguments);
-    va_end(arguments);
+    BUFFER_FORMAT_REST(buffer, format);
 }
 
 void buffer_truncate(Buffer *buffer, size_t length)

@@ -19,6 +19,15 @@ void buffer_add_hex(Buffer *buffer, const uint8_t *bytes, size_t count);
 void buffer_format(Buffer *buffer, const char *format, ...) PRINTF_LIKE(2, 3);
 void buffer_vformat(Buffer *buffer, const char *format, va_list arguments) PRINTF_LIKE(2, 0);
 
+/* For a variadic function whose last named parameter is `format`. */
+#define BUFFER_FORMAT_REST(buffer, format)                                                         \
+    do {                                                                                           \
+        va_list rest_;                                                                             \
+        va_start(rest_, format);                                                                   \
+        buffer_vformat(buffer, format, rest_);                                                     \
+        va_end(rest_);                                                                             \
+    } while (0)
+
 /* Shortens the buffer to at most `length` bytes. */
 void buffer_truncate(Buffer *buffer, size_t length);
 

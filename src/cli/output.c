@@ -11,10 +11,7 @@
 void print_notice(const char *format, ...)
 {
     AUTO_BUFFER Buffer raw = {0};
-    va_list arguments;
-    va_start(arguments, format);
-    buffer_vformat(&raw, format, arguments);
-    va_end(arguments);
+    BUFFER_FORMAT_REST(&raw, format);
     AUTO_BUFFER Buffer safe = {0};
     text_append_safe(&safe, raw.data, raw.length, TEXT_LINES);
     fprintf(stderr, "stackview: %s\n", buffer_text(&safe));

@@ -51,10 +51,7 @@ void profile_warn(Profile *profile, Id recording, WarningLevel level, const char
                   const char *format, ...)
 {
     AUTO_BUFFER Buffer text = {0};
-    va_list arguments;
-    va_start(arguments, format);
-    buffer_vformat(&text, format, arguments);
-    va_end(arguments);
+    BUFFER_FORMAT_REST(&text, format);
     Warning warning = {recording, level, profile_text(profile, summary),
                        profile_text(profile, buffer_text(&text))};
     vec_push(&profile->warnings, warning);

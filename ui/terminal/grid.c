@@ -167,10 +167,7 @@ void pen_text(Pen *pen, Style style, const char *text)
 void pen_format(Pen *pen, Style style, const char *format, ...)
 {
     AUTO_BUFFER Buffer text = {0};
-    va_list arguments;
-    va_start(arguments, format);
-    buffer_vformat(&text, format, arguments);
-    va_end(arguments);
+    BUFFER_FORMAT_REST(&text, format);
     pen_text(pen, style, buffer_text(&text));
 }
 

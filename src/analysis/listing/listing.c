@@ -55,10 +55,7 @@ static void add_notice(Listing *listing, const char *format, ...) PRINTF_LIKE(2,
 static void add_notice(Listing *listing, const char *format, ...)
 {
     AUTO_BUFFER Buffer text = {0};
-    va_list arguments;
-    va_start(arguments, format);
-    buffer_vformat(&text, format, arguments);
-    va_end(arguments);
+    BUFFER_FORMAT_REST(&text, format);
     vec_push(&listing->notices, arena_string(&listing->storage, buffer_text(&text)));
 }
 

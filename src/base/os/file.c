@@ -272,10 +272,7 @@ bool file_write_all(int descriptor, const void *bytes, size_t size)
 bool read_pseudo_file(Buffer *contents, const char *format, ...)
 {
     AUTO_BUFFER Buffer path = {0};
-    va_list arguments;
-    va_start(arguments, format);
-    buffer_vformat(&path, format, arguments);
-    va_end(arguments);
+    BUFFER_FORMAT_REST(&path, format);
     buffer_truncate(contents, 0);
     int descriptor = file_open_regular(buffer_text(&path), NULL);
     if (descriptor < 0)

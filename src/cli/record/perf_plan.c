@@ -57,10 +57,7 @@ PRINTF_LIKE(3, 4)
 static void add_word(StringVec *words, Arena *storage, const char *format, ...)
 {
     AUTO_BUFFER Buffer word = {0};
-    va_list arguments;
-    va_start(arguments, format);
-    buffer_vformat(&word, format, arguments);
-    va_end(arguments);
+    BUFFER_FORMAT_REST(&word, format);
     vec_push(words, arena_string(storage, buffer_text(&word)));
 }
 

@@ -19,10 +19,7 @@ PRINTF_LIKE(4, 5)
 static void warn(Report report, Gravity gravity, const char *summary, const char *format, ...)
 {
     AUTO_BUFFER Buffer text = {0};
-    va_list arguments;
-    va_start(arguments, format);
-    buffer_vformat(&text, format, arguments);
-    va_end(arguments);
+    BUFFER_FORMAT_REST(&text, format);
     const char *kept = arena_string(report.storage, buffer_text(&text));
     vec_push(&report.status->warnings, (PerfWarning){summary, kept, gravity == DISTORTS});
 }

@@ -53,10 +53,7 @@ void search_try_path(Search *search, const char *format, ...)
     if (search->found)
         return;
     Buffer path = {0};
-    va_list arguments;
-    va_start(arguments, format);
-    buffer_vformat(&path, format, arguments);
-    va_end(arguments);
+    BUFFER_FORMAT_REST(&path, format);
     /* A file that changes just now may be turned down for that reason, and then is closed. */
     MappedFile witness;
     error_free(file_map(buffer_text(&path), &witness));
