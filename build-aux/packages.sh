@@ -69,7 +69,10 @@ probe_package() {
 has_package() {
     if command -v apt-get >/dev/null; then
         # Debian 13 renamed some libraries for their 64-bit time_t.
-        dpkg-query -W -f '${Status}\n' "$1" "${1}t64" 2>/dev/null | grep -q ' installed$'
+        case $(dpkg-query -W -f '${Status};' "$1" "${1}t64" 2>/dev/null) in
+        *" installed;"*) true ;;
+        *) false ;;
+        esac
     else
         probe_package "$1"
     fi
