@@ -58,8 +58,8 @@ static void warn_of_losses(Profile *profile, const PerfStatus *status, const Tal
         AUTO_FREE char *summary = string_format("%s lost", text_count(status->lost).text);
         profile_warn(profile, recording, WARNING_DISTORTS, summary,
                      "the kernel lost %s records, so busy moments are under-counted and code "
-                     "mapped then may be misnamed; record with a larger buffer (-m 64M) or a "
-                     "lower rate (-F)",
+                     "mapped then may be misnamed; record at a lower rate (-F), with a smaller "
+                     "--stack-size or, with perf, a larger buffer (-m 64M)",
                      text_count(status->lost).text);
     }
     if (tally->has_foreign_dumps)

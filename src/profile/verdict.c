@@ -141,6 +141,7 @@ static bool runs_java(const Profile *profile)
 static void describe_small_dump(Buffer *out, const BuildAdvice *advice, const char *function,
                                 uint64_t needed)
 {
+    unsigned size = (unsigned)MIN(needed, LARGEST_DUMP);
     if (!needed)
         buffer_format(out,
                       "the kernel could not read the stack at the frame of %s, as happens just "
@@ -155,9 +156,8 @@ static void describe_small_dump(Buffer *out, const BuildAdvice *advice, const ch
     } else
         buffer_format(out,
                       "the frame of %s overflows the stack dump. A larger dump would help: record "
-                      "with --call-graph dwarf,%u%s",
-                      function, (unsigned)MIN(needed, LARGEST_DUMP),
-                      needed < LARGEST_DUMP ? " or more" : "");
+                      "with --stack-size %u%s (with perf, --call-graph dwarf,%u)",
+                      function, size, needed < LARGEST_DUMP ? " or more" : "", size);
 }
 
 void describe_truncation(Buffer *out, const Profile *profile, const Edge *edge,

@@ -14,6 +14,7 @@ from harness import (
     folded,
     import_recording,
     record,
+    require_recording,
     run,
     stackview,
     stackview_json,
@@ -299,6 +300,15 @@ def test_truncation_names_the_frame_and_the_remedy(room, advice, tmp_path):
     heaviest = check(tmp_path / "roomy.db")["findings"][0]
     assert (heaviest["kind"], heaviest["callee"]) == ("truncated", "roomy")
     assert advice in heaviest["explanation"]
+
+
+def test_the_remedy_for_truncation_works_with_our_recorder(tmp_path):
+    require_recording()
+    program = build_text(tmp_path, ROOMY, "gcc", "-O2", "-fomit-frame-pointer", "-DROOM=40000")
+    recorder = ["record", "-o", tmp_path / "roomy.db"]
+    advice = re.search(r"record with (\S+) (\d+)", stackview(*recorder, "--", program).stderr)
+    stackview(*recorder, *advice.groups(), "--", program)
+    assert folded(tmp_path / "roomy.db").most_common(1)[0][0][-3:] == ("main", "roomy", "spin")
 
 
 def test_a_stripped_program_is_checked_by_its_unwind_tables(tmp_path):

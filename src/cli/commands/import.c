@@ -16,8 +16,9 @@ const Command import_command = {
     .operands = "[INPUT|-]",
     .summary = "turn a recording into a database",
     .description =
-        "INPUT is a perf.data (the default name), the output of perf script, or folded stacks; - "
-        "is standard input. NAME.data becomes NAME.db, and any other name gains .db.\n"
+        "INPUT is a perf.data (the default name), a pprof profile, the output of perf script, or "
+        "folded stacks; - is standard input. NAME.data becomes NAME.db, and any other name gains "
+        ".db.\n"
         "A database made earlier from the same path is replaced and kept as NAME.db.old. Any other "
         "file, and a database with notes, is replaced only with --force.",
     .most_operands = 1,
