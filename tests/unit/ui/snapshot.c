@@ -4,6 +4,7 @@
 #include "tests/support/analysis_profile.h"
 #include "tests/support/unit.h"
 #include "ui/browse.h"
+#include "ui/browser/row_list.h"
 #include "ui/browser/seek.h"
 #include "ui/frame.h"
 
@@ -107,8 +108,9 @@ static void play(Browser *browser, const Scene *scene, Buffer *text)
     browser_show(browser, scene->view, subject);
     for (const char *key = scene->keys; draw(browser, text), *key; key++) {
         Request request = keymap_request(&browser->screen.config.keymap, (Key)*key);
-        browser_view(browser, browser->view)
-            ->handle(browser, browser->states[browser->view], request);
+        const View *view = browser_view(browser, browser->view);
+        if (!view->handle(browser, browser->states[browser->view], request))
+            row_list_move(browser, request);
     }
 }
 
