@@ -188,7 +188,7 @@ static int open_for(Counters *counters, const Target *target, int subject)
                      (Counter){descriptor, (uint32_t)(event - counters->events.items)});
             uint64_t id;
             if (ioctl(descriptor, PERF_EVENT_IOC_SET_OUTPUT, ring->descriptor) != 0 ||
-                ioctl(descriptor, PERF_EVENT_IOC_ID, &id) != 0)
+                ioctl(descriptor, (unsigned)PERF_EVENT_IOC_ID, &id) != 0)
                 return errno;
             map_put(&counters->numbers, id, (uint32_t)counters->counters.count);
             is_first = false;

@@ -54,7 +54,7 @@ static bool generation_differs(const char *path, uint64_t recorded)
     if (descriptor < 0)
         return false;
     long generation = 0;
-    bool is_known = ioctl(descriptor, FS_IOC_GETVERSION, &generation) == 0 && generation;
+    bool is_known = ioctl(descriptor, (unsigned)FS_IOC_GETVERSION, &generation) == 0 && generation;
     close(descriptor);
     return is_known && (uint32_t)generation != (uint32_t)recorded;
 }
