@@ -1,6 +1,6 @@
 # One non-recursive build. Each part lists its own files in the fragment included below.
 AM_CPPFLAGS = -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -I$(srcdir)/src -I$(srcdir) $(DEPS_CFLAGS)
-AM_CFLAGS = -std=c11 -pthread $(WARNINGS)
+AM_CFLAGS = -std=c11 -pthread $(WARNINGS) $(WORKAROUNDS)
 AM_LDFLAGS = -pthread -Wl,--as-needed
 ARFLAGS = cr
 

@@ -49,5 +49,16 @@ AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat warnings as er
               [test "$enableval" = no || WARNINGS="$WARNINGS -Werror"])
 AC_SUBST([WARNINGS])
 
+dnl Debian 13's gcc 14.2 inverts the test of a bit on x86 where a conditional move follows it.
+AC_MSG_CHECKING([whether $CC tests bits correctly])
+usual_cflags=$CFLAGS
+CFLAGS=-O2
+AC_RUN_IFELSE([AC_LANG_PROGRAM([[unsigned sets[1];
+    unsigned choose(unsigned set, unsigned bit) { return sets[set] >> bit & 1 ? set : bit; }
+    unsigned (*volatile call)(unsigned, unsigned) = choose;]], [[return call(0, 1) != 1;]])],
+  [AC_MSG_RESULT([yes])], [AC_MSG_RESULT([no]); AC_SUBST([WORKAROUNDS], ['-mtune-ctrl=^use_bt'])],
+  [AC_MSG_RESULT([unknown])])
+CFLAGS=$usual_cflags
+
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT
