@@ -1,6 +1,7 @@
 """Names, files, lines and inline chains, for each way of compiling, linking and packing them."""
 
 import os
+import random
 import re
 import shutil
 from pathlib import Path
@@ -168,6 +169,25 @@ def test_zstd_sections(tmp_path):
     original = shutil.copy(program, tmp_path / "original")
     run("objcopy", "--compress-debug-sections=zstd", program)
     database = import_addresses(program, code_addresses(program))
+    assert assert_chains_agree(database, program, reference=original) > 0
+
+
+@pytest.mark.parametrize("temporary", [".", "missing"])
+def test_a_large_section_with_or_without_a_temporary_file(tmp_path, monkeypatch, temporary):
+    program = build(tmp_path, "gcc", "-g")
+    original = shutil.copy(program, tmp_path / "original")
+    strings = tmp_path / "strings"
+    run("objcopy", f"--dump-section=.debug_str={strings}", program)
+    strings.write_bytes(
+        strings.read_bytes() + random.Random(1).randbytes(1 << 20) + bytes(32 << 20)
+    )
+    run("objcopy", f"--update-section=.debug_str={strings}", program)
+    run("objcopy", "--compress-debug-sections", program)
+    addresses = code_addresses(program)
+    with monkeypatch.context() as patch:
+        patch.setenv("TMPDIR", str(tmp_path / temporary))
+        patch.setenv("STACKVIEW_CACHE_SIZE", "0")
+        database = import_addresses(program, addresses)
     assert assert_chains_agree(database, program, reference=original) > 0
 
 

@@ -2,10 +2,12 @@
 
 #include "base/interner.h"
 #include "base/memory.h"
+#include "base/os/file.h"
 #include "base/os/parallel.h"
 #include "base/text.h"
 #include "symbols/elf/once.h"
 
+#include <fcntl.h>
 #include <inttypes.h>
 #include <libdeflate.h>
 #include <sys/mman.h>
@@ -33,7 +35,10 @@ enum {
 }; /* as in Elf64_Chdr */
 enum {
     SLOT_ALIGNMENT = 64 * 1024,
+    HUGE_PAGE = 2 << 20, /* a file whose mapping is not aligned to it faults very slowly */
     SMALLEST_PARALLEL_LOAD = 256 * 1024,
+    LARGEST_IN_MEMORY = 32 << 20,
+    BEST_LIKELY_RATIO = 64, /* a damaged size must not fill the disk */
     CACHE_KEY_BYTES = 4096
 };
 static const uint64_t MAX_SECTION_SIZE = UINT64_C(8) << 30;
@@ -117,20 +122,30 @@ static void write_headers(const DebugImage *image)
     store_in_file_order(image, sizeof header, sections, sizeof sections, ELF_T_SHDR);
 }
 
+static size_t alignment_of(const Slot *slot)
+{
+    return slot->size < HUGE_PAGE ? SLOT_ALIGNMENT : HUGE_PAGE;
+}
+
 /* Pages cost nothing until their section is loaded. Zeros follow every section. */
 static bool reserve(DebugImage *image)
 {
+    Slot *end = image->slots + image->slot_count;
     image->size = SLOT_ALIGNMENT;
-    for (Slot *slot = image->slots; slot < image->slots + image->slot_count; slot++) {
+    for (Slot *slot = image->slots; slot < end; slot++) {
         if (slot->size > MAX_SECTION_SIZE)
             return false;
-        slot->offset = image->size;
-        image->size += (slot->size / SLOT_ALIGNMENT + 1) * SLOT_ALIGNMENT;
+        image->size += alignment_of(slot) + slot->size + SLOT_ALIGNMENT;
     }
     void *memory = mmap(NULL, image->size, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (memory == MAP_FAILED)
         return false;
     image->memory = memory;
+    size_t used = SLOT_ALIGNMENT;
+    for (Slot *slot = image->slots; slot < end; slot++) {
+        slot->offset = used + -((uintptr_t)memory + used) % alignment_of(slot);
+        used = slot->offset + slot->size + SLOT_ALIGNMENT;
+    }
     if (mprotect(memory, SLOT_ALIGNMENT, PROT_READ | PROT_WRITE) != 0)
         return false;
     write_headers(image);
@@ -203,6 +218,24 @@ static bool inflate(const Slot *slot, uint8_t *place)
     return is_whole;
 }
 
+/* Of a large section little is ever read, and the kernel can evict the pages of a file. The space
+ * is claimed first, because a full disk would otherwise show as SIGBUS. */
+static bool make_writable(const Slot *slot, uint8_t *place)
+{
+    size_t size = slot->size;
+    bool is_large = size > LARGEST_IN_MEMORY && size / BEST_LIKELY_RATIO < slot->stored.size;
+    int descriptor = is_large ? temporary_file_open() : -1;
+    bool has_file = descriptor >= 0 && fallocate(descriptor, 0, 0, (off_t)size) == 0;
+    int access = PROT_READ | PROT_WRITE;
+    bool is_writable =
+        (has_file && mmap(place, size, access, MAP_FIXED | MAP_SHARED, descriptor, 0) == place) ||
+        mmap(place, size, access, MAP_FIXED | MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) == place;
+    if (descriptor >= 0)
+        close(descriptor);
+    madvise(place, size, MADV_HUGEPAGE);
+    return is_writable;
+}
+
 static bool fill(Slot *slot)
 {
     DebugImage *image = slot->image;
@@ -213,9 +246,8 @@ static bool fill(Slot *slot)
     AUTO_FREE char *key = is_cacheable ? cache_key(slot) : NULL;
     if (key && section_cache_map(&loader->cache, key, place, slot->size))
         return true;
-    if (mprotect(place, slot->size, PROT_READ | PROT_WRITE) != 0)
+    if (slot->size && !make_writable(slot, place))
         return false;
-    madvise(place, slot->size, MADV_HUGEPAGE);
     if (!inflate(slot, place))
         return false;
     if (key)

@@ -1,5 +1,5 @@
 /* An ELF file's debug sections in a form that any number of libdw handles can share: the file
- * itself, or an image in memory into which compressed sections are inflated once. */
+ * itself, or an image into which compressed sections are inflated once. */
 #pragma once
 
 #include "base/os/thread_pool.h"
