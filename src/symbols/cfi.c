@@ -26,7 +26,7 @@ struct CfiTable {
     DwarfReader *debug_reader;
     Map by_address; /* to an index into `rows`, plus one */
     VEC(const CfiRow *) rows;
-    Arena storage;
+    Interner parts; /* rows and their lists of rules, of which few differ */
 };
 
 CfiTable *cfi_table_new(void)
@@ -46,9 +46,14 @@ void cfi_table_free(CfiTable *table)
     map_free(&table->by_address);
     vec_free(&table->rows);
     vec_free(&table->entries);
-    arena_free(&table->storage);
+    interner_free(&table->parts);
     pthread_mutex_destroy(&table->lock);
     free(table);
+}
+
+static const void *share(Interner *parts, const void *bytes, size_t size)
+{
+    return interner_key(parts, interner_add(parts, bytes, size, NULL));
 }
 
 static bool is_offset(uint64_t number)
@@ -107,13 +112,17 @@ static CfiRule saved_rule(Arena *storage, Dwarf_Frame *frame, unsigned number)
 }
 
 /* NULL if no entry covers the address. */
-static const CfiRow *find_row(Arena *storage, Dwarf_CFI *cfi, bool is_eh_frame, uint64_t address,
+static const CfiRow *find_row(Interner *parts, Dwarf_CFI *cfi, bool is_eh_frame, uint64_t address,
                               const ArchitectureInfo *info)
 {
     AUTO_FREE Dwarf_Frame *frame = NULL;
     if (!cfi || dwarf_cfi_addrframe(cfi, address, &frame) != 0)
         return NULL;
-    CfiRow row = {.cfa = cfa_rule(storage, frame), .is_in_eh_frame = is_eh_frame};
+    Arena *storage = &parts->storage;
+    CfiRow row;
+    memset(&row, 0, sizeof row); /* its padding too */
+    row.cfa = cfa_rule(storage, frame);
+    row.is_in_eh_frame = is_eh_frame;
     int return_column = dwarf_frame_info(frame, NULL, NULL, &row.signal_frame);
     if (return_column < 0)
         return NULL;
@@ -130,8 +139,8 @@ static const CfiRow *find_row(Arena *storage, Dwarf_CFI *cfi, bool is_eh_frame, 
         rule.target = (uint8_t)number;
         saved[row.saved_count++] = rule;
     }
-    row.saved = arena_copy(storage, saved, row.saved_count * sizeof *saved);
-    return arena_copy(storage, &row, sizeof row);
+    row.saved = share(parts, saved, row.saved_count * sizeof *saved);
+    return share(parts, &row, sizeof row);
 }
 
 static void open_eh_frame(CfiTable *table, const Binary *binary)
@@ -152,7 +161,7 @@ static const CfiRow *read_row(CfiTable *table, Binary *binary, uint64_t address,
                               const ArchitectureInfo *info)
 {
     open_eh_frame(table, binary);
-    const CfiRow *row = find_row(&table->storage, table->eh_frame, true, address, info);
+    const CfiRow *row = find_row(&table->parts, table->eh_frame, true, address, info);
     if (row)
         return row;
     if (!table->tried_debug_frame && table->elf) {
@@ -161,7 +170,7 @@ static const CfiRow *read_row(CfiTable *table, Binary *binary, uint64_t address,
     }
     Dwarf_CFI *debug_frame =
         table->debug_reader ? dwarf_getcfi(dwarf_reader_handle(table->debug_reader)) : NULL;
-    return find_row(&table->storage, debug_frame, false, address, info);
+    return find_row(&table->parts, debug_frame, false, address, info);
 }
 
 const ArchitectureInfo *cfi_architecture(const Binary *binary)
@@ -223,7 +232,7 @@ const CfiRow *cfi_row_in(Binary *binary, Cursor eh_frame, uint64_t loaded_at, ui
     Elf *elf = elf_handle_over((Blob){(const uint8_t *)image.data, image.length});
     Dwarf_CFI *cfi = dwarf_getcfi_elf(elf);
     pthread_mutex_lock(&binary->cfi->lock);
-    const CfiRow *row = find_row(&binary->cfi->storage, cfi, true, address, info);
+    const CfiRow *row = find_row(&binary->cfi->parts, cfi, true, address, info);
     pthread_mutex_unlock(&binary->cfi->lock);
     dwarf_cfi_end(cfi);
     elf_end(elf);

@@ -4,7 +4,6 @@
 #include "input/records/branch_entry.h"
 
 enum {
-    MOST_WALKS_KNOWN = 3 << 16,
     NEAR_AHEAD = 4, /* entries, for prefetching */
     FAR_AHEAD = 8,
 };
@@ -177,14 +176,6 @@ static Id branches_of(Tally *tally, const Entry *entry, const SiteVec *lists)
     return tally->branches.last;
 }
 
-/* Most stacks recur, and one look-up then stands for one at each frame. */
-static void remember_walk(Tally *tally, const Walk *walk, Id total)
-{
-    if (tally->totals_by_walk.count == MOST_WALKS_KNOWN)
-        map_free(&tally->totals_by_walk);
-    map_put(&tally->totals_by_walk, walk->hash, total);
-}
-
 /* Fetches a later sample's slot, and for a nearer one the total that its slot names. */
 static void prefetch_totals(const Tally *tally, const Entry *entry)
 {
@@ -215,6 +206,7 @@ static Error *tally_sample(Tally *tally, const Entry *entry, const SiteVec *site
     const PerfRecord *record = entry->record;
     const PerfSample *sample = &record->sample;
     tally->has_foreign_dumps |= entry->walk.is_foreign;
+    /* Most stacks recur, and one look-up then stands for one at each frame. */
     Id like = 0;
     if (entry->walk.count) {
         like = map_get(&tally->totals_by_walk, entry->walk.hash);
@@ -242,7 +234,7 @@ static Error *tally_sample(Tally *tally, const Entry *entry, const SiteVec *site
         data_tally_describe(&tally->data, data, &amount, &row);
     TRY(tally_add(tally, amount, row));
     if (entry->walk.count && vec_last(&tally->pending).total != like)
-        remember_walk(tally, &entry->walk, vec_last(&tally->pending).total);
+        map_put(&tally->totals_by_walk, entry->walk.hash, vec_last(&tally->pending).total);
     if (amount.region || sample->abi == PERF_ABI_64)
         data_tally_add(&tally->data, data, &vec_last(&tally->pending));
 
@@ -303,6 +295,8 @@ Error *tally_finish(Tally *tally)
         TRY(wall_tally_finish(tally));
     data_tally_finish(&tally->data);
     /* No stack or total is added after this, and the passes need the memory. */
+    data_tally_free(&tally->data);
+    tally->data = (DataTally){0};
     map_free(&tally->totals_by_walk);
     map_free(&tally->builder->totals);
     map_free(&tally->builder->stacks);
