@@ -3,11 +3,16 @@
 #include "base/memory.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+enum {
+    FLUSHED_AT_ONCE = 1 << 20
+};
 
 typedef struct {
     sqlite3_file base;
@@ -42,6 +47,10 @@ static int write_bytes(sqlite3_file *base, const void *bytes, int size, sqlite3_
             return fail(file, SQLITE_IOERR_WRITE);
         done += MAX(put, 0);
     }
+    /* The disk works meanwhile, which leaves little for the last fsync to wait for. */
+    if (offset && offset % FLUSHED_AT_ONCE == 0)
+        sync_file_range(file->descriptor, offset - FLUSHED_AT_ONCE, FLUSHED_AT_ONCE,
+                        SYNC_FILE_RANGE_WRITE);
     return SQLITE_OK;
 }
 
@@ -152,10 +161,11 @@ int descriptor_database_open(int descriptor, sqlite3 **db)
     int status = sqlite3_open_v2(name, db, flags, descriptor_vfs.zName);
     if (status != SQLITE_OK)
         return status;
-    return sqlite3_exec(*db,
-                        "PRAGMA page_size = 4096; PRAGMA journal_mode = OFF;"
-                        "PRAGMA temp_store = MEMORY; PRAGMA foreign_keys = OFF",
-                        NULL, NULL, NULL);
+    return sqlite3_exec(
+        *db,
+        "PRAGMA page_size = 4096; PRAGMA cache_size = 64; PRAGMA journal_mode = OFF;"
+        "PRAGMA temp_store = MEMORY; PRAGMA foreign_keys = OFF",
+        NULL, NULL, NULL);
 }
 
 int descriptor_database_errno(sqlite3 *db)

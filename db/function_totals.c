@@ -1,6 +1,7 @@
 #include "db/function_totals.h"
 
 #include "base/memory.h"
+#include "base/os/thread_pool.h"
 #include "db/insert.h"
 #include "db/views.h"
 #include "names/short.h"
@@ -23,6 +24,15 @@ typedef struct {
     uint32_t repaired;
     uint64_t self_samples, total_samples, self_weight, total_weight;
 } FunctionTotal;
+
+typedef VEC(FunctionTotal) FunctionTotalVec;
+
+struct FunctionTotals {
+    const Profile *profile;
+    ThreadPool pool;
+    ShortNames names;
+    FunctionTotalVec recorded, repaired; /* from index 1; empty if they are not stored */
+};
 
 static const Table short_name_table = {
     "short_name", sizeof(ShortName),
@@ -47,7 +57,7 @@ typedef struct {
     U32Vec entries;           /* the rows of the path's functions, at their outermost frames */
     bool *has_stack, *has_function;
     uint32_t *places; /* by function: its latest row */
-    VEC(FunctionTotal) rows;
+    FunctionTotalVec rows;
 } Walk;
 
 static FunctionTotal *row_of(Walk *walk, Id function)
@@ -172,7 +182,7 @@ static int compare_rows(const void *left, const void *right)
     return order ? order : COMPARE(one->function, other->function);
 }
 
-static int write_totals(sqlite3 *db, const Profile *profile, const Id *order, const Id *groups)
+static FunctionTotalVec add_up(const Profile *profile, const Id *order, const Id *groups)
 {
     AUTO_FREE bool *has_stack = NEW_ARRAY(bool, profile->stacks.count);
     AUTO_FREE bool *has_function = NEW_ARRAY(bool, profile->functions.count);
@@ -188,13 +198,31 @@ static int write_totals(sqlite3 *db, const Profile *profile, const Id *order, co
     }
     leave_until(&walk, 0);
     vec_sort(&walk.rows, compare_rows);
-    int status = insert_rows(db, &function_total_table, walk.rows.items + 1, walk.rows.count - 1);
     vec_free(&walk.path);
     vec_free(&walk.pending);
     vec_free(&walk.marks);
     vec_free(&walk.entries);
-    vec_free(&walk.rows);
-    return status;
+    return walk.rows;
+}
+
+static void work_out(void *context)
+{
+    FunctionTotals *totals = context;
+    const Profile *profile = totals->profile;
+    totals->names = short_names_new(profile);
+    if (profile->totals.count <= MANY_TOTALS)
+        return;
+    AUTO_FREE Id *order = order_totals(profile);
+    totals->recorded = add_up(profile, order, NULL);
+    totals->repaired = add_up(profile, order, totals->names.group);
+}
+
+FunctionTotals *function_totals_begin(const Profile *profile)
+{
+    FunctionTotals *totals = NEW(FunctionTotals);
+    *totals = (FunctionTotals){profile, .pool.limit = 1};
+    thread_pool_add(&totals->pool, (PoolJob){work_out, totals, true});
+    return totals;
 }
 
 static int write_short_names(sqlite3 *db, const Profile *profile, const ShortNames *names)
@@ -208,9 +236,14 @@ static int write_short_names(sqlite3 *db, const Profile *profile, const ShortNam
     return insert_rows(db, &short_name_table, rows + 1, profile->functions.count - 1);
 }
 
-int function_totals_write(sqlite3 *db, const Profile *profile)
+static int write_totals(sqlite3 *db, const FunctionTotalVec *rows)
 {
-    bool stores_totals = profile->totals.count > MANY_TOTALS;
+    return insert_rows(db, &function_total_table, rows->items + 1, rows->count - 1);
+}
+
+static int write_all(sqlite3 *db, const FunctionTotals *totals)
+{
+    bool stores_totals = totals->recorded.count;
     AUTO_BUFFER Buffer sql = {0};
     append_table_definition(&sql, &short_name_table, true);
     buffer_add_char(&sql, ';');
@@ -218,12 +251,22 @@ int function_totals_write(sqlite3 *db, const Profile *profile)
         append_table_definition(&sql, &function_total_table, true);
     views_append(&sql, stores_totals);
     int status = sqlite3_exec(db, sql.data, NULL, NULL, NULL);
-    SCOPED(short_names_free) ShortNames names = short_names_new(profile);
     if (status == SQLITE_OK)
-        status = write_short_names(db, profile, &names);
+        status = write_short_names(db, totals->profile, &totals->names);
     if (status != SQLITE_OK || !stores_totals)
         return status;
-    AUTO_FREE Id *order = order_totals(profile);
-    status = write_totals(db, profile, order, NULL);
-    return status ? status : write_totals(db, profile, order, names.group);
+    status = write_totals(db, &totals->recorded);
+    return status ? status : write_totals(db, &totals->repaired);
+}
+
+int function_totals_end(FunctionTotals *totals, sqlite3 *db, int status)
+{
+    thread_pool_close(&totals->pool);
+    if (status == SQLITE_OK)
+        status = write_all(db, totals);
+    short_names_free(&totals->names);
+    vec_free(&totals->recorded);
+    vec_free(&totals->repaired);
+    free(totals);
+    return status;
 }

@@ -3,7 +3,7 @@
 #include "profile/cell.h"
 
 enum {
-    ROWS_PER_STATEMENT = 100
+    ROWS_PER_STATEMENT = 32
 };
 
 static bool is_used(const Table *table, const Column *column, const char *rows, size_t count)

@@ -1,4 +1,4 @@
-/* Appending rows to a table, a hundred to a statement. An ADDED column or table is created when the
+/* Appending rows to a table, many to a statement. An ADDED column or table is created when the
  * first row needs it. The functions return SQLite's status. */
 #pragma once
 

@@ -9,7 +9,7 @@
 #include <string.h>
 
 enum {
-    QUEUED_BLOCKS = 8
+    QUEUED_BLOCKS = 4
 };
 
 typedef struct {

@@ -119,11 +119,14 @@ Error *database_writer_finish(DatabaseWriter *writer, const Profile *profile,
 {
     TRY(error_context(profile_validate(profile), "cannot write %s", writer->file.path));
     TRY(end_samples(writer));
+    FunctionTotals *totals = function_totals_begin(profile);
+    int status = SQLITE_OK;
     EACH_TABLE (table, all_tables()) {
         TableRows rows = table_rows(table, profile);
-        TRY(check(writer, insert_rows(writer->db, table, row_at(table, rows, 1), rows.count - 1)));
+        if (status == SQLITE_OK)
+            status = insert_rows(writer->db, table, row_at(table, rows, 1), rows.count - 1);
     }
-    TRY(check(writer, function_totals_write(writer->db, profile)));
+    TRY(check(writer, function_totals_end(totals, writer->db, status)));
     TRY(sum_stretches(writer, profile));
     AUTO_FREE char *end =
         string_format("PRAGMA user_version = %d; COMMIT", format_oldest_reader(profile));
