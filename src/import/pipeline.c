@@ -161,7 +161,7 @@ Error *pipeline_snapshot(Pipeline *pipeline, Profile **snapshot)
     if (!pipeline->symboliser)
         pipeline->symboliser = symboliser_new(builder, import_jobs(pipeline->options), NULL);
     if (!pipeline->verifier)
-        pipeline->verifier = verifier_new(builder, import_jobs(pipeline->options));
+        pipeline->verifier = verifier_new(builder, import_jobs(pipeline->options), true);
     AUTO_FREE bool *is_renamed = modules_refresh(&pipeline->modules, profile);
     symboliser_forget(pipeline->symboliser, is_renamed);
     describe_call_graph(&profile->recordings.items[pipeline->tally.recording],
@@ -186,8 +186,13 @@ Error *pipeline_add_open_spans(const Pipeline *pipeline, Profile *snapshot, Samp
 Error *pipeline_annotate(Pipeline *pipeline, Profile *snapshot)
 {
     SCOPED(builder_free) ProfileBuilder builder = {.profile = snapshot};
-    return capture_run(&builder, pipeline->modules.binaries.items, &pipeline->options->capture,
-                       import_jobs(pipeline->options), NULL);
+    Capture *capture = capture_begin(&builder, pipeline->modules.binaries.items,
+                                     &pipeline->options->capture, import_jobs(pipeline->options));
+    Error *error = capture_join(capture, NULL);
+    if (!error)
+        capture_store(capture);
+    capture_free(capture);
+    return error;
 }
 
 void pipeline_forget(Pipeline *pipeline, Sample *kept, size_t count)

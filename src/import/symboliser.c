@@ -13,7 +13,7 @@
 /* Counts of a module's locations. */
 typedef struct {
     size_t places, with_lines, reused;
-    bool is_changed, is_sampled;
+    bool is_changed;
 } Coverage;
 
 struct Symboliser {
@@ -112,20 +112,6 @@ static void count_coverage(Symboliser *symboliser, Id module, const CodePlace *p
     coverage->reused += binary_reused_address(place->binary, place->address);
 }
 
-/* Annotation will want the variables of sampled code, and until then a core is often idle. */
-static void prefetch_variables(Symboliser *symboliser, const Work *work)
-{
-    const Location *locations = symboliser->builder->profile->locations.items;
-    for (size_t at = 0; at < work->places.count; at++) {
-        const Location *location = &locations[work->locations.items[at]];
-        Coverage *coverage = &symboliser->coverage.items[location->module];
-        if (location->kind != LOCATION_RETURN && !coverage->is_sampled) {
-            coverage->is_sampled = true;
-            binary_prefetch_variables(work->places.items[at].binary);
-        }
-    }
-}
-
 static uint32_t offset_without_symbol(const CodePlace *place, const Location *location)
 {
     uint64_t start, end;
@@ -213,7 +199,6 @@ Error *symboliser_run(Symboliser *symboliser, Binary *const *binaries)
     collect_work(symboliser, &work);
     addr2line_resolve(work.places.items, work.places.count, symboliser->jobs);
     vec_resize(&symboliser->coverage, profile->modules.count);
-    prefetch_variables(symboliser, &work);
     make_frames(symboliser, &work);
     EACH_ID (id, &profile->modules)
         if (symboliser->coverage.items[id].is_changed)

@@ -171,16 +171,21 @@ static void resolve_scopes(DwarfReader *reader, Dwarf_Die *unit, Batch batch)
             resolve_function(reader, &walk, &function, *part);
 }
 
-static void resolve_unit(void *batches, size_t index, unsigned worker)
+static void resolve_unit(DwarfReader *reader, Batch batch)
 {
-    (void)worker;
-    Batch batch = ((const Batch *)batches)[index];
-    DwarfReader *reader = dwarf_reader_open(&batch.places[0]->binary->debug_info, DWARF_UNITS);
     Dwarf_Die unit;
     if (reader && dwarf_reader_unit(reader, batch.addresses[0], &unit)) {
         dwarf_reader_lines(reader, unit.cu, batch.addresses, batch.places, batch.count);
         resolve_scopes(reader, &unit, batch);
     }
+}
+
+static void run_unit(void *batches, size_t index, unsigned worker)
+{
+    (void)worker;
+    Batch batch = ((const Batch *)batches)[index];
+    DwarfReader *reader = dwarf_reader_open(&batch.places[0]->binary->debug_info, DWARF_UNITS);
+    resolve_unit(reader, batch);
     dwarf_reader_close(reader);
 }
 
@@ -212,10 +217,10 @@ static int compare_biggest_first(const void *left, const void *right)
     return COMPARE(((const Batch *)right)->count, ((const Batch *)left)->count);
 }
 
-void addr2line_resolve(CodePlace *places, size_t count, unsigned jobs)
+/* Also finds the symbols. */
+static Grouping group_by_unit(CodePlace *places, size_t count)
 {
-    load_binaries(places, count, jobs);
-    SCOPED(grouping_free) Grouping units = {0};
+    Grouping units = {0};
     for (CodePlace *place = places; count--; place++) {
         *place = (CodePlace){
             .binary = place->binary, .address = place->address, .version = place->version};
@@ -228,8 +233,22 @@ void addr2line_resolve(CodePlace *places, size_t count, unsigned jobs)
             grouping_add(&units, place, hash_mix((uintptr_t)place->binary) ^ unit->value);
     }
     grouping_finish(&units);
+    return units;
+}
+
+void addr2line_resolve(CodePlace *places, size_t count, unsigned jobs)
+{
+    load_binaries(places, count, jobs);
+    SCOPED(grouping_free) Grouping units = group_by_unit(places, count);
     vec_sort(&units.batches, compare_biggest_first);
-    parallel_for(units.batches.count, jobs, resolve_unit, units.batches.items);
+    parallel_for(units.batches.count, jobs, run_unit, units.batches.items);
+}
+
+void addr2line_resolve_by(DwarfReader *reader, CodePlace *places, size_t count)
+{
+    SCOPED(grouping_free) Grouping units = group_by_unit(places, count);
+    VEC_EACH (batch, &units.batches)
+        resolve_unit(reader, *batch);
 }
 
 const char *addr2line_physical_name(const CodePlace *place)

@@ -8,6 +8,9 @@
  * once, so ask for many at a time. Thread-safe. */
 void addr2line_resolve(CodePlace *places, size_t count, unsigned jobs);
 
+/* The same on one thread, for places of the binary whose reader the caller holds. */
+void addr2line_resolve_by(struct DwarfReader *reader, CodePlace *places, size_t count);
+
 /* The name to show for the physical function at a resolved place, or NULL. */
 const char *addr2line_physical_name(const CodePlace *place);
 

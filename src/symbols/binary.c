@@ -150,19 +150,6 @@ void binary_prefetch(Binary *binary)
     thread_pool_add(background, (PoolJob){.run = prefetch_functions, .context = binary});
 }
 
-static void prefetch_locations(void *info)
-{
-    DebugImage *image = debug_info_load(info)->image;
-    if (image)
-        debug_image_load(image, DWARF_LOCATIONS);
-}
-
-void binary_prefetch_variables(Binary *binary)
-{
-    thread_pool_add(&binary->debug_info.loader->background,
-                    (PoolJob){.run = prefetch_locations, .context = &binary->debug_info});
-}
-
 static bool is_from_a_package(const char *path)
 {
     static const char *const directories[] = {"/usr/lib", "/usr/bin/", "/usr/sbin/",

@@ -78,6 +78,3 @@ char *binary_download_source(const Binary *binary, const char *source);
 
 /* Starts to find, inflate and index the symbols and debug info on another thread. Optional. */
 void binary_prefetch(Binary *binary);
-
-/* Likewise for where its variables are. */
-void binary_prefetch_variables(Binary *binary);

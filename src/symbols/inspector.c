@@ -99,6 +99,11 @@ bool inspector_select(Inspector *inspector, uint64_t address, RangeVec *ranges)
     return ranges_overlap(ranges, (AddressRange){address, address + 1});
 }
 
+void inspector_resolve(Inspector *inspector, CodePlace *places, size_t count)
+{
+    addr2line_resolve_by(inspector->reader, places, count);
+}
+
 const char *inspector_producer(Inspector *inspector)
 {
     Dwarf_Die unit;

@@ -2,7 +2,7 @@
  * Texts are as found in the file, and live as long as the inspector. */
 #pragma once
 
-#include "symbols/binary.h"
+#include "symbols/addr2line.h"
 #include "symbols/dwarf/definition_index.h"
 #include "symbols/dwarf/type.h"
 
@@ -33,6 +33,9 @@ bool ranges_overlap(const RangeVec *ranges, AddressRange range);
 /* Turns to the function that holds the address, and gives all of its code, cold parts included.
  * The functions below are about that function. False if debug info has none there. */
 bool inspector_select(Inspector *inspector, uint64_t address, RangeVec *ranges);
+
+/* As addr2line_resolve, but quicker for functions that it has just been turned to. */
+void inspector_resolve(Inspector *inspector, CodePlace *places, size_t count);
 
 /* The compiler's name and version, or "". */
 const char *inspector_producer(Inspector *inspector);

@@ -2,16 +2,16 @@
 
 #include "base/memory.h"
 #include "base/os/parallel.h"
+#include "base/os/thread_pool.h"
 #include "import/capture/spans.h"
 #include "import/capture/symbol_capture.h"
 
-#include <pthread.h>
 #include <stdatomic.h>
 
 enum {
     BUNDLE_SIZE = 96 << 10, /* bytes of code, after which the next bundle starts */
     SHARES_PER_THREAD = 16,
-    PLACES_AT_ONCE = 1 << 18,
+    PLACES_AT_ONCE = 1 << 14,
     LONG_RECORDING = 16384, /* samples; in a shorter one, each earns more effort */
 };
 
@@ -23,13 +23,14 @@ typedef struct {
     CodeBundle packed;
 } BundleJob;
 
-typedef struct {
+struct Capture {
     ProfileBuilder *builder;
     Binary *const *binaries;
     const CaptureOptions *options;
     unsigned jobs;
-    const Progress *progress;
-    pthread_t caller; /* the only thread that may report progress */
+    ThreadPool helpers;
+    atomic_uint threads;
+    atomic_size_t next_share;
     atomic_bool cancelled;
 
     Plan plan;
@@ -38,7 +39,7 @@ typedef struct {
     SymbolCapture *captures;       /* by site */
     VEC(BundleJob) bundles;
     Interner type_keys; /* numbered as the profile's types */
-} Capture;
+};
 
 static Worker *worker_for(Capture *capture, Id module, unsigned thread)
 {
@@ -55,69 +56,70 @@ static Worker *worker_for(Capture *capture, Id module, unsigned thread)
     return *worker;
 }
 
-static void run_site(Capture *capture, size_t index, unsigned thread)
+/* Looks up the instructions of some sites of one module together. */
+static void find_lines(Worker *worker, SymbolCapture *first, SymbolCapture *end)
 {
-    const HitSymbol *site = &capture->plan.sites.items[index];
-    if (site->keeping == KEEP_NOTHING || atomic_load(&capture->cancelled))
-        return;
-    Worker *worker = worker_for(capture, site->module, thread);
-    if (worker->decoding.decoder)
-        symbol_capture(worker, capture->builder->profile, &capture->plan.hits.items[site->module],
-                       site, &capture->captures[index]);
-    if (!pthread_equal(pthread_self(), capture->caller))
-        return;
-    Error *stop = progress_update(capture->progress, stage, index, capture->plan.sites.count);
-    if (stop)
-        atomic_store(&capture->cancelled, true);
-    error_free(stop);
+    AUTO_VEC VEC(CodePlace) places = {0};
+    for (SymbolCapture *site = first; site < end; site++)
+        VEC_EACH (found, &site->functions)
+            VEC_EACH (address, &found->instructions)
+                vec_push(&places, (CodePlace){.binary = worker->binary, .address = *address});
+    if (worker->inspector)
+        inspector_resolve(worker->inspector, places.items, places.count);
+    else
+        addr2line_resolve(places.items, places.count, 1);
+    size_t taken = 0;
+    for (SymbolCapture *site = first; site < end; site++) {
+        VEC_EACH (found, &site->functions) {
+            size_t count = found->instructions.count;
+            const CodePlace *own = count ? &places.items[taken] : NULL;
+            spans_from_places(&found->code, own, count);
+            found->lines = lines_wanted_for(&found->code, &found->hits, own, count);
+            vec_free(&found->instructions);
+            taken += count;
+        }
+    }
+}
+
+/* Captures the first site and some of those after it. Returns the one that is next. */
+static size_t run_sites(Capture *capture, size_t first, size_t end, unsigned thread)
+{
+    const HitSymbol *sites = capture->plan.sites.items;
+    Id module = sites[first].module;
+    if (sites[first].keeping == KEEP_NOTHING)
+        return first + 1;
+    Worker *worker = worker_for(capture, module, thread);
+    size_t at = first;
+    for (size_t places = 0; at < end && sites[at].module == module && places < PLACES_AT_ONCE;
+         at++) {
+        if (sites[at].keeping != KEEP_NOTHING && worker->decoding.decoder)
+            symbol_capture(worker, &capture->plan.hits.items[module], &sites[at],
+                           &capture->captures[at]);
+        VEC_EACH (found, &capture->captures[at].functions)
+            places += found->instructions.count;
+    }
+    find_lines(worker, &capture->captures[first], &capture->captures[at]);
+    return at;
 }
 
 /* Neighbours go to one thread, since each thread reads a unit's types for itself. */
-static void run_share(void *context, size_t index, unsigned thread)
+static Error *run_shares(Capture *capture, const Progress *progress)
 {
-    Capture *capture = context;
+    unsigned thread = capture->threads++;
     size_t sites = capture->plan.sites.count, shares = (size_t)capture->jobs * SHARES_PER_THREAD;
-    for (size_t at = sites * index / shares; at < sites * (index + 1) / shares; at++)
-        run_site(capture, at, thread);
-}
-
-/* Functions whose instructions are looked up together. */
-typedef struct {
-    VEC(CodePlace) places;
-    VEC(FoundFunction *) functions;
-    U64Vec first_places;
-} PlaceBatch;
-
-static void take_places(void *context, size_t index, unsigned thread)
-{
-    (void)thread;
-    const PlaceBatch *batch = context;
-    FoundFunction *found = batch->functions.items[index];
-    const CodePlace *places = batch->places.items + batch->first_places.items[index];
-    spans_from_places(&found->code, places, found->instructions.count);
-    found->lines = lines_wanted_for(&found->code, &found->hits, places, found->instructions.count);
-}
-
-static void find_lines(Capture *capture)
-{
-    PlaceBatch batch = {0};
-    for (size_t at = 0; at < capture->plan.sites.count; at++) {
-        Binary *binary = capture->binaries[capture->plan.sites.items[at].module];
-        VEC_EACH (found, &capture->captures[at].functions) {
-            vec_push(&batch.functions, found);
-            vec_push(&batch.first_places, batch.places.count);
-            VEC_EACH (address, &found->instructions)
-                vec_push(&batch.places, (CodePlace){.binary = binary, .address = *address});
+    for (size_t share; (share = capture->next_share++) < shares;) {
+        size_t end = sites * (share + 1) / shares;
+        for (size_t at = sites * share / shares; at < end && !capture->cancelled;) {
+            TRY(progress_update(progress, stage, at, sites));
+            at = run_sites(capture, at, end, thread);
         }
-        if (batch.places.count < PLACES_AT_ONCE && at + 1 < capture->plan.sites.count)
-            continue;
-        addr2line_resolve(batch.places.items, batch.places.count, capture->jobs);
-        parallel_for(batch.functions.count, capture->jobs, take_places, &batch);
-        batch.places.count = batch.functions.count = batch.first_places.count = 0;
     }
-    vec_free(&batch.places);
-    vec_free(&batch.functions);
-    vec_free(&batch.first_places);
+    return NULL;
+}
+
+static void help(void *capture)
+{
+    error_free(run_shares(capture, NULL));
 }
 
 static Blob keep_blob(Profile *profile, Blob blob)
@@ -266,8 +268,12 @@ static void drop_replaced_sources(Annotations *rows, size_t old_count)
     map_free(&read_again);
 }
 
-static void capture_free(Capture *capture)
+void capture_free(Capture *capture)
 {
+    if (!capture)
+        return;
+    capture->cancelled = true;
+    thread_pool_close(&capture->helpers);
     size_t modules = capture->plan.hits.count;
     for (size_t at = 0; at < capture->plan.sites.count; at++)
         symbol_capture_free(&capture->captures[at]);
@@ -284,40 +290,52 @@ static void capture_free(Capture *capture)
     vec_free(&capture->bundles);
     interner_free(&capture->type_keys);
     plan_free(&capture->plan);
+    free(capture);
 }
 
-Error *capture_run(ProfileBuilder *builder, Binary *const *binaries, const CaptureOptions *options,
-                   unsigned jobs, const Progress *progress)
+Capture *capture_begin(ProfileBuilder *builder, Binary *const *binaries,
+                       const CaptureOptions *options, unsigned jobs)
 {
-    Profile *profile = builder->profile;
-    SCOPED(capture_free)
-    Capture capture = {builder,
-                       binaries,
-                       options,
-                       MAX(jobs, 1),
-                       progress,
-                       pthread_self(),
-                       .plan = plan_make(profile, binaries, options)};
-    capture.definitions = NEW_ARRAY(DefinitionIndex *, profile->modules.count);
-    capture.workers = NEW_ARRAY(Worker *, profile->modules.count * capture.jobs);
-    capture.captures = NEW_ARRAY(SymbolCapture, capture.plan.sites.count);
+    const Profile *profile = builder->profile;
+    Capture *capture = NEW(Capture);
+    *capture = (Capture){builder,
+                         binaries,
+                         options,
+                         MAX(jobs, 1),
+                         .helpers.limit = jobs,
+                         .plan = plan_make(profile, binaries, options)};
+    capture->definitions = NEW_ARRAY(DefinitionIndex *, profile->modules.count);
+    capture->workers = NEW_ARRAY(Worker *, profile->modules.count * capture->jobs);
+    capture->captures = NEW_ARRAY(SymbolCapture, capture->plan.sites.count);
     EACH_ID (module, &profile->modules) {
         uint64_t samples = 0;
-        VEC_EACH (hit, &capture.plan.hits.items[module])
+        VEC_EACH (hit, &capture->plan.hits.items[module])
             samples += hit->self;
-        capture.definitions[module] = definition_index_new(samples);
+        capture->definitions[module] = definition_index_new(samples);
     }
+    for (unsigned helper = 1; helper < jobs; helper++)
+        thread_pool_add(&capture->helpers, (PoolJob){.run = help, .context = capture});
+    return capture;
+}
 
-    parallel_for((size_t)capture.jobs * SHARES_PER_THREAD, capture.jobs, run_share, &capture);
-    if (atomic_load(&capture.cancelled))
-        return error_cancelled();
-    find_lines(&capture);
-    drop_replaced_rows(&capture);
-    add_bundles(&capture);
-    add_accesses(&capture);
-    size_t old_sources = profile->annotations.sources.count;
-    if (!options->no_source)
-        add_sources(&capture);
-    drop_replaced_sources(&profile->annotations, old_sources);
+Error *capture_join(Capture *capture, const Progress *progress)
+{
+    TRY(run_shares(capture, progress));
+    thread_pool_close(&capture->helpers);
+    for (size_t at = 0; at < capture->plan.hits.count * capture->jobs; at++)
+        if (capture->workers[at])
+            worker_retire(capture->workers[at]);
     return NULL;
+}
+
+void capture_store(Capture *capture)
+{
+    Annotations *rows = &capture->builder->profile->annotations;
+    drop_replaced_rows(capture);
+    add_bundles(capture);
+    add_accesses(capture);
+    size_t old_sources = rows->sources.count;
+    if (!capture->options->no_source)
+        add_sources(capture);
+    drop_replaced_sources(rows, old_sources);
 }

@@ -76,6 +76,7 @@ static void collect_hits(Plan *plan, const Profile *profile, Binary *const *bina
         hit.frame = location->frame;
         hit.function =
             profile->frames.items[profile_physical_frame(profile, location->frame)].function;
+        hit.name = profile->functions.items[hit.function].raw;
         if (location->kind == LOCATION_RETURN) {
             hit.address--;
             hit.self = 0;

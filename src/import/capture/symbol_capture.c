@@ -176,8 +176,8 @@ static bool is_in_charge(const HitVec *hits, AddressRange part)
     return hottest->address >= part.low && hottest->address < part.high;
 }
 
-void symbol_capture(Worker *worker, const Profile *profile, const HitVec *hits,
-                    const HitSymbol *site, SymbolCapture *captured)
+void symbol_capture(Worker *worker, const HitVec *hits, const HitSymbol *site,
+                    SymbolCapture *captured)
 {
     AUTO_VEC RangeVec ranges = {0};
     uint64_t done = 0, end = hits->items[site->first_hit + site->hit_count - 1].address + 1;
@@ -198,8 +198,8 @@ void symbol_capture(Worker *worker, const Profile *profile, const HitVec *hits,
         AUTO_VEC HitVec own = hits_within(hits, &ranges);
         if (own.count && !is_too_large(&ranges) &&
             is_in_charge(&own, (AddressRange){hit->address, MIN(done, end)}))
-            capture_function(worker, profile->functions.items[hit->function].raw, &ranges, &own,
-                             has_debug_info, site->keeping == KEEP_EXCERPT, captured);
+            capture_function(worker, hit->name, &ranges, &own, has_debug_info,
+                             site->keeping == KEEP_EXCERPT, captured);
     }
 }
 
@@ -215,12 +215,19 @@ void symbol_capture_free(SymbolCapture *captured)
     vec_free(&captured->accesses);
 }
 
-void worker_free(Worker *worker)
+void worker_retire(Worker *worker)
 {
     inspector_close(worker->inspector);
     decoding_free(&worker->decoding);
     blocks_free(&worker->blocks);
     map_free(&worker->layout_numbers);
+    *worker = (Worker){
+        .layout_keys = worker->layout_keys, .layouts = worker->layouts, .storage = worker->storage};
+}
+
+void worker_free(Worker *worker)
+{
+    worker_retire(worker);
     interner_free(&worker->layout_keys);
     VEC_EACH (layout, &worker->layouts)
         free((void *)(*layout)->fields.bytes);

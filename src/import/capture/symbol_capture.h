@@ -37,8 +37,11 @@ typedef struct {
 } Worker;
 
 /* `hits` are all of the module's. */
-void symbol_capture(Worker *worker, const Profile *profile, const HitVec *hits,
-                    const HitSymbol *site, SymbolCapture *captured);
+void symbol_capture(Worker *worker, const HitVec *hits, const HitSymbol *site,
+                    SymbolCapture *captured);
 
 void symbol_capture_free(SymbolCapture *captured);
+
+/* Frees all that its captures do not point into. */
+void worker_retire(Worker *worker);
 void worker_free(Worker *worker);

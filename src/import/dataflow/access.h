@@ -11,7 +11,8 @@ typedef struct {
     uint64_t self;  /* samples taken there */
     uint64_t calls; /* samples below the call whose last byte is there */
     Id frame;
-    Id function; /* the physical one */
+    Id function;      /* the physical one */
+    const char *name; /* its raw name */
 } Hit;
 
 typedef VEC(Hit) HitVec;

@@ -330,15 +330,20 @@ static void start_afresh(Verifier *verifier, Binary *const *binaries)
     }
 }
 
-static Error *catch_up(Verifier *verifier, Binary *const *binaries, LocationNamer namer,
-                       const Progress *progress)
+Error *verifier_survey(Verifier *verifier, Binary *const *binaries, LocationNamer namer)
 {
-    Profile *profile = verifier->builder->profile;
-    if (!verifier->graph || verifier->graph->module_count != profile->modules.count)
+    if (!verifier->graph ||
+        verifier->graph->module_count != verifier->builder->profile->modules.count)
         start_afresh(verifier, binaries);
     prescan_code(verifier->graph, verifier->next_location, verifier->jobs);
     if (!verifier->more_may_come && call_addresses_convert(verifier->graph, verifier->builder))
         TRY(namer.name_new_locations(namer.context));
+    return NULL;
+}
+
+Error *verifier_judge(Verifier *verifier, const Progress *progress)
+{
+    Profile *profile = verifier->profile;
     verifier->next_location = (Id)profile->locations.count;
     AUTO_VEC U32Vec changed = {0};
     stack_facts_update(&verifier->facts, verifier->next_stack, &changed);
@@ -349,28 +354,26 @@ static Error *catch_up(Verifier *verifier, Binary *const *binaries, LocationName
             TRY(progress_update(progress, "checking stacks", id, profile->stacks.count));
         profile->stacks.items[id].edge = verify_stack(verifier, id);
     }
-    return edge_writer_settle(&verifier->writer, namer);
-}
-
-Error *verify_profile(ProfileBuilder *builder, Binary *const *binaries, LocationNamer namer,
-                      unsigned jobs, const Progress *progress)
-{
-    SCOPED(verifier_clear) Verifier verifier = {.builder = builder, .jobs = jobs};
-    TRY(catch_up(&verifier, binaries, namer, progress));
-    verify_conclude(builder->profile);
     return NULL;
 }
 
-Verifier *verifier_new(ProfileBuilder *builder, unsigned jobs)
+Error *verifier_settle(Verifier *verifier, LocationNamer namer)
 {
-    Verifier *verifier = NEW(Verifier);
-    *verifier = (Verifier){.builder = builder, .jobs = jobs, .more_may_come = true};
-    return verifier;
+    return edge_writer_settle(&verifier->writer, namer);
 }
 
 Error *verifier_update(Verifier *verifier, Binary *const *binaries, LocationNamer namer)
 {
-    return catch_up(verifier, binaries, namer, NULL);
+    TRY(verifier_survey(verifier, binaries, namer));
+    TRY(verifier_judge(verifier, NULL));
+    return verifier_settle(verifier, namer);
+}
+
+Verifier *verifier_new(ProfileBuilder *builder, unsigned jobs, bool more_may_come)
+{
+    Verifier *verifier = NEW(Verifier);
+    *verifier = (Verifier){.builder = builder, .jobs = jobs, .more_may_come = more_may_come};
+    return verifier;
 }
 
 void verifier_free(Verifier *verifier)

@@ -75,15 +75,19 @@ static uint64_t lowest_code_address(const ElfFile *file)
     return lowest == UINT64_MAX ? 1 : lowest;
 }
 
-static DebugImage *load_image(DebugInfo *info, const ElfFile *file, unsigned now, unsigned later)
+/* The parts that are only `wanted` may be damaged. They are inflated at once all the same, since
+ * other cores are idle while one inflates the DIEs. */
+static DebugImage *load_image(DebugInfo *info, const ElfFile *file, unsigned needed,
+                              unsigned wanted)
 {
-    DebugImage *image = debug_image_new(info->loader, file, now | later);
+    DebugImage *image = debug_image_new(info->loader, file, needed | wanted);
     if (!image)
         return NULL;
     pthread_mutex_lock(&info->lock);
     vec_push(&info->images, image);
     pthread_mutex_unlock(&info->lock);
-    return debug_image_load(image, now) ? image : NULL;
+    debug_image_load(image, needed | wanted);
+    return debug_image_load(image, needed) ? image : NULL;
 }
 
 /* False if the file depends on one that dwz made, and that cannot be had. */

@@ -236,8 +236,10 @@ static void check_on(const Target *target, Case one)
     Profile *profile = profile_new();
     ProfileBuilder builder = {.profile = profile};
     Id stack = record(&builder, &program, &one);
-    assert_ok(
-        verify_profile(&builder, binaries, (LocationNamer){name_locations, &builder}, 1, NULL));
+    Verifier *verifier = verifier_new(&builder, 1, false);
+    assert_ok(verifier_update(verifier, binaries, (LocationNamer){name_locations, &builder}));
+    verifier_free(verifier);
+    verify_conclude(builder.profile);
 
     Edge edge = profile->edges.items[profile->stacks.items[stack].edge];
     assert_int_equal(edge.verdict, one.verdict);
