@@ -25,6 +25,7 @@ is_debian_12() {
 }
 
 # What the end-to-end tests build, record and compare with. A toolchain from elsewhere will do.
+# Ask after $BUILD_PACKAGES are installed: older binutils bring gold with them.
 test_tool_packages() {
     echo "g++ clang lld mold llvm binutils elfutils dwz debuginfod libc6-dbg sqlite3 tmux xz-utils
         zsh fish groff-base g++-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user
@@ -33,7 +34,7 @@ test_tool_packages() {
     perf_package
     if is_debian_12 && ! has_package rustc; then web=-web; else web=; fi
     for pair in rustc:rustc$web cargo:cargo$web go:golang-go node:nodejs \
-        javac:default-jdk-headless; do
+        javac:default-jdk-headless ld.gold:binutils-gold; do
         command -v "${pair%:*}" >/dev/null || echo "${pair#*:}"
     done
 }

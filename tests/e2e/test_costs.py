@@ -97,7 +97,7 @@ COUNTED = {
     "exceptions": r"^(__cxa_(throw|\w+_exception|\w+_catch)|_Unwind_R\w+)",
     "page-faults": r"^asm_exc_page_fault|^do_page_fault",
     "allocation": r"^(__GI_)?(__libc_)?(malloc|c?free|realloc)\b|^operator (new|delete)"
-    r"|_M_realloc_insert|allocator.*::(de)?allocate|^alloc::alloc::|__rust_(de)?alloc$",
+    r"|_M_realloc_(insert|append)|allocator.*::(de)?allocate|^alloc::alloc::|__rust_(de)?alloc$",
     "system-calls": r"^entry_SYSCALL|^el0_svc|^(__GI_)?(__libc_|__)?(read|mmap|munmap)(64)?\b",
     "formatting": r"printf",
     "locking": r"Mutex::(un)?lock|Mutex<T>::lock|MutexGuard<T> as .*Drop",

@@ -85,6 +85,7 @@ def regressed(tmp_path_factory):
     def database(*flags):
         folder = tmp_path_factory.mktemp("regressed")
         source = PROGRAMS / "regressed.cpp"
+        flags += ("-fno-partial-inlining",)  # after which gcc 14 omits the inlined frames
         program = compile_program("g++", source, folder / "app", "-O3", "-g", *flags)
         return import_recording(record(folder / "p.data", program, rate=4000))
 

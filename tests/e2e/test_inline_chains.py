@@ -304,7 +304,9 @@ def test_closure_is_placed_by_line_tables_alone(tmp_path):
     )
     flags = ["-O", "-Cdebuginfo=line-tables-only", "-Cprefer-dynamic"]
     program = compile_program("rustc", source, tmp_path / "program", *flags)
-    expected = symbols.reference_chains(program, code_addresses(program))
+    own = [place for name, place in symbols.functions(program).items() if "7closure4main" in name]
+    addresses = [at for start, size in own for at in range(start, start + size)]
+    expected = symbols.reference_chains(program, addresses)
     late = [at for at, chain in expected.items() if chain[-1][1:] == (str(source), 5)]
     database = import_addresses(program, late)
     rows = symbols.query(database, "SELECT line FROM function WHERE name LIKE '%{closure%'")
