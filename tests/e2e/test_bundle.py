@@ -18,7 +18,7 @@ def bundle(tmp_path_factory):
 
 
 def test_it_imports_and_reports_in_an_empty_root(bundle, tmp_path):
-    enter = ["chroot"] if os.geteuid() == 0 else ["unshare", "--map-root-user", "chroot"]
+    enter = ["chroot"] if os.geteuid() == 0 else ["unshare", "--map-root-user", "--root"]
     if run(*enter, "/", "true", status=None).returncode:
         pytest.skip("this user may not change the root directory")
     (tmp_path / "tmp").mkdir()
