@@ -220,7 +220,7 @@ static void draw_view(Browser *browser, Canvas detail)
 {
     const View *view = browser_view(browser, browser->view);
     void *state = browser->states[browser->view];
-    if (browser->view != VIEW_TIMELINE && browser->analysis->tree->nodes.count == 1) {
+    if (browser->view != VIEW_TIMELINE && !tree_has_children(browser->analysis->tree, 0)) {
         draw_notice(browser->body, browser->analysis->selection.all.samples
                                        ? "No samples pass the filters."
                                        : "This profile has no samples of this event.");

@@ -154,13 +154,13 @@ static Error *take_samples(void *context, const Sample *samples, size_t count)
     const Analysis *running = scan->chronology->running, *waiting = scan->chronology->waiting;
     const Profile *profile = scan->chronology->view->profile;
     for (const Sample *sample = samples; sample < samples + count; sample++) {
-        if (waiting && waiting->leaves[sample->total]) {
+        if (waiting && analysis_shows(waiting, sample->total)) {
             WaitCause state =
                 scan->has_causes ? profile->totals.items[sample->total].cause : WAIT_OTHER;
             if (state != WAIT_NONE || running == waiting)
                 take_span(scan, *sample,
                           (Slice){.source = waiting, .total = sample->total, .state = state});
-        } else if (running && running->leaves[sample->total]) {
+        } else if (running && analysis_shows(running, sample->total)) {
             take_running(scan, sample);
         }
     }
@@ -191,7 +191,7 @@ static void take_sums(void *context, uint64_t start, const SampleSum *sums, size
                        .bucket = scan->bucket,
                        .start = spreads ? sum->start : sum->earliest,
                        .amount = view->shape.weight == WEIGHT_SAMPLES ? sum->samples : sum->weight};
-        if (chronology->running->leaves[sum->total] && (!spreads || sum->weight))
+        if (analysis_shows(chronology->running, sum->total) && (!spreads || sum->weight))
             scan->sink.take(scan->sink.context, &slice);
     }
 }
@@ -207,7 +207,7 @@ static bool can_sum_threads(const Chronology *chronology)
     EACH_ID (id, &profile->totals) {
         const StackTotal *total = &profile->totals.items[id];
         if (total->event == chronology->event && total->samples &&
-            (seen[total->thread] |= chronology->running->leaves[id] ? 1 : 2) == 3)
+            (seen[total->thread] |= analysis_shows(chronology->running, id) ? 1 : 2) == 3)
             return false;
     }
     return true;

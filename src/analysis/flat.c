@@ -21,7 +21,7 @@ static Tally tally_start(const Analysis *analysis, FlatRows *rows)
     rows->count = 0;
     return (Tally){analysis,
                    rows,
-                   NEW_ARRAY(uint32_t, analysis->links.count),
+                   NEW_ARRAY(uint32_t, analysis_link_count(analysis)),
                    {0},
                    analysis->diff ? &analysis->diff->functions : NULL};
 }
@@ -231,8 +231,8 @@ static FlatRows list_side(const Analysis *analysis, LabelId label, Side side)
 static FlatRows list_sites(const Analysis *analysis, LabelId label, bool all)
 {
     const uint32_t *sites = analysis->diff ? NULL : frame_sites(analysis);
+    AUTO_FREE LinkId *nearest = NEW_ARRAY(LinkId, analysis_link_count(analysis));
     const Link *links = analysis->links.items;
-    AUTO_FREE LinkId *nearest = NEW_ARRAY(LinkId, analysis->links.count);
     FlatRows rows = {0};
     Tally tally = tally_start(analysis, &rows);
     EACH_ID (id, &analysis->links) {

@@ -2,21 +2,9 @@
 
 #include "analysis/findings/explain.h"
 #include "analysis/tree/links.h"
+#include "analysis/tree/merge.h"
 #include "analysis/tree/tree_index.h"
 #include "base/memory.h"
-
-static Amount *collapsed_totals(const Analysis *analysis)
-{
-    Amount *totals = NEW_ARRAY(Amount, analysis->links.count);
-    const Amount *selves = links_selves(analysis);
-    for (LinkId id = (LinkId)analysis->links.count - 1; id > 0; id--) {
-        LinkId target = link_collapsed(analysis, id);
-        amount_add(&totals[target], selves[id]);
-        if (target == id)
-            amount_add(&totals[inverted_caller(analysis, id)], totals[id]);
-    }
-    return totals;
-}
 
 /* The first column's links in a node, with amounts that add up to its total. With `repeats` also
  * those that recursion collapsed into it, whose samples the others hold already. */
@@ -25,22 +13,23 @@ static Shares node_links(const Tree *tree, NodeId node, bool repeats)
     const Analysis *analysis = tree->analysis;
     Shares shares = {0};
     if (node && tree->inverted) {
-        const InvertedNode *range = &tree->index->inverted.items[node];
+        const Junction *range = &tree->index->junctions.items[node];
         for (uint32_t at = 0; at < range->walk_count; at++) {
-            LinkId start = tree->index->walks.items[range->first_walk + at].start, link = start;
+            LinkId start = tree->index->walks.items[range->first_member + at].start, link = start;
             for (uint32_t depth = tree->nodes.items[node].depth; depth > 1; depth--)
                 link = inverted_caller(analysis, link);
             if (!link_column(analysis, link))
                 vec_push(&shares, (Share){link, tree->index->walk_amounts[start]});
         }
+    } else if (node && !(repeats && analysis->cache->collapsed_to)) {
+        EACH_MEMBER (id, tree, node)
+            if (merge_amount(analysis, id).samples && !link_column(analysis, id))
+                vec_push(&shares, (Share){id, merge_amount(analysis, id)});
     } else if (node) {
-        bool collapses = analysis->cache->collapsed_to && !repeats;
-        AUTO_FREE Amount *collapsed = collapses ? collapsed_totals(analysis) : NULL;
-        const Amount *totals = collapses ? collapsed : links_totals(analysis);
-        for (LinkId id = tree->nodes.items[node].link; id < analysis->links.count; id++) {
+        const Amount *totals = links_totals(analysis);
+        EACH_ID (id, &analysis->links) {
             const Link *link = &analysis->links.items[id];
-            if (link->node == node && link_has_row(analysis, link) && totals[id].samples &&
-                !link_column(analysis, id))
+            if (link->node == node && link_has_row(analysis, link) && !link_column(analysis, id))
                 vec_push(&shares, (Share){id, totals[id]});
         }
     }
@@ -160,8 +149,18 @@ void tree_explain(const Tree *tree, NodeId node, Buffer *out)
     explain_node(out, &(Explainer){profile, names, analysis->selection.sum.samples}, &facts);
 }
 
-void tree_marked_nodes(const Tree *tree, unsigned marks, U32Vec *nodes)
+Amount tree_amount_in_place(const Tree *tree, NodeId node)
 {
+    Amount sum = {0};
+    EACH_MEMBER (id, tree, node)
+        if (!link_column(tree->analysis, id))
+            amount_add(&sum, expand_amount_in_place(analysis_lead(tree->analysis), id));
+    return sum;
+}
+
+void tree_marked_nodes(Tree *tree, unsigned marks, U32Vec *nodes)
+{
+    tree_complete(tree);
     const Analysis *analysis = tree->analysis;
     const Amount *totals = links_totals(analysis);
     AUTO_VEC Shares parts = {0};

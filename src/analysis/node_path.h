@@ -11,6 +11,10 @@ NodeId tree_counterpart(Tree *from, NodeId node, Tree *to);
 /* Replaces each of the nodes with that. */
 void tree_counterparts(Tree *from, NodeId *nodes, size_t count, Tree *to);
 
+enum {
+    NODE_OPEN_BELOW = 1U << 30 /* on a node's id: all of its descendants are open too */
+};
+
 /* Given the open nodes of `from`, replaces `to_open` with those to open in `to`: the same frames,
  * and new rows that lead to them or go on from them along a hot path. The root is always open. */
 void tree_carry_open(Tree *from, const U32Vec *from_open, Tree *to, U32Vec *to_open);

@@ -6,11 +6,11 @@
 
 Search search_new(const Analysis *analysis, Pattern *pattern)
 {
+    const Amount *totals = links_totals(analysis);
     Search search = {.labels = NEW_ARRAY(bool, analysis->labels.count)};
     EACH_ID (id, &analysis->labels)
         search.labels[id] = pattern_matches(pattern, analysis->labels.items[id].name);
 
-    const Amount *totals = links_totals(analysis);
     AUTO_FREE bool *covered = NEW_ARRAY(bool, analysis->links.count);
     AUTO_FREE bool *counted = NEW_ARRAY(bool, analysis->labels.count);
     EACH_ID (id, &analysis->links) {
@@ -40,8 +40,9 @@ typedef struct {
     bool *promising;
 } Seeker;
 
-static bool *find_promising(const Search *search, const Tree *tree)
+static bool *find_promising(const Search *search, Tree *tree)
 {
+    tree_complete(tree);
     const Analysis *analysis = tree->analysis;
     bool *promising = NEW_ARRAY(bool, analysis->links.count);
     if (tree->inverted) {
@@ -64,11 +65,11 @@ static bool is_worth_opening(const Seeker *seeker, NodeId node)
     if (!seeker->tree->inverted)
         return seeker->promising[node];
     const TreeIndex *index = seeker->tree->index;
-    const InvertedNode *range = &index->inverted.items[node];
-    if (!node || range->children.items)
+    const Junction *range = &index->junctions.items[node];
+    if (!node || range->children)
         return true;
     for (uint32_t at = 0; at < range->walk_count; at++)
-        if (seeker->promising[index->walks.items[range->first_walk + at].at])
+        if (seeker->promising[index->walks.items[range->first_member + at].at])
             return true;
     return false;
 }

@@ -90,7 +90,7 @@ static void count_functions(Finder *finder, const Tally *tally)
 {
     const Analysis *source = finder->source;
     finder->stamp++;
-    for (LinkId id = source->leaves[tally->total]; id; id = source->links.items[id].parent) {
+    for (LinkId id = analysis_leaves(source)[tally->total]; id; id = source->links.items[id].parent) {
         LabelId label = source->links.items[id].label;
         Suspect *suspect = &finder->suspects[label];
         if (suspect->stamp == finder->stamp || source->labels.items[label].kind == LABEL_MARKER ||
@@ -197,7 +197,7 @@ static bool is_inside(const Finder *finder, const Tally *tally)
 static LinkId link_in_spike(const Finder *finder, const Tally *tally, LabelId label)
 {
     const Analysis *source = finder->source;
-    LinkId link = is_inside(finder, tally) ? source->leaves[tally->total] : 0;
+    LinkId link = is_inside(finder, tally) ? analysis_leaves(source)[tally->total] : 0;
     while (link && source->links.items[link].label != label)
         link = source->links.items[link].parent;
     return link;
@@ -289,7 +289,7 @@ Error *spike_find(const Chronology *chronology, uint64_t from, uint64_t to,
     *spike = (Spike){0};
     if (!finder.source)
         return NULL;
-    finder.suspects = NEW_ARRAY(Suspect, finder.source->labels.count);
+    finder.suspects = NEW_ARRAY(Suspect, finder.source->labels.capacity);
     TRY(chronology_scan(chronology, &finder.axis, (SliceSink){take_slice, &finder, false},
                         progress));
     search(&finder);

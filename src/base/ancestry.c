@@ -47,16 +47,3 @@ void ancestry_keep_outermost(const Ancestry *ancestry, uint32_t *keys, size_t ke
             covered_until[*key] = visit.end;
     }
 }
-
-uint32_t *child_lists(const uint32_t *parents, size_t stride, size_t count, uint32_t **children)
-{
-    uint32_t *starts = NEW_ARRAY(uint32_t, count + 2);
-    *children = NEW_ARRAY(uint32_t, count);
-    for (size_t id = 1; id < count; id++)
-        starts[parent_of(parents, stride, id) + 2]++;
-    for (size_t at = 2; at < count + 2; at++)
-        starts[at] += starts[at - 1];
-    for (uint32_t id = 1; id < count; id++)
-        (*children)[starts[parent_of(parents, stride, id) + 1]++] = id;
-    return starts;
-}

@@ -21,7 +21,3 @@ void ancestry_free(Ancestry *ancestry);
 /* Sets to 0 each key that a row above has too, so that sums over the rest count a sample once.
  * `keys` is by row, each is below `key_count`, and 0 is no key. */
 void ancestry_keep_outermost(const Ancestry *ancestry, uint32_t *keys, size_t key_count);
-
-/* Takes parents as ancestry_new does, and returns `starts`: row N's children are then
- * (*children)[starts[N]..starts[N + 1]]. The caller frees both. */
-uint32_t *child_lists(const uint32_t *parents, size_t stride, size_t count, uint32_t **children);

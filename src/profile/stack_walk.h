@@ -28,6 +28,11 @@ static inline Id repaired_parent(const Profile *profile, Id stack)
     return parent;
 }
 
+static inline Id stack_base(const Profile *profile, Id stack, bool is_repaired)
+{
+    return is_repaired ? repaired_parent(profile, stack) : profile->stacks.items[stack].parent;
+}
+
 static inline const Edge *edge_into(const Profile *profile, Id stack)
 {
     return &profile->edges.items[profile->stacks.items[stack].edge];

@@ -74,6 +74,7 @@ NodeId hierarchy_find(Tree *tree, const Subject *subject, NodeId present)
 /* A name that is exactly what was typed beats any other. */
 static NodeId best_match(Tree *tree, const Browser *browser, NodeId top)
 {
+    tree_complete(tree);
     size_t size = tree->nodes.count;
     AUTO_FREE bool *inside = NEW_ARRAY(bool, size);
     NodeId best = 0;

@@ -3,7 +3,7 @@
  * only pass their time on lose their rows. */
 #include "ui/browser/opening.h"
 
-#include "base/memory.h"
+#include "analysis/node.h"
 
 static const double percents[] = {50, 40, 30, 25, 20, 15, 12, 10,  9,  8,
                                   7,  6,  5,  4,  3,  2,  1,  0.5, 0.2};
@@ -17,7 +17,6 @@ typedef struct {
     bool passes, goes_deep;
     size_t wanted; /* the rows that must be on the screen */
     U32Vec passed;
-    bool *in_place; /* by node: see find_in_place */
 } Plan;
 
 static uint64_t weight_of(const Tree *tree, NodeId node)
@@ -49,38 +48,19 @@ static bool is_way_into_kernel(Tree *tree, NodeId node)
     return false;
 }
 
-/* Marks the inlined library functions that call nothing, such as `wrapping_mul`: their time is that
- * of their caller's own instructions. The caller frees. */
-static bool *find_in_place(const Tree *tree)
+/* Whether it is an inlined library function that calls nothing, such as `wrapping_mul`: its time is
+ * that of its caller's own instructions. The tenth allows for an interrupt now and then. */
+static bool runs_in_place(const Tree *tree, NodeId node)
 {
-    const Analysis *analysis = tree->analysis;
-    const Profile *profile = analysis->profile;
-    bool *in_place = NEW_ARRAY(bool, tree->nodes.count);
-    Map places = {0};
-    AUTO_VEC U64Vec weights = {0};
-    EACH_ID (id, &profile->totals) {
-        const Link *leaf = &analysis->links.items[analysis->leaves[id]];
-        if (leaf->marks & MARK_PHYSICAL ||
-            analysis->labels.items[leaf->label].origin != ORIGIN_LIBRARY ||
-            leaf->location != profile->stacks.items[profile->totals.items[id].stack].location)
-            continue;
-        NodeId node = leaf->node;
-        uint32_t place = map_get_or_put(&places, node, (uint32_t)places.count + 1);
-        vec_resize(&weights, places.count + 1);
-        weights.items[place] += analysis_amount(analysis, id).weight;
-        /* The tenth allows for an interrupt now and then. */
-        in_place[node] = weights.items[place] > weight_of(tree, node) / 10 * 9 &&
-                         !(tree->nodes.items[node].marks & MARK_PHYSICAL) &&
-                         has_origin(tree, node, ORIGIN_LIBRARY);
-    }
-    map_free(&places);
-    return in_place;
+    return !(tree->nodes.items[node].marks & MARK_PHYSICAL) &&
+           has_origin(tree, node, ORIGIN_LIBRARY) &&
+           tree_amount_in_place(tree, node).weight > weight_of(tree, node) / 10 * 9;
 }
 
 static bool calls_nothing_heavy(const Plan *plan, Children children, uint64_t least)
 {
     for (size_t at = 0; at < children.count; at++)
-        if (!plan->in_place[children.items[at]])
+        if (!runs_in_place(plan->outline->tree, children.items[at]))
             return weight_of(plan->outline->tree, children.items[at]) < least;
     return true;
 }
@@ -246,14 +226,12 @@ static void make_plan(Plan *plan)
 void opening_fit(Outline *outline, const Browser *browser, int height)
 {
     Plan plan = {.outline = outline, .browser = browser, .height = MAX(height, 1)};
-    plan.in_place = find_in_place(outline->tree);
     make_plan(&plan);
     if (plan.wanted * 2 < (size_t)plan.height) {
         plan.goes_deep = true;
         make_plan(&plan);
     }
     vec_free(&plan.passed);
-    free(plan.in_place);
 
     NodeId hot = hierarchy_opening(outline->tree);
     Row row = outline->cursor;

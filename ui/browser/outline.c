@@ -222,14 +222,12 @@ void outline_reset(Outline *outline, Tree *tree)
 static U32Vec open_nodes(Outline *outline)
 {
     U32Vec open = {0};
-    size_t size = outline->tree->nodes.count;
-    vec_resize(&outline->states, size);
     uint8_t *states = outline->states.items;
-    for (NodeId node = 1; node < size; node++) {
-        uint8_t above = states[outline_parent(outline, node)];
+    for (NodeId node = 0; node < outline->states.count; node++) {
+        uint8_t above = node ? states[outline_parent(outline, node)] : OPEN;
         states[node] = !(above & OPEN) ? 0 : above & BELOW ? inherited(above) : states[node];
-        if (states[node] & OPEN)
-            vec_push(&open, node);
+        if (states[node] & OPEN && !(above & BELOW))
+            vec_push(&open, node | (states[node] & OPEN_BELOW ? NODE_OPEN_BELOW : 0));
     }
     return open;
 }
@@ -255,7 +253,8 @@ static void carry_cuts(Outline *outline, Tree *from, const NodeStates *states)
         if (!(state & PASSED) || !is_same || !outline_is_open(outline, node) || !node ||
             node == hierarchy_first(to))
             continue;
-        Amount child = to->nodes.items[tree_children(to, node).items[0]].total;
+        NodeId first = tree_children(to, node).items[0];
+        Amount child = to->nodes.items[first].total;
         if (to->nodes.items[node].total.weight - child.weight < outline_trim_weight(outline))
             outline_set_passed(outline, node, true);
     }
@@ -283,7 +282,8 @@ void outline_carry(Outline *outline, Tree *to)
     outline->rows.count = outline->least_weight = 0;
     outline_set_open(outline, 0, true);
     VEC_EACH (node, &open)
-        outline_set_open(outline, *node, true);
+        *state_of(outline, *node & ~NODE_OPEN_BELOW) =
+            OPEN | (*node & NODE_OPEN_BELOW ? OPEN_BELOW : 0);
     carry_cuts(outline, from, &states);
     VEC_EACH (zoom, places)
         stop_passing(outline, *zoom);

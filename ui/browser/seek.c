@@ -164,7 +164,7 @@ static bool take_tour(Browser *browser, const Tour *tour, bool forward)
 }
 
 /* Suspicious nodes, then those that a repair moved; lacking both, those that a repair added. */
-static void gather_doubts(const Tree *tree, Tour *tour)
+static void gather_doubts(Tree *tree, Tour *tour)
 {
     U32Vec *nodes = &tour->nodes;
     AUTO_VEC U32Vec moved = {0};

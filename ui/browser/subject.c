@@ -39,16 +39,7 @@ NodeId subject_node(const Subject *subject)
 {
     if (subject->tree && !subject->tree->inverted)
         return subject->node;
-    if (!subject->label)
-        return 0;
-    const Tree *tree = subject->analysis->tree;
-    const Node *nodes = tree->nodes.items;
-    NodeId best = 0;
-    EACH_ID (node, &tree->nodes)
-        if (nodes[node].label == subject->label &&
-            (!best || tree_prominence(tree, node) > tree_prominence(tree, best)))
-            best = node;
-    return best;
+    return subject->label ? tree_heaviest(subject->analysis->tree, subject->label) : 0;
 }
 
 Id subject_module(const Subject *subject)

@@ -86,7 +86,7 @@ static void reshape(Browser *browser, void *state)
     TreeState *tree = state;
     Outline *outline = &tree->outline;
     Subject left = subject_of_node(outline->tree, row_node(outline->cursor));
-    bool wants_code = subject_frame(&left) || outline->tree->nodes.count == 1;
+    bool wants_code = subject_frame(&left) || !tree_has_children(outline->tree, 0);
     bool is_new_path =
         browser->analysis->shape.critical_path && !outline->tree->analysis->shape.critical_path;
     outline_carry(outline, browser->analysis->tree);

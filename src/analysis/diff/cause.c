@@ -36,9 +36,9 @@ static void find_function(const Analysis *joined, const LinkId *owners, Cause *c
 {
     const Link *links = joined->links.items;
     AUTO_FREE Sides *owned = NEW_ARRAY(Sides, joined->labels.count);
-    VEC_EACH (end, &joined->cache->ends)
-        amount_add(&owned[links[owners[end->link]].label][link_column(joined, end->link)],
-                   end->amount);
+    const Amount *selves = links_selves(joined);
+    EACH_ID (id, &joined->links)
+        amount_add(&owned[links[owners[id]].label][link_column(joined, id)], selves[id]);
     cause->label = most_changed(joined, owned, &cause->change);
     if (!cause->label)
         return;
@@ -49,8 +49,8 @@ static void find_function(const Analysis *joined, const LinkId *owners, Cause *c
         if (owners[id] != id && links[owners[id]].label == cause->label)
             callees[id] =
                 links[id].parent == owners[id] ? links[id].label : callees[links[id].parent];
-    VEC_EACH (end, &joined->cache->ends)
-        amount_add(&called[callees[end->link]][link_column(joined, end->link)], end->amount);
+    EACH_ID (id, &joined->links)
+        amount_add(&called[callees[id]][link_column(joined, id)], selves[id]);
     Change part = {0};
     LabelId callee = most_changed(joined, called, &part);
     cause->callee = part.percent / cause->change.percent > 0.5 ? callee : 0;

@@ -117,8 +117,11 @@ static void measure(Analysis *joined, Diff *diff)
     AUTO_FREE bool *nodes = NEW_ARRAY(bool, joined->tree->nodes.count);
     AUTO_FREE bool *lines = NEW_ARRAY(bool, joined->profile->frames.count);
     size_t function_count = 0, node_count = 0, line_count = 0;
-    VEC_EACH (end, &joined->cache->ends) {
-        const Link *link = &joined->links.items[end->link];
+    const Amount *selves = links_selves(joined);
+    EACH_ID (id, &joined->links) {
+        const Link *link = &joined->links.items[id];
+        if (!selves[id].samples)
+            continue;
         function_count += !labels[link->label];
         node_count += !nodes[link->node];
         line_count += !lines[sites[link->frame]];
@@ -164,6 +167,8 @@ static void add_columns(Analysis *joined, const Side *old, const Side *new)
 Error *diff_new(Analysis **old, Analysis **new, DiffBasis basis, Analysis **result)
 {
     TRY(check_comparable(*old, *new));
+    tree_complete((*old)->tree);
+    tree_complete((*new)->tree);
     Analysis *joined = *result = join_start(*new);
     Diff *diff = joined->diff = NEW(Diff);
     *diff = (Diff){.old = *old, .new = *new, .basis = basis};

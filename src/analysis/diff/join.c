@@ -10,13 +10,14 @@ Analysis *join_start(const Analysis *lead)
     *joined = (Analysis){.profile = lead->profile,
                          .shape = shape_copy(&lead->shape),
                          .selection = lead->selection,
-                         .leaves = lead->leaves,
+                         .ends = lead->ends, .end_count = lead->end_count, .total_places = lead->total_places,
                          .cache = NEW(AnalysisCache)};
     Catalog *catalog = joined->cache->catalog = lead->cache->catalog;
     catalog->users++;
     joined->cache->serial = ++catalog->analyses_made;
     vec_push(&joined->labels, lead->labels.items[0]);
     vec_push(&joined->links, (Link){0});
+    vec_push(&joined->cache->totals, (Amount){0});
     return joined;
 }
 
@@ -28,7 +29,7 @@ static uint32_t shifted(uint32_t id, uint32_t offset)
 void join_add(Analysis *joined, Analysis *source, const LabelId *labels, Id frame_offset,
               Id function_offset)
 {
-    bool leads = !joined->columns.count;
+    const Amount *totals = links_totals(source);
     LinkId offset = (LinkId)joined->links.count - 1;
     vec_push(&joined->columns, (ValueColumn){source, offset, function_offset, NULL});
     vec_reserve(&joined->links, offset + source->links.count);
@@ -37,11 +38,10 @@ void join_add(Analysis *joined, Analysis *source, const LabelId *labels, Id fram
         link.parent = shifted(link.parent, offset);
         link.label = labels[link.label];
         link.frame = shifted(link.frame, frame_offset);
+        link.node = 0;
         vec_push(&joined->links, link);
+        vec_push(&joined->cache->totals, totals[id]);
     }
-    VEC_EACH (end, &source->cache->ends)
-        vec_push(&joined->cache->ends,
-                 (End){leads ? end->total : 0, end->link + offset, end->amount});
 }
 
 void join_finish(Analysis *joined)
@@ -59,5 +59,6 @@ void join_finish(Analysis *joined)
             }
         }
     }
-    links_merge(joined);
+    merge_start(joined);
+    tree_complete(joined->tree); /* so that the values of its further columns do not move */
 }

@@ -186,11 +186,12 @@ static void count_vectors(Search *search, size_t column)
     const ValueColumn *side = &search->joined->columns.items[column];
     const Profile *profile = side->source->profile;
     SCOPED(vector_runs_free) VectorRuns runs = {0};
-    VEC_EACH (end, &side->source->cache->ends) {
+    const LinkId *leaves = analysis_leaves(side->source);
+    EACH_ID (total, &profile->totals) {
         const Link *owner =
-            &search->joined->links.items[search->owners[end->link + side->link_offset]];
-        Id sampled = profile_sampled_location(profile, &profile->totals.items[end->total]);
-        if (owner->location != sampled || !search->is_heavy[owner->label] ||
+            &search->joined->links.items[search->owners[leaves[total] + side->link_offset]];
+        Id sampled = profile_sampled_location(profile, &profile->totals.items[total]);
+        if (!leaves[total] || owner->location != sampled || !search->is_heavy[owner->label] ||
             search->moves[owner->label] <= 0)
             continue;
         const FunctionCode *code = code_at(search, column, sampled);
@@ -200,9 +201,9 @@ static void count_vectors(Search *search, size_t column)
             !architecture_info(architecture))
             continue;
         Form *form = &search->forms[owner->label][column];
-        amount_add(&form->read, end->amount);
+        amount_add(&form->read, analysis_amount(side->source, total));
         if (is_in_vector_run(&runs, architecture, code, at->address))
-            amount_add(&form->in_vectors, end->amount);
+            amount_add(&form->in_vectors, analysis_amount(side->source, total));
     }
 }
 

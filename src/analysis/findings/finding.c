@@ -69,9 +69,9 @@ double doubtful_share(const Analysis *analysis)
     const Profile *profile = analysis->profile;
     AUTO_FREE uint16_t *verdicts = verdicts_on_paths(profile);
     uint64_t all = analysis->tree->nodes.items[0].total.samples, doubtful = 0;
-    EACH_ID (id, &profile->totals)
-        if (verdicts[profile->totals.items[id].stack] & DOUBTFUL)
-            doubtful += analysis_amount(analysis, id).samples;
+    EACH_END (end, analysis)
+        if (verdicts[end->stack] & DOUBTFUL)
+            doubtful += end_amount(end).samples;
     return all ? (double)doubtful / (double)all : 0;
 }
 

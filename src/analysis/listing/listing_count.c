@@ -21,8 +21,8 @@ typedef struct {
 
 static Above *look_above(const Analysis *analysis, ListingRequest request)
 {
+    Above *above = NEW_ARRAY(Above, analysis_link_count(analysis));
     const Link *links = analysis->links.items;
-    Above *above = NEW_ARRAY(Above, analysis->links.count);
     EACH_ID (id, &analysis->links) {
         const Link *link = &links[id];
         Above *here = &above[id];
@@ -92,7 +92,7 @@ static Amount count_column(const Analysis *analysis, ListingRequest request, con
         if (!amount.samples)
             continue;
         const StackTotal *total = &profile->totals.items[id];
-        Above path = above[column->source->leaves[id] + column->link_offset];
+        Above path = above[analysis_leaves(column->source)[id] + column->link_offset];
         Id sampled = profile_sampled_location(profile, total);
         Id last = profile->stacks.items[total->stack].location;
         Id through = path.chosen ? analysis->links.items[path.chosen].location : 0;

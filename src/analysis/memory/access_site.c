@@ -129,7 +129,7 @@ Amount touch_amount(const Analysis *analysis, const DataTouch *touch)
 bool access_is_in(const Analysis *analysis, Id total, LabelId function)
 {
     const Profile *profile = analysis->profile;
-    if (!function || analysis->links.items[analysis->leaves[total]].label == function)
+    if (!function || analysis_leaf(analysis, total)->label == function)
         return true;
     for (Id frame = location_of(profile, total)->frame; frame;
          frame = profile->frames.items[frame].caller)

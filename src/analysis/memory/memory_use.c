@@ -103,7 +103,7 @@ static bool by_mapping(Collector *collector, const Fact *fact, MemoryRow *row)
 static bool by_line(Collector *collector, const Fact *fact, MemoryRow *row)
 {
     const Analysis *analysis = collector->use->analysis;
-    const Link *leaf = &analysis->links.items[analysis->leaves[fact->total]];
+    const Link *leaf = analysis_leaf(analysis, fact->total);
     const Frame *frame = &analysis->profile->frames.items[leaf->frame];
     row->name = analysis->labels.items[leaf->label].name;
     row->place = (CostSite){.label = leaf->label,

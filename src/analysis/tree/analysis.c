@@ -1,17 +1,19 @@
 /* How an analysis is made.
  *
- *   selection -> expand (links: repair, inline, hide, focus, drop) -> prune
- *             -> fold (library) -> collapse (recursion) -> merge (nodes of the top-down tree)
+ *   selection -> pieces (inline, hide, focus, drop) -> expand (links: repair) -> fold (library)
+ *             -> collapse (recursion) -> merge (nodes of the top-down tree)
  *
- * Lists and the inverted tree work on the links, so they agree with the tree by construction. */
+ * Expanding, folding and merging happen as the tree is opened, since a screen shows twenty of what
+ * may be millions of rows. Lists and the inverted tree have all links made and work on those, so
+ * they agree with the tree by construction. */
 #include "analysis/tree/analysis.h"
 
 #include "analysis/select/tag_query.h"
+#include "analysis/tree/collapse.h"
 #include "analysis/tree/diff_places.h"
 #include "analysis/tree/expand.h"
 #include "analysis/tree/links.h"
 #include "analysis/tree/merge.h"
-#include "analysis/tree/reshape.h"
 #include "base/memory.h"
 
 static Error *build(Analysis *analysis, const Analysis *previous, const Progress *progress)
@@ -31,10 +33,10 @@ static Error *build(Analysis *analysis, const Analysis *previous, const Progress
     cache->steps_used = NEW_ARRAY(bool, analysis->shape.steps.count + 1);
 
     labels_start(analysis);
-    TRY(links_expand(analysis, progress));
+    TRY(expand_start(analysis, progress));
     if (analysis->shape.recursion == RECURSION_COLLAPSE)
         links_collapse(analysis);
-    links_merge(analysis);
+    merge_start(analysis);
     return NULL;
 }
 
@@ -92,16 +94,18 @@ void analysis_free(Analysis *analysis)
     }
     interner_free(&cache->extra_names);
     vec_free(&cache->extra_labels);
-    vec_free(&cache->ends);
+    expander_free(cache->expander);
     ancestry_free(&cache->ancestry);
     free(cache->steps_used);
-    free(cache->matches);
+    vec_free(&cache->matches);
     map_free(&cache->identities);
     free(cache->collapsed_to);
     free(cache->nestings);
     interner_free(&cache->row_values);
     free(cache->selves);
-    free(cache->totals);
+    vec_free(&cache->totals);
+    free(cache->collapsed_totals);
+    free(cache->leaves);
     free(cache->frame_sites);
     packages_free(&cache->packages);
     free(cache);
@@ -116,7 +120,8 @@ void analysis_free(Analysis *analysis)
     VEC_EACH (column, &analysis->columns) {
         free(column->name);
         if (column->source == analysis) {
-            free(analysis->leaves);
+            free(analysis->total_places);
+free(analysis->ends);
             selection_free(&analysis->selection);
         } else {
             analysis_free(column->source);
@@ -132,19 +137,32 @@ void analysis_free_variable(Analysis **analysis)
     analysis_free(*analysis);
 }
 
+size_t analysis_link_count(const Analysis *analysis)
+{
+    expand_all(analysis);
+    return analysis->links.count;
+}
+
+const LinkId *analysis_leaves(const Analysis *analysis)
+{
+    analysis = analysis_lead(analysis);
+    if (!analysis->cache->leaves)
+        analysis->cache->leaves = expand_leaves(analysis);
+    return analysis->cache->leaves;
+}
+
 uint64_t *analysis_stack_samples(const Analysis *analysis)
 {
-    const Profile *profile = analysis->profile;
-    uint64_t *samples = NEW_ARRAY(uint64_t, profile->stacks.count);
-    EACH_ID (total, &profile->totals)
-        samples[profile->totals.items[total].stack] += analysis_amount(analysis, total).samples;
+    uint64_t *samples = NEW_ARRAY(uint64_t, analysis->profile->stacks.count);
+    EACH_END (end, analysis)
+        samples[end->stack] += end_amount(end).samples;
     return samples;
 }
 
 void analysis_trace(const Analysis *analysis, Id total, U32Vec *links)
 {
     links->count = 0;
-    for (LinkId id = link_collapsed(analysis, analysis->leaves[total]); id;
+    for (LinkId id = link_collapsed(analysis, analysis_leaves(analysis)[total]); id;
          id = link_collapsed(analysis, analysis->links.items[id].parent))
         if (!(analysis->links.items[id].marks & MARK_OUTSIDE))
             vec_push(links, id);

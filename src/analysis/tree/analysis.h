@@ -37,10 +37,31 @@ typedef struct {
     Id frame, location; /* 0 for a group */
     Id stack;           /* the recorded stack that ends in, or whose repair added, this frame */
     uint32_t rank;      /* orders the frames that one stack adds, whichever of them are shown */
-    NodeId node;        /* in the top-down tree */
+    NodeId node;        /* in the top-down tree, once that is made: see tree_node_of */
     uint16_t marks;
     uint16_t hidden; /* library frames folded into it */
 } Link;
+
+/* One of the profile's totals that passes all filters: see ends.h. */
+typedef struct {
+    Id total, stack;
+    Amount before; /* the sum of the earlier ends */
+} End;
+
+static inline Amount ends_sum(const End *first, const End *stop)
+{
+    return (Amount){stop->before.samples - first->before.samples,
+                    stop->before.weight - first->before.weight};
+}
+
+static inline Amount end_amount(const End *end)
+{
+    return ends_sum(end, end + 1);
+}
+
+/* The fastest way through the samples of a view, or of a join's first column. */
+#define EACH_END(end, analysis)                                                                    \
+    for (const End *(end) = (analysis)->ends; (end) < (analysis)->ends + (analysis)->end_count; (end)++)
 
 typedef struct Tree Tree;
 
@@ -66,9 +87,11 @@ struct Analysis {
     Selection selection;
     VEC(Label) labels;
     LabelId *function_labels; /* by function id */
-    VEC(Link) links;
-    LinkId *leaves; /* by id in the profile's totals: where its stack ends; 0 if it is left out */
-    Tree *tree;     /* top-down; its root's total is what focus and drop leave of selection.sum */
+    VEC(Link) links;          /* those made so far, which may move: see analysis_link_count */
+    End *ends;
+    size_t end_count;
+    uint32_t *total_places; /* by id in the profile's totals: 1 + its end, or 0 if it is left out */
+    Tree *tree; /* top-down; its root's total is what focus and drop leave of selection.sum */
     VEC(ValueColumn) columns; /* itself alone, unless it joins several: see join.h */
     size_t lead_position;     /* where the first column stands on the page: see column_set.h */
     Diff *diff;               /* NULL but for a diff */
@@ -111,10 +134,29 @@ static inline bool analysis_splits_call_sites(const Analysis *analysis)
     return analysis->shape.call_sites == CALL_SITES_SPLIT && !analysis->diff;
 }
 
+/* Makes all links, which then stay where they are, and counts them with the root. Call it before
+ * a pass over them. */
+size_t analysis_link_count(const Analysis *analysis);
+
+/* Makes all links. By total: the one in which its stack ends, or 0 if it is left out. */
+const LinkId *analysis_leaves(const Analysis *analysis);
+
+static inline const Link *analysis_leaf(const Analysis *analysis, Id total)
+{
+    LinkId leaf = analysis_leaves(analysis)[total];
+    return &analysis->links.items[leaf];
+}
+
+/* Whether one of the profile's totals passes all filters. */
+static inline bool analysis_shows(const Analysis *analysis, Id total)
+{
+    return analysis->total_places[total];
+}
+
 /* What one of the profile's totals counts for under all filters. */
 static inline Amount analysis_amount(const Analysis *analysis, Id total)
 {
-    return analysis->leaves[total] ? analysis->selection.amounts[total] : (Amount){0};
+    return analysis_shows(analysis, total) ? analysis->selection.amounts[total] : (Amount){0};
 }
 
 /* The samples of each recorded stack under all filters, by stack id. The caller frees. */

@@ -1,9 +1,9 @@
 #include "analysis/tree/expand.h"
 
+#include "analysis/tree/ends.h"
 #include "analysis/tree/fold.h"
 #include "analysis/tree/links.h"
-#include "analysis/tree/reshape.h"
-#include "analysis/tree/rules.h"
+#include "base/bisect.h"
 #include "base/memory.h"
 #include "profile/stack_walk.h"
 
@@ -11,146 +11,79 @@ enum {
     RANK_DEPTH_BITS = 11,
     RANK_OWN_LOCATION = 1 << 15, /* after any inferred one */
     RANK_LAST = (1 << 28) - 1,
-    STAGE_DROPPED = LIMIT_FOCUS_STEPS + 1,
-    TOTALS_PER_UPDATE = 1 << 14,
+    TIPS_PER_UPDATE = 1 << 14,
     LOOK_AHEAD = 8,
 };
 
-/* A frame of a location that is shown or can start a focus. */
+/* A range of ends, and the link that they have reached: that of their stack, or a bud. */
 typedef struct {
-    Id frame;
-    LabelId label;
-    uint32_t focuses;
-    uint16_t marks;
-    uint16_t depth;
-    bool hidden, inlined_away;
-} Piece;
-
-typedef struct {
-    uint32_t first;
-    uint16_t count;
-    bool known, dropped;
-} Pieces;
+    uint32_t first, stop;
+    LinkId link;
+    uint32_t first_part, part_count; /* the tips that a bud has grown into */
+    bool is_bud;
+} Tip;
 
 /* Where a stack has got to. */
 typedef struct {
+    Id stack;
     LinkId link;
-    uint32_t stage; /* the focus steps passed, or STAGE_DROPPED */
+    uint32_t stage; /* the focus steps passed */
 } Position;
 
-typedef struct {
-    uint32_t turn; /* the group for which `position` holds */
-    Position position;
-} StackState;
-
-typedef struct {
+struct Expander {
     Analysis *analysis;
     const Profile *profile;
-    Rules *rules;
-    uint32_t focus_count;
-    bool repairs;
-    VEC(Piece) pieces;
-    Pieces *locations;
-    StackState *stacks;
-    uint32_t turn;
-    U32Vec pending, chain;
-    Map empty_leaves; /* by group link */
-    bool leaves_gaps; /* some links may get no sample */
-} Expander;
+    const Extent *extents;
+    const End *ends;
+    bool repairs, skips, is_complete;
+    Pieces pieces;
+    Folder *folder;    /* NULL unless libraries are folded */
+    VEC(Tip) tips;     /* the parts of tip 0 are the groups */
+    U32Vec first_tips; /* by link: the first that was at or below it when it was made */
+    uint64_t most_links, climbs;
 
-static void add_piece(Expander *expander, const Location *location, Id frame, uint16_t depth,
-                      Pieces *pieces)
-{
-    Analysis *analysis = expander->analysis;
-    Id function = expander->profile->frames.items[frame].function;
-    uint32_t kind = expander->profile->functions.items[function].kind;
-    LabelId label = kind == FUNCTION_UNKNOWN ? label_for_address(analysis, location, function)
-                                             : analysis->function_labels[function];
-    Rule rule = rules_apply(expander->rules, function, label);
-    bool inlined = depth && kind != FUNCTION_MARKER;
-    Piece piece = {
-        .frame = frame,
-        .label = label,
-        .focuses = rule.focuses,
-        .marks = (inlined ? MARK_INLINED : MARK_PHYSICAL) | (rule.unfolded ? MARK_UNFOLDED : 0) |
-                 (rule.origin != ORIGIN_MINE ? MARK_LIBRARY : 0),
-        .depth = depth,
-        .hidden = rule.hidden,
-        .inlined_away = depth && analysis->shape.inlining == INLINE_OFF,
-    };
-    pieces->dropped |= rule.dropped;
-    if (piece.focuses || !(piece.hidden || piece.inlined_away)) {
-        vec_push(&expander->pieces, piece);
-        pieces->count++;
-    }
-}
+    VEC(Position) path;
+    U32Vec pending;
+    Map empty_leaves; /* by parent */
+};
 
-static Pieces make_pieces(Expander *expander, Id id)
-{
-    const Location *location = &expander->profile->locations.items[id];
-    Pieces pieces = {.first = (uint32_t)expander->pieces.count, .known = true};
-    if (location_kind_is_cut(location->kind) && !expander->repairs)
-        return pieces;
-    U32Vec *chain = &expander->chain;
-    for (Id frame = location->frame; frame; frame = expander->profile->frames.items[frame].caller)
-        vec_push(chain, frame);
-    for (uint16_t depth = 0; chain->count; depth++)
-        add_piece(expander, location, chain->items[--chain->count], depth, &pieces);
-    return pieces;
-}
-
-/* Past the limit it gives the last link again, and links_expand fails. */
-static inline LinkId add_link(Analysis *analysis)
+/* Past the limit it gives the last link again, and expand_start fails. */
+static inline LinkId add_link(Analysis *analysis, Link link)
 {
     vec_reserve(&analysis->links, analysis->links.count + 1);
     analysis->links.count += analysis->links.count < LIMIT_SHOWN_FRAMES;
+    vec_last(&analysis->links) = link;
     return (LinkId)analysis->links.count - 1;
 }
 
 /* All of the location's links get `marks`, and the first gets `first_marks` too. */
-static inline Position add_location(Expander *expander, Position position, Id stack, Id location,
+static inline Position add_location(Expander *expander, Position position, Id location,
                                     uint32_t rank, uint16_t marks, uint16_t first_marks)
 {
-    Pieces *pieces = &expander->locations[location];
-    if (!pieces->known)
-        *pieces = make_pieces(expander, location);
-    if (pieces->dropped || position.stage == STAGE_DROPPED) {
-        expander->leaves_gaps = true;
-        return (Position){.stage = STAGE_DROPPED};
-    }
-    for (uint32_t at = pieces->first; at < pieces->first + pieces->count; at++) {
-        const Piece *piece = &expander->pieces.items[at];
-        bool is_focus = false;
-        while (position.stage < expander->focus_count && piece->focuses >> position.stage & 1) {
-            position.stage++;
-            is_focus = true;
-        }
+    const Pieces *pieces = &expander->pieces;
+    PieceRun run = pieces->locations[location];
+    for (uint32_t at = run.first; at < run.first + run.count; at++) {
+        const Piece *piece = &pieces->all.items[at];
+        uint32_t before = position.stage;
+        position.stage = piece_stage_after(piece, before);
+        bool is_focus = position.stage != before;
         if (piece->hidden || (piece->inlined_away && !is_focus))
             continue;
         uint16_t link_marks = marks | piece->marks | first_marks;
-        if (position.stage < expander->focus_count)
+        if (position.stage < pieces->focus_count)
             link_marks |= MARK_OUTSIDE;
         if (is_focus)
             link_marks &= (uint16_t)~MARK_LIBRARY;
-        LinkId id = add_link(expander->analysis);
-        expander->analysis->links.items[id] = (Link){.parent = position.link,
-                                                     .label = piece->label,
-                                                     .frame = piece->frame,
-                                                     .location = location,
-                                                     .stack = stack,
-                                                     .rank = rank + piece->depth,
-                                                     .marks = link_marks};
-        position.link = id;
+        position.link = add_link(expander->analysis, (Link){.parent = position.link,
+                                                            .label = piece->label,
+                                                            .frame = piece->frame,
+                                                            .location = location,
+                                                            .stack = position.stack,
+                                                            .rank = rank + piece->depth,
+                                                            .marks = link_marks});
         first_marks = 0;
     }
     return position;
-}
-
-/* The stack whose frames come before this one's. */
-static inline Id base_of(const Expander *expander, Id id)
-{
-    const Profile *profile = expander->profile;
-    return expander->repairs ? repaired_parent(profile, id) : profile->stacks.items[id].parent;
 }
 
 static Position add_stack(Expander *expander, Position position, Id id)
@@ -162,178 +95,303 @@ static Position add_stack(Expander *expander, Position position, Id id)
     uint16_t first_marks = suspicions && suspicions[id] ? MARK_SUSPICIOUS | MARK_RECURSIVE : 0;
     uint16_t verdict = (uint16_t)(stack->edge ? (edge->verdict + 1) << MARK_VERDICT_SHIFT : 0);
 
+    position.stack = id;
     if (expander->repairs && edge->dropped && edge->verdict == VERDICT_SKID)
         first_marks = MARK_REPAIRED;
     for (uint32_t at = 0; expander->repairs && at < edge->inferred_count; at++) {
         Id location = profile->inferred.items[edge->first_inferred + at].location;
-        position = add_location(expander, position, id, location, at << RANK_DEPTH_BITS,
-                                MARK_INFERRED, verdict);
+        position = add_location(expander, position, location, at << RANK_DEPTH_BITS, MARK_INFERRED,
+                                verdict);
     }
-    return add_location(expander, position, id, stack->location,
-                        RANK_OWN_LOCATION << RANK_DEPTH_BITS, MARK_RECORDED, first_marks | verdict);
+    return add_location(expander, position, stack->location, RANK_OWN_LOCATION << RANK_DEPTH_BITS,
+                        MARK_RECORDED, first_marks | verdict);
 }
 
-/* Stacks come in order of their ids, but what they refer to is scattered. Unless this is inlined
- * early, gcc finds that it has no effect and removes it. */
+/* Stacks mostly come in order of their ids, but what they refer to is scattered. Unless this is
+ * inlined early, gcc finds that it has no effect and removes it. */
 __attribute__((always_inline)) static inline void prefetch_after(const Expander *expander, Id id)
 {
     const Profile *profile = expander->profile;
+    const Pieces *pieces = &expander->pieces;
     if (id + 2 * LOOK_AHEAD >= profile->stacks.count)
         return;
     const Stack *far = &profile->stacks.items[id + 2 * LOOK_AHEAD], *near = far - LOOK_AHEAD;
     __builtin_prefetch(&profile->edges.items[far->edge]);
     __builtin_prefetch(&profile->edges.items[far->edge].inferred_count);
-    __builtin_prefetch(&expander->locations[far->location]);
+    __builtin_prefetch(&pieces->locations[far->location]);
     __builtin_prefetch(&profile->inferred.items[profile->edges.items[near->edge].first_inferred]);
-    __builtin_prefetch(&expander->pieces.items[expander->locations[near->location].first]);
-}
-
-static Position reach_stack(Expander *expander, Id stack)
-{
-    StackState *states = expander->stacks;
-    U32Vec *pending = &expander->pending;
-    for (; states[stack].turn != expander->turn; stack = base_of(expander, stack))
-        vec_push(pending, stack);
-    Position position = states[stack].position;
-    while (pending->count) {
-        Id id = pending->items[--pending->count];
-        prefetch_after(expander, id);
-        position = add_stack(expander, position, id);
-        states[id] = (StackState){expander->turn, position};
-    }
-    return position;
+    __builtin_prefetch(&pieces->all.items[pieces->locations[near->location].first]);
 }
 
 /* Samples with no frame to show still need a row, or the lists would not add up. */
-static LinkId empty_leaf(Expander *expander, LinkId parent)
+static LinkId leaf_at(Expander *expander, LinkId parent)
 {
+    Analysis *analysis = expander->analysis;
+    const Link *last = &analysis->links.items[parent];
+    if (last->frame && !(last->marks & MARK_OUTSIDE))
+        return parent;
     LinkId leaf = map_get(&expander->empty_leaves, parent);
     if (!leaf) {
-        Analysis *analysis = expander->analysis;
-        Link link = {.parent = parent,
-                     .label = label_for_text(analysis, LABEL_MARKER, "[no frames]", NULL),
-                     .stack = (Id)expander->profile->stacks.count,
-                     .rank = RANK_LAST,
-                     .marks = MARK_PHYSICAL | MARK_RECORDED};
-        leaf = add_link(analysis);
-        analysis->links.items[leaf] = link;
-
+        LabelId label = label_for_text(analysis, LABEL_MARKER, "[no frames]", NULL);
+        leaf = add_link(analysis, (Link){.parent = parent,
+                                         .label = label,
+                                         .stack = (Id)expander->profile->stacks.count,
+                                         .rank = RANK_LAST,
+                                         .marks = MARK_PHYSICAL | MARK_RECORDED});
         map_put(&expander->empty_leaves, parent, leaf);
     }
     return leaf;
 }
 
-static LinkId leaf_of(Expander *expander, Id stack)
+/* What is shown above a bud must not depend on what lies below it. */
+static bool can_bud(const Expander *expander, Position position)
 {
-    Position position = reach_stack(expander, stack);
-    if (position.stage != expander->focus_count) {
-        expander->leaves_gaps = true;
-        return 0;
-    }
     const Link *link = &expander->analysis->links.items[position.link];
-    if (!link->frame || link->marks & MARK_OUTSIDE)
-        return empty_leaf(expander, position.link);
-    return position.link;
+    const Extent *extent = &expander->extents[position.stack];
+    return link->stack == position.stack && extent->end > extent->first + 1 &&
+           !(link->marks & MARK_OUTSIDE) &&
+           (!expander->folder || fold_leaves_alone(expander->analysis, link));
 }
 
-static void start_group(Expander *expander, LabelId label)
+static inline uint32_t place_of(const Expander *expander, size_t end)
 {
-    LinkId link = label ? add_link(expander->analysis) : 0;
-    if (link)
-        expander->analysis->links.items[link] = (Link){.label = label, .rank = 1};
-    expander->stacks[0] = (StackState){++expander->turn, {.link = link}};
+    return expander->extents[expander->ends[end].stack].first;
 }
 
-/* Makes an end for each selected total, by group and then by stack, with the stack in place of the
- * link. Returns, by label, where the group's ends stop; the caller frees. */
-static uint32_t *list_ends(Analysis *analysis)
+/* Follows the first of the ends as far as its stack, or a bud. Returns the ends that go with it. */
+static Tip follow(Expander *expander, uint32_t first, uint32_t stop, bool buds)
 {
-    AUTO_FREE LabelId *groups = labels_for_groups(analysis);
-    AUTO_FREE LabelId *by_tags = labels_for_tags(analysis);
-    const Profile *profile = analysis->profile;
-    const StackTotal *totals = profile->totals.items;
-    const Amount *amounts = analysis->selection.amounts;
-    uint32_t *stops = NEW_ARRAY(uint32_t, analysis->labels.count + 1);
-    EACH_ID (id, &profile->totals)
-        stops[(by_tags ? by_tags[totals[id].tags] : groups[totals[id].thread]) + 1] +=
-            amounts[id].samples != 0;
-    for (size_t label = 0; label < analysis->labels.count; label++)
-        stops[label + 1] += stops[label];
+    const End *ends = expander->ends;
+    while (place_of(expander, first) >= expander->extents[vec_last(&expander->path).stack].end)
+        expander->path.count--;
+    Position position = vec_last(&expander->path);
+    U32Vec *pending = &expander->pending;
+    pending->count = 0;
+    for (Id id = ends[first].stack; id != position.stack;
+         id = stack_base(expander->profile, id, expander->skips))
+        vec_push(pending, id);
 
-    AnalysisCache *cache = analysis->cache;
-    vec_reserve(&cache->ends, stops[analysis->labels.count]);
-    cache->ends.count = stops[analysis->labels.count];
-    const TotalKey *keys = cache->catalog->by_stack;
-    for (size_t at = 0; at + 1 < profile->totals.count; at++) {
-        __builtin_prefetch(
-            &amounts[keys[MIN(at + 2 * LOOK_AHEAD, profile->totals.count - 1)].total]);
-        TotalKey key = keys[at];
-        LabelId group = by_tags ? by_tags[totals[key.total].tags] : groups[key.thread];
-        if (amounts[key.total].samples)
-            cache->ends.items[stops[group]++] = (End){key.total, key.stack, amounts[key.total]};
+    while (pending->count) {
+        Id id = pending->items[--pending->count];
+        if (!buds)
+            prefetch_after(expander, id);
+        position = add_stack(expander, position, id);
+        if (buds && can_bud(expander, position)) {
+            expander->climbs += pending->count;
+            size_t count = BISECT(at, stop - first,
+                                  place_of(expander, first + at) < expander->extents[id].end);
+            return (Tip){first, first + (uint32_t)count, position.link, .is_bud = true};
+        }
+        vec_push(&expander->path, position);
     }
-    return stops;
+    Tip tip = {first, first + 1, .link = leaf_at(expander, position.link)};
+    while (tip.stop < stop && ends[tip.stop].stack == position.stack)
+        tip.stop++;
+    return tip;
 }
 
-static Error *expand_totals(Expander *expander, const Progress *progress)
+static Amount amount_of(const Expander *expander, const Tip *tip)
+{
+    return ends_sum(&expander->ends[tip->first], &expander->ends[tip->stop]);
+}
+
+/* Gives the links from `first_link` on their totals and first tips. */
+static void add_up(Expander *expander, LinkId first_link, uint32_t first_tip)
 {
     Analysis *analysis = expander->analysis;
-    AUTO_FREE uint32_t *stops = list_ends(analysis);
-    End *ends = analysis->cache->ends.items;
-    size_t count = analysis->cache->ends.count, kept = 0;
-    LabelId group = 0;
-    for (size_t at = 0; at < count; at++) {
-        if (!at || at == stops[group]) {
-            while (at == stops[group])
-                group++;
-            start_group(expander, group);
+    size_t count = analysis->links.count;
+    vec_resize(&analysis->cache->totals, count);
+    vec_resize(&expander->first_tips, count);
+    Amount *totals = analysis->cache->totals.items;
+    uint32_t *firsts = expander->first_tips.items;
+    for (uint32_t at = (uint32_t)expander->tips.count; at-- > first_tip;) {
+        const Tip *tip = &expander->tips.items[at];
+        if (tip->link >= first_link) {
+            amount_add(&totals[tip->link], amount_of(expander, tip));
+            firsts[tip->link] = at;
         }
-        ends[kept] = ends[at];
-        ends[kept].link = leaf_of(expander, ends[at].link);
-        kept += ends[kept].link != 0;
+    }
+    for (size_t id = count; id-- > first_link;) {
+        LinkId parent = analysis->links.items[id].parent;
+        if (id && parent >= first_link) {
+            amount_add(&totals[parent], totals[id]);
+            firsts[parent] = firsts[parent] ? MIN(firsts[parent], firsts[id]) : firsts[id];
+        }
+    }
+}
+
+static Error *grow(Expander *expander, uint32_t number, bool buds, const Progress *progress)
+{
+    Analysis *analysis = expander->analysis;
+    Tip bud = expander->tips.items[number];
+    if (!bud.is_bud || bud.part_count)
+        return NULL;
+    LinkId first_link = (LinkId)analysis->links.count;
+    uint32_t first_tip = (uint32_t)expander->tips.count;
+    Id stack = analysis->links.items[bud.link].stack;
+    expander->path.count = 0;
+    vec_push(&expander->path,
+             (Position){stack, bud.link, stack ? expander->pieces.focus_count : 0});
+    for (uint32_t at = bud.first; at < bud.stop; at = vec_last(&expander->tips).stop) {
+        Tip tip = follow(expander, at, bud.stop, buds);
+        vec_push(&expander->tips, tip);
         if (analysis->links.count >= LIMIT_SHOWN_FRAMES)
             return error_new("the view has more than %s distinct frames; narrow it with --group "
                              "none, --inline off, --thread or --time",
                              text_count(LIMIT_SHOWN_FRAMES).text);
-        if (at % TOTALS_PER_UPDATE == 0)
-            TRY(progress_update(progress, "shaping", at, count));
+        if (expander->tips.count % TIPS_PER_UPDATE == 0)
+            TRY(progress_update(progress, "shaping", at, analysis->end_count));
     }
-    analysis->cache->ends.count = kept;
+    map_free(&expander->empty_leaves);
+    if (expander->folder) {
+        fold_links(expander->folder, bud.link, first_link);
+        for (size_t at = first_tip; at < expander->tips.count; at++)
+            expander->tips.items[at].link =
+                fold_end(expander->folder, expander->tips.items[at].link);
+    }
+    add_up(expander, first_link, first_tip);
+    expander->tips.items[number].first_part = first_tip;
+    expander->tips.items[number].part_count = (uint32_t)expander->tips.count - first_tip;
     return NULL;
 }
 
-Error *links_expand(Analysis *analysis, const Progress *progress)
+static Error *grow_all(Expander *expander, const Progress *progress)
 {
-    const Profile *profile = analysis->profile;
-    Expander expander = {.analysis = analysis,
-                         .profile = profile,
-                         .repairs = analysis->shape.stacks == STACKS_REPAIRED};
-    TRY(rules_new(analysis, progress, &expander.rules));
-    expander.focus_count = rules_focus_count(expander.rules);
-    expander.locations = NEW_ARRAY(Pieces, profile->locations.count);
-    expander.stacks = NEW_ARRAY(StackState, profile->stacks.count);
-    analysis->leaves = NEW_ARRAY(LinkId, profile->totals.count);
-    vec_reserve(&analysis->links, profile->stacks.count * 3); /* untouched pages cost nothing */
-    vec_push(&analysis->links, (Link){0});
-    vec_reserve(&expander.pieces, profile->locations.count);
-
-    Error *error = expand_totals(&expander, progress);
-    if (!error)
-        error = rules_check(expander.rules);
-    rules_free(expander.rules);
-    free(expander.locations);
-    free(expander.stacks);
-    vec_free(&expander.pieces);
-    vec_free(&expander.pending);
-    vec_free(&expander.chain);
-    map_free(&expander.empty_leaves);
-    if (error)
-        return error;
-    if (expander.leaves_gaps)
-        links_prune(analysis);
-    if (analysis->shape.library == LIBRARY_FOLD)
-        links_fold(analysis);
-    VEC_EACH (end, &analysis->cache->ends)
-        analysis->leaves[end->total] = end->link;
+    vec_reserve(&expander->analysis->links, expander->pieces.most_links);
+    for (uint32_t at = 1, count = (uint32_t)expander->tips.count; at < count; at++)
+        TRY(grow(expander, at, false, progress));
+    expander->is_complete = true;
     return NULL;
+}
+
+void expand_all(const Analysis *analysis)
+{
+    Expander *expander = analysis->cache->expander;
+    if (expander && !expander->is_complete)
+        error_free(grow_all(expander, NULL));
+}
+
+/* Finding each next bud takes a climb from the end of a stack, which is quadratic in its depth. So
+ * once that has cost more than all of the links would, they are made. */
+static void grow_one(Expander *expander, uint32_t tip)
+{
+    if (expander->climbs / 4 > expander->most_links)
+        expand_all(expander->analysis);
+    error_free(grow(expander, tip, true, NULL));
+}
+
+void expand_link(const Analysis *analysis, LinkId link)
+{
+    Expander *expander = analysis->cache->expander;
+    uint32_t tip = expander && !expander->is_complete ? expander->first_tips.items[link] : 0;
+    if (tip && expander->tips.items[tip].link == link)
+        grow_one(expander, tip);
+}
+
+static void add_groups(Expander *expander, const uint32_t *stops)
+{
+    Analysis *analysis = expander->analysis;
+    vec_push(&analysis->links, (Link){0});
+    vec_push(&expander->tips, (Tip){.first_part = 1});
+    for (uint32_t label = 0, first = 0; label < analysis->labels.count; first = stops[label++]) {
+        if (first == stops[label])
+            continue;
+        LinkId link = label ? add_link(analysis, (Link){.label = label, .rank = 1}) : 0;
+        vec_push(&expander->tips, (Tip){first, stops[label], link, .is_bud = true});
+        expander->tips.items[0].part_count++;
+        expander->most_links += expander->pieces.most_links + 2;
+    }
+    add_up(expander, 0, 1);
+}
+
+Error *expand_start(Analysis *analysis, const Progress *progress)
+{
+    Expander *expander = analysis->cache->expander = NEW(Expander);
+    *expander = (Expander){.analysis = analysis,
+                           .profile = analysis->profile,
+                           .extents = catalog_order(analysis)->extents,
+                           .repairs = analysis->shape.stacks == STACKS_REPAIRED,
+                           .skips = catalog_skips_parents(analysis)};
+    TRY(pieces_build(analysis, progress, &expander->pieces));
+    AUTO_FREE uint32_t *stops = ends_list(analysis, &expander->pieces);
+expander->ends = analysis->ends;
+    add_groups(expander, stops);
+    /* A label must not move when growing adds one: for no frames, or for a library. */
+    vec_reserve(&analysis->labels, analysis->labels.count + analysis->profile->functions.count + 1);
+    if (analysis->shape.library == LIBRARY_FOLD)
+        expander->folder = folder_new(analysis);
+    /* Folding adds at most two links for each end. */
+    bool may_pass_limit = expander->most_links + 3 * analysis->end_count + 1 >= LIMIT_SHOWN_FRAMES;
+    return may_pass_limit || analysis->shape.kept.count ? grow_all(expander, progress) : NULL;
+}
+
+void expander_free(Expander *expander)
+{
+    if (!expander)
+        return;
+    pieces_free(&expander->pieces);
+    folder_free(expander->folder);
+    vec_free(&expander->tips);
+    vec_free(&expander->first_tips);
+    vec_free(&expander->path);
+    vec_free(&expander->pending);
+    map_free(&expander->empty_leaves);
+    free(expander);
+}
+
+LinkId *expand_leaves(const Analysis *analysis)
+{
+    expand_all(analysis);
+    const Expander *expander = analysis->cache->expander;
+    LinkId *leaves = NEW_ARRAY(LinkId, analysis->profile->totals.count);
+    VEC_EACH (tip, &expander->tips)
+        for (uint32_t at = tip->first; !tip->is_bud && at < tip->stop; at++)
+            leaves[expander->ends[at].total] = tip->link;
+    return leaves;
+}
+
+LinkId expand_toward(const Analysis *analysis, Id total, uint64_t position)
+{
+    Expander *expander = analysis->cache->expander;
+    uint32_t end = analysis->total_places[total] - 1;
+    LinkId link;
+    for (uint32_t number = 0;; grow_one(expander, number)) {
+        const Tip *tips = expander->tips.items, *parts = &tips[tips[number].first_part];
+        size_t part = BISECT(at, tips[number].part_count, parts[at].stop <= end);
+        number = tips[number].first_part + (uint32_t)part;
+        link = tips[number].link;
+        if (!tips[number].is_bud || link_position(&analysis->links.items[link]) >= position)
+            break;
+    }
+    while (link_position(&analysis->links.items[link]) > position)
+        link = analysis->links.items[link].parent;
+    return link;
+}
+
+Id expand_shared_total(const Analysis *analysis, LinkId link, const Analysis *other)
+{
+    const Expander *expander = analysis->cache->expander;
+    const Tip *tip = &expander->tips.items[expander->first_tips.items[link]];
+    const Tip *groups = &expander->tips.items[1];
+    size_t group = BISECT(at, expander->tips.items[0].part_count, groups[at].stop <= tip->first);
+    Id stack = analysis->links.items[link].stack;
+    /* The row for no frames has no stack. */
+    uint32_t end = stack < analysis->profile->stacks.count ? expander->extents[stack].end : 0;
+    for (uint32_t at = tip->first;
+         at < tip->stop || (at < groups[group].stop && place_of(expander, at) < end); at++)
+        if (analysis_shows(other, expander->ends[at].total))
+            return expander->ends[at].total;
+    return 0;
+}
+
+Amount expand_amount_in_place(const Analysis *analysis, LinkId id)
+{
+    expand_link(analysis, id);
+    const Expander *expander = analysis->cache->expander;
+    const Tip *tip = &expander->tips.items[expander->first_tips.items[id]];
+    if (tip->link == id && tip->is_bud)
+        tip = &expander->tips.items[tip->first_part];
+    const Stack *last = &analysis->profile->stacks.items[expander->ends[tip->first].stack];
+    bool is_in_place = tip->link == id && last->location == analysis->links.items[id].location;
+    return is_in_place ? amount_of(expander, tip) : (Amount){0};
 }

@@ -26,28 +26,44 @@ typedef struct {
 } Run;
 
 typedef struct {
+    LinkId shown; /* its copy among the new links, or 0 */
+    uint32_t run; /* its place in `runs`; most have the blank at 0 */
+} Fate;
+
+struct Folder {
     Analysis *analysis;
-    LinkId *shown;    /* by link: its copy among the new links, or 0 */
-    uint32_t *places; /* by link: its place in `runs`; most have the blank at 0 */
+    LinkId first;    /* of the links being folded */
+    VEC(Fate) fates; /* see slot_of */
     VEC(Run) runs;
     bool *kept;             /* by label; NULL if none is */
-    bool *leads_to_own;     /* by link; NULL like the last */
+    bool *leads_to_own;     /* by slot; NULL like the last */
     uint8_t *standard;      /* by function: 0 until known, then 1 + whether it is */
     const char **libraries; /* by function; NULL until known */
     Map library_rows;       /* by new parent and label */
     U32Vec chain;
-} Folder;
+};
+
+/* The link above those being folded has slot 0. */
+static size_t slot_of(const Folder *folder, LinkId id)
+{
+    return id < folder->first ? 0 : id - folder->first + 1;
+}
+
+static Fate *fate_of(const Folder *folder, LinkId id)
+{
+    return &folder->fates.items[slot_of(folder, id)];
+}
 
 static Run *run_of(const Folder *folder, LinkId id)
 {
-    return &folder->runs.items[folder->places[id]];
+    return &folder->runs.items[fate_of(folder, id)->run];
 }
 
 /* A link as it was. One without a run has stayed so, but for its parent. */
 static const Link *old_link(const Folder *folder, LinkId id)
 {
-    return folder->places[id] ? &run_of(folder, id)->link
-                              : &folder->analysis->links.items[folder->shown[id]];
+    return fate_of(folder, id)->run ? &run_of(folder, id)->link
+                                    : &folder->analysis->links.items[fate_of(folder, id)->shown];
 }
 
 static bool has_marker(const Analysis *analysis, const Link *link)
@@ -97,12 +113,12 @@ static LinkId copy_link(Folder *folder, LinkId id, LinkId parent)
 /* Copies the link, with whichever of its callers have no copy yet. */
 static LinkId show(Folder *folder, LinkId id)
 {
-    for (; id && !folder->shown[id]; id = old_link(folder, id)->parent)
+    for (; id && !fate_of(folder, id)->shown; id = old_link(folder, id)->parent)
         vec_push(&folder->chain, id);
-    LinkId shown = folder->shown[id];
+    LinkId shown = fate_of(folder, id)->shown;
     while (folder->chain.count) {
         id = folder->chain.items[--folder->chain.count];
-        shown = folder->shown[id] = copy_link(folder, id, shown);
+        shown = fate_of(folder, id)->shown = copy_link(folder, id, shown);
     }
     return shown;
 }
@@ -195,11 +211,11 @@ static void show_past_run(Folder *folder, LinkId id)
         show(folder, id);
         return;
     }
-    bool is_stray = !is_called && link->marks & MARK_LIBRARY && !folder->leads_to_own[id] &&
-                    !(first->marks & MARK_OUTSIDE);
+    bool is_stray = !is_called && link->marks & MARK_LIBRARY &&
+                    !folder->leads_to_own[slot_of(folder, id)] && !(first->marks & MARK_OUTSIDE);
     LinkId parent = is_stray ? library_row(folder, above.taker)
                              : show(folder, is_called ? above.first : first->parent);
-    LinkId shown = folder->shown[id] = copy_link(folder, id, parent);
+    LinkId shown = fate_of(folder, id)->shown = copy_link(folder, id, parent);
     if (!((link->marks ^ first->marks) & MARK_OUTSIDE))
         hide_in(folder, shown, above.length - is_called,
                 above.marks | (is_called ? 0 : first->marks));
@@ -207,7 +223,7 @@ static void show_past_run(Folder *folder, LinkId id)
 
 static void fold_link(Folder *folder, LinkId id, Link link)
 {
-    folder->places[id] = table_add(&folder->runs, (Run){.link = link});
+    fate_of(folder, id)->run = table_add(&folder->runs, (Run){.link = link});
     Run run = *run_of(folder, id) = continue_run(folder, id), above = *run_of(folder, link.parent);
     if (run.first == id ? !has_caller(folder, id) : run.first && above.taker)
         note_library(folder, id);
@@ -217,12 +233,12 @@ static void fold_link(Folder *folder, LinkId id, Link link)
         show(folder, id);
 }
 
-static LinkId fold_end(Folder *folder, LinkId id)
+LinkId fold_end(Folder *folder, LinkId id)
 {
     Run run = *run_of(folder, id);
     LinkId taker = run.taker;
     if (!run.first)
-        return folder->shown[id];
+        return fate_of(folder, id)->shown;
     if (old_link(folder, taker ? taker : run.first)->marks & MARK_UNFOLDED)
         return show(folder, id);
     LinkId *under_library = &run_of(folder, taker)->under_library;
@@ -232,62 +248,93 @@ static LinkId fold_end(Folder *folder, LinkId id)
                    run.marks | old_link(folder, run.first)->marks);
 }
 
-static void find_kept(Folder *folder)
+static bool *find_kept(const Analysis *analysis)
 {
-    const Analysis *analysis = folder->analysis;
     Interner keys = {0};
     VEC_EACH (key, &analysis->shape.kept)
         interner_add_string(&keys, *key, NULL);
-    folder->kept = NEW_ARRAY(bool, analysis->labels.count);
+    bool *kept = NEW_ARRAY(bool, analysis->labels.capacity);
     EACH_ID (id, &analysis->labels) {
         const char *key = analysis->labels.items[id].key;
-        folder->kept[id] = interner_find(&keys, key, strlen(key));
+        kept[id] = interner_find(&keys, key, strlen(key));
     }
     interner_free(&keys);
-    const Link *links = analysis->links.items;
-    bool *leads = folder->leads_to_own = NEW_ARRAY(bool, analysis->links.count);
-    for (LinkId id = (LinkId)analysis->links.count - 1; id > 0; id--)
-        leads[links[id].parent] |=
-            leads[id] || !(links[id].marks & MARK_LIBRARY || has_marker(analysis, &links[id]));
+    return kept;
+}
+
+bool fold_leaves_alone(const Analysis *analysis, const Link *link)
+{
+    return !(link->marks & MARK_LIBRARY || has_marker(analysis, link));
+}
+
+static void find_leads_to_own(Folder *folder)
+{
+    const Analysis *analysis = folder->analysis;
+    free(folder->leads_to_own);
+    bool *leads = folder->leads_to_own = NEW_ARRAY(bool, folder->fates.count);
+    for (LinkId id = (LinkId)analysis->links.count; id-- > folder->first;) {
+        const Link *link = &analysis->links.items[id];
+        leads[slot_of(folder, link->parent)] |=
+            leads[slot_of(folder, id)] || fold_leaves_alone(analysis, link);
+    }
 }
 
 /* The new links take the place of the old. Only a kept function can put them ahead of those. */
-void links_fold(Analysis *analysis)
+void fold_links(Folder *folder, LinkId top, LinkId first)
 {
-    size_t count = analysis->links.count;
-    AUTO_FREE LinkId *shown = NEW_ARRAY(LinkId, count);
-    AUTO_FREE uint32_t *places = NEW_ARRAY(uint32_t, count);
-    AUTO_FREE uint8_t *standard = NEW_ARRAY(uint8_t, analysis->profile->functions.count);
-    AUTO_FREE const char **libraries = NEW_ARRAY(const char *, analysis->profile->functions.count);
-    Folder folder = {.analysis = analysis,
-                     .shown = shown,
-                     .places = places,
-                     .standard = standard,
-                     .libraries = libraries};
-    const Link *links = analysis->links.items;
+    Analysis *analysis = folder->analysis;
+    size_t count = analysis->links.count - first;
+    folder->first = first;
+    folder->fates.count = 0;
+    folder->runs.count = 1;
+    folder->runs.items[0] = (Run){0};
+    vec_resize(&folder->fates, count + 1);
+    folder->fates.items[0].shown = top;
+    map_free(&folder->library_rows);
+
+    const Link *links = &analysis->links.items[first];
     AUTO_FREE Link *spare = NULL;
-    if (analysis->shape.kept.count) {
-        find_kept(&folder);
+    if (folder->kept) {
+        find_leads_to_own(folder);
         spare = memory_alloc(count, sizeof *links);
         links = memcpy(spare, links, count * sizeof *links);
     }
-    analysis->links.count = 1;
-    vec_push(&folder.runs, (Run){0});
-    for (LinkId id = 1; id < count; id++) {
-        Link link = links[id];
-        if (folder.kept || link.marks & MARK_LIBRARY || run_of(&folder, link.parent)->first ||
-            has_marker(analysis, &link)) {
-            fold_link(&folder, id, link);
+    analysis->links.count = first;
+    for (LinkId id = first; id < first + count; id++) {
+        Link link = links[id - first];
+        if (folder->kept || !fold_leaves_alone(analysis, &link) ||
+            run_of(folder, link.parent)->first) {
+            fold_link(folder, id, link);
         } else {
-            link.parent = shown[link.parent];
-            shown[id] = table_add(&analysis->links, link);
+            link.parent = fate_of(folder, link.parent)->shown;
+            fate_of(folder, id)->shown = table_add(&analysis->links, link);
         }
     }
-    VEC_EACH (end, &analysis->cache->ends)
-        end->link = fold_end(&folder, end->link);
-    free(folder.kept);
-    free(folder.leads_to_own);
-    map_free(&folder.library_rows);
-    vec_free(&folder.runs);
-    vec_free(&folder.chain);
+}
+
+Folder *folder_new(Analysis *analysis)
+{
+    Folder *folder = NEW(Folder);
+    size_t functions = analysis->profile->functions.count;
+    *folder = (Folder){.analysis = analysis,
+                       .kept = analysis->shape.kept.count ? find_kept(analysis) : NULL,
+                       .standard = NEW_ARRAY(uint8_t, functions),
+                       .libraries = NEW_ARRAY(const char *, functions)};
+    vec_reserve(&folder->runs, 1);
+    return folder;
+}
+
+void folder_free(Folder *folder)
+{
+    if (!folder)
+        return;
+    vec_free(&folder->fates);
+    vec_free(&folder->runs);
+    free(folder->kept);
+    free(folder->leads_to_own);
+    free(folder->standard);
+    free(folder->libraries);
+    map_free(&folder->library_rows);
+    vec_free(&folder->chain);
+    free(folder);
 }

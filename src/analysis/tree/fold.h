@@ -11,5 +11,20 @@
 
 #include "analysis/tree/analysis.h"
 
-/* Replaces the links, and moves the ends to the new ones. */
-void links_fold(Analysis *analysis);
+typedef struct Folder Folder;
+
+Folder *folder_new(Analysis *analysis);
+
+/* Accepts NULL. */
+void folder_free(Folder *folder);
+
+/* Whether a link stays whatever it calls, and says all that folding its callees needs to know.
+ * Where the shape keeps a function, none does. */
+bool fold_leaves_alone(const Analysis *analysis, const Link *link);
+
+/* Replaces the links from `first` on, which are all below `top`: a group, the root, or a link that
+ * is left alone. */
+void fold_links(Folder *folder, LinkId top, LinkId first);
+
+/* The new link for samples that ended in one of those. It may add links. */
+LinkId fold_end(Folder *folder, LinkId id);

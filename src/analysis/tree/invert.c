@@ -34,11 +34,10 @@ void invert_start(Tree *tree, LabelId label)
         start_at_label(analysis, label, index);
     else
         start_at_selves(analysis, index);
-    vec_resize(&tree->others, analysis->columns.count - 1);
     VEC_EACH (walk, &index->walks)
         node_add(tree, 0, link_column(analysis, walk->start), PART_TOTAL,
                  index->walk_amounts[walk->start]);
-    vec_push(&index->inverted, (InvertedNode){.walk_count = (uint32_t)index->walks.count});
+    index->junctions.items[0].walk_count = (uint32_t)index->walks.count;
 }
 
 static void absorb_walk(Tree *tree, Walk walk, NodeId node)
@@ -46,7 +45,7 @@ static void absorb_walk(Tree *tree, Walk walk, NodeId node)
     const Analysis *analysis = tree->analysis;
     Amount amount = tree->index->walk_amounts[walk.start];
     size_t column = link_column(analysis, walk.start);
-    tree->index->inverted.items[node].walk_count++;
+    tree->index->junctions.items[node].walk_count++;
     node_add(tree, node, column, PART_TOTAL, amount);
     if (!inverted_caller(analysis, walk.at))
         node_add(tree, node, column, PART_SELF, amount);
@@ -54,29 +53,15 @@ static void absorb_walk(Tree *tree, Walk walk, NodeId node)
 }
 
 /* Looks only so far, so that opening a very deep path stays linear. */
-static bool repeats_a_callee(const Tree *tree, const Node *node)
+static bool repeats_a_callee(const Tree *tree, NodeId callee, LabelId label)
 {
     enum {
         REACH = 256
     };
-    NodeId callee = node->parent;
     for (int left = REACH; left && callee; left--, callee = tree->nodes.items[callee].parent)
-        if (tree->nodes.items[callee].label == node->label)
+        if (tree->nodes.items[callee].label == label)
             return tree_label(tree, callee)->kind == LABEL_FUNCTION;
     return false;
-}
-
-static void add_child(Tree *tree, NodeId parent, LinkId link)
-{
-    Node node = {.parent = parent,
-                 .label = tree->analysis->links.items[link].label,
-                 .link = link,
-                 .depth = tree->nodes.items[parent].depth + 1};
-    if (repeats_a_callee(tree, &node))
-        node.marks = MARK_RECURSIVE;
-    vec_push(&tree->nodes, node);
-    vec_push(&tree->index->inverted, (InvertedNode){0});
-    vec_resize(&tree->others, tree->nodes.count * (tree->analysis->columns.count - 1));
 }
 
 /* Moves the node's walks on, and notes for each which new child it went to, from 1; 0 if it ended.
@@ -84,13 +69,13 @@ static void add_child(Tree *tree, NodeId parent, LinkId link)
 static void gather_children(Tree *tree, NodeId node, uint32_t *owners)
 {
     const Analysis *analysis = tree->analysis;
-    InvertedNode range = tree->index->inverted.items[node];
+    Junction range = tree->index->junctions.items[node];
     const uint32_t *sites =
         node && analysis_splits_call_sites(analysis) ? frame_sites(analysis) : NULL;
     NodeId last = (NodeId)tree->nodes.count - 1;
     Map seen = {0};
     for (uint32_t at = 0; at < range.walk_count; at++) {
-        Walk *walk = &tree->index->walks.items[range.first_walk + at];
+        Walk *walk = &tree->index->walks.items[range.first_member + at];
         if (node)
             walk->at = inverted_caller(analysis, walk->at);
         if (!walk->at)
@@ -100,7 +85,8 @@ static void gather_children(Tree *tree, NodeId node, uint32_t *owners)
         owners[at] =
             map_get_or_put(&seen, map_pair(link->label, sites ? sites[link->frame] : 0), fresh);
         if (owners[at] == fresh)
-            add_child(tree, node, walk->at);
+            tree_add_node(tree, node, walk->at,
+                          repeats_a_callee(tree, node, link->label) ? MARK_RECURSIVE : 0);
         absorb_walk(tree, *walk, last + owners[at]);
     }
     map_free(&seen);
@@ -109,22 +95,22 @@ static void gather_children(Tree *tree, NodeId node, uint32_t *owners)
 void invert_expand(Tree *tree, NodeId node)
 {
     TreeIndex *index = tree->index;
-    InvertedNode range = index->inverted.items[node];
+    Junction range = index->junctions.items[node];
     size_t last = tree->nodes.count - 1;
     AUTO_FREE uint32_t *owners = NEW_ARRAY(uint32_t, range.walk_count + 1);
     gather_children(tree, node, owners);
 
     /* By owner: where its next walk goes. Those that ended go last. */
     AUTO_FREE uint32_t *places = NEW_ARRAY(uint32_t, tree->nodes.count - last);
-    places[0] = range.first_walk;
+    places[0] = range.first_member;
     for (size_t owner = 1; last + owner < tree->nodes.count; owner++) {
-        InvertedNode *child = &index->inverted.items[last + owner];
-        places[owner] = child->first_walk = places[0];
+        Junction *child = &index->junctions.items[last + owner];
+        places[owner] = child->first_member = places[0];
         places[0] += child->walk_count;
     }
     AUTO_FREE Walk *walks = NEW_ARRAY(Walk, range.walk_count + 1);
     for (uint32_t at = 0; at < range.walk_count; at++)
-        walks[at] = index->walks.items[range.first_walk + at];
+        walks[at] = index->walks.items[range.first_member + at];
     for (uint32_t at = 0; at < range.walk_count; at++)
         index->walks.items[places[owners[at]]++] = walks[at];
 }

@@ -145,6 +145,7 @@ LabelId label_for_address(Analysis *analysis, const Location *location, Id funct
 
 LabelId *labels_adopt(Analysis *joined, const Analysis *source)
 {
+    expand_all(source);
     size_t first_extra = source->labels.count - source->cache->extra_labels.count;
     if (!joined->function_labels) {
         joined->function_labels = NEW_ARRAY(LabelId, source->profile->functions.count);

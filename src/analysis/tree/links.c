@@ -4,6 +4,7 @@
 
 const Ancestry *links_ancestry(const Analysis *analysis)
 {
+    expand_all(analysis);
     Ancestry *ancestry = &analysis->cache->ancestry;
     if (!ancestry->visits)
         *ancestry =
@@ -15,24 +16,24 @@ const Amount *links_selves(const Analysis *analysis)
 {
     AnalysisCache *cache = analysis->cache;
     if (!cache->selves) {
-        cache->selves = NEW_ARRAY(Amount, analysis->links.count);
-        VEC_EACH (end, &cache->ends)
-            amount_add(&cache->selves[end->link], end->amount);
+        const Amount *totals = links_totals(analysis);
+        Amount *selves = cache->selves = memory_alloc(analysis->links.count, sizeof *selves);
+        selves[0] = (Amount){0};
+        EACH_ID (id, &analysis->links) {
+            Amount *caller = &selves[analysis->links.items[id].parent];
+            selves[id] = totals[id];
+            *caller =
+                (Amount){caller->samples - totals[id].samples, caller->weight - totals[id].weight};
+        }
+        selves[0] = (Amount){0};
     }
     return cache->selves;
 }
 
 const Amount *links_totals(const Analysis *analysis)
 {
-    AnalysisCache *cache = analysis->cache;
-    if (!cache->totals) {
-        Amount *totals = cache->totals = NEW_ARRAY(Amount, analysis->links.count);
-        VEC_EACH (end, &cache->ends)
-            amount_add(&totals[end->link], end->amount);
-        for (size_t id = analysis->links.count - 1; id > 0; id--)
-            amount_add(&totals[analysis->links.items[id].parent], totals[id]);
-    }
-    return cache->totals;
+    expand_all(analysis);
+    return analysis->cache->totals.items;
 }
 
 const uint32_t *frame_sites(const Analysis *analysis)

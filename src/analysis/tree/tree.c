@@ -1,7 +1,9 @@
 #include "analysis/tree/tree.h"
 
+#include "analysis/tree/expand.h"
 #include "analysis/tree/invert.h"
 #include "analysis/tree/links.h"
+#include "analysis/tree/merge.h"
 #include "analysis/tree/tree_index.h"
 #include "base/memory.h"
 
@@ -13,7 +15,23 @@ Tree *tree_new(const Analysis *analysis, bool inverted)
     Tree *tree = NEW(Tree);
     *tree = (Tree){.analysis = analysis, .inverted = inverted, .index = NEW(TreeIndex)};
     vec_push(&tree->nodes, (Node){0});
+    vec_push(&tree->index->junctions, (Junction){0});
+    vec_resize(&tree->others, analysis->columns.count - 1);
     return tree;
+}
+
+NodeId tree_add_node(Tree *tree, NodeId parent, LinkId link, uint16_t marks)
+{
+    Node node = {.parent = parent,
+                 .label = tree->analysis->links.items[link].label,
+                 .link = link,
+                 .depth = tree->nodes.items[parent].depth + 1,
+                 .marks = marks};
+    NodeId id = table_add(&tree->nodes, node);
+    vec_push(&tree->index->junctions, (Junction){0});
+    if (tree->others.count)
+        vec_resize(&tree->others, tree->nodes.count * (tree->analysis->columns.count - 1));
+    return id;
 }
 
 void tree_free(Tree *tree)
@@ -21,10 +39,13 @@ void tree_free(Tree *tree)
     if (!tree)
         return;
     TreeIndex *index = tree->index;
-    free(index->starts);
-    free(index->children);
-    free(index->positions);
-    vec_free(&index->inverted);
+    vec_free(&index->junctions);
+    vec_free(&index->chains);
+    vec_free(&index->callees);
+    vec_free(&index->newest);
+    map_free(&index->site_keys);
+    vec_free(&index->path);
+    vec_free(&index->depths);
     vec_free(&index->walks);
     arena_free(&index->storage);
     free(index);
@@ -89,45 +110,84 @@ static int compare_siblings(const void *left, const void *right, void *context)
         order = values_compare(&first, &second, PART_TOTAL);
     if (!order)
         order = strcmp(tree_name(tree, one), tree_name(tree, other));
-    return order ? order : COMPARE(tree->nodes.items[one].link, tree->nodes.items[other].link);
+    return order ? order
+                 : link_compare(tree->analysis, tree->nodes.items[one].link,
+                                tree->nodes.items[other].link);
 }
 
-static Children inverted_children(Tree *tree, NodeId node)
+/* Gives the node its children, in no order. */
+static Junction open_node(Tree *tree, NodeId node)
 {
+    static NodeId none[1];
     TreeIndex *index = tree->index;
-    if (!index->inverted.items[node].children.items) {
+    if (!index->junctions.items[node].children) {
         NodeId first = (NodeId)tree->nodes.count;
-        invert_expand(tree, node);
-        uint32_t count = (NodeId)tree->nodes.count - first;
-        NodeId *items = arena_alloc(&index->storage, (count + 1) * sizeof *items);
+        (tree->inverted ? invert_expand : merge_children)(tree, node);
+        Junction *junction = &index->junctions.items[node];
+        uint32_t count = junction->child_count = (NodeId)tree->nodes.count - first;
+        junction->children = count ? arena_alloc(&index->storage, count * sizeof(NodeId)) : none;
         for (uint32_t at = 0; at < count; at++)
-            items[at] = first + at;
-        qsort_r(items, count, sizeof *items, compare_siblings, tree);
-        for (uint32_t at = 0; at < count; at++)
-            index->inverted.items[items[at]].position = at;
-        index->inverted.items[node].children = (Children){items, count};
+            junction->children[at] = first + at;
     }
-    return index->inverted.items[node].children;
+    return index->junctions.items[node];
 }
 
 Children tree_children(Tree *tree, NodeId node)
 {
-    if (tree->inverted)
-        return inverted_children(tree, node);
-    TreeIndex *index = tree->index;
-    if (!index->starts) {
-        index->starts = child_lists(&tree->nodes.items->parent, sizeof(Node), tree->nodes.count,
-                                    &index->children);
-        index->positions = NEW_ARRAY(uint32_t, tree->nodes.count);
+    Junction junction = open_node(tree, node), *junctions = tree->index->junctions.items;
+    if (junction.child_count && !junctions[junction.children[0]].position) {
+        qsort_r(junction.children, junction.child_count, sizeof(NodeId), compare_siblings, tree);
+        for (uint32_t at = 0; at < junction.child_count; at++)
+            junctions[junction.children[at]].position = at + 1;
     }
-    NodeId *items = index->children + index->starts[node];
-    uint32_t count = index->starts[node + 1] - index->starts[node];
-    if (count && !index->positions[items[0]]) {
-        qsort_r(items, count, sizeof *items, compare_siblings, tree);
-        for (uint32_t at = 0; at < count; at++)
-            index->positions[items[at]] = at + 1;
+    return (Children){junction.children, junction.child_count};
+}
+
+void tree_complete(Tree *tree)
+{
+    if (tree->inverted || tree->index->is_complete)
+        return;
+    expand_all(tree->analysis);
+    vec_reserve(&tree->nodes, tree->analysis->links.count);
+    vec_reserve(&tree->index->junctions, tree->analysis->links.count);
+    AUTO_VEC U32Vec pending = {0};
+    vec_push(&pending, 0);
+    while (pending.count) {
+        Junction junction = open_node(tree, pending.items[--pending.count]);
+        for (uint32_t at = 0; at < junction.child_count; at++)
+            vec_push(&pending, junction.children[at]);
     }
-    return (Children){items, count};
+    tree->index->is_complete = true;
+}
+
+NodeId tree_node_of(Tree *tree, LinkId link)
+{
+    const Analysis *analysis = tree->analysis;
+    AUTO_VEC U32Vec path = {0};
+    for (; link && !analysis->links.items[link].node; link = analysis->links.items[link].parent)
+        vec_push(&path, link);
+    for (; path.count; link = path.items[--path.count])
+        open_node(tree, analysis->links.items[link].node);
+    return analysis->links.items[link].node;
+}
+
+NodeId tree_heaviest(Tree *tree, LabelId label)
+{
+    /* No node is heavier than its parent, so most need no opening. A change can be. */
+    bool is_bounded = !tree->analysis->diff;
+    NodeId best = 0;
+    AUTO_VEC U32Vec pending = {0};
+    vec_push(&pending, 0);
+    while (pending.count) {
+        NodeId node = pending.items[--pending.count];
+        bool is_better = !best || tree_prominence(tree, node) > tree_prominence(tree, best);
+        if (is_better && tree->nodes.items[node].label == label)
+            best = node;
+        Children children = is_better || !is_bounded ? tree_children(tree, node) : (Children){0};
+        for (size_t at = children.count; at--;)
+            vec_push(&pending, children.items[at]);
+    }
+    return best;
 }
 
 size_t tree_position(Tree *tree, NodeId node)
@@ -135,8 +195,7 @@ size_t tree_position(Tree *tree, NodeId node)
     if (!node)
         return 0;
     tree_children(tree, tree_parent(tree, node));
-    return tree->inverted ? tree->index->inverted.items[node].position
-                          : tree->index->positions[node] - 1;
+    return tree->index->junctions.items[node].position - 1;
 }
 
 Cut tree_cut(Tree *tree, NodeId node, uint64_t least_weight)

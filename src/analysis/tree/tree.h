@@ -1,5 +1,5 @@
 /* Call trees, top-down and inverted, behind one interface. In both, a node's total is its self
- * plus its children's totals. */
+ * plus its children's totals, and its children are made when they are first asked for. */
 #pragma once
 
 #include "analysis/tree/analysis.h"
@@ -22,13 +22,13 @@ typedef struct {
 struct Tree {
     const Analysis *analysis;
     bool inverted;
-    VEC(Node) nodes; /* an inverted tree grows, and so moves, in any call that takes it non-const */
+    VEC(Node) nodes;    /* those made so far; they may move in any call that takes it non-const */
     VEC(Value) others;  /* node after node, the values of the columns after the first */
     const char **names; /* by node, where it may differ from its label's; or NULL */
     struct TreeIndex *index;
 };
 
-/* The callers tree, made as it is walked. With label 0 it starts from self time; otherwise its one
+/* The callers tree. With label 0 it starts from self time; otherwise its one
  * top row is that label with its total. Free it before its analysis. */
 Tree *tree_invert(const Analysis *analysis, LabelId label);
 
@@ -50,7 +50,7 @@ static inline NodeId tree_parent(const Tree *tree, NodeId node)
     return tree->nodes.items[node].parent;
 }
 
-/* Valid until the tree grows. */
+/* With several columns, valid until an inverted tree grows. */
 static inline Values tree_values(const Tree *tree, NodeId node)
 {
     size_t others = tree->analysis->columns.count - 1;
@@ -70,6 +70,15 @@ typedef struct {
 } Children;
 
 Children tree_children(Tree *tree, NodeId node);
+
+/* Makes every node of a top-down tree, and sets each link's node. */
+void tree_complete(Tree *tree);
+
+/* The node that shows a link of a top-down tree, else that of its nearest caller that is shown. */
+NodeId tree_node_of(Tree *tree, LinkId link);
+
+/* The heaviest node of a top-down tree that has the label, or 0. */
+NodeId tree_heaviest(Tree *tree, LabelId label);
 
 /* The node's index among its parent's children. */
 size_t tree_position(Tree *tree, NodeId node);
@@ -111,6 +120,3 @@ typedef struct {
 
 /* With call sites split, where the node was called; otherwise where it is defined. */
 NodePlace tree_source_place(const Tree *tree, NodeId node);
-
-/* Only the root, for merge.c and tree_invert to build on. */
-Tree *tree_new(const Analysis *analysis, bool inverted);

@@ -8,23 +8,47 @@ typedef struct {
     LinkId start, at;
 } Walk;
 
+/* `next` first joins a link to its siblings, and later to the other links of its node. */
 typedef struct {
-    uint32_t first_walk, walk_count;
-    uint32_t position; /* among its siblings */
-    Children children; /* `items` is NULL until the node is expanded */
-} InvertedNode;
+    LinkId first_child, next;
+} Chain;
+
+/* What is known of a node beside its row. */
+typedef struct {
+    NodeId *children; /* NULL until it is opened */
+    uint32_t child_count;
+    uint32_t position;     /* 1 + its place among its siblings; 0 until they are sorted */
+    uint32_t first_member; /* a link, or in an inverted tree a walk */
+    uint32_t walk_count;
+} Junction;
 
 typedef struct TreeIndex {
-    /* Top-down: node N's children are children[starts[N]..starts[N + 1]]. Made on demand. */
-    uint32_t *starts;
-    NodeId *children;
-    uint32_t *positions; /* by node: 1 + its place among its siblings; 0 until they are sorted */
+    VEC(Junction) junctions;
+    Arena storage;
+    bool is_complete;
 
-    VEC(InvertedNode) inverted;
+    /* Top-down. */
+    VEC(Chain) chains; /* by link */
+    U32Vec callees;
+    U32Vec newest; /* by key: the last node made for it */
+    Map site_keys;
+    U32Vec path;   /* by depth: the nodes down to the one that was opened last */
+    U32Vec depths; /* by label: where it last joined that path */
+
     VEC(Walk) walks;
     const Amount *walk_amounts; /* by a walk's start */
-    Arena storage;
 } TreeIndex;
+
+/* Only the root. */
+Tree *tree_new(const Analysis *analysis, bool inverted);
+
+/* A row for the link's label, as yet without samples. */
+NodeId tree_add_node(Tree *tree, NodeId parent, LinkId link, uint16_t marks);
+
+/* Declares `link` as each link of a top-down node but those that recursion collapsed into it. */
+#define EACH_MEMBER(link, tree, node)                                                              \
+    for (LinkId link = (tree)->index->junctions.items[node].first_member; (link);                  \
+         (link) = (tree)->index->chains.items[link].next)
 
 static inline void node_add(Tree *tree, NodeId node, size_t column, Part part, Amount amount)
 {

@@ -69,13 +69,7 @@ static Error *find_anchor(const Arguments *arguments, Profile *profile, Buffer *
     TRY(analysis_reveal(&analysis, function));
     LabelId label;
     TRY(analysis_find_label(analysis, function, &label));
-    const Node *nodes = analysis->tree->nodes.items;
-    NodeId heaviest = 0;
-    EACH_ID (id, &analysis->tree->nodes)
-        if (nodes[id].label == label &&
-            (!heaviest || nodes[id].total.weight > nodes[heaviest].total.weight))
-            heaviest = id;
-    analysis_node_path(analysis, heaviest, path);
+    analysis_node_path(analysis, tree_heaviest(analysis->tree, label), path);
     return NULL;
 }
 

@@ -91,7 +91,7 @@ static uint32_t add_frame(FirefoxStacks *stacks, const Analysis *analysis, const
 uint32_t *firefox_stacks_add(FirefoxStacks *stacks, const Analysis *analysis)
 {
     uint32_t *by_total = NEW_ARRAY(uint32_t, stacks->profile->totals.count);
-    AUTO_FREE uint32_t *by_link = NEW_ARRAY(uint32_t, analysis->links.count);
+    AUTO_FREE uint32_t *by_link = NEW_ARRAY(uint32_t, analysis_link_count(analysis));
     AUTO_VEC U32Vec links = {0};
     EACH_ID (total, &stacks->profile->totals) {
         if (!analysis_amount(analysis, total).samples)

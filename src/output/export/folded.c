@@ -65,11 +65,11 @@ static uint32_t path_of(Folder *folder, const U32Vec *links)
 static void gather_paths(Folder *folder)
 {
     const Analysis *analysis = folder->analysis;
-    AUTO_FREE uint32_t *leaf_paths = NEW_ARRAY(uint32_t, analysis->links.count);
+    AUTO_FREE uint32_t *leaf_paths = NEW_ARRAY(uint32_t, analysis_link_count(analysis));
     AUTO_VEC U32Vec links = {0};
     vec_push(&folder->paths, (Path){0});
     EACH_ID (total, &analysis->profile->totals) {
-        LinkId leaf = analysis->leaves[total];
+        LinkId leaf = analysis_leaves(analysis)[total];
         if (leaf && !leaf_paths[leaf]) {
             analysis_trace(analysis, total, &links);
             leaf_paths[leaf] = path_of(folder, &links);

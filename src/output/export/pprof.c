@@ -133,7 +133,7 @@ static bool has_periods(const Encoder *encoder)
 static void add_samples(Encoder *encoder)
 {
     const Profile *profile = encoder->profile;
-    AUTO_FREE uint32_t *known_spots = NEW_ARRAY(uint32_t, encoder->analysis->links.count);
+    AUTO_FREE uint32_t *known_spots = NEW_ARRAY(uint32_t, analysis_link_count(encoder->analysis));
     AUTO_VEC U32Vec links = {0};
     AUTO_VEC U64Vec spots = {0};
     Pprof__Label tags[4], *tag_rows[] = {tags, tags + 1, tags + 2, tags + 3};

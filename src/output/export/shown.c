@@ -3,8 +3,9 @@
 #include "analysis/select/tag_query.h"
 #include "base/memory.h"
 
-ShownLabels shown_labels_new(const Tree *tree)
+ShownLabels shown_labels_new(Tree *tree)
 {
+    tree_complete(tree);
     ShownLabels shown = {.numbers = NEW_ARRAY(uint32_t, tree->analysis->labels.count)};
     EACH_ID (node, &tree->nodes) {
         LabelId label = tree->nodes.items[node].label;

@@ -8,7 +8,7 @@ typedef struct {
     uint32_t *numbers; /* by label id: its index in `labels`, plus 1 */
 } ShownLabels;
 
-ShownLabels shown_labels_new(const Tree *tree);
+ShownLabels shown_labels_new(Tree *tree);
 void shown_labels_free(ShownLabels *shown);
 
 /* Whether it is a top row of --group, which a format that has threads can do without. */

@@ -54,6 +54,7 @@ typedef VEC(Box) Boxes;
 
 static Boxes lay_out(Tree *tree)
 {
+    tree_complete(tree);
     Boxes boxes = {0};
     double pixels = (WIDTH - 2 * MARGIN) / (double)MAX(tree->nodes.items[0].total.weight, 1);
     vec_push(&boxes, (Box){0, MARGIN, WIDTH - 2 * MARGIN});

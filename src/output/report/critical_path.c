@@ -40,7 +40,7 @@ static void gather(const Analysis *analysis, Steps *steps)
     steps->by_process = critical_path_crosses_processes(profile, &analysis->selection.path);
     VEC_EACH (piece, &analysis->selection.path) {
         const StackTotal *total = &profile->totals.items[piece->span.total];
-        if (!analysis->leaves[piece->span.total])
+        if (!analysis_shows(analysis, piece->span.total))
             continue;
         const Thread *thread = &profile->threads.items[total->thread];
         uint64_t key = map_pair(thread->process, steps->by_process ? 0 : thread->tid);

@@ -248,7 +248,7 @@ static void check_sums(Tree *tree)
 
 static void check_tree(const Model *model, Tree *tree)
 {
-    AUTO_FREE Amount *selves = NEW_ARRAY(Amount, tree->nodes.count);
+    AUTO_VEC VEC(Amount) selves = {0};
     for (size_t index = 0; index < STACKS; index++) {
         ModelStack stack = shaped(model, index);
         if (!stack.samples)
@@ -269,10 +269,13 @@ static void check_tree(const Model *model, Tree *tree)
                 assert_int_equal(!!(tree->nodes.items[node].marks & MARK_RECURSIVE), repeats);
         }
         node = stack.count ? node : child_of(model, tree, node, NULL, "[no frames]");
-        amount_add(&selves[node], amount_of(model, stack));
+        vec_resize(&selves, tree->nodes.count);
+        amount_add(&selves.items[node], amount_of(model, stack));
     }
+    tree_complete(tree);
+    vec_resize(&selves, tree->nodes.count);
     EACH_ID (id, &tree->nodes) {
-        assert_amount(tree->nodes.items[id].self, selves[id]);
+        assert_amount(tree->nodes.items[id].self, selves.items[id]);
         assert_true(tree->nodes.items[id].total.samples > 0);
     }
     check_sums(tree);
@@ -411,6 +414,7 @@ TEST(a_path_leads_back_to_its_function_under_every_toggle)
             continue;
         AUTO_ANALYSIS Analysis *analysis = NULL;
         assert_ok(analysis_new(profile, &model.shape, plain, NULL, &analysis));
+        tree_complete(analysis->tree);
         for (NodeId id = 1 + toggles % 5; id < analysis->tree->nodes.count; id += 5) {
             const Label *label = tree_label(analysis->tree, id);
             AUTO_BUFFER Buffer path = {0};

@@ -1,30 +1,7 @@
-#include "analysis/tree/reshape.h"
+#include "analysis/tree/collapse.h"
 
 #include "analysis/tree/links.h"
 #include "base/memory.h"
-
-void links_prune(Analysis *analysis)
-{
-    Link *links = analysis->links.items;
-    /* First whether a link is reached, then its new id. */
-    AUTO_FREE LinkId *kept = NEW_ARRAY(LinkId, analysis->links.count);
-    VEC_EACH (end, &analysis->cache->ends)
-        kept[end->link] = 1;
-    for (size_t id = analysis->links.count - 1; id > 0; id--)
-        kept[links[id].parent] |= kept[id];
-
-    LinkId count = 1;
-    kept[0] = 0;
-    EACH_ID (id, &analysis->links)
-        if (kept[id]) {
-            links[count] = links[id];
-            links[count].parent = kept[links[id].parent];
-            kept[id] = count++;
-        }
-    analysis->links.count = count;
-    VEC_EACH (end, &analysis->cache->ends)
-        end->link = kept[end->link];
-}
 
 /* A value to put back once the walk leaves a subtree. */
 typedef struct {
@@ -75,7 +52,7 @@ static LinkId collapse_link(Collapser *collapser, Visit visit)
 
 void links_collapse(Analysis *analysis)
 {
-    size_t count = analysis->links.count;
+    size_t count = analysis_link_count(analysis);
     AUTO_FREE LinkId *path = NEW_ARRAY(LinkId, count);
     AUTO_FREE LinkId *latest =
         NEW_ARRAY(LinkId, analysis->profile->functions.count + analysis->labels.count);
