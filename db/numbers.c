@@ -19,11 +19,9 @@ enum {
 };
 
 typedef struct {
+    NumberTree tree;
     NumberScan scan;
     unsigned columns; /* without `id` */
-    sqlite3_file *file;
-    uint32_t page_size;
-    uint64_t pages_left; /* a hostile tree can name one page many times */
 } Walk;
 
 static inline uint64_t big_endian(const uint8_t *bytes, unsigned size)
@@ -61,7 +59,7 @@ static inline const uint8_t *decode_record(const Walk *walk, const uint8_t *reco
     if (stored > walk->columns || record[1] != TYPE_NULL)
         return NULL;
     const uint8_t *types = record + 2, *body = types + stored;
-    const Column *column = walk->scan.table->columns;
+    const Column *column = walk->tree.table->columns;
     void *row = walk->scan.row;
     for (unsigned at = 0; at < stored; at++, column++) {
         unsigned type = types[at];
@@ -86,8 +84,8 @@ static inline const uint8_t *decode_record(const Walk *walk, const uint8_t *reco
 static inline const uint8_t *cell_at(const Walk *walk, const uint8_t *page, size_t index)
 {
     size_t pointer = (page[0] == LEAF_PAGE ? 8 : 12) + 2 * index;
-    uint64_t offset = pointer < walk->page_size ? big_endian(page + pointer, 2) : 0;
-    return offset > pointer && offset < walk->page_size ? page + offset : NULL;
+    uint64_t offset = pointer < walk->tree.page_size ? big_endian(page + pointer, 2) : 0;
+    return offset > pointer && offset < walk->tree.page_size ? page + offset : NULL;
 }
 
 static bool visit_leaf(Walk *walk, const uint8_t *page)
@@ -99,7 +97,7 @@ static bool visit_leaf(Walk *walk, const uint8_t *page)
             return false;
         uint64_t size = take_varint(&at), id = take_varint(&at);
         const uint8_t *end = decode_record(walk, at);
-        if (!end || end > page + walk->page_size || size != (uint64_t)(end - at))
+        if (!end || end > page + walk->tree.page_size || size != (uint64_t)(end - at))
             return false;
         if (id >= scan->first && id <= scan->last)
             scan->row = scan->accept(scan->context, id);
@@ -109,11 +107,12 @@ static bool visit_leaf(Walk *walk, const uint8_t *page)
 
 static bool visit_page(Walk *walk, uint64_t number, int depth)
 {
-    AUTO_FREE uint8_t *page = memory_alloc(walk->page_size + PAGE_SLACK, 1);
-    memset(page + walk->page_size, 0, PAGE_SLACK);
-    if (number < 2 || number > UINT32_MAX || depth > DEEPEST_TREE || !walk->pages_left-- ||
-        walk->file->pMethods->xRead(walk->file, page, (int)walk->page_size,
-                                    (sqlite3_int64)(number - 1) * walk->page_size) != SQLITE_OK)
+    AUTO_FREE uint8_t *page = memory_alloc(walk->tree.page_size + PAGE_SLACK, 1);
+    memset(page + walk->tree.page_size, 0, PAGE_SLACK);
+    if (number < 2 || number > UINT32_MAX || depth > DEEPEST_TREE || !walk->tree.most_pages-- ||
+        walk->tree.file->pMethods->xRead(walk->tree.file, page, (int)walk->tree.page_size,
+                                         (sqlite3_int64)(number - 1) * walk->tree.page_size) !=
+            SQLITE_OK)
         return false;
     if (page[0] != INTERIOR_PAGE)
         return page[0] == LEAF_PAGE && visit_leaf(walk, page);
@@ -147,18 +146,23 @@ static int64_t find_root(Connection *connection, const Table *table)
     return root;
 }
 
-bool numbers_scan(Connection *connection, NumberScan scan)
+bool numbers_find(Connection *connection, const Table *table, NumberTree *tree)
 {
-    Walk walk = {.scan = scan, .columns = table_column_count(scan.table)};
-    int64_t root = find_root(connection, scan.table);
+    *tree = (NumberTree){table, .root = (uint64_t)find_root(connection, table)};
     uint8_t header[21] = {0};
-    sqlite3_file_control(connection->db, "main", SQLITE_FCNTL_FILE_POINTER, &walk.file);
-    if (root && walk.file && walk.file->pMethods)
-        walk.file->pMethods->xRead(walk.file, header, sizeof header, 0);
-    walk.page_size = (uint32_t)big_endian(header + 16, 2);
+    sqlite3_file_control(connection->db, "main", SQLITE_FCNTL_FILE_POINTER, &tree->file);
+    if (tree->root && tree->file && tree->file->pMethods)
+        tree->file->pMethods->xRead(tree->file, header, sizeof header, 0);
+    tree->page_size = (uint32_t)big_endian(header + 16, 2);
     bool has_no_wal = header[18] == 1 && header[19] == 1, reserves_bytes = header[20];
-    if (!has_no_wal || reserves_bytes || walk.page_size < 512)
+    if (!has_no_wal || reserves_bytes || tree->page_size < 512)
         return false;
-    walk.pages_left = connection->file_size / walk.page_size;
-    return visit_page(&walk, (uint64_t)root, 0);
+    tree->most_pages = connection->file_size / tree->page_size;
+    return true;
+}
+
+bool numbers_scan(NumberTree tree, NumberScan scan)
+{
+    Walk walk = {tree, scan, table_column_count(tree.table)};
+    return visit_page(&walk, tree.root, 0);
 }

@@ -90,7 +90,8 @@ static void count_functions(Finder *finder, const Tally *tally)
 {
     const Analysis *source = finder->source;
     finder->stamp++;
-    for (LinkId id = analysis_leaves(source)[tally->total]; id; id = source->links.items[id].parent) {
+    for (LinkId id = analysis_leaves(source)[tally->total]; id;
+         id = source->links.items[id].parent) {
         LabelId label = source->links.items[id].label;
         Suspect *suspect = &finder->suspects[label];
         if (suspect->stamp == finder->stamp || source->labels.items[label].kind == LABEL_MARKER ||

@@ -79,24 +79,22 @@ Error *validate_tables(const Profile *profile, const Table *const *tables)
     return NULL;
 }
 
-/* Fills in the length of each location's inline chain. */
-static Error *measure_locations(const Profile *profile, uint16_t *lengths)
+/* By frame: the length of its inline chain, up to one more than the limit. The caller frees. */
+static uint16_t *measure_chains(const Profile *profile)
 {
-    AUTO_FREE uint16_t *depths = NEW_ARRAY(uint16_t, profile->frames.count);
-    EACH_ID (id, &profile->frames) {
-        depths[id] = (uint16_t)(depths[profile->frames.items[id].caller] + 1);
-        if (depths[id] > LIMIT_INLINE_DEPTH)
-            return error_new("an inline chain is longer than %d frames", LIMIT_INLINE_DEPTH);
-    }
-    EACH_ID (id, &profile->locations)
-        lengths[id] = depths[profile->locations.items[id].frame];
-    return NULL;
+    uint16_t *lengths = NEW_ARRAY(uint16_t, profile->frames.count);
+    EACH_ID (id, &profile->frames)
+        lengths[id] =
+            (uint16_t)(MIN(lengths[profile->frames.items[id].caller], LIMIT_INLINE_DEPTH) + 1);
+    return lengths;
 }
 
-static Error *check_expansion(const Profile *profile)
+uint64_t profile_frame_count(const Profile *profile)
 {
+    AUTO_FREE uint16_t *chains = measure_chains(profile);
     AUTO_FREE uint16_t *lengths = NEW_ARRAY(uint16_t, profile->locations.count);
-    TRY(measure_locations(profile, lengths));
+    EACH_ID (id, &profile->locations)
+        lengths[id] = chains[profile->locations.items[id].frame];
     AUTO_FREE uint64_t *inferred_before = NEW_ARRAY(uint64_t, profile->inferred.count + 1);
     EACH_ID (id, &profile->inferred)
         inferred_before[id + 1] =
@@ -111,14 +109,21 @@ static Error *check_expansion(const Profile *profile)
     }
 
     uint64_t frames = 0;
-    uint64_t allowed =
-        FRAMES_ALWAYS_ALLOWED + (uint64_t)FRAMES_PER_STACK_ROW * profile->stacks.count;
-    EACH_ID (id, &profile->stacks) {
-        const Stack *stack = &profile->stacks.items[id];
-        frames += lengths[stack->location] + added[stack->edge];
-        if (frames > allowed)
-            return error_new("its stacks expand to over %d frames a row", FRAMES_PER_STACK_ROW);
-    }
+    VEC_EACH (stack, &profile->stacks)
+        if (__builtin_add_overflow(frames, lengths[stack->location] + added[stack->edge], &frames))
+            return UINT64_MAX;
+    return frames;
+}
+
+static Error *check_expansion(const Profile *profile)
+{
+    AUTO_FREE uint16_t *chains = measure_chains(profile);
+    EACH_ID (id, &profile->frames)
+        if (chains[id] > LIMIT_INLINE_DEPTH)
+            return error_new("an inline chain is longer than %d frames", LIMIT_INLINE_DEPTH);
+    if (profile_frame_count(profile) >
+        FRAMES_ALWAYS_ALLOWED + (uint64_t)FRAMES_PER_STACK_ROW * profile->stacks.count)
+        return error_new("its stacks expand to over %d frames a row", FRAMES_PER_STACK_ROW);
     return NULL;
 }
 

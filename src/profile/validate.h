@@ -14,3 +14,6 @@ MUST_USE Error *validate_tables(const Profile *profile, const Table *const *tabl
  * the limits; no event's scale is 0; and the sums of all samples, and of each event's weights, are
  * at most INT64_MAX. */
 MUST_USE Error *profile_validate(const Profile *profile);
+
+/* The frames that all stack rows add to their parents, with inline chains and repairs. */
+uint64_t profile_frame_count(const Profile *profile);

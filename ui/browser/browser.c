@@ -135,11 +135,12 @@ Error *browser_analyse(Browser *browser, Profile *old, const Shape *shape)
         browser->superseded = earlier;
     bool same_samples = earlier && show_same_samples(earlier, browser->analysis);
     headline_forget(browser, same_samples);
-    if (!same_samples)
+    if (!same_samples) {
         browser->doubtful = doubtful_share(browser->analysis);
-    AUTO_VEC ThreadRows threads = {0};
-    thread_list(browser->analysis, GROUP_THREAD, true, &threads);
-    browser->thread_count = threads.count;
+        AUTO_VEC ThreadRows threads = {0};
+        thread_list(browser->analysis, GROUP_THREAD, true, &threads);
+        browser->thread_count = threads.count;
+    }
     seek_renew(browser);
     browser_place_notes(browser);
     carry_over(browser, selected);

@@ -1,4 +1,5 @@
 /* The call tree, from callers down. */
+#include "base/memory.h"
 #include "ui/browser/opening.h"
 #include "ui/browser/outline_draw.h"
 #include "ui/browser/outline_keys.h"
@@ -41,12 +42,13 @@ static void describe_origins(const Analysis *analysis, Buffer *out)
     static const char *const names[ORIGIN_COUNT] = {"program", "libraries", "kernel"};
     const Profile *profile = analysis->profile;
     Amount amounts[ORIGIN_COUNT] = {0};
-    EACH_ID (id, &profile->totals) {
-        Id location = profile->stacks.items[profile->totals.items[id].stack].location;
-        if (location)
-            amount_add(&amounts[origin_of(analysis, profile->locations.items[location].frame)],
-                       analysis_amount(analysis, id));
-    }
+    AUTO_FREE uint8_t *origins = NEW_ARRAY(uint8_t, profile->locations.count);
+    EACH_ID (id, &profile->locations)
+        origins[id] = (uint8_t)origin_of(analysis, profile->locations.items[id].frame);
+    EACH_END (end, analysis)
+        if (end->stack)
+            amount_add(&amounts[origins[profile->stacks.items[end->stack].location]],
+                       end_amount(end));
     Amount others = amounts[ORIGIN_LIBRARY];
     amount_add(&others, amounts[ORIGIN_KERNEL]);
     if (amount_percent(others, analysis->selection.sum) < 1)

@@ -167,9 +167,7 @@ static uint32_t enter_stack(Sorter *sorter, const Stack *stack, bool repairs)
 Costs costs_collect(const Analysis *analysis)
 {
     const Profile *profile = analysis->profile;
-    Costs costs = {.analysis = analysis,
-                   .charge_of = NEW_ARRAY(uint32_t, profile->stacks.count),
-                   .amounts = NEW_ARRAY(Amount, profile->stacks.count)};
+    Costs costs = {.analysis = analysis, .charge_of = NEW_ARRAY(uint32_t, profile->stacks.count)};
     AUTO_FREE Role *roles = NEW_ARRAY(Role, profile->functions.count);
     AUTO_FREE Memo *memos = NEW_ARRAY(Memo, profile->locations.count);
     Sorter sorter = {.profile = profile,
@@ -179,15 +177,13 @@ Costs costs_collect(const Analysis *analysis)
                      .memos = memos};
     charge_for(&sorter, (State){0});
     bool repairs = analysis->shape.stacks == STACKS_REPAIRED;
-    EACH_ID (id, &profile->totals) {
-        const StackTotal *total = &profile->totals.items[id];
-        amount_add(total->cause ? &costs.kinds[COST_NONE] : &costs.amounts[total->stack],
-                   analysis_amount(analysis, id));
-    }
-    for (Id id = 0; id < profile->stacks.count; id++) {
-        costs.charge_of[id] = id ? enter_stack(&sorter, &profile->stacks.items[id], repairs) : 0;
-        amount_add(&costs.charges.items[costs.charge_of[id]].amount, costs.amounts[id]);
-    }
+    EACH_ID (id, &profile->stacks)
+        costs.charge_of[id] = enter_stack(&sorter, &profile->stacks.items[id], repairs);
+    EACH_END (end, analysis)
+        amount_add(end_is_work(analysis, end)
+                       ? &costs.charges.items[costs.charge_of[end->stack]].amount
+                       : &costs.kinds[COST_NONE],
+                   end_amount(end));
     VEC_EACH (charge, &costs.charges)
         amount_add(&costs.kinds[charge->kind], charge->amount);
 
@@ -204,7 +200,6 @@ void costs_free(Costs *costs)
 {
     vec_free(&costs->charges);
     free(costs->charge_of);
-    free(costs->amounts);
     *costs = (Costs){0};
 }
 

@@ -20,8 +20,14 @@ typedef struct {
     Amount kinds[COST_KIND_COUNT]; /* they add up to what passes the filters */
     VEC(Charge) charges;           /* of COST_NONE too; some have no samples */
     uint32_t *charge_of;           /* by stack id: an index into those */
-    Amount *amounts;               /* by stack id: the samples that end there */
 } Costs;
+
+static inline bool end_is_work(const Analysis *analysis, const End *end)
+{
+    const Profile *profile = analysis->profile;
+    return profile->events.items[analysis->selection.event].kind != EVENT_OFF_CPU ||
+           !profile->totals.items[end->total].cause;
+}
 
 /* Not for a diff, but for either of its sides. The analysis must outlive the result. */
 Costs costs_collect(const Analysis *analysis);

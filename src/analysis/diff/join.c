@@ -10,7 +10,9 @@ Analysis *join_start(const Analysis *lead)
     *joined = (Analysis){.profile = lead->profile,
                          .shape = shape_copy(&lead->shape),
                          .selection = lead->selection,
-                         .ends = lead->ends, .end_count = lead->end_count, .total_places = lead->total_places,
+                         .ends = lead->ends,
+                         .end_count = lead->end_count,
+                         .total_places = lead->total_places,
                          .cache = NEW(AnalysisCache)};
     Catalog *catalog = joined->cache->catalog = lead->cache->catalog;
     catalog->users++;

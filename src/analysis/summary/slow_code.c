@@ -226,12 +226,12 @@ static Amount *own_work(const Summary *summary)
         Id frame = profile_physical_frame(profile, costs->charges.items[at].site);
         hosts[at] = profile->frames.items[frame].function;
     }
-    EACH_ID (id, &profile->stacks) {
-        Id host = hosts[costs->charge_of[id]];
-        if (costs->amounts[id].samples &&
-            profile->locations.items[profile->stacks.items[id].location].module ==
+    EACH_END (end, costs->analysis) {
+        Id host = hosts[costs->charge_of[end->stack]];
+        if (end_is_work(costs->analysis, end) &&
+            profile->locations.items[profile->stacks.items[end->stack].location].module ==
                 profile->functions.items[host].module)
-            amount_add(&amounts[host], costs->amounts[id]);
+            amount_add(&amounts[host], end_amount(end));
     }
     return amounts;
 }

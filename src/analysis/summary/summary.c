@@ -62,9 +62,10 @@ static Amount *plain_work(const Costs *costs)
 {
     const Profile *profile = costs->analysis->profile;
     Amount *amounts = NEW_ARRAY(Amount, profile->locations.count);
-    EACH_ID (id, &profile->stacks)
-        if (costs->amounts[id].samples && !costs->charges.items[costs->charge_of[id]].kind)
-            amount_add(&amounts[profile->stacks.items[id].location], costs->amounts[id]);
+    EACH_END (end, costs->analysis)
+        if (end_is_work(costs->analysis, end) &&
+            !costs->charges.items[costs->charge_of[end->stack]].kind)
+            amount_add(&amounts[profile->stacks.items[end->stack].location], end_amount(end));
     return amounts;
 }
 

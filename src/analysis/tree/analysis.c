@@ -27,8 +27,9 @@ static Error *build(Analysis *analysis, const Analysis *previous, const Progress
 
     AnalysisCache *cache = analysis->cache;
     if (previous)
-        previous->cache->catalog->users++;
-    cache->catalog = previous ? previous->cache->catalog : catalog_new(profile);
+        (cache->catalog = previous->cache->catalog)->users++;
+    else
+        catalog_start(analysis);
     cache->serial = ++cache->catalog->analyses_made;
     cache->steps_used = NEW_ARRAY(bool, analysis->shape.steps.count + 1);
 
@@ -121,7 +122,7 @@ void analysis_free(Analysis *analysis)
         free(column->name);
         if (column->source == analysis) {
             free(analysis->total_places);
-free(analysis->ends);
+            free(analysis->ends);
             selection_free(&analysis->selection);
         } else {
             analysis_free(column->source);

@@ -61,7 +61,8 @@ static inline Amount end_amount(const End *end)
 
 /* The fastest way through the samples of a view, or of a join's first column. */
 #define EACH_END(end, analysis)                                                                    \
-    for (const End *(end) = (analysis)->ends; (end) < (analysis)->ends + (analysis)->end_count; (end)++)
+    for (const End *(end) = (analysis)->ends; (end) < (analysis)->ends + (analysis)->end_count;    \
+         (end)++)
 
 typedef struct Tree Tree;
 

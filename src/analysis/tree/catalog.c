@@ -3,18 +3,9 @@
 #include "analysis/tree/links.h"
 #include "analysis/tree/suspicion.h"
 #include "base/memory.h"
+#include "base/os/parallel.h"
 #include "profile/stack_walk.h"
-
-Catalog *catalog_new(const Profile *profile)
-{
-    Catalog *catalog = NEW(Catalog);
-    catalog->users = 1;
-    catalog->short_names = short_names_new(profile);
-    catalog->suspicions = find_suspicions(profile);
-    VEC_EACH (edge, &profile->edges)
-        catalog->drops_frames |= edge->dropped != 0;
-    return catalog;
-}
+#include "profile/validate.h"
 
 void catalog_free(Catalog *catalog)
 {
@@ -76,4 +67,32 @@ const StackOrder *catalog_order(const Analysis *analysis)
         order->totals = sort_totals(analysis->profile, order->extents);
     }
     return order;
+}
+
+static void fill_half(void *context, size_t half, unsigned worker)
+{
+    (void)worker;
+    const Analysis *analysis = context;
+    Catalog *catalog = analysis->cache->catalog;
+    if (!half) {
+        catalog_order(analysis);
+        return;
+    }
+    catalog->short_names = short_names_new(analysis->profile);
+    catalog->suspicions = find_suspicions(analysis->profile);
+    catalog->frame_count = profile_frame_count(analysis->profile);
+}
+
+void catalog_start(Analysis *analysis)
+{
+    enum {
+        STACKS_WORTH_A_THREAD = 50000
+    };
+    const Profile *profile = analysis->profile;
+    Catalog *catalog = analysis->cache->catalog = NEW(Catalog);
+    catalog->users = 1;
+    VEC_EACH (edge, &profile->edges)
+        catalog->drops_frames |= edge->dropped != 0;
+    parallel_for(2, profile->stacks.count < STACKS_WORTH_A_THREAD ? 1 : parallel_cores(), fill_half,
+                 analysis);
 }

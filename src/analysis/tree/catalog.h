@@ -25,11 +25,13 @@ typedef struct {
     ShortNames short_names;
     Id *merged_with[SHAPE_NAMES_COUNT]; /* by function: the first of its label; made on demand */
     uint8_t *suspicions;                /* by stack, or NULL */
+    uint64_t frame_count;               /* see profile_frame_count */
     bool drops_frames;                  /* some repair does, so the two trees of stacks differ */
     StackOrder orders[2];               /* see catalog_order */
 } Catalog;
 
-Catalog *catalog_new(const Profile *profile);
+/* Gives the analysis a new one. */
+void catalog_start(Analysis *analysis);
 void catalog_free(Catalog *catalog);
 
 /* Whether a stack's frames may follow others than its parent's. */

@@ -23,7 +23,8 @@ static LabelId *pick(Analysis *analysis, const Pieces *pieces)
         TotalKey key = keys[at];
         if (!amounts[key.total].samples || !pieces_keep(pieces, key.stack))
             continue;
-        groups[count] = by_tags ? by_tags[profile->totals.items[key.total].tags] : by_thread[key.thread];
+        groups[count] =
+            by_tags ? by_tags[profile->totals.items[key.total].tags] : by_thread[key.thread];
         ends[count++] = (End){key.total, key.stack, amounts[key.total]};
     }
     analysis->end_count = count;

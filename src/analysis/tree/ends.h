@@ -5,6 +5,6 @@
 #include "analysis/tree/analysis.h"
 #include "analysis/tree/pieces.h"
 
-/* Fills `ends` and `total_places`. Returns, by the label of a group, where its ends stop; the caller
- * frees. */
+/* Fills `ends` and `total_places`. Returns, by the label of a group, where its ends stop; the
+ * caller frees. */
 uint32_t *ends_list(Analysis *analysis, const Pieces *pieces);

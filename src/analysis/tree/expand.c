@@ -314,7 +314,7 @@ Error *expand_start(Analysis *analysis, const Progress *progress)
                            .skips = catalog_skips_parents(analysis)};
     TRY(pieces_build(analysis, progress, &expander->pieces));
     AUTO_FREE uint32_t *stops = ends_list(analysis, &expander->pieces);
-expander->ends = analysis->ends;
+    expander->ends = analysis->ends;
     add_groups(expander, stops);
     /* A label must not move when growing adds one: for no frames, or for a library. */
     vec_reserve(&analysis->labels, analysis->labels.count + analysis->profile->functions.count + 1);

@@ -11,7 +11,8 @@ Amount merge_amount(const Analysis *analysis, LinkId link)
     return cache->collapsed_totals ? cache->collapsed_totals[link] : cache->totals.items[link];
 }
 
-/* Makes a link's callees, and joins all new links to their siblings. */
+/* Makes a link's callees, and joins all new links to their siblings. A collapsed call goes among
+ * the callees of the link that it merges with. */
 static void chain_callees(Tree *tree, LinkId link)
 {
     const Analysis *analysis = tree->analysis;
@@ -20,9 +21,9 @@ static void chain_callees(Tree *tree, LinkId link)
     vec_resize(&tree->index->chains, analysis->links.count);
     Chain *chains = tree->index->chains.items;
     for (LinkId id = first; id < analysis->links.count; id++) {
-        if (link_collapsed(analysis, id) != id)
-            continue;
-        LinkId parent = link_collapsed(analysis, analysis->links.items[id].parent);
+        LinkId target = link_collapsed(analysis, id);
+        LinkId parent =
+            target != id ? target : link_collapsed(analysis, analysis->links.items[id].parent);
         chains[id].next = chains[parent].first_child;
         chains[parent].first_child = id;
     }
@@ -77,6 +78,15 @@ static NodeId add_node(Tree *tree, NodeId parent, LinkId link)
     return tree_add_node(tree, parent, link, repeats ? MARK_RECURSIVE : 0);
 }
 
+static void absorb_repeat(Tree *tree, NodeId node, LinkId id)
+{
+    Node *row = &tree->nodes.items[node];
+    tree->analysis->links.items[id].node = node;
+    node_absorb(row, &tree->analysis->links.items[id]);
+    row->marks |= MARK_RECURSIVE;
+    row->recursion_depth = MAX(row->recursion_depth, tree->analysis->cache->nestings[id]);
+}
+
 static void add_member(Tree *tree, NodeId node, LinkId id)
 {
     const Analysis *analysis = tree->analysis;
@@ -86,6 +96,8 @@ static void add_member(Tree *tree, NodeId node, LinkId id)
     for (LinkId callee = chains[id].first_child; callee; callee = chains[callee].next) {
         self.samples -= merge_amount(analysis, callee).samples;
         self.weight -= merge_amount(analysis, callee).weight;
+        if (link_collapsed(analysis, callee) != callee)
+            absorb_repeat(tree, node, callee);
     }
     size_t column = link_column(analysis, id);
     node_add(tree, node, column, PART_TOTAL, total);
@@ -115,7 +127,8 @@ static void gather(Tree *tree, NodeId node, U32Vec *callees)
     LinkId member = tree->index->junctions.items[node].first_member;
     do {
         for (LinkId id = chains[member].first_child; id; id = chains[id].next)
-            vec_push(callees, id);
+            if (link_collapsed(tree->analysis, id) == id)
+                vec_push(callees, id);
         member = chains[member].next;
     } while (member);
     bool passes_outside = false;
@@ -169,26 +182,14 @@ static Amount *collapsed_totals(const Analysis *analysis)
     return totals;
 }
 
-/* Gives a node to the links that have no row of their own: collapsed calls, and empty links. */
-static void place_collapsed_links(Analysis *analysis)
+void merge_finish(Tree *tree)
 {
+    const Analysis *analysis = tree->analysis;
     Link *links = analysis->links.items;
-    AUTO_FREE bool *is_empty = NEW_ARRAY(bool, analysis->links.count);
-    EACH_ID (id, &analysis->links) {
-        Link *link = &links[id];
+    for (LinkId id = 1; analysis->cache->collapsed_to && id < analysis->links.count; id++) {
         LinkId target = link_collapsed(analysis, id);
-        if (target == id && !link->node) {
-            is_empty[id] = true;
-            link->node = links[inverted_caller(analysis, id)].node;
-        } else if (target != id) {
-            link->node = links[target].node;
-        }
-        if (target == id || is_empty[target])
-            continue;
-        Node *node = &analysis->tree->nodes.items[link->node];
-        node_absorb(node, link);
-        node->marks |= MARK_RECURSIVE;
-        node->recursion_depth = MAX(node->recursion_depth, analysis->cache->nestings[id]);
+        if (!links[id].node)
+            links[id].node = links[target != id ? target : inverted_caller(analysis, id)].node;
     }
 }
 
@@ -198,9 +199,6 @@ void merge_start(Analysis *analysis)
     for (size_t column = 0; column < analysis->columns.count; column++)
         node_add(tree, 0, column, PART_TOTAL,
                  analysis->columns.items[column].source->cache->totals.items[0]);
-    if (analysis->cache->collapsed_to) {
+    if (analysis->cache->collapsed_to)
         analysis->cache->collapsed_totals = collapsed_totals(analysis);
-        tree_complete(tree);
-        place_collapsed_links(analysis);
-    }
 }

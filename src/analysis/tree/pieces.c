@@ -1,6 +1,6 @@
 #include "analysis/tree/pieces.h"
 
-#include "analysis/tree/catalog.h"
+#include "analysis/tree/links.h"
 #include "analysis/tree/rules.h"
 #include "base/memory.h"
 #include "profile/stack_walk.h"
@@ -17,6 +17,7 @@ typedef struct {
     Rules *rules;
     bool repairs;
     U32Vec chain;
+    Id *first_locations; /* by frame: one that has the run of all its locations */
 } Survey;
 
 static void add_piece(Survey *survey, const Location *location, Id frame, uint16_t depth,
@@ -48,15 +49,23 @@ static void add_piece(Survey *survey, const Location *location, Id frame, uint16
 
 static PieceRun make_run(Survey *survey, Id id)
 {
-    const Location *location = &survey->profile->locations.items[id];
+    const Profile *profile = survey->profile;
+    const Location *location = &profile->locations.items[id];
     PieceRun run = {.first = (uint32_t)survey->pieces->all.count, .known = true};
     if (location_kind_is_cut(location->kind) && !survey->repairs)
         return run;
+    if (survey->first_locations[location->frame])
+        return survey->pieces->locations[survey->first_locations[location->frame]];
     U32Vec *chain = &survey->chain;
-    for (Id frame = location->frame; frame; frame = survey->profile->frames.items[frame].caller)
+    bool is_named = true;
+    for (Id frame = location->frame; frame; frame = profile->frames.items[frame].caller) {
         vec_push(chain, frame);
+        is_named &= profile->functions.items[profile->frames.items[frame].function].kind !=
+                    FUNCTION_UNKNOWN;
+    }
     for (uint16_t depth = 0; chain->count; depth++)
         add_piece(survey, location, chain->items[--chain->count], depth, &run);
+    survey->first_locations[location->frame] = is_named ? id : 0;
     return run;
 }
 
@@ -77,7 +86,7 @@ static Error *pass_stacks(Survey *survey, const Progress *progress)
     const Profile *profile = survey->profile;
     bool skips = catalog_skips_parents(survey->analysis);
     /* At first, whether a selected stack reaches it. */
-    uint8_t *stages = survey->pieces->stages;
+    uint8_t *stages = survey->pieces->stages = NEW_ARRAY(uint8_t, profile->stacks.count);
     for (const TotalKey *key = catalog_order(survey->analysis)->totals; key->total; key++)
         stages[key->stack] |= survey->analysis->selection.amounts[key->total].samples != 0;
     for (Id id = (Id)profile->stacks.count - 1; id > 0; id--)
@@ -99,19 +108,32 @@ static Error *pass_stacks(Survey *survey, const Progress *progress)
     return rules_check(survey->rules);
 }
 
+/* Where no pattern asks which frames are reached, there is no need to look at the stacks. */
+static void pass_locations(Survey *survey)
+{
+    EACH_ID (id, &survey->profile->locations)
+        survey->pieces->locations[id] = make_run(survey, id);
+    survey->pieces->most_links = survey->analysis->cache->catalog->frame_count;
+}
+
 Error *pieces_build(Analysis *analysis, const Progress *progress, Pieces *pieces)
 {
     const Profile *profile = analysis->profile;
+    const Shape *shape = &analysis->shape;
+    AUTO_FREE Id *first_locations = NEW_ARRAY(Id, profile->frames.count);
     Survey survey = {.analysis = analysis,
                      .profile = profile,
                      .pieces = pieces,
-                     .repairs = analysis->shape.stacks == STACKS_REPAIRED};
+                     .repairs = shape->stacks == STACKS_REPAIRED,
+                     .first_locations = first_locations};
     TRY(rules_new(analysis, progress, &survey.rules));
     *pieces = (Pieces){.locations = NEW_ARRAY(PieceRun, profile->locations.count),
-                       .stages = NEW_ARRAY(uint8_t, profile->stacks.count),
                        .focus_count = rules_focus_count(survey.rules)};
-    vec_reserve(&pieces->all, 2 * profile->locations.count);
-    Error *error = pass_stacks(&survey, progress);
+    Error *error = NULL;
+    if (shape->steps.count || shape->mine.count || shape->not_mine.count)
+        error = pass_stacks(&survey, progress);
+    else
+        pass_locations(&survey);
     rules_free(survey.rules);
     vec_free(&survey.chain);
     return error;

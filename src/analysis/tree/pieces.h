@@ -24,7 +24,7 @@ typedef struct {
 typedef struct {
     VEC(Piece) all;
     PieceRun *locations; /* known for those that a selected stack reaches */
-    uint8_t *stages;     /* by such a stack: the focus steps that it has passed, unless dropped */
+    uint8_t *stages;     /* by such a stack: the focus steps passed, unless dropped; or NULL */
     uint32_t focus_count;
     uint64_t most_links; /* that one group can have */
 } Pieces;
@@ -36,7 +36,7 @@ void pieces_free(Pieces *pieces);
 /* Whether focus and drop leave a selected stack in view. */
 static inline bool pieces_keep(const Pieces *pieces, Id stack)
 {
-    return pieces->stages[stack] == pieces->focus_count;
+    return !pieces->stages || pieces->stages[stack] == pieces->focus_count;
 }
 
 static inline uint32_t piece_stage_after(const Piece *piece, uint32_t stage)

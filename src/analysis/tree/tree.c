@@ -157,6 +157,7 @@ void tree_complete(Tree *tree)
         for (uint32_t at = 0; at < junction.child_count; at++)
             vec_push(&pending, junction.children[at]);
     }
+    merge_finish(tree);
     tree->index->is_complete = true;
 }
 
@@ -164,11 +165,16 @@ NodeId tree_node_of(Tree *tree, LinkId link)
 {
     const Analysis *analysis = tree->analysis;
     AUTO_VEC U32Vec path = {0};
-    for (; link && !analysis->links.items[link].node; link = analysis->links.items[link].parent)
+    for (link = link_collapsed(analysis, link); link && !analysis->links.items[link].node;
+         link = inverted_caller(analysis, link))
         vec_push(&path, link);
-    for (; path.count; link = path.items[--path.count])
-        open_node(tree, analysis->links.items[link].node);
-    return analysis->links.items[link].node;
+    NodeId node = analysis->links.items[link].node;
+    while (path.count) {
+        open_node(tree, node);
+        NodeId own = analysis->links.items[path.items[--path.count]].node;
+        node = own ? own : node;
+    }
+    return node;
 }
 
 NodeId tree_heaviest(Tree *tree, LabelId label)

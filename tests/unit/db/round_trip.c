@@ -170,8 +170,9 @@ TEST(an_added_column_is_stored_from_the_first_row_that_needs_it)
     assert_int_equal(stored_table_read(&stored, connection->db, &later_samples), SQLITE_OK);
     assert_int_equal(table_column_count(&stored.table), 6);
     uint64_t last = 0;
-    assert_true(numbers_scan(
-        connection, (NumberScan){&stored.table, 1, INT64_MAX, &(Later){0}, count_row, &last}));
+    NumberTree tree;
+    assert_true(numbers_find(connection, &stored.table, &tree));
+    assert_true(numbers_scan(tree, (NumberScan){1, INT64_MAX, &(Later){0}, count_row, &last}));
     assert_int_equal(last, 5000);
     alter_database(path, "PRAGMA journal_mode = WAL");
     assert_later(path, &later_samples, rows, COUNT_OF(rows));
