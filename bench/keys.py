@@ -34,6 +34,9 @@ class Browser:
         lines = Path(f"/proc/{self.process.pid}/status").read_text().splitlines()
         return next(line.split()[1] for line in lines if line.startswith(f"{field}:"))
 
+    def _is_idle(self) -> bool:
+        return self._status("Threads") == "1" and self._status("State") == "S"
+
     def _now(self) -> float:
         if self.cpu_time:
             return time.clock_gettime((~self.process.pid << 3) | 2)  # as clock_getcpuclockid
@@ -48,7 +51,7 @@ class Browser:
                 is_awaited = not wanted or wanted not in output
                 output += os.read(self.terminal, 1 << 16)
                 arrived = self._now() if is_awaited else arrived
-            elif self._status("State") == "S":
+            elif self._is_idle():
                 if wanted not in output:
                     raise SystemExit(f"bench: the browser does not show {wanted.decode()}")
                 return arrived - since, len(output)

@@ -269,7 +269,9 @@ Error *selection_build(Profile *profile, const Shape *shape, const Progress *pro
                        Selection *selection)
 {
     *selection = (Selection){.threads = NEW_ARRAY(bool, profile->threads.count),
-                             .amounts = NEW_ARRAY(Amount, profile->totals.count)};
+                             .amounts = NEW_ARRAY(Amount, profile->totals.count),
+                             .users = NEW(size_t)};
+    *selection->users = 1;
     if (shape->event)
         TRY(event_find(profile, shape->event, &selection->event));
     else if (shape->critical_path)
@@ -305,29 +307,21 @@ Error *selection_build(Profile *profile, const Shape *shape, const Progress *pro
     return NULL;
 }
 
-static void *array_copy(const void *items, size_t count, size_t size)
+Selection selection_share(const Selection *selection)
 {
-    return memcpy(memory_alloc(count, size), items, count * size);
-}
-
-Selection selection_copy(const Profile *profile, const Selection *selection)
-{
-    Selection copy = *selection;
-    copy.threads = array_copy(selection->threads, profile->threads.count, sizeof(bool));
-    copy.amounts = array_copy(selection->amounts, profile->totals.count, sizeof(Amount));
-    copy.caveat = selection->caveat ? string_copy(selection->caveat) : NULL;
-    copy.path = (CriticalPath){0};
-    VEC_EACH (piece, &selection->path)
-        vec_push(&copy.path, *piece);
-    return copy;
+    ++*selection->users;
+    return *selection;
 }
 
 void selection_free(Selection *selection)
 {
-    free(selection->threads);
-    free(selection->amounts);
-    free(selection->caveat);
-    vec_free(&selection->path);
+    if (selection->users && !--*selection->users) {
+        free(selection->users);
+        free(selection->threads);
+        free(selection->amounts);
+        free(selection->caveat);
+        vec_free(&selection->path);
+    }
     *selection = (Selection){0};
 }
 

@@ -40,6 +40,7 @@ typedef struct {
     char *caveat;        /* NULL, or that the event covers one core type of a hybrid CPU */
     uint64_t recordings; /* a bit, by id modulo 64, for each that has samples in `sum` */
     CriticalPath path;   /* empty unless the shape asks for it */
+    size_t *users;       /* of its arrays */
 } Selection;
 
 /* Fails if the shape names what the profile lacks. Only a time range, the critical path, or a tag
@@ -47,7 +48,7 @@ typedef struct {
  * failure too. */
 MUST_USE Error *selection_build(Profile *profile, const Shape *shape, const Progress *progress,
                                 Selection *selection);
-Selection selection_copy(const Profile *profile, const Selection *selection);
+Selection selection_share(const Selection *selection);
 void selection_free(Selection *selection);
 
 /* Whether two shapes pick the same samples with the same weights. */

@@ -21,7 +21,7 @@ static Error *build(Analysis *analysis, const Analysis *previous, const Progress
     Profile *profile = analysis->profile;
     previous = previous ? analysis_lead(previous) : NULL;
     if (previous && selection_is_same(&previous->shape, &analysis->shape))
-        analysis->selection = selection_copy(profile, &previous->selection);
+        analysis->selection = selection_share(&previous->selection);
     else
         TRY(selection_build(profile, &analysis->shape, progress, &analysis->selection));
 
