@@ -4,9 +4,8 @@
 #include "base/memory.h"
 #include "base/os/parallel.h"
 #include "db/numbers.h"
+#include "db/parts.h"
 #include "profile/validate.h"
-
-#include <stdatomic.h>
 
 typedef struct {
     const Connection *connection;
@@ -82,67 +81,6 @@ static Error *load_values(void *context, sqlite3_value **values)
     return accept_row(loading, (uint64_t)sqlite3_value_int64(values[0])) ? NULL : loading->error;
 }
 
-enum {
-    ROWS_PER_PART = 1 << 15
-};
-
-typedef struct {
-    NumberTree tree;
-    const Table *table;
-    TableRows rows;
-    atomic_bool failed;
-} Parts;
-
-typedef struct {
-    char *row;
-    size_t row_size;
-    uint64_t next, last;
-} Part;
-
-static void *accept_in_part(void *context, uint64_t id)
-{
-    Part *part = context;
-    return id == part->next && ++part->next <= part->last ? part->row += part->row_size : NULL;
-}
-
-static void load_part(void *context, size_t index, unsigned worker)
-{
-    (void)worker;
-    Parts *parts = context;
-    uint64_t first = 1 + index * ROWS_PER_PART,
-             stop = MIN(first + ROWS_PER_PART, parts->rows.count);
-    Part part = {row_at(parts->table, parts->rows, first), parts->table->row_size, first, stop - 1};
-    memset(part.row, 0, (stop - first) * part.row_size);
-    numbers_scan(parts->tree, (NumberScan){first, part.last, part.row, accept_in_part, &part});
-    if (part.next != stop)
-        parts->failed = true;
-}
-
-/* Reads a whole table on all cores. If it has a gap or damage, this leaves the rows as they were.
- */
-static bool load_in_parts(Connection *connection, NumberTree tree, RowLoad *load)
-{
-    enum {
-        LEAST_ROW_BYTES = 6
-    };
-    if (load->drain || load->next != 1 || load->last != INT64_MAX || load->rows.count != 1)
-        return false;
-    AUTO_FREE char *sql = string_format("SELECT max(id) FROM \"%s\"", load->table->name);
-    int64_t last = 0;
-    error_free(connection_query(connection, sql, &last));
-    if (last < ROWS_PER_PART || last >= LIMIT_TABLE_ROWS ||
-        (uint64_t)last > connection->file_size / LEAST_ROW_BYTES)
-        return false;
-    TableRows *rows = &load->rows;
-    rows->items = vec_grow(rows->items, &rows->capacity, (size_t)last + 1, load->table->row_size);
-    Parts parts = {tree, load->table, *rows, false};
-    parts.rows.count = (size_t)last + 1;
-    parallel_for(((size_t)last - 1) / ROWS_PER_PART + 1, parallel_cores(), load_part, &parts);
-    if (!parts.failed)
-        *rows = parts.rows;
-    return !parts.failed;
-}
-
 static Error *load_stored(Connection *connection, Loading *loading)
 {
     RowLoad *load = loading->load;
@@ -163,11 +101,8 @@ static Error *load_stored(Connection *connection, Loading *loading)
     loading->blanked = stored_bytes == table->row_size ? SIZE_MAX : 0;
 
     NumberTree tree;
-    if (numbers_find(connection, stored, &tree) &&
-        (load_in_parts(connection, tree, load) ||
-         numbers_scan(tree, (NumberScan){load->next, load->last, next_place(loading), accept_row,
-                                         loading}) ||
-         loading->error))
+    NumberScan scan = {load->next, load->last, next_place(loading), accept_row, loading};
+    if (numbers_find(connection, stored, &tree) && (numbers_scan(tree, scan) || loading->error))
         return loading->error;
     AUTO_FREE char *rest =
         string_format("WHERE id BETWEEN %ju AND %ju", (uintmax_t)load->next, (uintmax_t)load->last);
@@ -185,17 +120,32 @@ Error *load_rows(Connection *connection, RowLoad *load)
     return error;
 }
 
+static Error *load_table(Connection *connection, const Table *table, Profile *profile)
+{
+    table_clear(table, profile);
+    RowLoad load = {table,     1,
+                    INT64_MAX, !table_is_referred_to(table),
+                    profile,   .rows = table_rows(table, profile)};
+    Error *error = load_rows(connection, &load);
+    table_set_rows(table, profile, load.rows);
+    return error;
+}
+
+/* Other threads decode the large tables while this one asks SQL for the rest. */
 Error *load_tables(Connection *connection, const Table *const *tables, Profile *profile)
 {
-    EACH_TABLE (table, tables) {
-        table_clear(table, profile);
-        RowLoad load = {table,     1,
-                        INT64_MAX, !table_is_referred_to(table),
-                        profile,   .rows = table_rows(table, profile)};
-        Error *error = load_rows(connection, &load);
-        table_set_rows(table, profile, load.rows);
-        if (error)
-            return error;
-    }
-    return NULL;
+    TRY(connection_execute(connection, "SAVEPOINT tables"));
+    ThreadPool pool = {.limit = parallel_cores() - 1};
+    AUTO_VEC VEC(Parts *) parts = {0};
+    EACH_TABLE (table, tables)
+        vec_push(&parts, parts_start(connection, table, profile, &pool));
+    Error *error = NULL;
+    for (size_t at = 0; at < parts.count && !error; at++)
+        error = parts.items[at] ? NULL : load_table(connection, tables[at], profile);
+    thread_pool_close(&pool);
+    for (size_t at = 0; at < parts.count; at++)
+        if (parts.items[at] && !parts_finish(parts.items[at]) && !error)
+            error = load_table(connection, tables[at], profile);
+    error_free(connection_execute(connection, "RELEASE tables"));
+    return error;
 }

@@ -113,9 +113,12 @@ Error *database_attach_temporary(const char *path, Profile *profile)
 
 static Error *load_all(Connection *connection, Profile *profile)
 {
+    AUTO_VEC VEC(const Table *) tables = {0};
     EACH_TABLE (table, all_tables())
         if (!table_is_among(table, annotation_tables))
-            TRY(load_tables(connection, (const Table *const[]){table, NULL}, profile));
+            vec_push(&tables, table);
+    vec_push(&tables, NULL);
+    TRY(load_tables(connection, tables.items, profile));
     TRY(connection_damaged(connection, profile_validate(profile)));
     database_audit_samples(profile);
     return NULL;

@@ -2,6 +2,7 @@
 
 #include "base/bounds.h"
 #include "base/memory.h"
+#include "base/os/parallel.h"
 #include "profile/cell.h"
 
 enum {
@@ -30,12 +31,13 @@ static size_t check_runs(const Table *table, const Column *column, const char *r
 static size_t check_values(const Table *table, const Column *column, const char *rows, size_t count,
                            uint64_t bound)
 {
-    uint64_t least = column->is_required;
-    size_t at = 0;
+    const Column known = *column; /* so that its fields stay in registers */
+    uint64_t least = known.is_required, range = bound - least;
+    size_t at = 0, stride = table->row_size;
     /* A value below the least wraps around, so one comparison tests both ends. */
-    for (; at < count && cell_number(column, rows) - least < bound - least; at++) {
-        rows += table->row_size;
-        bound += column->is_earlier;
+    for (; at < count && cell_number(&known, rows) - least < range; at++) {
+        rows += stride;
+        range += known.is_earlier;
     }
     return at;
 }
@@ -63,19 +65,26 @@ Error *validate_rows(const Profile *profile, const Table *table, const void *row
     return NULL;
 }
 
+enum {
+    ROWS_IN_CACHE = 256,
+    ROWS_WORTH_A_THREAD = 50000,
+};
+
+static Error *validate_table(const Profile *profile, const Table *table)
+{
+    TableRows rows = table_rows(table, profile);
+    if (rows.count > LIMIT_TABLE_ROWS)
+        return error_new("table %s has more than %d rows", table->name, LIMIT_TABLE_ROWS);
+    for (size_t id = 1; id < rows.count; id += ROWS_IN_CACHE)
+        TRY(validate_rows(profile, table, row_at(table, rows, id),
+                          MIN(ROWS_IN_CACHE, rows.count - id), id));
+    return NULL;
+}
+
 Error *validate_tables(const Profile *profile, const Table *const *tables)
 {
-    enum {
-        ROWS_IN_CACHE = 1024
-    };
-    EACH_TABLE (table, tables) {
-        TableRows rows = table_rows(table, profile);
-        if (rows.count > LIMIT_TABLE_ROWS)
-            return error_new("table %s has more than %d rows", table->name, LIMIT_TABLE_ROWS);
-        for (size_t id = 1; id < rows.count; id += ROWS_IN_CACHE)
-            TRY(validate_rows(profile, table, row_at(table, rows, id),
-                              MIN(ROWS_IN_CACHE, rows.count - id), id));
-    }
+    EACH_TABLE (table, tables)
+        TRY(validate_table(profile, table));
     return NULL;
 }
 
@@ -163,10 +172,37 @@ static Error *check_sums(const Profile *profile)
     return NULL;
 }
 
+static Error *check_stacks(const Profile *profile)
+{
+    EACH_TABLE (table, all_tables())
+        if (table != &total_table)
+            TRY(validate_table(profile, table));
+    TRY(check_expansion(profile));
+    return check_depths(profile);
+}
+
+/* Neither half reads a row that only the other checks. */
+typedef struct {
+    const Profile *profile;
+    Error *errors[2];
+} Halves;
+
+static void check_half(void *context, size_t half, unsigned worker)
+{
+    (void)worker;
+    Halves *halves = context;
+    const Profile *profile = halves->profile;
+    Error *error = half ? validate_table(profile, &total_table) : check_stacks(profile);
+    halves->errors[half] = half && !error ? check_sums(profile) : error;
+}
+
 Error *profile_validate(const Profile *profile)
 {
-    TRY(validate_tables(profile, all_tables()));
-    TRY(check_expansion(profile));
-    TRY(check_depths(profile));
-    return check_sums(profile);
+    Halves halves = {.profile = profile};
+    parallel_for(2, profile->totals.count < ROWS_WORTH_A_THREAD ? 1 : parallel_cores(), check_half,
+                 &halves);
+    if (!halves.errors[0])
+        return halves.errors[1];
+    error_free(halves.errors[1]);
+    return halves.errors[0];
 }

@@ -138,7 +138,8 @@ Error *browser_analyse(Browser *browser, Profile *old, const Shape *shape)
     if (!same_samples) {
         browser->doubtful = doubtful_share(browser->analysis);
         AUTO_VEC ThreadRows threads = {0};
-        thread_list(browser->analysis, GROUP_THREAD, true, &threads);
+        if (browser->analysis->profile->threads.count > 2)
+            thread_list(browser->analysis, GROUP_THREAD, true, &threads);
         browser->thread_count = threads.count;
     }
     seek_renew(browser);

@@ -44,7 +44,7 @@ struct Browser {
     VEC(Shape) earlier_shapes;  /* before each filter, for undoing */
     Shape defaults;             /* what it opens with where no option says otherwise */
     double doubtful;            /* the share of samples */
-    size_t thread_count;        /* with samples in the view */
+    size_t thread_count;        /* with samples in the view; 0 if the profile has but one */
     U32Vec note_nodes;          /* by note id: where it hangs in the top-down tree, or 0 */
 
     Summary *summary; /* see headline.h */

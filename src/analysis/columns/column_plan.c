@@ -191,7 +191,8 @@ void column_plan_suggest(const Profile *profile, Shape *shape)
         return;
     }
     SCOPED(column_plan_free) ColumnPlan plan = {0};
-    add_all_events(profile, shape, &plan);
+    if (profile->events.count > 2)
+        add_all_events(profile, shape, &plan);
     if (plan.columns.count > 1 && plan.columns.count <= MOST_SUGGESTED) {
         text_list_add(&shape->columns, "all");
     } else if (plan.columns.count > 1) {

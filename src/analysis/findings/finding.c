@@ -67,6 +67,11 @@ static uint16_t *verdicts_on_paths(const Profile *profile)
 double doubtful_share(const Analysis *analysis)
 {
     const Profile *profile = analysis->profile;
+    unsigned present = 0;
+    VEC_EACH (edge, &profile->edges)
+        present |= 1U << edge->verdict;
+    if (!(present & DOUBTFUL))
+        return 0;
     AUTO_FREE uint16_t *verdicts = verdicts_on_paths(profile);
     uint64_t all = analysis->tree->nodes.items[0].total.samples, doubtful = 0;
     EACH_END (end, analysis)

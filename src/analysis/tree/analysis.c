@@ -20,16 +20,20 @@ static Error *build(Analysis *analysis, const Analysis *previous, const Progress
 {
     Profile *profile = analysis->profile;
     previous = previous ? analysis_lead(previous) : NULL;
-    if (previous && selection_is_same(&previous->shape, &analysis->shape))
-        analysis->selection = selection_share(&previous->selection);
-    else
-        TRY(selection_build(profile, &analysis->shape, progress, &analysis->selection));
-
     AnalysisCache *cache = analysis->cache;
+    ThreadPool pool = {0};
     if (previous)
         (cache->catalog = previous->cache->catalog)->users++;
     else
-        catalog_start(analysis);
+        catalog_start(analysis, &pool);
+    Error *error = NULL;
+    if (previous && selection_is_same(&previous->shape, &analysis->shape))
+        analysis->selection = selection_share(&previous->selection);
+    else
+        error = selection_build(profile, &analysis->shape, progress, &analysis->selection);
+    thread_pool_close(&pool);
+    TRY(error);
+
     cache->serial = ++cache->catalog->analyses_made;
     cache->steps_used = NEW_ARRAY(bool, analysis->shape.steps.count + 1);
 

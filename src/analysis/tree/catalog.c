@@ -25,35 +25,47 @@ bool catalog_skips_parents(const Analysis *analysis)
     return analysis->shape.stacks == STACKS_REPAIRED && analysis->cache->catalog->drops_frames;
 }
 
+enum {
+    LOOK_AHEAD = 16,
+    STACKS_WORTH_A_THREAD = 50000,
+};
+
+/* Leaves each `first` after the stack's own totals, where place_totals counts it back. */
 static Extent *find_extents(const Profile *profile, bool skips)
 {
-    /* `end` counts a stack's descendants until it is placed, and then the places handed out. */
+    const Stack *stacks = profile->stacks.items;
+    /* Until a stack is placed, `first` counts its own totals and `end` those further down. */
     Extent *extents = NEW_ARRAY(Extent, profile->stacks.count);
+    EACH_ID (id, &profile->totals)
+        extents[profile->totals.items[id].stack].first++;
+    AUTO_FREE bool *drops = NEW_ARRAY(bool, profile->edges.count);
+    for (Id id = 0; skips && id < profile->edges.count; id++)
+        drops[id] = profile->edges.items[id].dropped;
     for (Id id = (Id)profile->stacks.count - 1; id > 0; id--)
-        extents[stack_base(profile, id, skips)].end += extents[id].end + 1;
-    extents[0].end = 1;
+        extents[stack_base(profile, id, drops[stacks[id].edge])].end +=
+            extents[id].first + extents[id].end;
+    extents[0].end = extents[0].first;
     EACH_ID (id, &profile->stacks) {
-        uint32_t *next = &extents[stack_base(profile, id, skips)].end, first = *next;
-        *next += extents[id].end + 1;
-        extents[id] = (Extent){first, first + 1};
+        uint32_t *next = &extents[stack_base(profile, id, drops[stacks[id].edge])].end;
+        uint32_t after_own = *next + extents[id].first;
+        *next = after_own + extents[id].end;
+        extents[id] = (Extent){after_own, after_own};
     }
     return extents;
 }
 
-static TotalKey *sort_totals(const Profile *profile, const Extent *extents)
+static TotalKey *place_totals(const Profile *profile, Extent *extents)
 {
-    AUTO_FREE uint32_t *starts = NEW_ARRAY(uint32_t, profile->stacks.count + 1);
-    TotalKey *keys = NEW_ARRAY(TotalKey, profile->totals.count);
-    AUTO_FREE uint32_t *places = memory_alloc(profile->totals.count, sizeof *places);
-    EACH_ID (id, &profile->totals) {
-        places[id] = extents[profile->totals.items[id].stack].first;
-        starts[places[id] + 1]++;
-    }
-    EACH_ID (place, &profile->stacks)
-        starts[place] += starts[place - 1];
-    EACH_ID (id, &profile->totals) {
-        const StackTotal *total = &profile->totals.items[id];
-        keys[starts[places[id]]++] = (TotalKey){id, total->stack, total->thread};
+    const StackTotal *totals = profile->totals.items;
+    TotalKey *keys = memory_alloc(profile->totals.count, sizeof *keys);
+    keys[profile->totals.count - 1] = (TotalKey){0};
+    for (Id id = (Id)profile->totals.count - 1; id > 0; id--) {
+        if (id > 2 * LOOK_AHEAD) {
+            __builtin_prefetch(&extents[totals[id - 2 * LOOK_AHEAD].stack]);
+            __builtin_prefetch(&keys[extents[totals[id - LOOK_AHEAD].stack].first - 1]);
+        }
+        keys[--extents[totals[id].stack].first] =
+            (TotalKey){id, totals[id].stack, totals[id].thread};
     }
     return keys;
 }
@@ -64,35 +76,40 @@ const StackOrder *catalog_order(const Analysis *analysis)
     StackOrder *order = &analysis->cache->catalog->orders[skips];
     if (!order->extents) {
         order->extents = find_extents(analysis->profile, skips);
-        order->totals = sort_totals(analysis->profile, order->extents);
+        order->totals = place_totals(analysis->profile, order->extents);
     }
     return order;
 }
 
-static void fill_half(void *context, size_t half, unsigned worker)
+static void fill_order(void *analysis)
 {
-    (void)worker;
-    const Analysis *analysis = context;
-    Catalog *catalog = analysis->cache->catalog;
-    if (!half) {
-        catalog_order(analysis);
-        return;
-    }
-    catalog->short_names = short_names_new(analysis->profile);
-    catalog->suspicions = find_suspicions(analysis->profile);
-    catalog->frame_count = profile_frame_count(analysis->profile);
+    catalog_order(analysis);
 }
 
-void catalog_start(Analysis *analysis)
+static void fill_suspicions(void *context)
 {
-    enum {
-        STACKS_WORTH_A_THREAD = 50000
-    };
+    const Analysis *analysis = context;
+    analysis->cache->catalog->suspicions = find_suspicions(analysis->profile);
+}
+
+static void fill_rest(void *context)
+{
+    const Analysis *analysis = context;
+    analysis->cache->catalog->short_names = short_names_new(analysis->profile);
+    analysis->cache->catalog->frame_count = profile_frame_count(analysis->profile);
+}
+
+void catalog_start(Analysis *analysis, ThreadPool *pool)
+{
     const Profile *profile = analysis->profile;
     Catalog *catalog = analysis->cache->catalog = NEW(Catalog);
     catalog->users = 1;
     VEC_EACH (edge, &profile->edges)
         catalog->drops_frames |= edge->dropped != 0;
-    parallel_for(2, profile->stacks.count < STACKS_WORTH_A_THREAD ? 1 : parallel_cores(), fill_half,
-                 analysis);
+    pool->limit = profile->stacks.count + profile->totals.count < STACKS_WORTH_A_THREAD
+                      ? 0
+                      : parallel_cores() - 1;
+    thread_pool_add(pool, (PoolJob){fill_order, analysis, true});
+    thread_pool_add(pool, (PoolJob){fill_suspicions, analysis, true});
+    thread_pool_add(pool, (PoolJob){fill_rest, analysis, true});
 }

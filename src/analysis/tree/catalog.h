@@ -2,8 +2,9 @@
 #pragma once
 
 #include "analysis/tree/analysis.h"
+#include "base/os/thread_pool.h"
 
-/* The places, in depth-first order, of a stack and of those that go on from it. */
+/* Where StackOrder lists the totals of a stack, and then of those that go on from it. */
 typedef struct {
     uint32_t first, end;
 } Extent;
@@ -30,8 +31,8 @@ typedef struct {
     StackOrder orders[2];               /* see catalog_order */
 } Catalog;
 
-/* Gives the analysis a new one. */
-void catalog_start(Analysis *analysis);
+/* Gives the analysis a new one, which is ready once the caller has closed the pool. */
+void catalog_start(Analysis *analysis, ThreadPool *pool);
 void catalog_free(Catalog *catalog);
 
 /* Whether a stack's frames may follow others than its parent's. */

@@ -13,6 +13,7 @@ typedef struct {
 
 typedef struct {
     const Profile *profile;
+    const Id *functions; /* by location: its physical one */
     uint8_t *suspicions;
     bool found;
     VEC(PathFrame) path;
@@ -40,7 +41,7 @@ static void enter(void *context, Id stack, bool has_children)
     const Edge *edge = edge_into(profile, stack);
     PathFrame frame = vec_last(&search->path);
     uint32_t depth = (uint32_t)search->path.count;
-    frame.function = profile_physical_function(profile, profile->stacks.items[stack].location);
+    frame.function = search->functions[profile->stacks.items[stack].location];
     frame.earlier = search->depths[frame.function];
     if (edge->verdict == VERDICT_SKID || edge->verdict == VERDICT_IMPOSSIBLE)
         frame.last_false = depth;
@@ -109,16 +110,30 @@ static void guess(Search *search)
 /* Marks the stacks that could be suspicious, and their callers. A sound profile has few. */
 static bool want_stacks(const Profile *profile, bool *wanted)
 {
+    enum {
+        FALSE_BELOW = 1,
+        ALWAYS,
+        IF_NAMED
+    };
+    AUTO_FREE uint8_t *wants = NEW_ARRAY(uint8_t, profile->edges.count);
+    for (Id id = 0; id < profile->edges.count; id++) {
+        const Edge *edge = &profile->edges.items[id];
+        wants[id] = edge->verdict == VERDICT_IMPOSSIBLE                                ? FALSE_BELOW
+                    : edge->verdict == VERDICT_SKID || edge->verdict == VERDICT_FOLDED ? ALWAYS
+                    : is_unchecked(edge)                                               ? IF_NAMED
+                                                                                       : 0;
+    }
+    AUTO_FREE bool *named = NEW_ARRAY(bool, profile->locations.count);
+    for (Id id = 0; id < profile->locations.count; id++)
+        named[id] = is_named(profile, innermost_function(profile, id));
     const Stack *stacks = profile->stacks.items;
     EACH_ID (id, &profile->stacks)
-        wanted[id] =
-            wanted[stacks[id].parent] || edge_into(profile, id)->verdict == VERDICT_IMPOSSIBLE;
+        wanted[id] = wanted[stacks[id].parent] || wants[stacks[id].edge] == FALSE_BELOW;
     for (Id id = (Id)profile->stacks.count - 1; id > 0; id--) {
-        const Edge *edge = edge_into(profile, id);
-        wanted[id] |= edge->verdict == VERDICT_SKID || edge->verdict == VERDICT_FOLDED ||
-                      (is_unchecked(edge) && stacks[id].parent &&
-                       is_named(profile, innermost_function(profile, stacks[id].location)));
-        wanted[stacks[id].parent] |= wanted[id];
+        Stack stack = stacks[id];
+        if (wanted[id] || wants[stack.edge] == ALWAYS ||
+            (wants[stack.edge] == IF_NAMED && stack.parent && named[stack.location]))
+            wanted[id] = wanted[stack.parent] = true;
     }
     return wanted[0];
 }
@@ -128,7 +143,11 @@ uint8_t *find_suspicions(const Profile *profile)
     AUTO_FREE bool *wanted = NEW_ARRAY(bool, profile->stacks.count);
     if (!want_stacks(profile, wanted))
         return NULL;
+    AUTO_FREE Id *functions = NEW_ARRAY(Id, profile->locations.count);
+    EACH_ID (id, &profile->locations)
+        functions[id] = profile_physical_function(profile, id);
     Search search = {.profile = profile,
+                     .functions = functions,
                      .suspicions = NEW_ARRAY(uint8_t, profile->stacks.count),
                      .is_plain = NEW_ARRAY(bool, profile->stacks.count),
                      .depths = NEW_ARRAY(uint32_t, profile->functions.count),
