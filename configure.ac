@@ -1,4 +1,4 @@
-AC_INIT([stackview], [0.2.0])
+AC_INIT([stackview], [0.3.0])
 AC_CONFIG_SRCDIR([src/profile/profile.h])
 AC_CONFIG_AUX_DIR([build-aux])
 AM_INIT_AUTOMAKE([1.16 foreign subdir-objects tar-ustar -Wall])

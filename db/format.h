@@ -8,7 +8,7 @@
 
 enum {
     APPLICATION_ID = 0x53746b56, /* "StkV" */
-    FORMAT_VERSION = 2,          /* see "Versions" in docs/database.md */
+    FORMAT_VERSION = 3,          /* see "Versions" in docs/database.md */
     SAMPLES_PER_BLOCK = 4000,    /* sample_block N spans this many samples, the last block fewer */
 };
 

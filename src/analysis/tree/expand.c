@@ -384,14 +384,14 @@ Id expand_shared_total(const Analysis *analysis, LinkId link, const Analysis *ot
     return 0;
 }
 
-Amount expand_amount_in_place(const Analysis *analysis, LinkId id)
+Amount expand_amount_in_place(const Analysis *analysis, LinkId link)
 {
-    expand_link(analysis, id);
+    expand_link(analysis, link);
     const Expander *expander = analysis->cache->expander;
-    const Tip *tip = &expander->tips.items[expander->first_tips.items[id]];
-    if (tip->link == id && tip->is_bud)
+    const Tip *tip = &expander->tips.items[expander->first_tips.items[link]];
+    if (tip->link == link && tip->is_bud)
         tip = &expander->tips.items[tip->first_part];
     const Stack *last = &analysis->profile->stacks.items[expander->ends[tip->first].stack];
-    bool is_in_place = tip->link == id && last->location == analysis->links.items[id].location;
+    bool is_in_place = tip->link == link && last->location == analysis->links.items[link].location;
     return is_in_place ? amount_of(expander, tip) : (Amount){0};
 }

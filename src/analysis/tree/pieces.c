@@ -7,7 +7,7 @@
 
 enum {
     STAGE_DROPPED = LIMIT_FOCUS_STEPS + 1,
-    STACKS_PER_UPDATE = 1 << 16,
+    ROWS_PER_UPDATE = 1 << 16,
 };
 
 typedef struct {
@@ -94,7 +94,7 @@ static Error *pass_stacks(Survey *survey, const Progress *progress)
     stages[0] = 0;
 
     EACH_ID (id, &profile->stacks) {
-        if (id % STACKS_PER_UPDATE == 1)
+        if (id % ROWS_PER_UPDATE == 1)
             TRY(progress_update(progress, "shaping", id, profile->stacks.count));
         if (!stages[id])
             continue;
@@ -109,11 +109,15 @@ static Error *pass_stacks(Survey *survey, const Progress *progress)
 }
 
 /* Where no pattern asks which frames are reached, there is no need to look at the stacks. */
-static void pass_locations(Survey *survey)
+static Error *pass_locations(Survey *survey, const Progress *progress)
 {
-    EACH_ID (id, &survey->profile->locations)
+    EACH_ID (id, &survey->profile->locations) {
+        if (id % ROWS_PER_UPDATE == 1)
+            TRY(progress_update(progress, "shaping", id, survey->profile->locations.count));
         survey->pieces->locations[id] = make_run(survey, id);
+    }
     survey->pieces->most_links = survey->analysis->cache->catalog->frame_count;
+    return NULL;
 }
 
 Error *pieces_build(Analysis *analysis, const Progress *progress, Pieces *pieces)
@@ -129,11 +133,8 @@ Error *pieces_build(Analysis *analysis, const Progress *progress, Pieces *pieces
     TRY(rules_new(analysis, progress, &survey.rules));
     *pieces = (Pieces){.locations = NEW_ARRAY(PieceRun, profile->locations.count),
                        .focus_count = rules_focus_count(survey.rules)};
-    Error *error = NULL;
-    if (shape->steps.count || shape->mine.count || shape->not_mine.count)
-        error = pass_stacks(&survey, progress);
-    else
-        pass_locations(&survey);
+    bool has_patterns = shape->steps.count || shape->mine.count || shape->not_mine.count;
+    Error *error = (has_patterns ? pass_stacks : pass_locations)(&survey, progress);
     rules_free(survey.rules);
     vec_free(&survey.chain);
     return error;

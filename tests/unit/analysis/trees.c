@@ -344,6 +344,32 @@ TEST(the_deepest_stack_is_no_trouble)
     tree_free(callers);
 }
 
+TEST(only_the_rows_that_are_opened_are_built)
+{
+    enum {
+        DEPTH = 10,
+        STACKS = 1 << DEPTH,
+        ROWS = 2 * STACKS
+    };
+    AUTO_BUFFER Buffer text = {0};
+    for (unsigned stack = 0; stack < STACKS; stack++) {
+        buffer_add(&text, "main");
+        for (unsigned depth = 0; depth < DEPTH; depth++)
+            buffer_format(&text, ";%c%u", "lr"[stack >> depth & 1], depth);
+        buffer_add(&text, " 1\n");
+    }
+    AUTO_PROFILE Profile *profile = profile_from_text(buffer_text(&text));
+    AUTO_ANALYSIS Analysis *before = analyse(profile, "--group=none");
+    AUTO_ANALYSIS Analysis *after = analyse(profile, "--library=fold");
+    NodeId row = node_at(before->tree, "main;l0;r1;l2");
+    NodeId same = tree_counterpart(before->tree, row, after->tree);
+    assert_int_equal(same, node_at(after->tree, "app;main;l0;r1;l2"));
+    assert_int_equal(after->tree->nodes.items[same].total.samples, STACKS / 8);
+    assert_true(before->links.count < 40 && after->links.count < 40);
+    tree_complete(before->tree);
+    assert_int_equal(before->tree->nodes.count, ROWS);
+}
+
 TEST(an_empty_profile_has_an_empty_tree)
 {
     AUTO_PROFILE Profile *profile = profile_new();
@@ -377,6 +403,7 @@ int main(void)
         cmocka_unit_test(search_steps_through_closed_rows_in_both_directions),
         cmocka_unit_test(lists_by_module_and_a_function_by_name),
         cmocka_unit_test(the_deepest_stack_is_no_trouble),
+        cmocka_unit_test(only_the_rows_that_are_opened_are_built),
         cmocka_unit_test(an_empty_profile_has_an_empty_tree),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

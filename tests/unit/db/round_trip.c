@@ -57,6 +57,41 @@ TEST(every_cell_comes_back)
     }
 }
 
+TEST(a_table_that_is_read_in_parts_comes_back_or_has_its_damage_named)
+{
+    AUTO_PROFILE Profile *written = random_profile(5, 20);
+    uint64_t seed = 5;
+    for (size_t id = written->stacks.count; id <= 2 * 16384 + 1; id++)
+        vec_push(&written->stacks, (Stack){.parent = (Id)unit_random(&seed, id),
+                                           .location = 1 + (Id)unit_random(&seed, 20)});
+    static const struct {
+        const char *sql, *message;
+    } cases[] = {
+        {"", NULL},
+        {"PRAGMA page_size = 512; VACUUM", NULL},
+        {"DELETE FROM stack WHERE id = 16384", "row 16384 of table stack has an impossible id"},
+        {"DELETE FROM stack WHERE id = 16385", "row 16385 of table stack has an impossible id"},
+        {"UPDATE stack SET id = 40000 WHERE id = 32769",
+         "row 32769 of table stack has an impossible id"},
+        {"UPDATE stack SET location = 21 WHERE id = 20000",
+         "row 20000 of table stack has an impossible location"},
+        {"UPDATE stack SET edge = -1 WHERE id = 32769",
+         "row 32769 of table stack has an impossible edge"},
+    };
+    for (size_t at = 0; at < COUNT_OF(cases); at++) {
+        const char *path = write_database("parts.db", written, NULL);
+        alter_database(path, cases[at].sql);
+        AUTO_PROFILE Profile *read = NULL;
+        if (cases[at].message) {
+            assert_fails(database_load(path, &read), cases[at].message);
+            continue;
+        }
+        assert_ok(database_load(path, &read));
+        assert_same_rows(&stack_table, table_rows(&stack_table, written),
+                         table_rows(&stack_table, read));
+    }
+}
+
 TEST(a_time_range_gives_exactly_its_samples_late_ones_included)
 {
     AUTO_PROFILE Profile *profile = random_profile(7, 20);
@@ -293,6 +328,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_cell_comes_back),
+        cmocka_unit_test(a_table_that_is_read_in_parts_comes_back_or_has_its_damage_named),
         cmocka_unit_test(a_time_range_gives_exactly_its_samples_late_ones_included),
         cmocka_unit_test(an_added_column_is_stored_from_the_first_row_that_needs_it),
         cmocka_unit_test(an_added_table_takes_no_room_until_it_has_rows),
