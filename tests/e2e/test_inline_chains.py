@@ -179,7 +179,7 @@ def test_a_large_section_with_or_without_a_temporary_file(tmp_path, monkeypatch,
     strings = tmp_path / "strings"
     run("objcopy", f"--dump-section=.debug_str={strings}", program)
     strings.write_bytes(
-        strings.read_bytes() + random.Random(1).randbytes(1 << 20) + bytes(32 << 20)
+        strings.read_bytes() + random.Random(1).randbytes(1 << 20) + bytes(16 << 20)
     )
     run("objcopy", f"--update-section=.debug_str={strings}", program)
     run("objcopy", "--compress-debug-sections", program)

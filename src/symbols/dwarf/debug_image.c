@@ -37,7 +37,7 @@ enum {
     SLOT_ALIGNMENT = 64 * 1024,
     HUGE_PAGE = 2 << 20, /* a file whose mapping is not aligned to it faults very slowly */
     SMALLEST_PARALLEL_LOAD = 256 * 1024,
-    LARGEST_IN_MEMORY = 32 << 20,
+    LARGEST_IN_MEMORY = 16 << 20,
     BEST_LIKELY_RATIO = 64, /* a damaged size must not fill the disk */
     CACHE_KEY_BYTES = 4096
 };
