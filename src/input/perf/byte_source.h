@@ -67,3 +67,18 @@ static inline Chunk *byte_source_chunk(ByteSource *source)
 
 /* Gives up the bytes at hand; `offset` stays. */
 void byte_source_close(ByteSource *source);
+
+/* Each header tells where the next is, so each would be a cache miss of its own. Most records are
+ * as long as the last, and a sample with a stack dump also has fields at its end. */
+static INLINED void prefetch_headers(const uint8_t *next, size_t left, size_t last_size)
+{
+    enum {
+        RECORDS_AHEAD = 12,
+        READ_AROUND = 32
+    };
+    size_t ahead = RECORDS_AHEAD * last_size;
+    if (ahead + READ_AROUND < left) {
+        __builtin_prefetch(next + ahead - READ_AROUND);
+        __builtin_prefetch(next + ahead + READ_AROUND);
+    }
+}

@@ -1,5 +1,7 @@
 #include "input/perf/queue.h"
 
+#include "input/perf/byte_source.h"
+
 static bool comes_before(const Run *left, const Run *right)
 {
     return left->time != right->time ? left->time < right->time : left->sequence < right->sequence;
@@ -51,6 +53,7 @@ void queue_remove_first(Queue *queue, const RawRecord *record)
     Run *run = queue->heap.items;
     run->at = record->body.overrun ? run->end : run->at + record->size;
     if (run->at < run->end) {
+        prefetch_headers(run->at, (size_t)(run->end - run->at), record->size);
         RawRecord next = run_record(queue, run);
         run->time = catalogue_sort_time(queue->catalogue, &next);
     } else {

@@ -65,21 +65,6 @@ static void pass_over_damage(Stream *stream, ByteSource *source)
     *(all_text ? &trouble->text_bytes : &trouble->damaged_bytes) += source->offset - start;
 }
 
-/* Each header tells where the next is, so each would be a cache miss of its own. Most records are
- * as long as the last, and a sample with a stack dump also has fields at its end. */
-static INLINED void prefetch_headers(const ByteSource *source, size_t size)
-{
-    enum {
-        RECORDS_AHEAD = 12,
-        READ_AROUND = 32
-    };
-    size_t ahead = RECORDS_AHEAD * size;
-    if (ahead + READ_AROUND < source->left) {
-        __builtin_prefetch(source->at + ahead - READ_AROUND);
-        __builtin_prefetch(source->at + ahead + READ_AROUND);
-    }
-}
-
 /* Returns false, and takes nothing, if the source has no whole record. */
 static inline bool take_record(Stream *stream, ByteSource *source, RawRecord *record, Chunk **chunk)
 {
@@ -98,7 +83,7 @@ static inline bool take_record(Stream *stream, ByteSource *source, RawRecord *re
                               {source->at + RECORD_HEADER_SIZE, header.size - RECORD_HEADER_SIZE,
                                stream->swap, false}};
         byte_source_advance(source, header.size);
-        prefetch_headers(source, header.size);
+        prefetch_headers(source->at, source->left, header.size);
         return true;
     }
     return false;
