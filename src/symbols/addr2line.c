@@ -63,13 +63,13 @@ static void claim_places(DwarfReader *reader, OpenCalls *calls, Batch batch)
 }
 
 /* Parents come before children, so the last call to claim a place is its innermost. */
-static void resolve_function(DwarfReader *reader, DieWalk *walk, Dwarf_Die *function, Batch batch)
+static void resolve_function(DwarfReader *reader, Dwarf_Die *function, Batch batch)
 {
     AUTO_VEC OpenCalls calls = {0};
     vec_push(&calls, (OpenCall){*function, 0, make_scope(reader, function, NULL)});
     for (size_t at = 0; at < batch.count; at++)
         batch.places[at]->scope = calls.items[0].scope;
-    die_walk_restart(walk, function);
+    DieWalk *walk = dwarf_reader_walk(reader, function);
     for (bool descend = true; die_walk_next(walk, descend);) {
         while (vec_last(&calls).depth >= walk->depth)
             calls.count--;
@@ -164,11 +164,10 @@ static void resolve_scopes(DwarfReader *reader, Dwarf_Die *unit, Batch batch)
             grouping_add(&functions, batch.places[at], (uintptr_t)function);
     }
     grouping_finish(&functions);
-    SCOPED(die_walk_close) DieWalk walk = die_walk_open(unit);
     Dwarf_Die function;
     VEC_EACH (part, &functions.batches)
         if (die_at(unit, scope_tree_function(scopes, unit, part->addresses[0]), &function))
-            resolve_function(reader, &walk, &function, *part);
+            resolve_function(reader, &function, *part);
 }
 
 static void resolve_unit(DwarfReader *reader, Batch batch)
@@ -247,8 +246,10 @@ void addr2line_resolve(CodePlace *places, size_t count, unsigned jobs)
 void addr2line_resolve_by(DwarfReader *reader, CodePlace *places, size_t count)
 {
     SCOPED(grouping_free) Grouping units = group_by_unit(places, count);
+    reader->wants_raw_names = true;
     VEC_EACH (batch, &units.batches)
         resolve_unit(reader, *batch);
+    reader->wants_raw_names = false;
 }
 
 const char *addr2line_physical_name(const CodePlace *place)

@@ -8,7 +8,8 @@
  * once, so ask for many at a time. Thread-safe. */
 void addr2line_resolve(CodePlace *places, size_t count, unsigned jobs);
 
-/* The same on one thread, for places of the binary whose reader the caller holds. */
+/* The same on one thread, for places of the binary whose reader the caller holds. Definitions may
+ * lack their qualified names. */
 void addr2line_resolve_by(struct DwarfReader *reader, CodePlace *places, size_t count);
 
 /* The name to show for the physical function at a resolved place, or NULL. */

@@ -232,23 +232,26 @@ static void add_variable(const Search *search, Dwarf_Die *die, const RangeVec *s
     }
 }
 
-static void search_scope(const Search *search, Dwarf_Die *parent, const RangeVec *outer,
-                         unsigned depth)
+/* Takes the variables within the walk's present DIE. Returns whether another DIE follows those. */
+static bool search_scope(const Search *search, DieWalk *walk, const RangeVec *outer)
 {
     AUTO_VEC RangeVec own = {0};
-    inspector_die_ranges(parent, &own);
-    const RangeVec *scope = own.count || dwarf_tag(parent) != DW_TAG_lexical_block ? &own : outer;
-    Dwarf_Die die;
-    if (depth > LIMIT_INLINE_DEPTH || !ranges_intersect(scope, search->wanted) ||
-        dwarf_child(parent, &die) != 0)
-        return;
-    do {
-        int tag = dwarf_tag(&die);
+    Dwarf_Die die = die_walk_die(walk);
+    inspector_die_ranges(&die, &own);
+    const RangeVec *scope = own.count || walk->shape->tag != DW_TAG_lexical_block ? &own : outer;
+    size_t depth = walk->depth;
+    bool goes_on =
+        die_walk_next(walk, depth <= LIMIT_INLINE_DEPTH && ranges_intersect(scope, search->wanted));
+    while (goes_on && walk->depth > depth) {
+        unsigned tag = walk->shape->tag;
+        die = die_walk_die(walk);
         if (tag == DW_TAG_variable || tag == DW_TAG_formal_parameter)
             add_variable(search, &die, scope);
-        else if (tag == DW_TAG_lexical_block || tag == DW_TAG_inlined_subroutine)
-            search_scope(search, &die, scope, depth + 1);
-    } while (dwarf_siblingof(&die, &die) == 0);
+        goes_on = tag == DW_TAG_lexical_block || tag == DW_TAG_inlined_subroutine
+                      ? search_scope(search, walk, scope)
+                      : die_walk_next(walk, false);
+    }
+    return goes_on;
 }
 
 void inspector_variables(Inspector *inspector, const RangeVec *wanted, bool with_spills,
@@ -256,7 +259,9 @@ void inspector_variables(Inspector *inspector, const RangeVec *wanted, bool with
 {
     Search search = {inspector, wanted, variables, with_spills,
                      frame_base_of(&inspector->function)};
-    search_scope(&search, &inspector->function, &(RangeVec){0}, 0);
+    DieWalk *walk = dwarf_reader_walk(inspector->reader, &inspector->function);
+    if (walk->shape)
+        search_scope(&search, walk, &(RangeVec){0});
 }
 
 Type *inspector_returned(Inspector *inspector, uint64_t address)

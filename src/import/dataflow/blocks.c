@@ -1,5 +1,7 @@
 #include "import/dataflow/blocks.h"
 
+#include "base/bisect.h"
+
 typedef struct {
     uint32_t step;
     uint64_t target;
@@ -7,16 +9,11 @@ typedef struct {
 
 typedef VEC(Jump) JumpVec;
 
-static int compare_step(const void *address, const void *step)
-{
-    return COMPARE(*(const uint64_t *)address, ((const Step *)step)->address);
-}
-
 const Step *blocks_step_at(const Blocks *blocks, uint64_t address)
 {
-    if (!blocks->steps.count)
-        return NULL;
-    return bsearch(&address, blocks->steps.items, blocks->steps.count, sizeof(Step), compare_step);
+    const Step *steps = blocks->steps.items;
+    size_t found = BISECT(at, blocks->steps.count, steps[at].address < address);
+    return found < blocks->steps.count && steps[found].address == address ? &steps[found] : NULL;
 }
 
 static bool ends_block(Flow flow)

@@ -2,13 +2,13 @@
 
 #include "base/memory.h"
 #include "base/text.h"
-#include "symbols/dwarf/die.h"
 #include "symbols/find/search_order.h"
 
 #include <dwarf.h>
 
 static void reader_free(DwarfReader *reader)
 {
+    die_walk_close(&reader->walk);
     vec_free(&reader->definitions);
     map_free(&reader->definition_numbers);
     arena_free(&reader->storage);
@@ -370,6 +370,17 @@ bool dwarf_reader_function(DwarfReader *reader, uint64_t address, Dwarf_Die *fun
     const uint8_t *found =
         scope_tree_function(&dwarf_reader_shared_unit(reader, &unit)->scopes, &unit, address);
     return found && die_at(&unit, found, function);
+}
+
+DieWalk *dwarf_reader_walk(DwarfReader *reader, Dwarf_Die *root)
+{
+    if (reader->walk.unit.cu != root->cu) {
+        Dwarf_Die unit;
+        die_walk_close(&reader->walk);
+        reader->walk = dwarf_diecu(root, &unit, NULL, NULL) ? die_walk_open(&unit) : (DieWalk){0};
+    }
+    die_walk_restart(&reader->walk, root);
+    return &reader->walk;
 }
 
 bool dwarf_reader_scope(DwarfReader *reader, Dwarf_Die *die, Dwarf_Die *scope)

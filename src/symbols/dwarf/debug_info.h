@@ -5,6 +5,7 @@
 #include "base/buffer.h"
 #include "base/map.h"
 #include "symbols/dwarf/debug_image.h"
+#include "symbols/dwarf/die.h"
 #include "symbols/dwarf/line_table.h"
 #include "symbols/dwarf/scope_tree.h"
 #include "symbols/dwarf/split_unit.h"
@@ -54,6 +55,8 @@ struct DwarfReader {
     DwarfHandle own, shared;
     Dwarf_CU *last_unit; /* whose line table was last asked for */
     SharedUnit *last_shared;
+    DieWalk walk;
+    bool wants_raw_names;   /* for now, a definition may lack a needless `qualified` */
     Map definition_numbers; /* by where the DIE is in memory */
     VEC(const Definition *) definitions;
     Map split_unit_numbers; /* by where the skeleton is in memory */
@@ -82,6 +85,9 @@ bool dwarf_reader_same_unit(const DwarfReader *reader, uint64_t address, uint64_
 
 /* The DW_TAG_subprogram whose code holds the address. Each unit is walked once for all readers. */
 bool dwarf_reader_function(DwarfReader *reader, uint64_t address, Dwarf_Die *function);
+
+/* The reader's one walk, started at the DIE. Within a unit, it keeps what it has learnt. */
+DieWalk *dwarf_reader_walk(DwarfReader *reader, Dwarf_Die *root);
 
 /* The namespace, type or function that a DIE is nested in. False at the top of a unit. */
 bool dwarf_reader_scope(DwarfReader *reader, Dwarf_Die *die, Dwarf_Die *scope);

@@ -156,7 +156,8 @@ static Definition read_definition(DwarfReader *reader, Dwarf_Die *function)
         .unit = function->cu,
         .entry = function->addr,
     };
-    if (needs_qualifying(&facts, language))
+    bool is_needless = reader->wants_raw_names && facts.linkage_name && facts.line;
+    if (!is_needless && needs_qualifying(&facts, language))
         definition.qualified = qualify(reader, &facts);
 
     /* In C a linkage name is an assembler label, such as glibc's __GI_memcpy. */
@@ -179,7 +180,10 @@ const Definition *dwarf_reader_definition(DwarfReader *reader, Dwarf_Die *functi
         die_referred_to(dwarf_attr(&die, DW_AT_abstract_origin, &attribute), &origin))
         die = origin;
     uint32_t fresh = (uint32_t)reader->definitions.count + 1;
-    uint32_t number = map_get_or_put(&reader->definition_numbers, (uintptr_t)die.addr, fresh);
+    uint64_t key = (uint64_t)(uintptr_t)die.addr << 1;
+    uint32_t number = map_get(&reader->definition_numbers, key);
+    if (!number)
+        number = map_get_or_put(&reader->definition_numbers, key | reader->wants_raw_names, fresh);
     if (number == fresh) {
         Definition definition = read_definition(reader, &die);
         vec_push(&reader->definitions,

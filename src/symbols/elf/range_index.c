@@ -72,18 +72,11 @@ void range_index_finish(RangeIndex *index)
     *index = pieces;
 }
 
-static int compare_address_to_range(const void *key, const void *item)
-{
-    uint64_t address = *(const uint64_t *)key;
-    const Range *range = item;
-    return (address >= range->end) - (address < range->start);
-}
-
 const Range *range_index_find(const RangeIndex *index, uint64_t address)
 {
-    if (!index->count)
-        return NULL;
-    return bsearch(&address, index->items, index->count, sizeof(Range), compare_address_to_range);
+    size_t found = BISECT(at, index->count, index->items[at].end <= address);
+    return found < index->count && index->items[found].start <= address ? &index->items[found]
+                                                                        : NULL;
 }
 
 size_t first_at_least(const uint64_t *numbers, size_t count, uint64_t wanted)
