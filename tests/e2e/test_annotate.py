@@ -144,7 +144,7 @@ def test_text_has_source_types_and_arrows(fields):
         "annotate", sample_everywhere(fields[0], "pound_parameter"), "pound_parameter"
     ).stdout
     assert re.search(
-        r"buf->data1 \+= turn;.*\n.*┌→ +movq +0x18\(%rdi\).*# data-type: Buf \+0x18 \(data1\)", text
+        r"buf->data1 \+= turn;.*\n.*┌→ .*0x18\(%rdi\).*# data-type: Buf \+0x18 \(data1\)", text
     )
     assert re.search(r"└↑ +jne ", text)
 

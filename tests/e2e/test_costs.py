@@ -96,15 +96,16 @@ def test_a_planted_mistake_is_the_first_finding_and_its_repair_removes_it(direct
 COUNTED = {
     "exceptions": r"^(__cxa_(throw|\w+_exception|\w+_catch)|_Unwind_R\w+)",
     "page-faults": r"^asm_exc_page_fault|^do_page_fault",
-    "allocation": r"^(__GI_)?(__libc_)?(malloc|c?free|realloc)\b|^operator (new|delete)"
+    "allocation": r"^(__GI_)?(__libc_)?(malloc2?|c?free|realloc)\b|^_int_free_chunk"
+    r"|^operator (new|delete)"
     r"|_M_realloc_(insert|append)|allocator.*::(de)?allocate|^alloc::alloc::|__rust_(de)?alloc$",
     "system-calls": r"^entry_SYSCALL|^el0_svc|^(__GI_)?(__libc_|__)?(read|mmap|munmap)(64)?\b",
     "formatting": r"printf",
-    "locking": r"Mutex::(un)?lock|Mutex<T>::lock|MutexGuard<T> as .*Drop",
+    "locking": r"Mutex>?::(un)?lock|Mutex<\w+>>?::lock|MutexGuard<\w+> as .*Drop",
     "refcounting": r"_Sp_counted_base|__shared_count|shared_ptr<.*>::(__)?shared_ptr",
-    "hashing": r"^hashbrown::|core::hash::",
+    "hashing": r"^<?hashbrown::|core::hash::",
     "copying": r"^(__)?mem(cpy|move)|Clone>::clone",
-    "dropping": r"drop_in_place|::~",
+    "dropping": r"drop_in_place|drop_glue|::~",
 }
 
 
