@@ -141,8 +141,9 @@ need_packages() {
     [ -n "$missing" ] || return 0
     # shellcheck disable=SC2086 # a list of words
     if command -v apt-get >/dev/null && as_root true; then
-        step "installing $(echo $missing | wc -w) packages..." packages_so_far \
-            install_packages $missing || true
+        count=$(echo $missing | wc -w)
+        [ "$count" -eq 1 ] && what=${missing# } || what="$count packages"
+        step "installing $what..." packages_so_far install_packages $missing || true
         missing=$(missing_packages "$1")
         [ -n "$missing" ] || return 0
     fi

@@ -62,7 +62,8 @@ def test_the_tutorial_keys_show_what_it_says(followed):
     "file, keys, expected",
     [
         ("before.db", ["7"], "count_visits visits.cpp:34"),
-        ("before.db", ["/malloc", ENTER, "p"], "called by count_visits at visits.cpp:34"),
+        ("before.db", ["a"], "if (!is_robot(request, robots))"),
+        ("before.db", ["7", "1/malloc", ENTER, "p"], "called by count_visits at visits.cpp:34"),
         ("before.db", ["L", "]", "w"], "Cause: "),
         ("wall.db", ["0"], "sessions_lock in save_sessions"),
         ("wall.db", ["8"], "lock sessions_lock"),
