@@ -6,8 +6,8 @@
 #include "profile/cell.h"
 
 enum {
-    ROWS_PER_PART = 1 << 14,
-    LEAST_ROW_BYTES = 6, /* in the file, so a false last id cannot ask for much memory */
+    LEAST_PART = 1 << 14, /* rows */
+    LEAST_ROW_BYTES = 6,  /* in the file, so a false last id cannot ask for much memory */
 };
 
 typedef struct {
@@ -46,13 +46,13 @@ static size_t count_rows(Connection *connection, Parts *parts)
     EACH_COLUMN (column, table)
         if (column_holds_bytes(column))
             return 0;
-    if (connection->file_size < ROWS_PER_PART * LEAST_ROW_BYTES)
+    if (connection->file_size < LEAST_PART * LEAST_ROW_BYTES)
         return 0;
     AUTO_FREE char *sql = string_format("SELECT max(id) FROM \"%s\"", table->name);
     int64_t last = 0;
     Error *error = connection_check_table(connection, table->name);
     error_free(error ? error : connection_query(connection, sql, &last));
-    bool is_fit = last >= ROWS_PER_PART && last < LIMIT_TABLE_ROWS &&
+    bool is_fit = last >= LEAST_PART && last < LIMIT_TABLE_ROWS &&
                   (uint64_t)last <= connection->file_size / LEAST_ROW_BYTES &&
                   stored_table_read(&parts->stored, connection->db, table) == SQLITE_OK &&
                   numbers_find(connection, &parts->stored.table, &parts->tree);
@@ -72,9 +72,11 @@ Parts *parts_start(Connection *connection, const Table *table, Profile *profile,
     if (rows.count > rows.capacity)
         rows.items = vec_grow(rows.items, &rows.capacity, rows.count, table->row_size);
     table_set_rows(table, profile, rows);
-    for (size_t id = 1; id < rows.count; id += ROWS_PER_PART)
+    /* Threads that start in one huge page would each have it cleared. */
+    size_t size = MAX(LEAST_PART, rows.count / (4 * (pool->limit + 1)));
+    for (size_t id = 1; id < rows.count; id += size)
         vec_push(&parts->all, (Part){&parts->tree, row_at(table, rows, id), table->row_size, id,
-                                     MIN(id + ROWS_PER_PART, rows.count)});
+                                     MIN(id + size, rows.count)});
     VEC_EACH (part, &parts->all)
         thread_pool_add(pool, (PoolJob){load_part, part, true});
     return parts;

@@ -68,24 +68,27 @@ Error *validate_rows(const Profile *profile, const Table *table, const void *row
 enum {
     ROWS_IN_CACHE = 256,
     ROWS_WORTH_A_THREAD = 50000,
+    SLICES = 8,
 };
 
-static Error *validate_table(const Profile *profile, const Table *table)
+static Error *validate_slice(const Profile *profile, const Table *const *tables, size_t slice,
+                             size_t slices)
 {
-    TableRows rows = table_rows(table, profile);
-    if (rows.count > LIMIT_TABLE_ROWS)
-        return error_new("table %s has more than %d rows", table->name, LIMIT_TABLE_ROWS);
-    for (size_t id = 1; id < rows.count; id += ROWS_IN_CACHE)
-        TRY(validate_rows(profile, table, row_at(table, rows, id),
-                          MIN(ROWS_IN_CACHE, rows.count - id), id));
+    EACH_TABLE (table, tables) {
+        TableRows rows = table_rows(table, profile);
+        if (rows.count > LIMIT_TABLE_ROWS)
+            return error_new("table %s has more than %d rows", table->name, LIMIT_TABLE_ROWS);
+        size_t stop = rows.count * (slice + 1) / slices;
+        for (size_t id = MAX(rows.count * slice / slices, 1); id < stop; id += ROWS_IN_CACHE)
+            TRY(validate_rows(profile, table, row_at(table, rows, id),
+                              MIN(ROWS_IN_CACHE, stop - id), id));
+    }
     return NULL;
 }
 
 Error *validate_tables(const Profile *profile, const Table *const *tables)
 {
-    EACH_TABLE (table, tables)
-        TRY(validate_table(profile, table));
-    return NULL;
+    return validate_slice(profile, tables, 0, 1);
 }
 
 /* By frame: the length of its inline chain, up to one more than the limit. The caller frees. */
@@ -172,37 +175,43 @@ static Error *check_sums(const Profile *profile)
     return NULL;
 }
 
-static Error *check_stacks(const Profile *profile)
-{
-    EACH_TABLE (table, all_tables())
-        if (table != &total_table)
-            TRY(validate_table(profile, table));
-    TRY(check_expansion(profile));
-    return check_depths(profile);
-}
-
-/* Neither half reads a row that only the other checks. */
 typedef struct {
     const Profile *profile;
-    Error *errors[2];
-} Halves;
+    Error *errors[SLICES];
+} Checks;
 
-static void check_half(void *context, size_t half, unsigned worker)
+static void check_slice(void *context, size_t slice, unsigned worker)
 {
     (void)worker;
-    Halves *halves = context;
-    const Profile *profile = halves->profile;
-    Error *error = half ? validate_table(profile, &total_table) : check_stacks(profile);
-    halves->errors[half] = half && !error ? check_sums(profile) : error;
+    Checks *checks = context;
+    checks->errors[slice] = validate_slice(checks->profile, all_tables(), slice, SLICES);
+}
+
+static Error *(*const limits[])(const Profile *) = {check_expansion, check_depths, check_sums};
+
+static void check_limit(void *context, size_t limit, unsigned worker)
+{
+    (void)worker;
+    Checks *checks = context;
+    checks->errors[limit] = limits[limit](checks->profile);
+}
+
+static Error *first_error(const Profile *profile, size_t count, ParallelTask *check)
+{
+    Checks checks = {.profile = profile};
+    bool is_large = profile->stacks.count + profile->totals.count >= ROWS_WORTH_A_THREAD;
+    parallel_for(count, is_large ? parallel_cores() : 1, check, &checks);
+    Error *first = NULL;
+    for (size_t at = 0; at < count; at++)
+        if (first)
+            error_free(checks.errors[at]);
+        else
+            first = checks.errors[at];
+    return first;
 }
 
 Error *profile_validate(const Profile *profile)
 {
-    Halves halves = {.profile = profile};
-    parallel_for(2, profile->totals.count < ROWS_WORTH_A_THREAD ? 1 : parallel_cores(), check_half,
-                 &halves);
-    if (!halves.errors[0])
-        return halves.errors[1];
-    error_free(halves.errors[1]);
-    return halves.errors[0];
+    TRY(first_error(profile, SLICES, check_slice));
+    return first_error(profile, COUNT_OF(limits), check_limit);
 }
