@@ -140,7 +140,9 @@ static bool is_trifle(const char *symbol)
 {
     return span_among(span_of(symbol),
                       "_ZN63_$LT$I$u20$as$u20$core..iter..traits..collect..IntoIterator* "
-                      "_ZSt4moveIR* _ZSt7forwardI*");
+                      "_ZSt4moveIR* _ZSt7forwardI*") ||
+           /* The first of those in Rust's v0 scheme: its impl is in the trait's own module. */
+           (text_starts_with(symbol, "_RNvX") && strstr(symbol, "NtB2_12IntoIterator9into_iter"));
 }
 
 static Habits habits_of(const ArchitectureInfo *architecture, const FunctionCode *code,
