@@ -1,6 +1,7 @@
 """Each export, read back by the tool that it is for."""
 
 import collections
+import importlib.util
 import json
 import os
 import re
@@ -142,7 +143,9 @@ def test_speedscope_holds_the_known_stacks(known, tmp_path):
 def test_speedscope_follows_its_schema(recorded, tmp_path):
     schema = npm_file("speedscope/dist/release/file-format-schema.json")
     document = json.loads(export(recorded, tmp_path / "out.json").read_text())
-    pytest.importorskip("jsonschema").validate(document, json.loads(schema.read_text()))
+    if not importlib.util.find_spec("jsonschema"):
+        unavailable("Python's jsonschema is not installed")
+    importlib.import_module("jsonschema").validate(document, json.loads(schema.read_text()))
 
 
 def boxes(root):

@@ -245,7 +245,7 @@ def test_a_function_is_its_definition(tmp_path, debug):
     ],
 )
 def test_plt_stubs(tmp_path, recipe):
-    """main's first call to a library is to strtol or atol, whichever the C library's header picks."""
+    """main's first call to a library is to strtol or atol, as the C library's header picks."""
     program = build(tmp_path, *recipe.split())
     architecture = "aarch64" if "aarch64" in recipe else None
     listing = run("llvm-objdump", "--disassemble-symbols=main", "--no-show-raw-insn", program)

@@ -70,6 +70,8 @@ void row_end_mark(RowEnd *end, Style style, const char *format, ...)
 static const char *mark_text(const RowEnd *end, size_t at, bool tight)
 {
     const char *text = end->marks[at].text;
+    if (tight && strcmp(text, marks_text(MARK_INLINED | MARK_INFERRED)) == 0)
+        return "(i, inferred)";
     return tight && strcmp(text, marks_text(MARK_INLINED)) == 0 ? "(i)" : text;
 }
 
@@ -97,7 +99,11 @@ void row_end_draw(const RowEnd *end, Canvas row, Pen pen)
         pen_text(&(Pen){row, 0, 0}, STYLE_KEY, "*");
     for (size_t at = 0; at < end->mark_count; at++) {
         pen.x++;
-        pen_text(&pen, end->marks[at].style, mark_text(end, at, tight));
+        if (end->uncut)
+            pen_text(&pen, end->marks[at].style, mark_text(end, at, tight));
+        else
+            pen_fitted(&pen, end->marks[at].style, mark_text(end, at, tight), pen_room(&pen),
+                       CUT_END);
     }
     if (end->aside && (int)text_width(end->aside) + 3 <= pen_room(&pen))
         pen_right(&pen, end->aside_style, end->aside, pen_room(&pen) - 1);

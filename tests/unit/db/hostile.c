@@ -35,7 +35,7 @@ TEST(each_kind_of_damage_is_named)
     static const char *const cases[][2] = {
         {"PRAGMA application_id = 7", "not a stackview database"},
         {"PRAGMA user_version = 9", "needs database format 9"},
-        {"PRAGMA user_version = 9", "reads up to format 2"},
+        {"PRAGMA user_version = 9", "reads up to format 3"},
         {"PRAGMA user_version = 0", "no valid format version"},
         {"DROP TABLE thread", "table thread is missing"},
         {"ALTER TABLE note DROP COLUMN author", "no such column"},
