@@ -15,7 +15,7 @@ struct RoadMap {
 }
 
 fn scramble(seed: u64) -> u64 {
-    (0..4).fold(seed, |bits, _| (bits ^ bits >> 29).wrapping_mul(0x9e37_79b9_7f4a_7c15))
+    (0..4).fold(seed, |bits, _| (bits ^ (bits >> 29)).wrapping_mul(0x9e37_79b9_7f4a_7c15))
 }
 
 impl RoadMap {
@@ -23,7 +23,7 @@ impl RoadMap {
     fn generate(seed: u64) -> Self {
         let roads_from = |town: u32| {
             (0..6)
-                .map(|exit| scramble(seed << 32 | u64::from(town) << 8 | exit))
+                .map(|exit| scramble((seed << 32) | (u64::from(town) << 8) | exit))
                 .map(|bits| Road { to: (bits >> 32) as u32 % TOWNS, length: bits % 97 + 1 })
                 .collect()
         };
