@@ -6,6 +6,10 @@
 
 #include <string.h>
 
+enum {
+    LOOK_AHEAD = 16
+};
+
 TimeAxis time_axis(const Profile *profile, uint64_t from, uint64_t to, size_t buckets)
 {
     to = to ? to : profile_duration(profile) + 1;
@@ -154,6 +158,11 @@ static Error *take_samples(void *context, const Sample *samples, size_t count)
     const Analysis *running = scan->chronology->running, *waiting = scan->chronology->waiting;
     const Profile *profile = scan->chronology->view->profile;
     for (const Sample *sample = samples; sample < samples + count; sample++) {
+        /* The totals of successive samples lie far apart. */
+        Id later = sample[samples + count - sample > LOOK_AHEAD ? LOOK_AHEAD : 0].total;
+        __builtin_prefetch(&profile->totals.items[later].thread);
+        __builtin_prefetch(&profile->totals.items[later].tags);
+        __builtin_prefetch(&scan->chronology->view->total_places[later]);
         if (waiting && analysis_shows(waiting, sample->total)) {
             WaitCause state =
                 scan->has_causes ? profile->totals.items[sample->total].cause : WAIT_OTHER;
