@@ -118,8 +118,9 @@ def reference_chains(program, addresses):
 
 def is_same_name(ours, theirs, aliases):
     """We drop clone suffixes, and spell out the scopes of a name that has no linkage name."""
-    plain = re.sub(r"(\.(cold|isra|part|constprop|llvm|lto_priv)(\.\d+)?)+$", "", theirs)
-    if ours in (theirs, plain) or ours.endswith(f"::{theirs}") or ours in aliases.get(theirs, ()):
+    suffixes = r"(\.(cold|isra|part|constprop|llvm|lto_priv)(\.\d+)?)+$"
+    names = {theirs, *aliases.get(theirs, ())}
+    if ours in names | {re.sub(suffixes, "", n) for n in names} or ours.endswith(f"::{theirs}"):
         return True
     # The inlined copy of such a function has the symbol of its out-of-line copy.
     stem = "cl" if theirs.startswith("operator()") else re.split("[<(]", theirs.lstrip("~"))[0]

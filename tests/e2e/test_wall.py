@@ -360,7 +360,8 @@ def exported_seconds(database, directory):
 def test_exports_have_the_reports_total(recorded, tmp_path):
     expected = seconds(span for span in spans_of(recorded[0]) if span.thread != "idle")
     for name, total in exported_seconds(recorded[0], tmp_path).items():
-        assert total == pytest.approx(expected, rel=0.005 if name in ("svg", "report") else 1e-6)
+        rounding = 0.05 if name in ("svg", "report") else 0  # they print tenths of a second
+        assert total == pytest.approx(expected, abs=rounding + 1e-5)
 
 
 def test_last_keeps_the_end_of_every_wait(built, tmp_path):
