@@ -11,7 +11,7 @@ void map_reserve(Map *map, size_t count)
         capacity *= 2;
     if (capacity == map->capacity)
         return;
-    Map grown = {NEW_ARRAY(MapSlot, capacity), map->count, capacity};
+    Map grown = {memory_for_table(capacity, sizeof(MapSlot)), map->count, capacity};
     for (size_t at = 0; at < map->capacity; at++)
         if (map->slots[at].value)
             *map_probe(&grown, map->slots[at].key) = map->slots[at];

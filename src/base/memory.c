@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 _Noreturn void memory_exhausted(void)
 {
@@ -27,6 +28,19 @@ void *memory_alloc(size_t count, size_t size)
 void *memory_zeroed(size_t count, size_t size)
 {
     return checked(calloc(MAX(count, 1), MAX(size, 1)));
+}
+
+void *memory_for_table(size_t count, size_t size)
+{
+    enum {
+        HUGE_PAGE = 2 << 20
+    };
+    char *block = memory_alloc(count, size);
+    size_t bytes = count * size, before = -(uintptr_t)block % HUGE_PAGE;
+    if (bytes >= before + HUGE_PAGE)
+        madvise(block + before, (bytes - before) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
+    explicit_bzero(block, bytes); /* a compiler would turn memset into calloc */
+    return block;
 }
 
 void *memory_resize(void *block, size_t count, size_t size)

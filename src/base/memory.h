@@ -12,6 +12,10 @@ char *string_copy_n(const char *text, size_t length) __attribute__((returns_nonn
 char *string_format(const char *format, ...) PRINTF_LIKE(1, 2) __attribute__((returns_nonnull));
 _Noreturn void memory_exhausted(void);
 
+/* Zeroed, for a table that is read all over before it is written. Each of calloc's pages would
+ * fault twice, and small pages would overflow the TLB. */
+void *memory_for_table(size_t count, size_t size) __attribute__((returns_nonnull));
+
 #define NEW(type) ((type *)memory_zeroed(1, sizeof(type)))
 #define NEW_ARRAY(type, count) ((type *)memory_zeroed(count, sizeof(type)))
 

@@ -7,7 +7,7 @@
 #include <string.h>
 
 enum {
-    ENTRIES_PER_TASK = 256,
+    ENTRIES_PER_TASK = 64,
     PREFETCH_AHEAD = 2,
 
     /* A round's tasks: the two that only one thread can do go first. */
@@ -71,7 +71,7 @@ static void walk_entries(Collector *collector, size_t first, unsigned worker)
 {
     Stage *stage = &collector->walking;
     if (!collector->caches[worker])
-        collector->caches[worker] = NEW(SiteCache);
+        collector->caches[worker] = memory_for_table(1, sizeof(SiteCache));
     /* A local copy, because the workers' lists share cache lines. */
     SiteVec found = stage->sites[worker];
     Walker walker = {&collector->sites, collector->caches[worker], collector->architecture, &found};
