@@ -128,13 +128,16 @@ static bool touches_frame(const Flowgraph *graph, const AccessVec *accesses)
 
 static void build(Flowgraph *graph, Decoding *decoding, const AccessVec *accesses)
 {
-    size_t count = graph->blocks->blocks.count, size = 0;
+    size_t count = graph->blocks->blocks.count, size = 0, nodes = 0;
     AUTO_FREE Coverage *coverage = region_choose(graph->blocks, accesses);
     graph->node_numbers = NEW_ARRAY(uint32_t, count);
-    for (size_t at = 0; at < count; at++)
+    for (size_t at = 0; at < count; at++) {
         size += coverage[at].count;
+        nodes += coverage[at].count > 0;
+    }
     if (size > INSTRUCTION_LIMIT)
         return;
+    vec_reserve(&graph->nodes, nodes);
     vec_reserve(&graph->decoded, size + PROLOGUE_LENGTH);
     for (uint32_t at = 0; at < count; at++)
         if (coverage[at].count)

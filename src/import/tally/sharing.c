@@ -85,6 +85,7 @@ void sharing_add(Sharing *sharing, LineAccess access)
 {
     uint64_t room = CACHE_LINE_SIZE - access.use.address % CACHE_LINE_SIZE;
     access.use.size = (uint16_t)MIN(access.use.size, room);
+    vec_reserve(&sharing->recent, RECENT_ACCESSES);
     vec_push(&sharing->recent, access);
     if (sharing->recent.count == RECENT_ACCESSES)
         sift(sharing);

@@ -109,6 +109,8 @@ Id tally_stack(Tally *tally, const Entry *entry, const SiteVec *lists)
     Site *const *sites = lists[entry->walker].items;
     Id stack = 0;
     size_t depth = 0;
+    for (size_t at = 0; at < walk->count; at++)
+        __builtin_prefetch(&sites[walk->first + at]->location);
     if (walk->is_cut)
         stack =
             descend(tally, depth++, 0, builder_marker(tally->builder, walk->cut, walk->cut_detail));

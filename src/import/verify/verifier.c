@@ -354,6 +354,12 @@ Error *verifier_judge(Verifier *verifier, const Progress *progress)
             TRY(progress_update(progress, "checking stacks", id, profile->stacks.count));
         profile->stacks.items[id].edge = verify_stack(verifier, id);
     }
+    /* Settling needs only the writer, and what runs until then needs the memory. */
+    if (!verifier->more_may_come) {
+        SCOPED(verifier_clear) Verifier old = *verifier;
+        *verifier = (Verifier){.writer = old.writer};
+        old.writer = (EdgeWriter){0};
+    }
     return NULL;
 }
 

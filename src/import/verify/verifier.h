@@ -9,7 +9,7 @@
  * locations must have their frames. The result does not depend on `jobs`. */
 typedef struct Verifier Verifier;
 
-/* With `more_may_come`, the profile may gain rows between updates. */
+/* With `more_may_come`, the profile may gain rows between updates. Without, there is only one. */
 Verifier *verifier_new(ProfileBuilder *builder, unsigned jobs, bool more_may_come);
 
 /* Judges the stacks that are new, or newly sampled. A new module can change where any call leads,
