@@ -229,6 +229,28 @@ def test_a_sample_has_one_kind_and_the_nearest_caller_of_the_users(tmp_path):
             assert words in printed.stdout
 
 
+def findings_of(tmp_path, stacks):
+    (tmp_path / "a.folded").write_text(stacks)
+    return {each["kind"]: each for each in report(tmp_path / "a.folded", "summary")["findings"]}
+
+
+def test_a_new_block_from_realloc_is_no_growing_vector(tmp_path):
+    found = findings_of(
+        tmp_path,
+        "app;main;l_alloc;realloc;malloc;_int_malloc 300\n"
+        "app;main;grow;realloc;_int_realloc;_int_malloc 200\n"
+        "app;main;fill;std::vector<int>::_M_realloc_insert();operator new(size_t);malloc 100\n"
+        "app;main 400\n",
+    )
+    assert (found["allocation"]["percent"], found["growing-vector"]["percent"]) == (30, 30)
+
+
+def test_one_callee_is_not_given_the_cost_of_the_others(tmp_path):
+    stacks = "app;main;load;malloc 300\napp;main;load;free 200\napp;main 500\n"
+    evidence = findings_of(tmp_path, stacks)["allocation"]["evidence"]
+    assert "50.0% in load (malloc and others)" in evidence
+
+
 def test_a_few_samples_prove_nothing(tmp_path):
     (tmp_path / "a.folded").write_text("app;main;malloc 5\n")
     assert "too few" in stackview("report", tmp_path / "a.folded", "--view", "summary").stdout

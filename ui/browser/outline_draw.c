@@ -60,7 +60,8 @@ static void mark_node(RowEnd *end, const Browser *browser, const Tree *tree, Nod
             end->style = STYLE_SUSPICIOUS;
     }
     if (node->recursion_depth)
-        row_end_mark(end, STYLE_RECURSION, "↻ depth %u", node->recursion_depth);
+        row_end_mark(end, STYLE_RECURSION, "%sdepth %u", browser->marks_recursion ? "" : "↻ ",
+                     node->recursion_depth);
     row_end_mark(end, node->marks & MARK_INFERRED ? STYLE_FILTER : STYLE_FAINT, "%s",
                  marks_text(node->marks));
     if (node->marks & MARK_REPAIRED && node->verdicts & 1 << VERDICT_SKID)

@@ -23,9 +23,10 @@ static const CostRule rules[] = {
      "realloc reallocarray __libc_realloc __GI___libc_realloc _int_realloc __rust_realloc "
      "__rdl_realloc __rustc::__r*_realloc je_realloc _rjem_realloc _rjem_rallocx rallocx "
      "mi_realloc* tc_realloc"},
+    {COST_ALLOCATION, SCOPE_SEALED, CAUSE_NEW_BLOCK, "malloc __libc_malloc __GI___libc_malloc"},
     {COST_ALLOCATION, SCOPE_SEALED, CAUSE_NONE,
-     "malloc calloc free cfree memalign aligned_alloc posix_memalign valloc malloc_usable_size "
-     "__libc_malloc* __libc_calloc __libc_free __libc_memalign __GI___libc_malloc __GI___libc_free "
+     "calloc free cfree memalign aligned_alloc posix_memalign valloc malloc_usable_size "
+     "__libc_malloc* __libc_calloc __libc_free __libc_memalign __GI___libc_free "
      "__posix_memalign _int_malloc _int_free* _int_memalign _mid_memalign malloc_consolidate "
      "sysmalloc unlink_chunk tcache_get tcache_put operator?new* operator?delete* "
      "__rust_alloc __rust_alloc_zeroed __rust_dealloc __rdl_alloc* __rdl_dealloc "

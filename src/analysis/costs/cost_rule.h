@@ -25,6 +25,7 @@ typedef enum {
     CAUSE_FORMAT,
     CAUSE_SIPHASH,
     CAUSE_GROWTH,
+    CAUSE_NEW_BLOCK, /* realloc was given nothing to grow */
 } CostCause;
 
 typedef enum {

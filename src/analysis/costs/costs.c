@@ -9,7 +9,7 @@
 typedef struct {
     Id site, via;
     uint8_t kind, cause;
-    uint16_t sealed;
+    bool sealed, is_in_realloc;
 } State;
 
 typedef struct {
@@ -70,7 +70,11 @@ static void apply_rule(State *state, const CostRule *rule)
 {
     state->kind = (uint8_t)cost_kind_within(state->kind, rule->kind);
     state->sealed |= rule->scope == SCOPE_SEALED;
-    if (!state->cause && state->kind == rule->kind)
+    state->is_in_realloc |= rule->scope == SCOPE_SEALED && rule->cause == CAUSE_GROWTH;
+    /* Lua and others make every new block with realloc, which hands those to malloc. */
+    if (rule->cause == CAUSE_NEW_BLOCK && state->is_in_realloc && state->cause == CAUSE_GROWTH)
+        state->cause = CAUSE_NEW_BLOCK;
+    else if (rule->cause != CAUSE_NEW_BLOCK && !state->cause && state->kind == rule->kind)
         state->cause = (uint8_t)rule->cause;
 }
 
@@ -221,23 +225,26 @@ static int heaviest_first(const void *left, const void *right)
 {
     const CostSite *a = left, *b = right;
     int order = COMPARE(b->amount.weight, a->amount.weight);
-    return order ? order : compare_places(a, b);
+    return order ? order : by_place_and_callee(a, b);
 }
 
-/* Adds up neighbours of one place, and with `by_callee` of one callee. The heaviest gives `via`. */
-static void merge_sites(CostSites *sites, bool by_callee)
+/* Adds up neighbours of one place, and with `by_callee` of one callee. The heaviest gives `via`.
+ * In code without a name, the callee is all that tells places apart. */
+static void merge_sites(const Costs *costs, CostSites *sites, bool by_callee)
 {
     size_t kept = 0;
-    uint64_t heaviest = 0;
     VEC_EACH (site, sites) {
         CostSite *last = &sites->items[kept - !!kept];
-        if (!kept || compare_places(last, site) || (by_callee && last->via != site->via)) {
-            heaviest = site->amount.weight;
+        bool is_nameless = costs->analysis->labels.items[site->label].kind == LABEL_UNKNOWN;
+        if (!kept || compare_places(last, site) ||
+            ((by_callee || is_nameless) && last->via != site->via)) {
             sites->items[kept++] = *site;
             continue;
         }
-        if (site->amount.weight > heaviest) {
-            heaviest = site->amount.weight;
+        if (by_callee) {
+            last->via_weight += site->via_weight;
+        } else if (site->via_weight > last->via_weight) {
+            last->via_weight = site->via_weight;
             last->via = site->via;
         }
         amount_add(&last->amount, site->amount);
@@ -254,7 +261,8 @@ CostSite costs_site_of(const Costs *costs, const Charge *charge)
                       frame->file,
                       frame->line,
                       analysis->labels.items[analysis->function_labels[charge->via]].function,
-                      charge->amount};
+                      charge->amount,
+                      charge->amount.weight};
 }
 
 void costs_sites_of(const Costs *costs, const bool *wanted, CostSites *sites)
@@ -264,8 +272,8 @@ void costs_sites_of(const Costs *costs, const bool *wanted, CostSites *sites)
         if (wanted[at] && costs->charges.items[at].amount.samples)
             vec_push(sites, costs_site_of(costs, &costs->charges.items[at]));
     vec_sort(sites, by_place_and_callee);
-    merge_sites(sites, true);
-    merge_sites(sites, false);
+    merge_sites(costs, sites, true);
+    merge_sites(costs, sites, false);
     vec_sort(sites, heaviest_first);
 }
 

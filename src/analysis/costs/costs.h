@@ -40,6 +40,7 @@ typedef struct {
     uint32_t line;
     Id via; /* the function that it called in most of these samples, or 0 */
     Amount amount;
+    uint64_t via_weight; /* the part of that which was in `via` */
 } CostSite;
 
 typedef VEC(CostSite) CostSites;

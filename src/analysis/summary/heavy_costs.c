@@ -115,7 +115,8 @@ static void tell_site(const Summary *summary, const CostSite *site, Buffer *out)
     cost_site_describe(&summary->costs, site, out);
     const char *via = cost_site_via(&summary->costs, site);
     if (via)
-        buffer_format(out, " (%s)", via);
+        buffer_format(out, " (%s%s)", via,
+                      site->via_weight < site->amount.weight / 4 * 3 ? " and others" : "");
 }
 
 /* Accounts for the difference between the finding's share and that of its kind of cost. */

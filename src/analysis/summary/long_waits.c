@@ -142,8 +142,8 @@ void find_mostly_waiting(Summary *summary)
         return;
     const char *evidence = summary_text(
         summary,
-        "Its threads ran for %s in %s, and were blocked for %s in all. Of that, %s is %s "
-        "in %s.%s",
+        "Its threads ran for %s in %s, and were blocked for %s apart from waiting for work or for "
+        "children. Of that, %s is %s in %s.%s",
         text_duration(running).text, text_duration(elapsed_time(analysis)).text,
         text_duration(held_up).text, text_duration(worst->site.amount.weight).text,
         meanwhile_words(worst->cause), party_place(summary, worst),

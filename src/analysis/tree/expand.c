@@ -322,7 +322,8 @@ Error *expand_start(Analysis *analysis, const Progress *progress)
         expander->folder = folder_new(analysis);
     /* Folding adds at most two links for each end. */
     bool may_pass_limit = expander->most_links + 3 * analysis->end_count + 1 >= LIMIT_SHOWN_FRAMES;
-    return may_pass_limit || analysis->shape.kept.count ? grow_all(expander, progress) : NULL;
+    bool needs_all = analysis->shape.kept.count || analysis->shape.recursion == RECURSION_COLLAPSE;
+    return may_pass_limit || needs_all ? grow_all(expander, progress) : NULL;
 }
 
 void expander_free(Expander *expander)

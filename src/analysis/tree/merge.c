@@ -70,11 +70,23 @@ static void walk_to(Tree *tree, NodeId node)
     }
 }
 
+/* gcc splits a function and inlines the part back, as a call from the line of its definition. */
+static bool is_own_part(const Analysis *analysis, const Link *link)
+{
+    const Frame *frame = &analysis->profile->frames.items[link->frame];
+    const Frame *caller = &analysis->profile->frames.items[frame->caller];
+    return caller->function == frame->function && caller->line &&
+           caller->line == analysis->profile->functions.items[frame->function].line;
+}
+
 static NodeId add_node(Tree *tree, NodeId parent, LinkId link)
 {
     LabelId label = tree->analysis->links.items[link].label;
     bool repeats =
         tree->analysis->labels.items[label].kind == LABEL_FUNCTION && is_on_path(tree, label);
+    if (repeats && tree->nodes.items[parent].label == label &&
+        is_own_part(tree->analysis, &tree->analysis->links.items[link]))
+        repeats = tree->nodes.items[parent].marks & MARK_RECURSIVE;
     return tree_add_node(tree, parent, link, repeats ? MARK_RECURSIVE : 0);
 }
 

@@ -1,3 +1,4 @@
+#include "analysis/costs/costs.h"
 #include "analysis/findings/explain.h"
 #include "base/memory.h"
 #include "tests/support/analysis_view.h"
@@ -95,9 +96,24 @@ TEST(a_node_is_explained_by_the_false_edge_above_it)
     assert_null(strstr(buffer_text(&text), "ordinary"));
 }
 
+TEST(the_places_of_code_without_names_are_told_apart_by_their_callees)
+{
+    AUTO_PROFILE Profile *profile =
+        profile_from_text("main;0x10@app;~write@libc 3\nmain;0x20@app;~read@libc 2");
+    AUTO_ANALYSIS Analysis *analysis = analyse(profile, "");
+    SCOPED(costs_free) Costs costs = costs_collect(analysis);
+    AUTO_VEC CostSites sites = {0};
+    costs_sites(&costs, COST_SYSTEM_CALLS, &sites);
+    AUTO_BUFFER Buffer text = {0};
+    VEC_EACH (site, &sites)
+        buffer_format(&text, "%s %d;", cost_site_via(&costs, site), (int)site->amount.samples);
+    assert_string_equal(buffer_text(&text), "write 3;read 2;");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_places_of_code_without_names_are_told_apart_by_their_callees),
         cmocka_unit_test(a_sample_counts_once_for_a_finding_that_repeats_on_its_stack),
         cmocka_unit_test(only_recursion_through_a_false_edge_is_suspicious),
         cmocka_unit_test(the_doubtful_share_is_of_what_the_filters_leave),

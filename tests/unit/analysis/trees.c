@@ -17,7 +17,8 @@ static void assert_shaped(const char *stacks, const char *options, const char *e
 
 static Node node_named(const Analysis *analysis, const char *path)
 {
-    return analysis->tree->nodes.items[node_at(analysis->tree, path)];
+    NodeId node = node_at(analysis->tree, path);
+    return analysis->tree->nodes.items[node];
 }
 
 static const char recursive[] = "main;f;f;f 6\nmain;f;g;f 3\nmain 1\n";
@@ -37,6 +38,16 @@ TEST(recursion_counts_no_sample_twice)
                           amount_percent(row->values.total, analysis->selection.sum));
         assert_string_equal(buffer_text(&text), "f 90 90\nmain 10 100\ng 0 30\n");
     }
+}
+
+TEST(a_function_that_holds_its_own_inlined_part_does_not_recurse)
+{
+    AUTO_PROFILE Profile *profile = profile_from_text("main;f:24;+f:26 1\nmain;g:30;+g:31 1");
+    VEC_EACH (function, &profile->functions)
+        function->line = 24;
+    AUTO_ANALYSIS Analysis *analysis = analyse(profile, "");
+    assert_false(node_named(analysis, "app;main;f;f").marks & MARK_RECURSIVE);
+    assert_true(node_named(analysis, "app;main;g;g").marks & MARK_RECURSIVE);
 }
 
 TEST(collapsed_recursion_shows_its_depth)
@@ -382,6 +393,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(recursion_counts_no_sample_twice),
+        cmocka_unit_test(a_function_that_holds_its_own_inlined_part_does_not_recurse),
         cmocka_unit_test(collapsed_recursion_shows_its_depth),
         cmocka_unit_test(an_adapter_inside_another_instantiation_is_not_collapsed),
         cmocka_unit_test(merging_follows_the_names),
