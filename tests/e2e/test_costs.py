@@ -122,9 +122,15 @@ def count_with_perf(recording):
     stubs = run("objdump", "-dC", "-j", ".plt", program).stdout
     for start, name in re.findall(r"^(\w+) <(.*)@plt>:", stubs, re.M):
         inlined |= {(f"{int(start, 16) - bias + at:x}", program): [name] for at in range(16)}
+    called = {}  # for a library's function that jumps on to code without a name
+    code = run("objdump", "-dC", "--no-show-raw-insn", program).stdout
+    for start, name in re.findall(r"^ +(\w+):\s+call +\w+ <(.*)@plt>", code, re.M):
+        called |= {(f"{int(start, 16) - bias + at:x}", program): name for at in range(1, 6)}
     counts = collections.Counter()
     for stack in stacks:
         names = [n for at, name, dso in stack for n in inlined.get((at, dso), [name])]
+        for (_, callee, _), (at, _, dso) in zip(stack, stack[1:]):
+            names += [called.get((at, dso), "")] * (callee == "[unknown]")
         for kind, pattern in COUNTED.items():
             if any(re.search(pattern, name) for name in names):
                 counts[kind] += 100 / len(stacks)
