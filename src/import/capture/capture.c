@@ -60,6 +60,7 @@ static Worker *worker_for(Capture *capture, Id module, unsigned thread)
 static void find_lines(Worker *worker, SymbolCapture *first, SymbolCapture *end)
 {
     AUTO_VEC VEC(CodePlace) places = {0};
+    vec_reserve(&places, 1); /* even an empty part of it needs an address */
     for (SymbolCapture *site = first; site < end; site++)
         VEC_EACH (found, &site->functions)
             VEC_EACH (address, &found->instructions)
@@ -72,7 +73,7 @@ static void find_lines(Worker *worker, SymbolCapture *first, SymbolCapture *end)
     for (SymbolCapture *site = first; site < end; site++) {
         VEC_EACH (found, &site->functions) {
             size_t count = found->instructions.count;
-            const CodePlace *own = count ? &places.items[taken] : NULL;
+            const CodePlace *own = places.items + taken;
             spans_from_places(&found->code, own, count);
             found->lines = lines_wanted_for(&found->code, &found->hits, own, count);
             vec_free(&found->instructions);
