@@ -39,7 +39,7 @@ struct Recorder {
     /* The draining thread's. */
     Drain drain;
     Prober prober;
-    uint64_t drained_at;
+    uint64_t drained_at, last_drained_at;
     uint64_t wall_allowance, allowed_until; /* samples, as far as this time */
     uint64_t complete_since;                /* 0 while such samples are not taken */
     Buffer round;
@@ -108,10 +108,21 @@ static bool target_has_ended(Recorder *recorder)
                                   : counters_have_ended(&recorder->counters);
 }
 
-static void ration_wall_samples(Recorder *recorder, uint64_t elapsed, uint64_t last_drained_at)
+/* Says from when on wake-ups may lack their samples. A full buffer may have missed any since the
+ * drain before this one. */
+static void end_complete_stretch(Recorder *recorder)
+{
+    uint64_t previous = MAX(recorder->last_drained_at, recorder->complete_since + 1);
+    prober_add_clock(&recorder->prober,
+                     recorder->drain.missed_wall_samples ? previous : recorder->drained_at, 0,
+                     &recorder->round);
+    recorder->drain.missed_wall_samples = false;
+    recorder->complete_since = 0;
+}
+
+static void ration_wall_samples(Recorder *recorder, uint64_t elapsed)
 {
     uint64_t taken = recorder->drain.wall_samples;
-    uint64_t previous = MAX(last_drained_at, recorder->complete_since + 1);
     uint64_t earned = (elapsed - recorder->allowed_until) * WALL_SAMPLE_RATE / NANOSECONDS_A_SECOND;
     uint64_t allowance = MIN(recorder->wall_allowance + earned, taken + WALL_SAVINGS);
     recorder->wall_allowance = allowance;
@@ -120,10 +131,7 @@ static void ration_wall_samples(Recorder *recorder, uint64_t elapsed, uint64_t l
     bool should_pause = allowance < taken + (is_paused ? WALL_BURST : 0);
     if (should_pause == is_paused && !recorder->drain.missed_wall_samples)
         return;
-    prober_add_clock(&recorder->prober,
-                     recorder->drain.missed_wall_samples ? previous : recorder->drained_at, 0,
-                     &recorder->round);
-    recorder->drain.missed_wall_samples = false;
+    end_complete_stretch(recorder);
     if (should_pause != is_paused)
         counters_enable_wall(&recorder->counters, !should_pause);
     uint64_t now = clock_now(CLOCK_MONOTONIC);
@@ -152,7 +160,7 @@ static bool drain_until_stop(Recorder *recorder)
     for (size_t room = LIMIT_RECORDER_BACKLOG;;) {
         poll(rings.items, rings.count,
              recorder->drain.prober ? PROBE_MILLISECONDS : DRAIN_MILLISECONDS);
-        uint64_t last_drained_at = recorder->drained_at;
+        recorder->last_drained_at = recorder->drained_at;
         recorder->drained_at = clock_now(CLOCK_MONOTONIC);
         uint64_t elapsed = recorder->drained_at - recorder->status.started;
         if (recorder->should_stop || (limit && elapsed >= limit))
@@ -162,7 +170,7 @@ static bool drain_until_stop(Recorder *recorder)
         drain_rings(&recorder->drain, &recorder->round, room);
         if (recorder->drain.prober) {
             prober_add_news(&recorder->prober, &recorder->round);
-            ration_wall_samples(recorder, elapsed, last_drained_at);
+            ration_wall_samples(recorder, elapsed);
         }
         if (elapsed >= next_measure) {
             measure_cpu_time(recorder);
@@ -190,6 +198,8 @@ static void *run(void *context)
     bool has_ended = drain_until_stop(recorder);
     counters_enable(&recorder->counters, false);
     drain_rings(&recorder->drain, &recorder->round, SIZE_MAX);
+    if (recorder->drain.prober)
+        end_complete_stretch(recorder);
     measure_cpu_time(recorder);
     publish_round(recorder);
     pthread_mutex_lock(&recorder->lock);

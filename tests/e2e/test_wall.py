@@ -261,7 +261,8 @@ def test_a_fork_has_its_parents_command_line(tmp_path):
     assert commands == [(f"sh -c {script}",)] * 4
 
 
-def test_a_missed_wake_up_is_not_from_outside(tmp_path):
+@pytest.mark.parametrize("pauses", [[0.02] * 3, [1]], ids=["for a while", "until they end"])
+def test_a_missed_wake_up_is_not_from_outside(tmp_path, pauses):
     """Two processes answer each other while the recorder, being stopped, lets its buffers fill."""
     require_root()
     os.mkfifo(tmp_path / "back")
@@ -271,9 +272,11 @@ def test_a_missed_wake_up_is_not_from_outside(tmp_path):
     command = [STACKVIEW, "record", "--wall", "--", "sh", "-c", script]
     with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE, text=True) as recorder:
         assert recorder.stdout.readline() == "ready\n"
-        for sign in [signal.SIGSTOP, signal.SIGCONT] * 3:
-            recorder.send_signal(sign)
-            time.sleep(0.02 if sign == signal.SIGSTOP else 0.001)
+        for pause in pauses:
+            recorder.send_signal(signal.SIGSTOP)
+            time.sleep(pause)
+            recorder.send_signal(signal.SIGCONT)
+            time.sleep(0.001)
     endings = {span.ending for span in spans_of(tmp_path / "perf.db") if span.cause == "pipe"}
     assert BY_THREAD in endings and FROM_OUTSIDE not in endings
 
