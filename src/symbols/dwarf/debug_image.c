@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "base/os/file.h"
 #include "base/os/parallel.h"
+#include "base/os/thread_pool.h"
 #include "base/text.h"
 #include "symbols/elf/once.h"
 
@@ -218,13 +219,17 @@ static bool inflate(const Slot *slot, uint8_t *place)
     return is_whole;
 }
 
+static bool is_large(const Slot *slot)
+{
+    return slot->size > LARGEST_IN_MEMORY && slot->size / BEST_LIKELY_RATIO < slot->stored.size;
+}
+
 /* Of a large section little is ever read, and the kernel can evict the pages of a file. The space
  * is claimed first, because a full disk would otherwise show as SIGBUS. */
 static bool make_writable(const Slot *slot, uint8_t *place)
 {
     size_t size = slot->size;
-    bool is_large = size > LARGEST_IN_MEMORY && size / BEST_LIKELY_RATIO < slot->stored.size;
-    int descriptor = is_large ? temporary_file_open() : -1;
+    int descriptor = is_large(slot) ? temporary_file_open() : -1;
     bool has_file = descriptor >= 0 && fallocate(descriptor, 0, 0, (off_t)size) == 0;
     int access = PROT_READ | PROT_WRITE;
     bool is_writable =
@@ -234,6 +239,33 @@ static bool make_writable(const Slot *slot, uint8_t *place)
         close(descriptor);
     madvise(place, size, MADV_HUGEPAGE);
     return is_writable;
+}
+
+typedef struct {
+    uint8_t *place;
+    size_t size;
+} Pages;
+
+/* From the end, so as not to wait for the page that the inflater is waiting for. */
+static void populate(void *context)
+{
+    enum {
+        POPULATE_WRITE = 23
+    }; /* of Linux 5.14, which older headers lack */
+    const Pages *pages = context;
+    for (size_t at = pages->size / HUGE_PAGE; at--;)
+        madvise(pages->place + at * HUGE_PAGE, HUGE_PAGE, POPULATE_WRITE);
+}
+
+/* Clearing fresh pages takes nearly as long as inflating, so another thread does it. */
+static bool inflate_in_company(const Slot *slot, uint8_t *place)
+{
+    ThreadPool pool = {.limit = is_large(slot) && slot->image->loader->jobs > 1};
+    Pages pages = {place, slot->size};
+    thread_pool_add(&pool, (PoolJob){.run = populate, .context = &pages});
+    bool is_whole = inflate(slot, place);
+    thread_pool_close(&pool);
+    return is_whole;
 }
 
 static bool fill(Slot *slot)
@@ -248,7 +280,7 @@ static bool fill(Slot *slot)
         return true;
     if (slot->size && !make_writable(slot, place))
         return false;
-    if (!inflate(slot, place))
+    if (!inflate_in_company(slot, place))
         return false;
     if (key)
         thread_pool_add(&loader->background, (PoolJob){store_in_cache, slot, true});
