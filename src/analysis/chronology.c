@@ -114,9 +114,9 @@ static void move_to(Scan *scan, uint64_t time)
     scan->bucket_end = time_axis_start(scan->axis, scan->bucket + 1);
 }
 
-static void take_span(Scan *scan, Sample span, Slice slice)
+static void take_span(Scan *scan, Sample span, const Analysis *source, WaitCause state)
 {
-    slice.length = span.weight;
+    Slice slice = {.source = source, .total = span.total, .state = state, .length = span.weight};
     if (!sample_clip_wait(&span, scan->axis->from, scan->axis->to))
         return;
     uint64_t woken = span.time - span.delay;
@@ -135,19 +135,22 @@ static void take_running(Scan *scan, const Sample *sample)
 {
     const Chronology *chronology = scan->chronology;
     const Profile *profile = chronology->view->profile;
-    Id tags = sample_tags(profile, sample);
-    Slice slice = {.source = chronology->running, .total = sample->total, .start = sample->time};
-    if (!tag_query_passes(&chronology->query, tags))
+    const TagQuery *query = &chronology->query;
+    Id tags = query->passes || query->weights ? sample_tags(profile, sample) : 0;
+    if (!tag_query_passes(query, tags))
         return;
     if (profile->events.items[chronology->event].kind == EVENT_CPU_TIME &&
         scan->sink.spreads_samples) {
-        take_span(scan, *sample, slice);
+        take_span(scan, *sample, chronology->running, WAIT_NONE);
     } else if (sample->time >= scan->axis->from && sample->time < scan->axis->to) {
         move_to(scan, sample->time);
-        slice.bucket = scan->bucket;
-        slice.amount = chronology->view->shape.weight == WEIGHT_SAMPLES ? 1
-                       : chronology->query.weights ? chronology->query.weights[tags]
-                                                   : sample->weight;
+        Slice slice = {.source = chronology->running,
+                       .total = sample->total,
+                       .bucket = scan->bucket,
+                       .start = sample->time,
+                       .amount = chronology->view->shape.weight == WEIGHT_SAMPLES ? 1
+                                 : query->weights ? query->weights[tags]
+                                                  : sample->weight};
         scan->sink.take(scan->sink.context, &slice);
     }
 }
@@ -161,14 +164,12 @@ static Error *take_samples(void *context, const Sample *samples, size_t count)
         /* The totals of successive samples lie far apart. */
         Id later = sample[samples + count - sample > LOOK_AHEAD ? LOOK_AHEAD : 0].total;
         __builtin_prefetch(&profile->totals.items[later].thread);
-        __builtin_prefetch(&profile->totals.items[later].tags);
         __builtin_prefetch(&scan->chronology->view->total_places[later]);
         if (waiting && analysis_shows(waiting, sample->total)) {
             WaitCause state =
                 scan->has_causes ? profile->totals.items[sample->total].cause : WAIT_OTHER;
             if (state != WAIT_NONE || running == waiting)
-                take_span(scan, *sample,
-                          (Slice){.source = waiting, .total = sample->total, .state = state});
+                take_span(scan, *sample, waiting, state);
         } else if (running && analysis_shows(running, sample->total)) {
             take_running(scan, sample);
         }
