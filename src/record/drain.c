@@ -195,11 +195,10 @@ void drain_rings(Drain *drain, Buffer *out, size_t room)
     for (uint32_t at = 0; at < drain->counters->rings.count; at++) {
         Ring *ring = &drain->counters->rings.items[at];
         ring_refresh(ring);
-        /* The kernel tells of a loss only once it has room again, which is too late. */
-        drain->missed_wall_samples |=
-            at >= drain->counters->cpus && ring->head - ring->tail + UINT16_MAX > ring->size;
         for (const RecordHeader *record; (record = ring_next(ring));)
             take_record(drain, at, record, out, room);
+        /* The kernel tells of a loss only once it has room again, which is too late. */
+        drain->missed_wall_samples |= at >= drain->counters->cpus && ring_may_have_filled(ring);
     }
 }
 

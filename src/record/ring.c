@@ -41,9 +41,15 @@ int ring_open(Ring *ring, uint32_t cpu, size_t size)
     return 0;
 }
 
+static uint64_t kernel_head(const Ring *ring)
+{
+    return __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
+}
+
 void ring_refresh(Ring *ring)
 {
-    ring->head = __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
+    ring->head = kernel_head(ring);
+    ring->refreshed_tail = ring->tail;
 }
 
 const struct perf_event_header *ring_next(Ring *ring)
@@ -60,6 +66,11 @@ const struct perf_event_header *ring_next(Ring *ring)
     buffer_append(&ring->unwrapped, record, before_end);
     buffer_append(&ring->unwrapped, ring->data, record->size - before_end);
     return (const void *)ring->unwrapped.data;
+}
+
+bool ring_may_have_filled(const Ring *ring)
+{
+    return kernel_head(ring) - ring->refreshed_tail + UINT16_MAX > ring->size;
 }
 
 void ring_close(Ring *ring)

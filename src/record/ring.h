@@ -12,6 +12,7 @@ typedef struct {
     const uint8_t *data;
     size_t size; /* a power of two */
     uint64_t head, tail;
+    uint64_t refreshed_tail; /* as it was at ring_refresh */
     Buffer unwrapped;
 } Ring;
 
@@ -24,6 +25,10 @@ void ring_refresh(Ring *ring);
 /* The next record in one piece, valid until the next call; then NULL. Its room goes back to the
  * kernel with that next call. */
 const struct perf_event_header *ring_next(Ring *ring);
+
+/* Whether the kernel may have lacked room for a record, up to now. Ask once ring_next has given
+ * NULL: a reader that is held up midway frees room after the loss. */
+bool ring_may_have_filled(const Ring *ring);
 
 void ring_close(Ring *ring);
 

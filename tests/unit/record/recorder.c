@@ -212,6 +212,28 @@ TEST(each_sample_comes_out_once_with_the_filled_part_of_its_dump)
     buffer_free(&kernel->stream);
 }
 
+TEST(a_ring_that_fills_while_it_is_read_is_noticed)
+{
+    enum {
+        RECORD = 1 << 15,
+        RECORDS = 8,
+    };
+    AUTO_FREE uint8_t *data = NEW_ARRAY(uint8_t, RECORDS * RECORD);
+    for (size_t at = 0; at < RECORDS; at++)
+        memcpy(data + at * RECORD, &(struct perf_event_header){.size = RECORD},
+               sizeof(struct perf_event_header));
+    for (uint64_t written = 4; written <= RECORDS; written += 4) {
+        struct perf_event_mmap_page control = {.data_head = 4 * RECORD};
+        Ring ring = {.control = &control, .data = data, .size = RECORDS * RECORD};
+        ring_refresh(&ring);
+        assert_non_null(ring_next(&ring));
+        control.data_head = written * RECORD;
+        while (ring_next(&ring))
+            continue;
+        assert_int_equal(ring_may_have_filled(&ring), written == RECORDS);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -221,6 +243,7 @@ int main(void)
         cmocka_unit_test(a_quota_is_the_least_of_a_cgroup_and_its_ancestors),
         cmocka_unit_test(a_refusal_names_the_setting_that_would_permit_it),
         cmocka_unit_test(each_sample_comes_out_once_with_the_filled_part_of_its_dump),
+        cmocka_unit_test(a_ring_that_fills_while_it_is_read_is_noticed),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
