@@ -136,7 +136,7 @@ static void take_running(Scan *scan, const Sample *sample)
     const Chronology *chronology = scan->chronology;
     const Profile *profile = chronology->view->profile;
     const TagQuery *query = &chronology->query;
-    Id tags = query->passes || query->weights ? sample_tags(profile, sample) : 0;
+    Id tags = tag_query_reads_tags(query) ? sample_tags(profile, sample) : 0;
     if (!tag_query_passes(query, tags))
         return;
     if (profile->events.items[chronology->event].kind == EVENT_CPU_TIME &&
@@ -210,8 +210,7 @@ static void take_sums(void *context, uint64_t start, const SampleSum *sums, size
 static bool can_sum_threads(const Chronology *chronology)
 {
     const Profile *profile = chronology->view->profile;
-    if (chronology->waiting || !chronology->running || chronology->query.passes ||
-        chronology->query.weights)
+    if (chronology->waiting || !chronology->running || tag_query_reads_tags(&chronology->query))
         return false;
     AUTO_FREE uint8_t *seen = NEW_ARRAY(uint8_t, profile->threads.count);
     EACH_ID (id, &profile->totals) {

@@ -40,9 +40,7 @@ static inline FlatRow *tally_link(Tally *tally, LinkId link, uint64_t key)
 /* Listing again finds the same values, and so takes no more memory. */
 static const Value *keep_values(const Analysis *analysis, const Value *values, size_t count)
 {
-    Interner *kept = &analysis->cache->row_values;
-    return (const void *)interner_key(kept,
-                                      interner_add(kept, values, count * sizeof *values, NULL));
+    return interner_keep(&analysis->cache->row_values, values, count * sizeof *values);
 }
 
 static void tally_add(const Tally *tally, Value *others, Part part, const Amount *amounts)

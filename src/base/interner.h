@@ -31,4 +31,10 @@ static inline const char *interner_key(const Interner *interner, uint32_t number
     return interner->keys.items[number - 1].bytes;
 }
 
+/* The interner's one copy of these bytes. */
+static inline const void *interner_keep(Interner *interner, const void *bytes, size_t length)
+{
+    return interner_key(interner, interner_add(interner, bytes, length, NULL));
+}
+
 void interner_free(Interner *interner);

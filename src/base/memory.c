@@ -32,13 +32,10 @@ void *memory_zeroed(size_t count, size_t size)
 
 void *memory_for_table(size_t count, size_t size)
 {
-    enum {
-        HUGE_PAGE = 2 << 20
-    };
     char *block = memory_alloc(count, size);
-    size_t bytes = count * size, before = -(uintptr_t)block % HUGE_PAGE;
-    if (bytes >= before + HUGE_PAGE)
-        madvise(block + before, (bytes - before) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
+    size_t bytes = count * size, before = -(uintptr_t)block % HUGE_PAGE_SIZE;
+    if (bytes >= before + HUGE_PAGE_SIZE)
+        madvise(block + before, (bytes - before) / HUGE_PAGE_SIZE * HUGE_PAGE_SIZE, MADV_HUGEPAGE);
     explicit_bzero(block, bytes); /* a compiler would turn memset into calloc */
     return block;
 }

@@ -3,6 +3,10 @@
 
 #include "base/compiler.h"
 
+enum {
+    HUGE_PAGE_SIZE = 2 << 20
+};
+
 /* Out of memory, these print a message and call exit(1), so atexit handlers still run. */
 void *memory_alloc(size_t count, size_t size) __attribute__((returns_nonnull));
 void *memory_zeroed(size_t count, size_t size) __attribute__((returns_nonnull));

@@ -1,6 +1,7 @@
 #include "profile/profile.h"
 
 #include "base/memory.h"
+#include "base/os/parallel.h"
 #include "profile/cell.h"
 
 #include <string.h>
@@ -76,4 +77,12 @@ void profile_set_meta(Profile *profile, const char *key, const char *value)
     if (!id)
         id = table_add(&profile->meta, (Meta){.key = profile_text(profile, key)});
     profile->meta.items[id].value = profile_text_n(profile, value, strlen(value), TEXT_LINES);
+}
+
+unsigned profile_jobs(const Profile *profile)
+{
+    enum {
+        MANY_ROWS = 50000
+    };
+    return profile->stacks.count + profile->totals.count < MANY_ROWS ? 1 : parallel_cores();
 }

@@ -66,6 +66,9 @@ void profile_warn(Profile *profile, Id recording, WarningLevel level, const char
 const char *profile_meta(const Profile *profile, const char *key);
 void profile_set_meta(Profile *profile, const char *key, const char *value);
 
+/* How many threads a pass over its rows is worth. */
+unsigned profile_jobs(const Profile *profile);
+
 /* The outermost frame of a frame's inline chain. */
 static inline Id profile_physical_frame(const Profile *profile, Id frame)
 {

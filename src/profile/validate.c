@@ -67,7 +67,6 @@ Error *validate_rows(const Profile *profile, const Table *table, const void *row
 
 enum {
     ROWS_IN_CACHE = 256,
-    ROWS_WORTH_A_THREAD = 50000,
     SLICES = 8,
 };
 
@@ -199,8 +198,7 @@ static void check_limit(void *context, size_t limit, unsigned worker)
 static Error *first_error(const Profile *profile, size_t count, ParallelTask *check)
 {
     Checks checks = {.profile = profile};
-    bool is_large = profile->stacks.count + profile->totals.count >= ROWS_WORTH_A_THREAD;
-    parallel_for(count, is_large ? parallel_cores() : 1, check, &checks);
+    parallel_for(count, profile_jobs(profile), check, &checks);
     Error *first = NULL;
     for (size_t at = 0; at < count; at++)
         if (first)

@@ -51,11 +51,6 @@ void cfi_table_free(CfiTable *table)
     free(table);
 }
 
-static const void *share(Interner *parts, const void *bytes, size_t size)
-{
-    return interner_key(parts, interner_add(parts, bytes, size, NULL));
-}
-
 static bool is_offset(uint64_t number)
 {
     return (int64_t)number >= INT32_MIN && (int64_t)number <= INT32_MAX;
@@ -139,8 +134,8 @@ static const CfiRow *find_row(Interner *parts, Dwarf_CFI *cfi, bool is_eh_frame,
         rule.target = (uint8_t)number;
         saved[row.saved_count++] = rule;
     }
-    row.saved = share(parts, saved, row.saved_count * sizeof *saved);
-    return share(parts, &row, sizeof row);
+    row.saved = interner_keep(parts, saved, row.saved_count * sizeof *saved);
+    return interner_keep(parts, &row, sizeof row);
 }
 
 static void open_eh_frame(CfiTable *table, const Binary *binary)

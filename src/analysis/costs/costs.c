@@ -2,6 +2,7 @@
 
 #include "base/map.h"
 #include "base/memory.h"
+#include "profile/stack_walk.h"
 
 #include <string.h>
 
@@ -150,14 +151,12 @@ static uint32_t enter_target(Sorter *sorter, uint32_t from, Id edge)
 }
 
 /* The stack is read in its repaired form, as profile/verdict.h defines it. */
-static uint32_t enter_stack(Sorter *sorter, const Stack *stack, bool repairs)
+static uint32_t enter_stack(Sorter *sorter, Id id, bool repairs)
 {
     const Profile *profile = sorter->profile;
+    const Stack *stack = &profile->stacks.items[id];
     const Edge *edge = &profile->edges.items[repairs ? stack->edge : 0];
-    Id base = stack->parent;
-    for (uint32_t left = edge->dropped; left && base; left--)
-        base = profile->stacks.items[base].parent;
-    uint32_t charge = sorter->costs->charge_of[base];
+    uint32_t charge = sorter->costs->charge_of[stack_base(profile, id, repairs)];
     for (uint32_t at = 0; at < edge->inferred_count; at++)
         charge = enter_location(sorter, charge,
                                 profile->inferred.items[edge->first_inferred + at].location);
@@ -182,7 +181,7 @@ Costs costs_collect(const Analysis *analysis)
     charge_for(&sorter, (State){0});
     bool repairs = analysis->shape.stacks == STACKS_REPAIRED;
     EACH_ID (id, &profile->stacks)
-        costs.charge_of[id] = enter_stack(&sorter, &profile->stacks.items[id], repairs);
+        costs.charge_of[id] = enter_stack(&sorter, id, repairs);
     EACH_END (end, analysis)
         amount_add(end_is_work(analysis, end)
                        ? &costs.charges.items[costs.charge_of[end->stack]].amount

@@ -123,8 +123,7 @@ static void add_row(Sketch *sketch, LayoutRowKind kind, TypeField field)
     size_t first = first_touch_from(sketch->type, field.offset);
     size_t end =
         first_touch_from(sketch->type, is_flexible ? UINT64_MAX : field.offset + field.size);
-    Amount amount = {sketch->sums[end].samples - sketch->sums[first].samples,
-                     sketch->sums[end].weight - sketch->sums[first].weight};
+    Amount amount = amount_without(sketch->sums[end], sketch->sums[first]);
     bool straddles = kind == LAYOUT_FIELD && field.size <= CACHE_LINE_SIZE &&
                      field.offset % CACHE_LINE_SIZE + field.size > CACHE_LINE_SIZE;
     vec_push(&sketch->rows, (LayoutRow){kind, field, amount, sketch->type->touches + first,

@@ -173,7 +173,7 @@ static Error *scan_range(Profile *profile, const Shape *shape, const TagQuery *q
     if (shape->critical_path)
         return scan_path(profile, &scan, progress);
     StretchSink stretches = {false, holds_stretch, take_sums, &scan};
-    bool needs_each = scan.is_waiting || query->passes || query->weights;
+    bool needs_each = scan.is_waiting || tag_query_reads_tags(query);
     /* A wait is stored at its end, which may lie any time after the range. */
     return store_scan(profile->store, profile, scan.from, scan.is_waiting ? UINT64_MAX : scan.to,
                       (SampleSink){take_samples, &scan}, needs_each ? NULL : &stretches, progress);
@@ -250,8 +250,7 @@ static void set_idle_apart(const Profile *profile, const Shape *shape, Selection
     EACH_ID (id, &profile->totals)
         if (!selection->threads[profile->totals.items[id].thread])
             selection->amounts[id] = (Amount){0};
-    selection->sum.samples -= selection->idle.samples;
-    selection->sum.weight -= selection->idle.weight;
+    selection->sum = amount_without(selection->sum, selection->idle);
 }
 
 /* The usual period stands in where nothing ran for long enough to be sampled. */

@@ -17,6 +17,11 @@ static inline void amount_add(Amount *sum, Amount amount)
     sum->weight += amount.weight;
 }
 
+static inline Amount amount_without(Amount whole, Amount part)
+{
+    return (Amount){whole.samples - part.samples, whole.weight - part.weight};
+}
+
 /* 0 if the whole is empty. */
 static inline double amount_percent(Amount part, Amount whole)
 {

@@ -23,6 +23,11 @@ static inline Id sample_tags(const Profile *profile, const Sample *sample)
     return sample->tags ? sample->tags : profile->totals.items[sample->total].tags;
 }
 
+static inline bool tag_query_reads_tags(const TagQuery *query)
+{
+    return query->passes || query->weights;
+}
+
 static inline bool tag_query_passes(const TagQuery *query, Id tags)
 {
     return !query->passes || query->passes[tags];

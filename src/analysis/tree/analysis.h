@@ -50,8 +50,7 @@ typedef struct {
 
 static inline Amount ends_sum(const End *first, const End *stop)
 {
-    return (Amount){stop->before.samples - first->before.samples,
-                    stop->before.weight - first->before.weight};
+    return amount_without(stop->before, first->before);
 }
 
 static inline Amount end_amount(const End *end)

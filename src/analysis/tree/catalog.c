@@ -3,7 +3,6 @@
 #include "analysis/tree/links.h"
 #include "analysis/tree/suspicion.h"
 #include "base/memory.h"
-#include "base/os/parallel.h"
 #include "profile/stack_walk.h"
 #include "profile/validate.h"
 
@@ -26,8 +25,7 @@ bool catalog_skips_parents(const Analysis *analysis)
 }
 
 enum {
-    LOOK_AHEAD = 16,
-    STACKS_WORTH_A_THREAD = 50000,
+    LOOK_AHEAD = 16
 };
 
 /* Leaves each `first` after the stack's own totals, where place_totals counts it back. */
@@ -106,9 +104,7 @@ void catalog_start(Analysis *analysis, ThreadPool *pool)
     catalog->users = 1;
     VEC_EACH (edge, &profile->edges)
         catalog->drops_frames |= edge->dropped != 0;
-    pool->limit = profile->stacks.count + profile->totals.count < STACKS_WORTH_A_THREAD
-                      ? 0
-                      : parallel_cores() - 1;
+    pool->limit = profile_jobs(profile) - 1;
     thread_pool_add(pool, (PoolJob){fill_order, analysis, true});
     thread_pool_add(pool, (PoolJob){fill_suspicions, analysis, true});
     thread_pool_add(pool, (PoolJob){fill_rest, analysis, true});

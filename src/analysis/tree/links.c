@@ -22,8 +22,7 @@ const Amount *links_selves(const Analysis *analysis)
         EACH_ID (id, &analysis->links) {
             Amount *caller = &selves[analysis->links.items[id].parent];
             selves[id] = totals[id];
-            *caller =
-                (Amount){caller->samples - totals[id].samples, caller->weight - totals[id].weight};
+            *caller = amount_without(*caller, totals[id]);
         }
         selves[0] = (Amount){0};
     }

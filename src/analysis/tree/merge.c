@@ -106,8 +106,7 @@ static void add_member(Tree *tree, NodeId node, LinkId id)
     Chain *chains = tree->index->chains.items;
     Amount total = merge_amount(analysis, id), self = total;
     for (LinkId callee = chains[id].first_child; callee; callee = chains[callee].next) {
-        self.samples -= merge_amount(analysis, callee).samples;
-        self.weight -= merge_amount(analysis, callee).weight;
+        self = amount_without(self, merge_amount(analysis, callee));
         if (link_collapsed(analysis, callee) != callee)
             absorb_repeat(tree, node, callee);
     }

@@ -32,7 +32,7 @@ static uint32_t number_scope(FunctionCode *code, Map *numbers, const InlineScope
 void spans_from_places(FunctionCode *code, const CodePlace *places, size_t count)
 {
     Map numbers = {0};
-    for (const CodePlace *place = places; count; place++, count--)
+    for (const CodePlace *place = places; place < places + count; place++)
         if (place == places || place->scope != place[-1].scope || place->line != place[-1].line ||
             place->file != place[-1].file)
             vec_push(&code->spans,

@@ -36,7 +36,6 @@ enum {
 }; /* as in Elf64_Chdr */
 enum {
     SLOT_ALIGNMENT = 64 * 1024,
-    HUGE_PAGE = 2 << 20, /* a file whose mapping is not aligned to it faults very slowly */
     SMALLEST_PARALLEL_LOAD = 256 * 1024,
     LARGEST_IN_MEMORY = 16 << 20,
     BEST_LIKELY_RATIO = 64, /* a damaged size must not fill the disk */
@@ -123,9 +122,10 @@ static void write_headers(const DebugImage *image)
     store_in_file_order(image, sizeof header, sections, sizeof sections, ELF_T_SHDR);
 }
 
+/* A file whose mapping is not aligned to a huge page faults very slowly. */
 static size_t alignment_of(const Slot *slot)
 {
-    return slot->size < HUGE_PAGE ? SLOT_ALIGNMENT : HUGE_PAGE;
+    return slot->size < HUGE_PAGE_SIZE ? SLOT_ALIGNMENT : HUGE_PAGE_SIZE;
 }
 
 /* Pages cost nothing until their section is loaded. Zeros follow every section. */
@@ -253,8 +253,8 @@ static void populate(void *context)
         POPULATE_WRITE = 23
     }; /* of Linux 5.14, which older headers lack */
     const Pages *pages = context;
-    for (size_t at = pages->size / HUGE_PAGE; at--;)
-        madvise(pages->place + at * HUGE_PAGE, HUGE_PAGE, POPULATE_WRITE);
+    for (size_t at = pages->size / HUGE_PAGE_SIZE; at--;)
+        madvise(pages->place + at * HUGE_PAGE_SIZE, HUGE_PAGE_SIZE, POPULATE_WRITE);
 }
 
 /* Clearing fresh pages takes nearly as long as inflating, so another thread does it. */
